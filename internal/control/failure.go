@@ -1,0 +1,38 @@
+package control
+
+// Reason classifies a failure. It is fit for the reason of a condition or an Event.
+type Reason string
+
+// The reasons.
+const (
+	ReasonStepFailed        Reason = "StepFailed"
+	ReasonWorkerLost        Reason = "WorkerLost"
+	ReasonStorage           Reason = "StorageError"
+	ReasonInvalidJob        Reason = "InvalidJob"
+	ReasonIncompatibleState Reason = "IncompatibleState"
+	ReasonStateRequired     Reason = "StateRequired"
+	ReasonDamagedState      Reason = "DamagedState"
+	ReasonFenced            Reason = "Fenced"
+	ReasonForeignOwner      Reason = "ForeignOwner"
+	ReasonRollbackRefused   Reason = "RollbackRefused"
+	// ReasonSuperseded means that the head has seen a deployment with a higher sequence.
+	ReasonSuperseded Reason = "Superseded"
+)
+
+// Failure is why an attempt ended, in one sentence for the user.
+type Failure struct {
+	Reason  Reason `json:"reason"`
+	Message string `json:"message"`
+}
+
+func (f *Failure) Error() string { return f.Message }
+
+// Permanent reports whether the same deployment would fail again, so that only an edit helps.
+func (f *Failure) Permanent() bool {
+	switch f.Reason {
+	case ReasonStepFailed, ReasonWorkerLost, ReasonStorage, ReasonSuperseded:
+		return false
+	default:
+		return true
+	}
+}

@@ -1,0 +1,86 @@
+package graph
+
+import (
+	"context"
+	"time"
+
+	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/statebackend"
+)
+
+// Inlet is a func(record T, eventTime int64) for some T that both its ends know.
+type Inlet any
+
+// Env is what a node's part of one task is made from.
+type Env struct {
+	// Context ends with the attempt.
+	Context context.Context
+	Attempt Attempt
+	// Task is this task's index, out of Tasks.
+	Task, Tasks int
+	// State is nil for a node that has no key and declares no state.
+	State *statebackend.Backend
+	// Outputs holds, for each port, everything that reads it.
+	Outputs [][]Inlet
+	// Now is processing time.
+	Now func() int64
+	// Running is shared by fused nodes. Each points it at itself while its code runs, and puts it
+	// back on a normal return, so that a panic can be laid at the right step's door.
+	Running  **Node
+	Counters *Counters
+}
+
+// Counters belong to the task's goroutine, which publishes them between batches.
+type Counters struct {
+	// Records counts what a source read, or what a step or sink took in.
+	Records, Late, Bad int64
+}
+
+// Attempt identifies a run of the job between two restores.
+type Attempt struct {
+	JobUID             string
+	Number             uint64
+	FormerUIDs         []string
+	CheckpointInterval time.Duration
+}
+
+// Operator is a node's part of one task. All of it is called on the task's goroutine, and any of it may be nil.
+// It fails the task by panicking with an error; the worker adds the step's name.
+type Operator struct {
+	// Inlets take fused input, by slot.
+	Inlets []Inlet
+	// Consume takes a batch that was made by the Link of an input of that slot.
+	Consume func(slot int, batch Batch)
+	// OnTimer is called with the timer's key current in the state backend.
+	OnTimer func(timer statebackend.Timer)
+
+	// Open is called once state is restored, before any record.
+	Open func()
+	// Flush is called before the task waits, and now and then while it is busy.
+	Flush func()
+	// Finish is called after the last record and the last event-time timer. It may emit.
+	Finish func()
+	// Prepare is called at a barrier, before state is cut. It must not emit.
+	Prepare func(barrier Barrier) checkpoint.SinkState
+	// Committed is called after a checkpoint's sink commits.
+	Committed func(checkpoint uint64)
+	// Close is called when the attempt ends, for whatever reason.
+	Close func()
+
+	// Emit is a source's: it passes on the records of a chunk that the node's readers made.
+	// Each record's time goes through [SplitClock.Admit].
+	Emit func(chunk Chunk, clock *SplitClock)
+}
+
+// Barrier separates the records of a checkpoint from later ones.
+type Barrier struct {
+	Checkpoint uint64 `json:"checkpoint"`
+	// Settle asks sinks to leave nothing open.
+	Settle bool `json:"settle,omitempty"`
+}
+
+// Sink is the part of a sink that the lead runs. Both functions are nil for a sink without commits.
+type Sink struct {
+	Commit func(ctx context.Context, tokens [][]byte) error
+	Abort  func(ctx context.Context, attempt Attempt) error
+}

@@ -1,0 +1,91 @@
+package graph
+
+import (
+	"context"
+	"time"
+
+	"github.com/weirstream/weir/internal/eventtime"
+)
+
+// Source is the part of a source that needs no task.
+type Source struct {
+	Discover func(ctx context.Context, first bool, known func(name string) bool) (Listing, error)
+	Open     func(ctx context.Context, split Split) (Reader, error)
+	// Acknowledge and Close may be nil. Close is called on every worker when an attempt ends.
+	Acknowledge func(ctx context.Context, splits []Split) error
+	Close       func() error
+
+	// Timed says that records have an event time.
+	Timed bool
+	// MaxDelay is how far a record may trail the latest of its split. When it is nil, the watermark
+	// waits for the end of the input, which the worker refuses for a timed source that has none.
+	MaxDelay *time.Duration
+	// IdleTimeout is how long a split may have nothing to read before it stops holding the watermark. Zero means forever.
+	IdleTimeout time.Duration
+	// RateLimit is in records a second over all tasks. Zero means none.
+	RateLimit float64
+	// After is a source that must end first. This one's splits start from that one's last watermark.
+	After *Node
+	// Preload keeps all other sources waiting until every task has processed this one's initial content.
+	Preload bool
+}
+
+// Split is a part of a source's input.
+type Split struct {
+	Name     string
+	Position []byte
+	Size     int64
+}
+
+// Listing is the splits that exist now.
+type Listing struct {
+	Splits []Split
+	// Again is the time until the next listing, or zero for never.
+	Again   time.Duration
+	Endless bool
+}
+
+// Reader reads one split on a goroutine of its own. A panic there is caught by the worker.
+type Reader interface {
+	// Read returns at most about limit records. With io.EOF it returns the last chunk, which may be empty.
+	Read(ctx context.Context, limit int) (Chunk, error)
+	Close() error
+}
+
+// Chunk is what one Read returned.
+type Chunk struct {
+	// Records is a typed buffer that only the source's [Operator.Emit] looks into.
+	Records any
+	Len     int
+	// Position is where to continue after these records.
+	Position []byte
+	// Backlog is the number of records that wait behind these, or -1.
+	Backlog int64
+	// Done is how much of the split's size has been read.
+	Done     int64
+	CaughtUp bool
+}
+
+// SplitClock is one split's watermark. It moves with each record, so which records
+// are late does not depend on how they were batched.
+type SplitClock struct {
+	// Latest is the greatest event time so far.
+	Latest    int64
+	Watermark int64
+	// MaxDelay is nil when the watermark stays put.
+	MaxDelay *time.Duration
+}
+
+// Admit takes note of a record's time, and returns false if the record is late.
+func (c *SplitClock) Admit(t int64) bool {
+	if t <= c.Watermark {
+		return t == eventtime.None
+	}
+	if t > c.Latest {
+		c.Latest = t
+		if c.MaxDelay != nil {
+			c.Watermark = max(c.Watermark, eventtime.Add(t, -*c.MaxDelay-1))
+		}
+	}
+	return true
+}
