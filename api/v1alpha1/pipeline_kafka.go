@@ -1,0 +1,103 @@
+package v1alpha1
+
+// KafkaConnection says how to reach a Kafka cluster.
+type KafkaConnection struct {
+	// Brokers lists host:port addresses to start from.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	Brokers []string `json:"brokers"`
+	// TLS encrypts the connection. `tls: {}` trusts the system's authorities.
+	// +optional
+	TLS *KafkaTLS `json:"tls,omitempty"`
+	// SASL logs in with a name and a password.
+	// +optional
+	SASL *KafkaSASL `json:"sasl,omitempty"`
+}
+
+// KafkaTLS configures TLS to the brokers.
+type KafkaTLS struct {
+	// SecretRef names a Secret with ca.crt, or with tls.crt and tls.key for a client certificate, or with all three.
+	// +optional
+	SecretRef *PipelineSecretRef `json:"secretRef,omitempty"`
+	// ServerName is the name in the brokers' certificates, where it differs from their address.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	ServerName string `json:"serverName,omitempty"`
+}
+
+// KafkaSASL configures the login to the brokers.
+type KafkaSASL struct {
+	// Mechanism is PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
+	// +kubebuilder:validation:Enum=PLAIN;SCRAM-SHA-256;SCRAM-SHA-512
+	Mechanism string `json:"mechanism"`
+	// SecretRef names a Secret with username and password.
+	SecretRef PipelineSecretRef `json:"secretRef"`
+}
+
+func (c *KafkaConnection) secretRefs() (refs []*PipelineSecretRef) {
+	if c.TLS != nil {
+		refs = append(refs, c.TLS.SecretRef)
+	}
+	if c.SASL != nil {
+		refs = append(refs, &c.SASL.SecretRef)
+	}
+	return refs
+}
+
+// KafkaSource reads committed messages whose values are JSON objects.
+type KafkaSource struct {
+	KafkaConnection `json:",inline"`
+	// Topics lists the topics to read.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	Topics []string `json:"topics"`
+	// Group is the consumer group that checkpointed offsets are committed to, for lag monitors.
+	// +kubebuilder:validation:MaxLength=249
+	// +optional
+	Group string `json:"group,omitempty"`
+	// StartFrom is where a job without state starts: Earliest (the default), Latest, Committed or an RFC 3339 time.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	StartFrom string `json:"startFrom,omitempty"`
+	// StopAt makes the source end: at Latest, as of the job's first start, or at an RFC 3339 time.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	StopAt string `json:"stopAt,omitempty"`
+	// Metadata adds fields to each record. It maps a field's name to key, timestamp, headers, topic, partition or offset.
+	// +kubebuilder:validation:MaxProperties=32
+	// +optional
+	Metadata map[string]string `json:"metadata,omitempty"`
+}
+
+// KafkaSink writes each record as a message whose value is a JSON object.
+type KafkaSink struct {
+	KafkaConnection `json:",inline"`
+	// Topic is the topic to write to.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=249
+	Topic string `json:"topic"`
+	// Key gives the message's key: text as it is, anything else as JSON, and none for null.
+	// +optional
+	Key Expression `json:"key,omitempty"`
+	// Headers gives each header's value. A header whose value is null is left out.
+	// +kubebuilder:validation:MaxProperties=64
+	// +optional
+	Headers map[string]Expression `json:"headers,omitempty"`
+	// Timestamp gives the message's time, such as eventTime(). The default is the time of writing.
+	// +optional
+	Timestamp Expression `json:"timestamp,omitempty"`
+	// Delivery is ExactlyOnce (the default), which shows messages at each checkpoint, or
+	// AtLeastOnce, which shows them at once and may repeat some after a failure.
+	// +kubebuilder:validation:Enum=ExactlyOnce;AtLeastOnce
+	// +optional
+	Delivery string `json:"delivery,omitempty"`
+	// TransactionTimeout is how long the brokers keep an uncommitted transaction. It must outlast an outage of the job.
+	// +optional
+	TransactionTimeout Duration `json:"transactionTimeout,omitempty"`
+	// TransactionalIDPrefix starts every transactional id, for brokers that grant access by prefix.
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	TransactionalIDPrefix string `json:"transactionalIDPrefix,omitempty"`
+}

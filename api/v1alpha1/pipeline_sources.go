@@ -1,0 +1,129 @@
+package v1alpha1
+
+// PipelineSource reads records from files, from Kafka or from a generator.
+// +kubebuilder:validation:XValidation:rule="(has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.generator)?1:0)==1",message="set exactly one of file, kafka and generator"
+type PipelineSource struct {
+	// Name is how steps refer to this source. It identifies the source's position across upgrades.
+	Name StepName `json:"name"`
+	// File reads JSON Lines or CSV files.
+	// +optional
+	File *FileSource `json:"file,omitempty"`
+	// Kafka reads JSON messages.
+	// +optional
+	Kafka *KafkaSource `json:"kafka,omitempty"`
+	// Generator makes up records, the same ones on every run.
+	// +optional
+	Generator *GeneratorSource `json:"generator,omitempty"`
+	// EventTime says when each record happened. Windows and joins need it.
+	// +optional
+	EventTime *EventTime `json:"eventTime,omitempty"`
+	// RateLimit is the most records a second, over the whole source. By default there is no limit.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	RateLimit *int64 `json:"rateLimit,omitempty"`
+	// After names a source that must end first. This one then continues its stream and its watermark.
+	// +optional
+	After StepName `json:"after,omitempty"`
+}
+
+// EventTime says where a record's time stands and how disordered records may be.
+type EventTime struct {
+	// Field holds the time. Dots reach into objects.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Field string `json:"field"`
+	// Format is EpochSeconds, EpochMillis, EpochMicros, EpochNanos, or a Go layout such as "02/01/2006 15:04".
+	// By default it is RFC 3339 or another year-first spelling, and a number is seconds
+	// or milliseconds since 1970, told apart by its size.
+	// +kubebuilder:validation:MaxLength=128
+	// +optional
+	Format string `json:"format,omitempty"`
+	// TimeZone is the zone of times that state none, such as America/New_York. The default is UTC.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	TimeZone string `json:"timeZone,omitempty"`
+	// MaxDelay is how far a record may trail the latest of its file or partition before it is late.
+	// Without it no record is late and windows close when the input ends, so an endless source must set it.
+	// +optional
+	MaxDelay Duration `json:"maxDelay,omitempty"`
+	// IdleTimeout is how long a file or partition may have nothing to read before windows stop
+	// waiting for it. By default they wait forever.
+	// +optional
+	IdleTimeout Duration `json:"idleTimeout,omitempty"`
+}
+
+// FileLocation says where files are. An s3:// path uses the checkpoint storage's endpoint
+// and credentials unless it names its own.
+type FileLocation struct {
+	// Path is local or starts with s3://. A source takes a file, a folder or a glob, and a sink a folder.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=2048
+	Path string `json:"path"`
+	// Endpoint is the URL of the S3 service.
+	// +kubebuilder:validation:MaxLength=2048
+	// +optional
+	Endpoint string `json:"endpoint,omitempty"`
+	// Region is the bucket's region.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	Region string `json:"region,omitempty"`
+	// CredentialsSecretRef names a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+	// +optional
+	CredentialsSecretRef *PipelineSecretRef `json:"credentialsSecretRef,omitempty"`
+}
+
+// FileSource reads JSON Lines or CSV files, plain or compressed with gzip or zstd.
+type FileSource struct {
+	FileLocation `json:",inline"`
+	// Format is JSONLines or CSV. By default each file's extension decides.
+	// +kubebuilder:validation:Enum=JSONLines;CSV;jsonl;json;csv
+	// +optional
+	Format string `json:"format,omitempty"`
+	// CSV says how CSV files are read.
+	// +optional
+	CSV *CSVOptions `json:"csv,omitempty"`
+	// Watch is how often to look for new files. With it the source never ends.
+	// +optional
+	Watch Duration `json:"watch,omitempty"`
+}
+
+// CSVOptions says how CSV files are read. The first line names the columns.
+type CSVOptions struct {
+	// Delimiter is the character between cells. The default is a comma.
+	// +kubebuilder:validation:MaxLength=1
+	// +optional
+	Delimiter string `json:"delimiter,omitempty"`
+	// Nulls lists the cells that mean null besides the empty one, such as NA.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Nulls []string `json:"nulls,omitempty"`
+	// Text lists the columns that stay text even where a cell looks like a number or a boolean.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Text []string `json:"text,omitempty"`
+}
+
+// GeneratorSource makes up records. They depend on these settings alone.
+type GeneratorSource struct {
+	// Count is the number of records. Without it the source never ends.
+	// +kubebuilder:validation:Minimum=1
+	// +optional
+	Count *int64 `json:"count,omitempty"`
+	// Fields gives each field's expression, which may use `index` (0, 1, 2, ...), `time`, random() and pick(list).
+	// Every record also has the fields `index` and `time`.
+	// +kubebuilder:validation:MaxProperties=256
+	// +optional
+	Fields map[string]Expression `json:"fields,omitempty"`
+	// Start is the `time` of the first record, in RFC 3339. The default is 2026-01-01T00:00:00Z.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	Start string `json:"start,omitempty"`
+	// Interval is how much later each record's `time` is than the one before. The default is 1s.
+	// +optional
+	Interval Duration `json:"interval,omitempty"`
+	// Seed chooses another run of random() and pick().
+	// +optional
+	Seed int64 `json:"seed,omitempty"`
+}

@@ -1,0 +1,192 @@
+package v1alpha1
+
+// PipelineStep does one thing to records.
+// +kubebuilder:validation:XValidation:rule="(has(self.filter)?1:0)+(has(self.map)?1:0)+(has(self.unnest)?1:0)+(has(self.aggregate)?1:0)+(has(self.dedupe)?1:0)+(has(self.join)?1:0)+(has(self.lookup)?1:0)+(has(self.topN)?1:0)==1",message="set exactly one of filter, map, unnest, aggregate, dedupe, join, lookup and topN"
+type PipelineStep struct {
+	// Name is how other steps refer to this one. It identifies the step's state across upgrades.
+	Name StepName `json:"name"`
+	// From names the sources and steps to read, which are merged. The default is the step before.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	From []StreamName `json:"from,omitempty"`
+	// Filter keeps the records for which it is true.
+	// +optional
+	Filter Expression `json:"filter,omitempty"`
+	// Map sets, keeps and drops fields.
+	// +optional
+	Map *MapStep `json:"map,omitempty"`
+	// Unnest gives one record per element of an array.
+	// +optional
+	Unnest *UnnestStep `json:"unnest,omitempty"`
+	// Aggregate sums up records by key and window.
+	// +optional
+	Aggregate *AggregateStep `json:"aggregate,omitempty"`
+	// Dedupe keeps the first record of each key.
+	// +optional
+	Dedupe *DedupeStep `json:"dedupe,omitempty"`
+	// Join pairs records with those of another stream that are close in time.
+	// +optional
+	Join *JoinStep `json:"join,omitempty"`
+	// Lookup adds the latest row with the same key from a table that every worker holds.
+	// +optional
+	Lookup *LookupStep `json:"lookup,omitempty"`
+	// TopN keeps the largest records of each key and window.
+	// +optional
+	TopN *TopNStep `json:"topN,omitempty"`
+}
+
+// MapStep applies set first, and then keep or drop.
+// +kubebuilder:validation:XValidation:rule="!(has(self.keep) && has(self.drop))",message="set keep or drop, not both"
+type MapStep struct {
+	// Set gives fields new values. Every expression sees the record as it came in.
+	// +kubebuilder:validation:MaxProperties=256
+	// +optional
+	Set map[string]Expression `json:"set,omitempty"`
+	// Order lists names from set in the order in which new fields are added. The rest follow by name.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Order []string `json:"order,omitempty"`
+	// Keep lists the only fields to pass on, in their order. One that is missing becomes null.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Keep []string `json:"keep,omitempty"`
+	// Drop lists fields to remove.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Drop []string `json:"drop,omitempty"`
+}
+
+// UnnestStep gives one record per element of an array.
+type UnnestStep struct {
+	// Field holds the array. Dots reach into objects.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	Field string `json:"field"`
+	// As names the field that gets the element. The default is the last name in field.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	As string `json:"as,omitempty"`
+	// KeepEmpty passes on a record whose array is empty or null, with a null element.
+	// +optional
+	KeepEmpty bool `json:"keepEmpty,omitempty"`
+}
+
+// Window groups records by event time. Windows include their start and exclude their end.
+// +kubebuilder:validation:XValidation:rule="(has(self.tumbling)?1:0)+(has(self.sliding)?1:0)+(has(self.session)?1:0)==1",message="set exactly one of tumbling, sliding and session"
+// +kubebuilder:validation:XValidation:rule="has(self.sliding) == has(self.every)",message="sliding and every go together"
+type Window struct {
+	// Tumbling is the length of windows that follow one another.
+	// +optional
+	Tumbling Duration `json:"tumbling,omitempty"`
+	// Sliding is the length of windows that overlap.
+	// +optional
+	Sliding Duration `json:"sliding,omitempty"`
+	// Every is the time between the starts of two sliding windows.
+	// +optional
+	Every Duration `json:"every,omitempty"`
+	// Session is the pause that ends a session.
+	// +optional
+	Session Duration `json:"session,omitempty"`
+	// MaxDuration ends a session this long after its first record, even without a pause.
+	// +optional
+	MaxDuration Duration `json:"maxDuration,omitempty"`
+	// TimeZone aligns windows to that zone's clock, so that 1d runs from midnight to midnight there. The default is UTC.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	TimeZone string `json:"timeZone,omitempty"`
+}
+
+// AggregateStep sums up records by key and window.
+type AggregateStep struct {
+	// Key groups the records. Without it they form one group.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Key []Expression `json:"key,omitempty"`
+	// Window gives one result per key and window. Without it, each record gives its key's running result.
+	// +optional
+	Window *Window `json:"window,omitempty"`
+	// Fields gives each result field: count(), count(x), sum(x), min(x), max(x), avg(x), first(x),
+	// last(x), countDistinct(x), collect(x, limit), or an expression over these.
+	// +kubebuilder:validation:MinProperties=1
+	// +kubebuilder:validation:MaxProperties=256
+	Fields map[string]Expression `json:"fields"`
+	// Order lists names from fields in the order in which they are written. The rest follow by name.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Order []string `json:"order,omitempty"`
+	// TTL forgets a running result this long after its key's last record. By default it is kept forever.
+	// +optional
+	TTL Duration `json:"ttl,omitempty"`
+}
+
+// DedupeStep keeps the first record of each key.
+type DedupeStep struct {
+	// Key says which records count as the same.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	Key []Expression `json:"key"`
+	// TTL forgets a key this long after the record that was kept. By default it is never forgotten.
+	// +optional
+	TTL Duration `json:"ttl,omitempty"`
+}
+
+// JoinKeys says which records of two streams belong together. A null key matches nothing.
+type JoinKeys struct {
+	// With names the other stream. Its record appears in the result under that name.
+	With StreamName `json:"with"`
+	// Key is computed from this step's own records.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	Key []Expression `json:"key"`
+	// WithKey is computed from the other stream's records. The default is key.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	WithKey []Expression `json:"withKey,omitempty"`
+}
+
+// JoinStep gives one record for each pair with equal keys that is close in event time.
+type JoinStep struct {
+	JoinKeys `json:",inline"`
+	// Within is the most that the two times may differ, either way.
+	Within Duration `json:"within"`
+	// Type is Inner (the default), or Left, which also passes on a record that found no partner.
+	// +kubebuilder:validation:Enum=Inner;Left
+	// +optional
+	Type string `json:"type,omitempty"`
+}
+
+// LookupStep adds to each record the latest row with its key from the source named in with.
+// It waits for that source's initial content.
+type LookupStep struct {
+	JoinKeys `json:",inline"`
+	// Type is Left (the default), which passes on a record that found no row, or Inner, which does not.
+	// +kubebuilder:validation:Enum=Inner;Left
+	// +optional
+	Type string `json:"type,omitempty"`
+}
+
+// TopNStep keeps the largest records of each key and window, and adds window_start, window_end and rank.
+type TopNStep struct {
+	// Key groups the records. Without it they form one group.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Key []Expression `json:"key,omitempty"`
+	// Window says which records compete.
+	Window Window `json:"window"`
+	// By gives the value to rank by, largest first. A record for which it is null is not ranked.
+	By Expression `json:"by"`
+	// Limit is the number of records to keep.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=10000
+	Limit int32 `json:"limit"`
+}
