@@ -1,0 +1,132 @@
+package file
+
+import (
+	"time"
+
+	"github.com/weirstream/weir/connectors/internal/table"
+)
+
+// A SourceOption adjusts a source.
+type SourceOption interface{ applyToSource(*sourceConfig) }
+
+// A SinkOption adjusts a sink.
+type SinkOption interface{ applyToSink(*sinkConfig) }
+
+type sourceConfig struct {
+	s3        S3
+	format    Format
+	watch     *time.Duration
+	splitSize int64
+	encoding  string
+	csv       table.Dialect
+}
+
+type sinkConfig struct {
+	s3           S3
+	compression  Compression
+	rollSize     int64
+	rollInterval time.Duration
+}
+
+type sourceOption func(*sourceConfig)
+
+func (o sourceOption) applyToSource(c *sourceConfig) { o(c) }
+
+type sinkOption func(*sinkConfig)
+
+func (o sinkOption) applyToSink(c *sinkConfig) { o(c) }
+
+// S3 is an option that says how to reach an s3:// path. What it leaves empty comes from the
+// usual AWS_ variables of the environment, which in a cluster are those of the checkpoint storage.
+type S3 struct {
+	Endpoint, Region string
+	// The credentials go together: with an AccessKeyID, none of them comes from the environment.
+	AccessKeyID, SecretAccessKey, SessionToken string
+	// CAFile names a PEM file of authorities to trust.
+	CAFile string
+}
+
+func (s S3) applyToSource(c *sourceConfig) { c.s3 = s }
+func (s S3) applyToSink(c *sinkConfig)     { c.s3 = s }
+
+// A Format is an option that says what a source's files hold. By default their extensions do.
+type Format string
+
+// The formats.
+const (
+	JSONLines Format = "JSONLines"
+	CSV       Format = "CSV"
+)
+
+func (f Format) applyToSource(c *sourceConfig) { c.format = f }
+
+// Watch keeps looking for new files at this interval, which makes the source endless.
+// Each file is read once, so write it elsewhere or under a hidden name, and move it in.
+func Watch(interval time.Duration) SourceOption {
+	return sourceOption(func(c *sourceConfig) { c.watch = &interval })
+}
+
+// SplitSize sets the size of the pieces in which tasks share a big plain file. The default is 64 MiB.
+// Each piece has its own watermark and its own entry in every checkpoint.
+func SplitSize(bytes int64) SourceOption {
+	return sourceOption(func(c *sourceConfig) { c.splitSize = bytes })
+}
+
+// Encoding names the character set of files without a byte-order mark, such as "windows-1252".
+// The default is UTF-8.
+func Encoding(name string) SourceOption {
+	return sourceOption(func(c *sourceConfig) { c.encoding = name })
+}
+
+// Separator sets the ASCII character between CSV cells. By default a file's first lines
+// decide between comma, semicolon, tab and '|'.
+func Separator(r rune) SourceOption {
+	return sourceOption(func(c *sourceConfig) { c.csv.Separator = r })
+}
+
+// SkipLines says how many lines, such as a title, stand above a CSV file's header.
+// Without it, a file that seems to start with a title is refused.
+func SkipLines(n int) SourceOption {
+	return sourceOption(func(c *sourceConfig) { c.csv.SkipLines = &n })
+}
+
+// Columns names the columns of CSV files that have no header.
+func Columns(names ...string) SourceOption {
+	return sourceOption(func(c *sourceConfig) { c.csv.Columns = names })
+}
+
+// Nulls lists the CSV cells that mean null besides the empty one, such as "NA".
+func Nulls(spellings ...string) SourceOption {
+	return sourceOption(func(c *sourceConfig) { c.csv.Nulls = spellings })
+}
+
+// TextColumns names CSV columns whose cells are text even when they look like numbers or booleans.
+func TextColumns(names ...string) SourceOption {
+	return sourceOption(func(c *sourceConfig) { c.csv.TextColumns = names })
+}
+
+// Decimal sets the decimal mark of CSV numbers to '.' or ','; the other may then group thousands.
+// Without it the mark is '.', and a cell such as 12,5 or 1,234 is a bad record.
+func Decimal(mark rune) SourceOption {
+	return sourceOption(func(c *sourceConfig) { c.csv.Decimal = mark })
+}
+
+// A Compression is an option that compresses a sink's files. By default they are plain.
+type Compression string
+
+// The compressions. They add .gz or .zst to a file's name.
+const (
+	Gzip Compression = "Gzip"
+	Zstd Compression = "Zstd"
+)
+
+func (z Compression) applyToSink(c *sinkConfig) { c.compression = z }
+
+// Roll keeps a sink's files growing across checkpoints, until they hold size bytes before
+// compression or are interval old. Records become visible that much later. A zero stands for
+// 128 MiB or 15 minutes, unless both are zero.
+//
+// By default a file ends at every checkpoint, and at 16 MiB.
+func Roll(size int64, interval time.Duration) SinkOption {
+	return sinkOption(func(c *sinkConfig) { c.rollSize, c.rollInterval = size, interval })
+}
