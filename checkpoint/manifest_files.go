@@ -1,0 +1,101 @@
+package checkpoint
+
+import (
+	"iter"
+	"maps"
+	"slices"
+)
+
+// Step returns the step of that name, or nil. So does a nil manifest.
+func (m *Manifest) Step(name string) *Step {
+	if m == nil {
+		return nil
+	}
+	for i := range m.Steps {
+		if m.Steps[i].Name == name {
+			return &m.Steps[i]
+		}
+	}
+	return nil
+}
+
+// Files yields every file that m names, once each.
+func (m *Manifest) Files() iter.Seq[File] { return filesOf(m.Steps) }
+
+// Size adds up the sizes of all files.
+func (m *Manifest) Size() int64 { return sizeOf(m.Steps) }
+
+// Size adds up the sizes of the step's files.
+func (s *Step) Size() int64 { return sizeOf([]Step{*s}) }
+
+func sizeOf(steps []Step) (size int64) {
+	for file := range filesOf(steps) {
+		size += file.Size
+	}
+	return size
+}
+
+func filesOf(steps []Step) iter.Seq[File] {
+	files := map[string]File{}
+	for part := range partsOf(steps) {
+		for _, tablet := range part.Tablets {
+			for _, file := range tablet.Files {
+				files[file.Name] = file
+			}
+		}
+		for _, list := range part.Operator {
+			for _, file := range list {
+				files[file.Name] = file
+			}
+		}
+	}
+	return func(yield func(File) bool) {
+		for _, name := range slices.Sorted(maps.Keys(files)) {
+			if !yield(files[name]) {
+				return
+			}
+		}
+	}
+}
+
+func partsOf(steps []Step) iter.Seq[Part] {
+	return func(yield func(Part) bool) {
+		for _, step := range steps {
+			for _, part := range step.Parts {
+				if !yield(part) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// renameFiles changes, in place, the name of every file to the one that names gives for it.
+func (m *Manifest) renameFiles(names map[string]string) {
+	for part := range partsOf(m.Steps) {
+		for _, tablet := range part.Tablets {
+			for local, file := range tablet.Files {
+				file.Name = names[file.Name]
+				tablet.Files[local] = file
+			}
+		}
+		for _, list := range part.Operator {
+			for i := range list {
+				list[i].Name = names[list[i].Name]
+			}
+		}
+	}
+}
+
+// withSinksOf returns a shallow copy of m that has the sink state of other, or none if that is nil.
+func (m *Manifest) withSinksOf(other *Manifest) *Manifest {
+	out := *m
+	out.Steps = slices.Clone(m.Steps)
+	for i, step := range out.Steps {
+		out.Steps[i].Sink = nil
+		if theirs := other.Step(step.Name); theirs != nil {
+			out.Steps[i].Sink = theirs.Sink
+		}
+	}
+	return &out
+}

@@ -1,0 +1,70 @@
+package objstore
+
+import (
+	"cmp"
+	"context"
+	"crypto/tls"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+
+	"github.com/minio/minio-go/v7"
+)
+
+// unavailable is a message that matches [ErrUnavailable].
+type unavailable string
+
+func (u unavailable) Error() string      { return string(u) }
+func (unavailable) Is(target error) bool { return target == ErrUnavailable }
+
+// explain turns an error of the S3 client into one that tells the user what to do.
+func (b *bucket) explain(ctx context.Context, err error) error {
+	if err == nil {
+		return nil
+	}
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	if noRole, ok := errors.AsType[roleError](err); ok {
+		return fmt.Errorf("found no S3 credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give the job a role (%s)", noRole.Error())
+	}
+	if reply, ok := errors.AsType[minio.ErrorResponse](err); ok {
+		return b.explainReply(reply)
+	}
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return fmt.Errorf("the certificate of %s is not trusted (%w); name its authority in AWS_CA_BUNDLE", b.endpoint, untrusted.Err)
+	}
+	if _, ok := errors.AsType[net.Error](err); ok || errors.Is(err, io.ErrUnexpectedEOF) {
+		if request, ok := errors.AsType[*url.Error](err); ok {
+			err = request.Err
+		}
+		return unavailable(fmt.Sprintf("no answer from the S3 endpoint %s (%v); check the address and that the server is up", b.endpoint, err))
+	}
+	return err
+}
+
+func (b *bucket) explainReply(reply minio.ErrorResponse) error {
+	switch reply.Code {
+	case minio.NoSuchKey:
+		return ErrNotFound
+	case minio.PreconditionFailed, "ConditionalRequestConflict":
+		return ErrConflict
+	case minio.NoSuchBucket:
+		return fmt.Errorf("the bucket %q does not exist at %s; create it or correct the URL", cmp.Or(reply.BucketName, b.name), b.endpoint)
+	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "InvalidTokenId", "ExpiredToken":
+		return fmt.Errorf("%s rejected the credentials (%s); check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", b.endpoint, reply.Code)
+	case minio.AccessDenied:
+		if b.identity == anonymous {
+			return fmt.Errorf("%s denied access without credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", b.endpoint)
+		}
+		return fmt.Errorf("%s denied access; check that the credentials may list, read, write and delete there", b.endpoint)
+	}
+	message := fmt.Sprintf("%s answered %d %s: %.200q", b.endpoint, reply.StatusCode, reply.Code, reply.Message)
+	if reply.StatusCode >= http.StatusInternalServerError || reply.StatusCode == http.StatusTooManyRequests || reply.Code == "RequestTimeout" {
+		return unavailable(message)
+	}
+	return errors.New(message)
+}

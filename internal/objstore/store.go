@@ -1,0 +1,172 @@
+package objstore
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"strings"
+)
+
+// A backend is one kind of storage. It is given only valid names.
+type backend interface {
+	url() string
+	// write fails unless r holds size bytes.
+	write(ctx context.Context, name string, r io.Reader, size int64) error
+	get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error)
+	stat(ctx context.Context, name string) (Info, error)
+	list(ctx context.Context, prefix string, yield func(Info) bool) error
+	delete(ctx context.Context, names []string) error
+	load(ctx context.Context, name string) ([]byte, Version, error)
+	swap(ctx context.Context, name string, old Version, data []byte) (Version, error)
+}
+
+// store gives every backend the same checks and the same form of error.
+type store struct{ backend }
+
+func (s store) URL() string { return s.url() }
+
+// do runs op on a valid name, and says in its error what was being done to which object.
+func (s store) do(ctx context.Context, verb, name string, op func() error) error {
+	if !ValidName(name) {
+		return s.badName(name)
+	}
+	err := ctx.Err()
+	if err == nil {
+		err = op()
+	}
+	return s.wrap(verb, name, err)
+}
+
+func (s store) badName(name string) error {
+	return fmt.Errorf("%q is not a name inside %s", name, s.url())
+}
+
+func (s store) wrap(verb, name string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("cannot %s %s: %w", verb, Join(s.url(), name), err)
+}
+
+func (s store) Put(ctx context.Context, name string, r io.ReaderAt, size int64) error {
+	return s.do(ctx, "write", name, func() error { return s.write(ctx, name, io.NewSectionReader(r, 0, size), size) })
+}
+
+func (s store) Get(ctx context.Context, name string, offset, length int64) (body io.ReadCloser, err error) {
+	err = s.do(ctx, "read", name, func() error {
+		if offset < 0 {
+			return fmt.Errorf("the offset %d is negative", offset)
+		}
+		body, err = s.get(ctx, name, offset, length)
+		return err
+	})
+	return body, err
+}
+
+func (s store) Stat(ctx context.Context, name string) (info Info, err error) {
+	err = s.do(ctx, "read", name, func() error {
+		info, err = s.stat(ctx, name)
+		return err
+	})
+	return info, err
+}
+
+func (s store) List(ctx context.Context, prefix string) iter.Seq2[Info, error] {
+	return func(yield func(Info, error) bool) {
+		if !ValidName(prefix + "x") {
+			yield(Info{}, s.badName(prefix))
+			return
+		}
+		more := true
+		err := s.list(ctx, prefix, func(info Info) bool {
+			more = yield(info, nil)
+			return more
+		})
+		if err == nil {
+			err = ctx.Err() // a listing that was cut short must not pass for a whole one
+		}
+		if err != nil && more {
+			yield(Info{}, s.wrap("list", prefix, err))
+		}
+	}
+}
+
+func (s store) Delete(ctx context.Context, names ...string) error {
+	for _, name := range names {
+		if !ValidName(name) {
+			return s.badName(name)
+		}
+	}
+	if err := ctx.Err(); err != nil || len(names) == 0 {
+		return err
+	}
+	return s.wrap("delete from", "", s.delete(ctx, names))
+}
+
+func (s store) Copy(ctx context.Context, name string, from Store, fromName string) error {
+	info, err := from.Stat(ctx, fromName)
+	if err != nil {
+		return err
+	}
+	if dest, source := asS3(s), asS3(from); dest != nil && source != nil && dest.service == source.service {
+		return s.do(ctx, "copy to", name, func() error { return dest.copy(ctx, name, source, info) })
+	}
+	body, err := from.Get(ctx, fromName, 0, ToEnd)
+	if err != nil {
+		return err
+	}
+	defer body.Close()
+	return s.do(ctx, "copy to", name, func() error { return s.write(ctx, name, body, info.Size) })
+}
+
+func asS3(s Store) *bucket {
+	inner, _ := s.(store)
+	b, _ := inner.backend.(*bucket)
+	return b
+}
+
+func (s store) Load(ctx context.Context, name string) (data []byte, version Version, err error) {
+	err = s.do(ctx, "read", name, func() error {
+		data, version, err = s.load(ctx, name)
+		return err
+	})
+	return data, version, err
+}
+
+func (s store) Swap(ctx context.Context, name string, old Version, data []byte) (version Version, err error) {
+	err = s.do(ctx, "write", name, func() error {
+		version, err = s.swap(ctx, name, old, data)
+		return err
+	})
+	return version, err
+}
+
+func versionOf(data []byte) Version {
+	sum := sha256.Sum256(data)
+	return Version(hex.EncodeToString(sum[:]))
+}
+
+// copyExactly is [io.CopyN], but a short source is not mistaken for a clean end.
+func copyExactly(w io.Writer, r io.Reader, size int64) error {
+	_, err := io.CopyN(w, r, size)
+	if errors.Is(err, io.EOF) {
+		return io.ErrUnexpectedEOF
+	}
+	return err
+}
+
+// keyPrefix turns the path of a URL into the text that starts the keys below it.
+func keyPrefix(path string) (string, error) {
+	path = strings.Trim(path, "/")
+	if path == "" {
+		return "", nil
+	}
+	if !ValidName(path) {
+		return "", fmt.Errorf(`the storage path %q has an empty, "." or ".." element; write it without`, path)
+	}
+	return path + "/", nil
+}
