@@ -1,0 +1,40 @@
+// Package v1alpha1 defines Weir's custom resources, StreamJob and Savepoint.
+//
+// Fields may be added but never renamed, and an unset field always means what it meant before.
+// The types are plain data: copy one with DeepCopy before sharing it between goroutines.
+//
+// +kubebuilder:object:generate=true
+// +groupName=weirstream.io
+package v1alpha1
+
+import (
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/runtime/schema"
+)
+
+// GroupVersion is the API group and version of these types.
+var GroupVersion = schema.GroupVersion{Group: "weirstream.io", Version: "v1alpha1"}
+
+// JobLabel holds a StreamJob's name on its worker pods and on the Savepoints that it makes.
+const JobLabel = "weirstream.io/job"
+
+// AddToScheme registers the types with a scheme.
+func AddToScheme(scheme *runtime.Scheme) error {
+	scheme.AddKnownTypes(GroupVersion, &StreamJob{}, &StreamJobList{}, &Savepoint{}, &SavepointList{})
+	metav1.AddToGroupVersion(scheme, GroupVersion)
+	return nil
+}
+
+// LocalRef names an object in the same namespace.
+type LocalRef struct {
+	// Name is the object's name.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	Name string `json:"name"`
+}
+
+// StorageURL is a place in storage, such as s3://bucket/folder or file:///mnt/shared/folder.
+// +kubebuilder:validation:MaxLength=1024
+// +kubebuilder:validation:XValidation:rule="self.matches('^(s3://[^/@]+(/.*)?|file:///.+|memory://.*)$')",message="must be s3://bucket/folder, file:///folder or memory://, with no credentials in it"
+type StorageURL string
