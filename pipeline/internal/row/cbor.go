@@ -1,0 +1,248 @@
+package row
+
+import (
+	"encoding/binary"
+	"encoding/json"
+	"errors"
+	"math"
+	"math/bits"
+	"strings"
+	"time"
+)
+
+// The part of CBOR (RFC 8949) that rows are made of. Stored state depends on it.
+const (
+	majorUint     = 0 << 5
+	majorNegative = 1 << 5
+	majorBytes    = 2 << 5
+	majorText     = 3 << 5
+	majorTag      = 6 << 5
+	majorMask     = 7 << 5
+
+	itemFalse = 0xf4
+	itemTrue  = 0xf5
+	itemNull  = 0xf6
+	itemFloat = 0xfb
+
+	openMap  = "\xbf"
+	closeMap = "\xff"
+	// withOrigin opens an array of place, number and map.
+	withOrigin = "\x83"
+
+	tagTime = "\xc0"
+	// tagJSON, number 262, marks the bytes of an array, an object or a number as it was written.
+	tagJSON = "\xd9\x01\x06"
+	// tagDuration marks nanoseconds.
+	tagDuration = "\xd9\x57\x44"
+)
+
+var errDamaged = errors.New("the bytes are not a pipeline record")
+
+func appendHead(dst []byte, major byte, n uint64) []byte {
+	if n < 24 {
+		return append(dst, major|byte(n))
+	}
+	width := bits.Len(uint(bits.Len64(n)-1) / 8)
+	var be [8]byte
+	binary.BigEndian.PutUint64(be[:], n)
+	return append(append(dst, major|byte(24+width)), be[8-1<<width:]...)
+}
+
+// cutHead returns the argument of the item that data starts with, and the size of its head.
+func cutHead(data string) (n uint64, size int) {
+	if n = uint64(data[0] &^ majorMask); n < 24 {
+		return n, 1
+	}
+	size = 1 + 1<<(n-24)
+	n = 0
+	for i := 1; i < size; i++ {
+		n = n<<8 | uint64(data[i])
+	}
+	return n, size
+}
+
+func appendText(dst []byte, text string) []byte {
+	return append(appendHead(dst, majorText, uint64(len(text))), text...)
+}
+
+func appendInt(dst []byte, n int64) []byte {
+	if n < 0 {
+		return appendHead(dst, majorNegative, uint64(^n))
+	}
+	return appendHead(dst, majorUint, uint64(n))
+}
+
+func appendEmbedded(dst []byte, text string) []byte {
+	return append(appendHead(append(dst, tagJSON...), majorBytes, uint64(len(text))), text...)
+}
+
+func (v Value) appendCBOR(dst []byte) []byte {
+	switch {
+	case v.kind == String:
+		return appendText(dst, v.text)
+	case v.text != "":
+		return appendEmbedded(dst, v.text)
+	case v.kind == Int:
+		return appendInt(dst, v.n)
+	case v.kind == Float:
+		return binary.BigEndian.AppendUint64(append(dst, itemFloat), uint64(v.n))
+	case v.kind == Bool:
+		return append(dst, itemFalse+byte(v.n))
+	case v.kind == Time:
+		if v.zone%60 != 0 {
+			v.zone = 0 // RFC 3339 cannot spell the offsets of the 19th century.
+		}
+		return appendText(append(dst, tagTime...), v.Text())
+	case v.kind == Duration:
+		return appendInt(append(dst, tagDuration...), v.n)
+	}
+	return append(dst, itemNull)
+}
+
+// cutField splits the first field off a row's body.
+func cutField(body string) (name, item, rest string) {
+	length, start := cutHead(body)
+	name, body = body[start:start+int(length)], body[start+int(length):]
+	n, end := cutHead(body)
+	major := body[0] & majorMask
+	if major == majorTag {
+		major = body[end] & majorMask
+		n, start = cutHead(body[end:])
+		end += start
+	}
+	if major == majorText || major == majorBytes {
+		end += int(n)
+	}
+	return name, body[:end], body[end:]
+}
+
+func embeddedJSON(item string) (string, bool) {
+	content, ok := strings.CutPrefix(item, tagJSON)
+	if !ok {
+		return "", false
+	}
+	_, start := cutHead(content)
+	return content[start:], true
+}
+
+func ofItem(item string) Value {
+	n, start := cutHead(item)
+	switch major := item[0] & majorMask; {
+	case major == majorText:
+		return OfString(item[start:])
+	case major == majorUint:
+		return OfInt(int64(n))
+	case major == majorNegative:
+		return OfInt(^int64(n))
+	case item[0] == itemFalse || item[0] == itemTrue:
+		return OfBool(item[0] == itemTrue)
+	case item[0] == itemFloat:
+		return Value{kind: Float, n: int64(n)}
+	case item[:start] == tagTime:
+		t, _ := time.Parse(time.RFC3339Nano, ofItem(item[start:]).text) // appendCBOR wrote it.
+		return OfTime(t)
+	case item[:start] == tagDuration:
+		return OfDuration(time.Duration(ofItem(item[start:]).n))
+	}
+	if text, ok := embeddedJSON(item); ok {
+		return ofJSON(text)
+	}
+	return Value{}
+}
+
+// checkedItem splits off the item that data starts with, and fails unless [ofItem] can read it.
+func checkedItem(data string) (item, rest string, ok bool) {
+	tag := ""
+	if data != "" && data[0]&majorMask == majorTag {
+		for _, known := range [...]string{tagJSON, tagTime, tagDuration} {
+			if strings.HasPrefix(data, known) {
+				tag = known
+			}
+		}
+	}
+	content := data[len(tag):]
+	if content == "" {
+		return "", "", false
+	}
+	if info := content[0] &^ majorMask; info > 27 || info >= 24 && len(content) <= 1<<(info-24) {
+		return "", "", false
+	}
+	n, end := cutHead(content)
+	switch major := content[0] & majorMask; {
+	case major == majorUint || major == majorNegative:
+		ok = n <= math.MaxInt64 && (tag == "" || tag == tagDuration)
+	case major == majorText && (tag == "" || tag == tagTime), major == majorBytes && tag == tagJSON:
+		if ok = n <= uint64(len(content)-end); ok {
+			ok = tag != tagJSON || isCompactJSON(content[end:end+int(n)])
+			end += int(n)
+		}
+	default:
+		ok = tag == "" && (content[0] >= itemFalse && content[0] <= itemNull || content[0] == itemFloat)
+	}
+	return data[:len(tag)+end], content[end:], ok
+}
+
+func isCompactJSON(text string) bool {
+	s := scanner{text: text}
+	if end := s.value(0, 0); end >= 0 {
+		return end == len(text) && !s.spaced
+	}
+	// Steps may have nested a value deeper than input is allowed to.
+	return json.Valid([]byte(text)) && compact(text) == text
+}
+
+// MarshalCBOR stores the value.
+func (v Value) MarshalCBOR() ([]byte, error) { return v.appendCBOR(nil), nil }
+
+// UnmarshalCBOR reverses MarshalCBOR.
+func (v *Value) UnmarshalCBOR(data []byte) error {
+	item, rest, ok := checkedItem(string(data))
+	if !ok || rest != "" {
+		return errDamaged
+	}
+	*v = ofItem(item)
+	return nil
+}
+
+// MarshalCBOR stores the row as a map, which follows its origin if it has one.
+func (r Row) MarshalCBOR() ([]byte, error) {
+	dst := make([]byte, 0, len(r.body)+len(r.origin.Place)+16)
+	if r.origin.Place != "" {
+		dst = appendInt(appendText(append(dst, withOrigin...), r.origin.Place), r.origin.Number)
+	}
+	return append(append(append(dst, openMap...), r.body...), closeMap...), nil
+}
+
+// UnmarshalCBOR reverses MarshalCBOR.
+func (r *Row) UnmarshalCBOR(data []byte) error {
+	var origin Origin
+	body, hasOrigin := strings.CutPrefix(string(data), withOrigin)
+	if hasOrigin {
+		rest, ok := checkedField(body)
+		if !ok {
+			return errDamaged
+		}
+		place, number, _ := cutField(body)
+		origin, body = Origin{place, ofItem(number).n}, rest
+	}
+	body, opened := strings.CutPrefix(body, openMap)
+	body, closed := strings.CutSuffix(body, closeMap)
+	ok := opened && closed
+	for rest := body; ok && rest != ""; {
+		rest, ok = checkedField(rest)
+	}
+	if !ok {
+		return errDamaged
+	}
+	*r = Row{body, origin}
+	return nil
+}
+
+func checkedField(data string) (rest string, ok bool) {
+	name, rest, ok := checkedItem(data)
+	if !ok || name[0]&majorMask != majorText {
+		return "", false
+	}
+	_, rest, ok = checkedItem(rest)
+	return rest, ok
+}
