@@ -8,6 +8,8 @@
 package file
 
 import (
+	"time"
+
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/connectors/internal/table"
 	"github.com/weirstream/weir/stream"
@@ -68,5 +70,5 @@ type Partition[T any] struct {
 	// Name holds letters, digits, '_' and '-', and starts with a letter.
 	Name string
 	// Value may return any text, which is escaped as Hive does. It returns "" for null.
-	Value func(v T) (string, error)
+	Value func(v T, eventTime time.Time) (string, error)
 }

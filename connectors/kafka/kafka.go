@@ -54,7 +54,7 @@ func SourceWith[T any](cfg SourceConfig, decode func(r Record, at connectors.Ori
 
 // Sink writes records as JSON values without a key.
 func Sink[T any](cfg SinkConfig) stream.Sink[T] {
-	return SinkWith(cfg, func(v T) (Record, error) {
+	return SinkWith(cfg, func(v T, _ time.Time) (Record, error) {
 		value, err := jsonvalue.Append(nil, v)
 		return Record{Value: value}, err
 	})
@@ -62,6 +62,6 @@ func Sink[T any](cfg SinkConfig) stream.Sink[T] {
 
 // SinkWith writes the records that encode returns, and keeps their slices. An error fails the job.
 // Keys pick partitions as in Kafka's Java client. A zero Timestamp becomes the time of writing.
-func SinkWith[T any](cfg SinkConfig, encode func(v T) (Record, error)) stream.Sink[T] {
+func SinkWith[T any](cfg SinkConfig, encode func(v T, eventTime time.Time) (Record, error)) stream.Sink[T] {
 	return newSink(cfg, encode)
 }
