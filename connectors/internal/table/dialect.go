@@ -1,0 +1,42 @@
+// Package table reads CSV as people save it: it finds a file's separator and header, cuts records
+// into cells, and says which cells are numbers.
+//
+// Where a file could mean two things, it returns an error that names the option which decides.
+// A Layout never changes once found, and is safe for concurrent use.
+package table
+
+import (
+	"errors"
+	"fmt"
+	"unicode"
+)
+
+// A Dialect is what the user says of a source's CSV files. Its zero value suits most files.
+type Dialect struct {
+	Separator, Decimal          rune
+	SkipLines                   *int
+	Columns, Nulls, TextColumns []string
+}
+
+// IsSet reports whether the user said anything.
+func (d Dialect) IsSet() bool {
+	return d.Separator != 0 || d.Decimal != 0 || d.SkipLines != nil || len(d.Columns)+len(d.Nulls)+len(d.TextColumns) > 0
+}
+
+// Validate refuses what no file could satisfy.
+func (d Dialect) Validate() error {
+	switch {
+	case d.Separator != 0 && !canSeparate(d.Separator):
+		return fmt.Errorf("separator is %q; use an ASCII character such as ',', ';' or a tab", d.Separator)
+	case d.Decimal != 0 && d.Decimal != '.' && d.Decimal != ',':
+		return fmt.Errorf("decimal is %q; use '.' or ','", d.Decimal)
+	case d.SkipLines != nil && *d.SkipLines < 0:
+		return errors.New("skipLines cannot be negative")
+	}
+	return nil
+}
+
+func canSeparate(r rune) bool {
+	return r > 0 && r < unicode.MaxASCII && r != '"' && r != ' ' && r != '\r' && r != '\n' &&
+		!unicode.IsLetter(r) && !unicode.IsDigit(r)
+}
