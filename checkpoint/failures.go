@@ -1,19 +1,21 @@
 package checkpoint
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/objstore"
 )
 
-// ErrFenced means that another attempt has claimed the head, so this one must stop.
-// It is a [*control.Failure] that a new deployment may overcome: only its claim can tell
-// whether the job itself was displaced.
-var ErrFenced error = &control.Failure{
-	Reason:  control.ReasonSuperseded,
-	Message: "another run of this job has taken over its checkpoint storage, so this one is fenced and commits nothing more",
-}
+// ErrFenced matches the error of an attempt whose head another has claimed. That error is also a
+// [*control.Failure]: Superseded if the other is a later attempt of the same StreamJob, else Fenced.
+var ErrFenced = errors.New("another attempt has claimed the head")
+
+type fencedError struct{ failure error }
+
+func (e fencedError) Error() string   { return e.failure.Error() }
+func (e fencedError) Unwrap() []error { return []error{e.failure, ErrFenced} }
 
 func failure(reason control.Reason, format string, args ...any) error {
 	return &control.Failure{Reason: reason, Message: fmt.Sprintf(format, args...)}
@@ -25,3 +27,8 @@ func (f *Folder) damaged(name, how string) error {
 }
 
 func (f *Folder) missing(name string) error { return f.damaged(name, "is missing") }
+
+func hasReason(err error, reason control.Reason) bool {
+	f, ok := errors.AsType[*control.Failure](err)
+	return ok && f.Reason == reason
+}

@@ -17,7 +17,8 @@ const defaultMemoryLimit = 5 << 20
 // A Folder is a job's place in storage, or a savepoint. It remembers the manifests of
 // retained checkpoints, so keeping one Folder across attempts saves each claim a request.
 type Folder struct {
-	store objstore.Store
+	store  objstore.Store
+	config objstore.Config
 	// limit bounds the size of a snapshot.
 	limit int64
 
@@ -47,7 +48,7 @@ func OpenFolder(url string, cfg objstore.Config) (*Folder, error) {
 	if err != nil {
 		return nil, err
 	}
-	f := &Folder{store: store, limit: math.MaxInt64, manifests: map[string][]byte{}}
+	f := &Folder{store: store, config: cfg, limit: math.MaxInt64, manifests: map[string][]byte{}}
 	if strings.HasPrefix(url, "memory://") {
 		f.limit = defaultMemoryLimit
 	}

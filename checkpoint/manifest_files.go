@@ -1,6 +1,7 @@
 package checkpoint
 
 import (
+	"encoding/json"
 	"iter"
 	"maps"
 	"slices"
@@ -68,6 +69,15 @@ func partsOf(steps []Step) iter.Seq[Part] {
 			}
 		}
 	}
+}
+
+func (m *Manifest) clone() (*Manifest, error) {
+	data, err := json.Marshal(m)
+	if err != nil {
+		return nil, err
+	}
+	out := &Manifest{}
+	return out, json.Unmarshal(data, out)
 }
 
 // renameFiles changes, in place, the name of every file to the one that names gives for it.

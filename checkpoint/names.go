@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/weirstream/weir/internal/objstore"
 )
 
 // The layout of a folder. docs/formats.md describes it.
@@ -75,4 +77,9 @@ func originOf(name string) origin {
 	default:
 		return origin{kind: partialObject, attempt: attempt}
 	}
+}
+
+func isStateFile(name string) bool {
+	kind := originOf(name).kind
+	return objstore.ValidName(name) && (kind == uploadedObject || kind == inheritedObject)
 }
