@@ -1,5 +1,11 @@
 // Package codec turns values and keys into bytes, and describes their types so that
 // stored state can be checked and read without the job's code.
+//
+// Values are CBOR (RFC 8949) with struct fields by name. A value comes back exactly as it
+// went in, or its type is refused beforehand. Keys have an ordered encoding of their own.
+// Both are stored formats and must never change.
+//
+// Everything here is safe for concurrent use.
 package codec
 
 // Info describes how values or keys of one type are stored.
@@ -8,9 +14,18 @@ type Info struct {
 	Codec string `json:"codec"`
 	// Type is the Go type's name, for people. Renaming a type changes nothing.
 	Type string `json:"type"`
+	// Schema is the type's structure.
+	Schema schema `json:"schema,omitempty"`
 }
 
+const (
+	valueEncoding = "cbor"
+	keyEncoding   = "ordered"
+)
+
 // Codec stores values of one type. It is safe for concurrent use.
+//
+// Clone and HeapSize panic with an error on a value that Append would refuse, such as a cycle.
 type Codec[T any] struct {
 	Info   Info
 	Append func(dst []byte, v *T) ([]byte, error)
@@ -27,5 +42,6 @@ type Codec[T any] struct {
 type Key[K any] struct {
 	Info   Info
 	Append func(dst []byte, k K) []byte
+	// Decode takes the bytes of exactly one key; [KeyLen] finds where one ends.
 	Decode func(src []byte) (K, error)
 }
