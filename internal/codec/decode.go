@@ -29,6 +29,9 @@ type pendingString struct {
 }
 
 func (p *plan) decodeAll(src []byte, ptr unsafe.Pointer) error {
+	if p.kind == kindCBOR {
+		return p.methods(ptr).(cbor.Unmarshaler).UnmarshalCBOR(src)
+	}
 	d := decoder{reader: reader{src: src}}
 	if err := d.decode(p, ptr, 0); err != nil {
 		return err

@@ -135,6 +135,9 @@ func (p *plan) encodeOwn(dst []byte, ptr unsafe.Pointer) ([]byte, error) {
 }
 
 func appendOwnCBOR(dst []byte, v cbor.Marshaler) ([]byte, error) {
+	if appender, ok := v.(interface{ AppendCBOR(dst []byte) []byte }); ok {
+		return appender.AppendCBOR(dst), nil
+	}
 	item, err := v.MarshalCBOR()
 	if err != nil {
 		return nil, err

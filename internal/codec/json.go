@@ -9,7 +9,12 @@ import (
 	"math/big"
 	"strconv"
 	"time"
+
+	"github.com/fxamacker/cbor/v2"
 )
+
+// tagEmbeddedJSON marks bytes that hold JSON text.
+const tagEmbeddedJSON = 262
 
 // CanonicalJSON gives equal JSON values one text: no spaces, members in name order, strings as
 // encoding/json writes them without HTML escapes, whole numbers within int64 or uint64 as plain
@@ -95,6 +100,11 @@ func jsonLeaf(v any) any {
 		return v.Format(time.RFC3339Nano)
 	case big.Int:
 		return &v
+	case cbor.Tag:
+		if text, ok := v.Content.([]byte); ok && v.Number == tagEmbeddedJSON && json.Valid(text) {
+			return json.RawMessage(text)
+		}
+		return mapLeaves(v.Content, jsonLeaf)
 	}
 	return v
 }

@@ -16,6 +16,9 @@ func (p *plan) detach(ptr unsafe.Pointer, depth int) {
 	switch {
 	case !p.mutable, (k == reflect.Slice || k == reflect.Map || k == reflect.Pointer) && isNil(ptr):
 		return
+	case k == reflect.Interface:
+		detachAny((*any)(ptr), depth+1)
+		return
 	case p.ownClone.IsValid():
 		receiver := p.at(ptr)
 		if p.ownClone.Type().In(0) != p.typ {

@@ -13,10 +13,11 @@ import (
 // leaves one out. A type brings its own encoding with MarshalCBOR and UnmarshalCBOR, or with
 // AppendBinary or MarshalBinary and UnmarshalBinary. These methods refine the rest:
 //
-//	Clone() T       replaces the deep copy
-//	Immutable()     says that no copy is needed
-//	HeapSize() int  replaces the estimate
-//	JSONText()      says that a string or byte slice holds JSON, which tools then show as such
+//	AppendCBOR(dst []byte) []byte  spares MarshalCBOR's copy
+//	Clone() T                      replaces the deep copy
+//	Immutable()                    says that no copy is needed
+//	HeapSize() int                 replaces the estimate
+//	JSONText()                     says that a string or byte slice holds JSON, which tools then show as such
 func For[T any]() (Codec[T], error) {
 	p, err := valuePlan(reflect.TypeFor[T]())
 	if err != nil {

@@ -32,7 +32,7 @@ func (c planner) plan(t reflect.Type, path string) (*plan, error) {
 	c[t] = p
 	// A recursive type meets its own plan unfinished, and must then find these set.
 	p.mutable = p.mutable || !leaf && refersToMutable(t)
-	p.indirect = p.indirect || p.mutable
+	p.indirect = p.indirect || !leaf && t.Kind() != reflect.Array
 
 	own, hasOwn := ownKind(t)
 	switch {
@@ -41,14 +41,14 @@ func (c planner) plan(t reflect.Type, path string) (*plan, error) {
 			return nil, refuse(path, "embeds %s, whose marshalling methods would store that field alone; give the field a name", name)
 		}
 		p.kind, p.json, p.len = own, false, 0
-		p.indirect = p.indirect || !leaf
+		p.indirect = p.indirect || t.Kind() == reflect.Array && !leaf
 	case !leaf:
 		if err := c.planParts(p, path); err != nil {
 			return nil, err
 		}
 	}
 
-	if declares[interface{ Immutable() }](t) {
+	if immutable(t) {
 		p.mutable = false
 	}
 	p.ownSize = declares[sizer](t)
@@ -157,6 +157,9 @@ func parseTag(f reflect.StructField) (name string, options []string, omitted boo
 
 // refersToMutable reports whether a copy of a t can share memory that might be changed in place.
 func refersToMutable(t reflect.Type) bool {
+	if immutable(t) {
+		return false
+	}
 	switch t.Kind() {
 	case reflect.Slice, reflect.Map, reflect.Pointer, reflect.Interface, reflect.UnsafePointer:
 		return true
@@ -165,11 +168,19 @@ func refersToMutable(t reflect.Type) bool {
 	case reflect.Struct:
 		for f := range t.Fields() {
 			if refersToMutable(f.Type) {
-				return !t.ConvertibleTo(timeType) && !declares[interface{ Immutable() }](t)
+				return !t.ConvertibleTo(timeType)
 			}
 		}
 	}
 	return false
+}
+
+// immutable reports whether t, or what it points to, promises never to change.
+func immutable(t reflect.Type) bool {
+	if t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	return declares[interface{ Immutable() }](t)
 }
 
 // ownKind tells whether, and how, t encodes itself.
