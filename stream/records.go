@@ -1,9 +1,10 @@
 package stream
 
-// Records collects what one call of [Reader.Read] returns.
+import "github.com/weirstream/weir/stream/internal/seam"
+
+// Records collects what one call of [Reader.Read] returns. It is valid only during that call.
 type Records[T any] struct {
-	values   []T
-	rejected []BadRecord
+	buffer   seam.Records[T, BadRecord]
 	limit    int
 	backlog  int64
 	done     int64
@@ -20,13 +21,13 @@ type BadRecord struct {
 }
 
 // Add appends a record. The reader must not change it afterwards.
-func (r *Records[T]) Add(v T) { r.values = append(r.values, v) }
+func (r *Records[T]) Add(v T) { r.buffer.Values = append(r.buffer.Values, v) }
 
 // Reject reports a bad record. It fails the job, unless the job reads the source's bad records.
-func (r *Records[T]) Reject(bad BadRecord) { r.rejected = append(r.rejected, bad) }
+func (r *Records[T]) Reject(bad BadRecord) { r.buffer.Rejected = append(r.buffer.Rejected, bad) }
 
 // Len returns the number of records added or rejected.
-func (r *Records[T]) Len() int { return len(r.values) + len(r.rejected) }
+func (r *Records[T]) Len() int { return len(r.buffer.Values) + len(r.buffer.Rejected) }
 
 // Full reports whether Read should return. The limit follows the job's pace and its rate limit.
 func (r *Records[T]) Full() bool { return r.Len() >= r.limit }

@@ -42,8 +42,10 @@ type CommitListener interface {
 }
 
 // An Attempt is one run of a job, between two restores. Names of staged output must
-// hold JobUID and Number, so that no attempt can mistake another's for its own.
+// hold JobUID, Step and Number, so that no attempt can mistake another's for its own.
 type Attempt struct {
+	// Step is the sink's name, which keeps its output apart from that of the job's other sinks.
+	Step   string
 	JobUID string
 	// Number rises with each attempt on the job's folder, also when the JobUID changes.
 	Number uint64
@@ -56,8 +58,6 @@ type Attempt struct {
 // A SinkTask says which writer is being opened.
 type SinkTask struct {
 	Attempt
-	// Step is the sink's name.
-	Step         string
 	Index, Count int
 }
 

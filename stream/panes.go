@@ -1,0 +1,175 @@
+package stream
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/binary"
+	"slices"
+
+	"github.com/weirstream/weir/internal/codec"
+	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/statebackend"
+	"github.com/weirstream/weir/stream/internal/window"
+)
+
+// paneName is a pane as a namespace of state, in bytes that sort by time.
+type paneName [8]byte
+
+func (n *paneName) of(pane int64) []byte {
+	binary.BigEndian.PutUint64(n[:], uint64(pane)^1<<63)
+	return n[:]
+}
+
+func windowOf(span window.Span) Window {
+	return Window{Start: eventtime.ToTime(span.Start), End: eventtime.ToTime(span.End)}
+}
+
+// accumulators is the [window.Panes] that keep one accumulator each.
+type accumulators[In, Acc, Out any] struct {
+	folder[In, Acc, Out]
+	state *statebackend.Value[Acc]
+	name  paneName
+	clone func(Acc) Acc
+	emit  func(Window, Out)
+	// closing is the accumulator of the window being emitted. It is a field because its address escapes.
+	closing Acc
+}
+
+func newAccumulators[In, Acc, Out any](s *Setup, f folder[In, Acc, Out], emit func(Window, Out)) *accumulators[In, Acc, Out] {
+	state := declareValue[Acc](declare(s, "accumulators"), "Aggregating", nil).value
+	return &accumulators[In, Acc, Out]{folder: f, state: state, clone: copier[Acc](), emit: emit}
+}
+
+func (a *accumulators[In, Acc, Out]) at(pane int64) *statebackend.Value[Acc] {
+	a.state.SetNamespace(a.name.of(pane))
+	return a.state
+}
+
+func (a *accumulators[In, Acc, Out]) Add(pane int64, v In, _ int64) (isNew bool) {
+	a.at(pane).Update(func(acc *Acc, found bool) {
+		isNew = !found
+		a.add(acc, found, v)
+	})
+	return isNew
+}
+
+func (a *accumulators[In, Acc, Out]) Has(pane int64) bool {
+	_, found := a.at(pane).Peek()
+	return found
+}
+
+func (a *accumulators[In, Acc, Out]) Merge(into, from int64) {
+	other, _ := a.at(from).Take()
+	a.at(into).Update(func(acc *Acc, _ bool) { a.merge(acc, other) })
+}
+
+func (a *accumulators[In, Acc, Out]) Close(span window.Span, pane int64) {
+	a.closing, _ = a.at(pane).Take()
+	a.emitClosing(span)
+}
+
+func (a *accumulators[In, Acc, Out]) Combine(span window.Span, panes []int64) {
+	for i, pane := range panes {
+		// Later windows need the pane as it is, and merge may keep and change what it is given.
+		part, _ := a.at(pane).Peek()
+		if i == 0 {
+			a.closing = a.clone(part)
+		} else {
+			a.merge(&a.closing, a.clone(part))
+		}
+	}
+	a.emitClosing(span)
+}
+
+func (a *accumulators[In, Acc, Out]) emitClosing(span window.Span) {
+	result := a.result(&a.closing)
+	a.closing = *new(Acc)
+	a.emit(windowOf(span), result)
+}
+
+func (a *accumulators[In, Acc, Out]) Drop(pane int64) { a.at(pane).Clear() }
+
+// stamped is a record as a window stores it.
+type stamped[T any] struct {
+	Time   int64
+	Record T
+}
+
+// recordPanes is the [window.Panes] that keep every record.
+type recordPanes[T any] struct {
+	state *statebackend.List[stamped[T]]
+	name  paneName
+	codec codec.Codec[T]
+	emit  func(Window, []T)
+}
+
+func newRecordPanes[T any](s *Setup, emit func(Window, []T)) *recordPanes[T] {
+	d := declare(s, "records")
+	values := valuesOf[T](d)
+	return &recordPanes[T]{state: statebackend.NewList(d.task.state, d.keyedSpec("", nil), storedAs[stamped[T]](d)), codec: values, emit: emit}
+}
+
+func (r *recordPanes[T]) at(pane int64) *statebackend.List[stamped[T]] {
+	r.state.SetNamespace(r.name.of(pane))
+	return r.state
+}
+
+func (r *recordPanes[T]) Add(pane int64, v T, at int64) (maybeNew bool) {
+	r.at(pane).Append(stamped[T]{Time: at, Record: v})
+	return true
+}
+
+func (r *recordPanes[T]) Has(pane int64) bool {
+	for range r.at(pane).PeekAll() {
+		return true
+	}
+	return false
+}
+
+func (r *recordPanes[T]) Merge(into, from int64) {
+	moved := slices.Collect(r.at(from).PeekAll())
+	r.Drop(from)
+	list := r.at(into)
+	for _, record := range moved {
+		list.Append(record)
+	}
+}
+
+func (r *recordPanes[T]) Close(span window.Span, pane int64) {
+	r.Combine(span, []int64{pane})
+	r.Drop(pane)
+}
+
+func (r *recordPanes[T]) Combine(span window.Span, panes []int64) {
+	var all []stamped[T]
+	for _, pane := range panes {
+		all = slices.AppendSeq(all, r.at(pane).All())
+	}
+	order := make([]int, len(all))
+	for i := range order {
+		order[i] = i
+	}
+	// Only records that share their time are ever encoded, and each once.
+	encoded := map[int][]byte{}
+	bytesOf := func(i int) []byte {
+		if encoded[i] == nil {
+			var err error
+			encoded[i], err = r.codec.Append(nil, &all[i].Record)
+			check(err)
+		}
+		return encoded[i]
+	}
+	slices.SortFunc(order, func(i, j int) int {
+		if byTime := cmp.Compare(all[i].Time, all[j].Time); byTime != 0 {
+			return byTime
+		}
+		return bytes.Compare(bytesOf(i), bytesOf(j))
+	})
+	records := make([]T, len(all))
+	for i, from := range order {
+		records[i] = all[from].Record
+	}
+	r.emit(windowOf(span), records)
+}
+
+func (r *recordPanes[T]) Drop(pane int64) { r.at(pane).Clear() }

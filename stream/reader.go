@@ -1,0 +1,129 @@
+package stream
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+
+	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/stream/internal/seam"
+	"github.com/weirstream/weir/worker/graph"
+)
+
+// bindSource presents a source to the worker.
+func bindSource[T any](s *step, source Source[T], eventTime func(T) time.Time) {
+	buffers := &sync.Pool{New: func() any { return new(seam.Records[T, BadRecord]) }}
+	bound := s.node.Source
+	bound.Discover = func(ctx context.Context, first bool, known func(string) bool) (graph.Listing, error) {
+		listing, err := source.Discover(ctx, Discovery{First: first, Known: known})
+		splits := make([]graph.Split, len(listing.Splits))
+		for i, split := range listing.Splits {
+			splits[i] = graph.Split(split)
+		}
+		return graph.Listing{Splits: splits, Again: listing.Again, Endless: listing.Endless}, err
+	}
+	bound.Open = func(ctx context.Context, split graph.Split) (graph.Reader, error) {
+		reader, err := source.Open(ctx, Split(split))
+		if err != nil {
+			return nil, err
+		}
+		return &splitReader[T]{Reader: reader, split: split.Name, buffers: buffers}, nil
+	}
+	if acknowledger, ok := source.(SplitAcknowledger); ok {
+		bound.Acknowledge = func(ctx context.Context, done []graph.Split) error {
+			splits := make([]Split, len(done))
+			for i, split := range done {
+				splits[i] = Split(split)
+			}
+			return acknowledger.Acknowledge(ctx, splits)
+		}
+	}
+	if closer, ok := source.(io.Closer); ok {
+		bound.Close = closer.Close
+	}
+	s.node.New = func(env *graph.Env) (*graph.Operator, error) {
+		t := newTask(s, env)
+		e := &sourceTask[T]{
+			task: t, eventTime: eventTime, buffers: buffers,
+			emit: emitter[T](t, mainPort), late: lateEmitter[T](t),
+		}
+		return &graph.Operator{Emit: e.emitChunk}, nil
+	}
+}
+
+type splitReader[T any] struct {
+	Reader[T]
+	split   string
+	buffers *sync.Pool
+	out     Records[T]
+}
+
+func (r *splitReader[T]) Read(ctx context.Context, limit int) (graph.Chunk, error) {
+	buffer := r.buffers.Get().(*seam.Records[T, BadRecord])
+	buffer.Split = r.split
+	r.out = Records[T]{buffer: *buffer, limit: limit, backlog: -1, done: r.out.done}
+	err := r.Reader.Read(ctx, &r.out)
+	*buffer = r.out.buffer
+	return graph.Chunk{
+		Records: buffer, Len: r.out.Len(), Position: r.Position(),
+		Backlog: r.out.backlog, Done: r.out.done, CaughtUp: r.out.caughtUp,
+	}, err
+}
+
+type sourceTask[T any] struct {
+	*task
+	eventTime  func(T) time.Time
+	buffers    *sync.Pool
+	emit, late func(T, int64)
+}
+
+func (s *sourceTask[T]) emitChunk(chunk graph.Chunk, clock *graph.SplitClock) {
+	caller := s.enter()
+	buffer, ok := chunk.Records.(*seam.Records[T, BadRecord])
+	if !ok {
+		panic(fmt.Errorf("it was handed records of another type than its own, %v", s.step.ports[latePort].carries))
+	}
+	s.env.Counters.Records += int64(len(buffer.Values) + len(buffer.Rejected))
+	for _, bad := range buffer.Rejected {
+		s.reject(bad)
+	}
+	if s.eventTime == nil {
+		for i := range buffer.Values {
+			s.emit(buffer.Values[i], eventtime.None)
+		}
+	} else {
+		s.emitTimed(buffer, clock)
+	}
+	clear(buffer.Values)
+	buffer.Values, buffer.Rejected = buffer.Values[:0], nil
+	s.buffers.Put(buffer)
+	s.leave(caller)
+}
+
+func (s *sourceTask[T]) emitTimed(buffer *seam.Records[T, BadRecord], clock *graph.SplitClock) {
+	for i := range buffer.Values {
+		v := &buffer.Values[i]
+		when := s.eventTime(*v)
+		switch at := when.UnixNano(); {
+		case !eventtime.InRange(when):
+			s.reject(badRecord(*v, "a record of "+buffer.Split,
+				fmt.Sprintf("its event time %s is outside the years 1678 to 2261", when.Format(time.RFC3339))))
+		case clock.Admit(at):
+			s.emit(*v, at)
+		default:
+			s.late(*v, at)
+		}
+	}
+}
+
+// badRecord describes a record whose original bytes are gone.
+func badRecord[T any](v T, origin, cause string) BadRecord {
+	data, err := json.Marshal(v)
+	if err != nil {
+		data = fmt.Appendf(nil, "%+v", v)
+	}
+	return BadRecord{Origin: origin, Error: cause, Data: data}
+}
