@@ -118,7 +118,7 @@ type Cut struct{}
 func (*Backend) Cut(checkpointID uint64) *Cut                    { panic(unbuilt) }
 func (*Cut) Upload(ctx context.Context) (checkpoint.Part, error) { panic(unbuilt) }
 
-// Work does one short slice of background duty. It may be called in the middle of a record, and panics as state calls do.
+// Work does one short slice of background duty. It is called between records, and panics as state calls do.
 func (*Backend) Work() (more bool) { panic(unbuilt) }
 
 // Size may be called from any goroutine.
@@ -238,3 +238,6 @@ func (*Broadcast[K, V]) Clear()               { panic(unbuilt) }
 
 // Publish shows this task's changes to broadcast state to the worker's other tasks. Call it after each batch of updates.
 func (*Backend) Publish() { panic(unbuilt) }
+
+// Drain writes out one slice of the last cut. Unlike Work, it may be called in the middle of a record.
+func (*Backend) Drain() (more bool) { panic(unbuilt) }
