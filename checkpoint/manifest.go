@@ -92,6 +92,8 @@ type SourceState struct {
 	Splits []SplitState `json:"splits"`
 	// Complete means that no further splits will be found.
 	Complete bool `json:"complete,omitempty"`
+	// Endless means that the splits never end.
+	Endless bool `json:"endless,omitempty"`
 	// Floor is the watermark that a new split starts from.
 	Floor int64 `json:"floor"`
 }

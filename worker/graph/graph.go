@@ -92,3 +92,15 @@ type Batch interface {
 	// Release gives the batch back for reuse. The worker calls it after Consume or Encode.
 	Release()
 }
+
+// Kind is Source, Step or Sink.
+func (n *Node) Kind() string {
+	switch {
+	case n.Source != nil:
+		return "Source"
+	case n.Sink != nil:
+		return "Sink"
+	default:
+		return "Step"
+	}
+}

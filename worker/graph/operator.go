@@ -58,8 +58,6 @@ type Operator struct {
 	Open func()
 	// Flush is called before the task waits, and now and then while it is busy.
 	Flush func()
-	// Finish is called after the last record and the last event-time timer. It may emit.
-	Finish func()
 	// Prepare is called at a barrier, before state is cut. It must not emit.
 	Prepare func(barrier Barrier) checkpoint.SinkState
 	// Committed is called after a checkpoint's sink commits.

@@ -1,0 +1,120 @@
+package exchange
+
+import (
+	"time"
+
+	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/worker/graph"
+)
+
+// intake is the receiving end of a channel.
+type intake struct {
+	queue
+	slot int
+	// grant gives the sender room for one more batch of that size.
+	grant func(size int)
+
+	// timed is false for a channel whose watermark does not count.
+	timed     bool
+	watermark int64
+	idle      bool
+	ended     bool
+	// atBarrier channels are not read until all others have brought the same barrier.
+	atBarrier bool
+}
+
+// Inbox merges the channels into one task. It aligns their barriers and combines their watermarks.
+type Inbox struct {
+	intakes []*intake
+	next    int
+	pace    Pace
+
+	watermark      int64
+	idle           bool
+	aligned, ended int
+}
+
+// Receiver is what an inbox delivers to.
+type Receiver interface {
+	Consume(slot int, batch graph.Batch)
+	// Checkpoint is called when every channel has brought the barrier, and none anything after it.
+	Checkpoint(barrier graph.Barrier)
+}
+
+// Watermark is the least of the channels that are not idle, and never goes back.
+func (in *Inbox) Watermark() int64 { return in.watermark }
+
+// Idle reports whether no channel holds the watermark back, though some may again.
+func (in *Inbox) Idle() bool { return in.idle }
+
+// Ended reports whether every channel has ended.
+func (in *Inbox) Ended() bool { return in.ended == len(in.intakes) }
+
+// Deliver handles one frame, taking channels in turn, and returns false if none is ready.
+func (in *Inbox) Deliver(to Receiver) bool {
+	for range in.intakes {
+		from := in.intakes[in.next]
+		in.next = (in.next + 1) % len(in.intakes)
+		if from.atBarrier {
+			continue
+		}
+		if frame, ok := from.pop(); ok {
+			in.handle(from, frame, to)
+			return true
+		}
+	}
+	return false
+}
+
+func (in *Inbox) handle(from *intake, frame Frame, to Receiver) {
+	idle := from.idle
+	switch frame.Kind {
+	case Progress:
+		idle = false
+	case Idle:
+		idle = true
+	case Records:
+		idle = false
+		began := time.Now()
+		to.Consume(from.slot, frame.Batch)
+		in.pace.Observe(frame.Batch.Len(), time.Since(began))
+		frame.Batch.Release()
+		from.grant(in.pace.Size())
+	case End:
+		idle, from.ended = false, true
+		in.ended++
+	case Barrier:
+		from.atBarrier = true
+		in.aligned++
+	}
+	if frame.Watermark > from.watermark || idle != from.idle || frame.Kind == End {
+		from.watermark, from.idle = max(from.watermark, frame.Watermark), idle
+		in.combineWatermarks()
+	}
+	if in.aligned == len(in.intakes) {
+		in.aligned = 0
+		for _, each := range in.intakes {
+			each.atBarrier = false
+		}
+		to.Checkpoint(frame.Barrier)
+	}
+}
+
+func (in *Inbox) combineWatermarks() {
+	leastActive, mostIdle := eventtime.End, eventtime.None
+	anyIdle := false
+	for _, each := range in.intakes {
+		switch {
+		case !each.timed:
+		case each.idle:
+			anyIdle, mostIdle = true, max(mostIdle, each.watermark)
+		default:
+			leastActive = min(leastActive, each.watermark)
+		}
+	}
+	// An input that has ended must not carry an idle one to the end of time with it.
+	if in.idle = anyIdle && leastActive == eventtime.End; in.idle {
+		leastActive = mostIdle
+	}
+	in.watermark = max(in.watermark, leastActive)
+}

@@ -1,0 +1,140 @@
+// Package peer is the protocol between the lead and the workers of one attempt, its own included.
+//
+// Orders reach a worker's tasks in the order sent. That is what puts a split either wholly
+// before a barrier or wholly after it.
+package peer
+
+import (
+	"time"
+
+	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/worker/graph"
+)
+
+const (
+	// ReportEvery bounds how stale the lead's view of watermarks is. Reports and their answers are also the heartbeats.
+	ReportEvery = 50 * time.Millisecond
+	// Silence is how long either side waits for a message before it takes the other for lost.
+	Silence = 6 * time.Second
+	// JoinWithin is how long the workers of a deployment have to find each other.
+	JoinWithin = 20 * time.Second
+)
+
+// Order goes from the lead to a worker. Its fields take effect in the order in which they stand.
+type Order struct {
+	Start *Start `json:"start,omitempty"`
+	// Assign gives splits to tasks.
+	Assign []Assignment `json:"assign,omitempty"`
+	// Sources holds the lead's view of each source, by name.
+	Sources map[string]SourceView `json:"sources,omitempty"`
+	// Go lets tasks open their sinks and begin: what earlier attempts left has been dealt with.
+	Go      bool     `json:"go,omitempty"`
+	Trigger *Trigger `json:"trigger,omitempty"`
+	// Committed is a checkpoint whose sink commits are done.
+	Committed uint64 `json:"committed,omitempty"`
+	// Resume ends a hold.
+	Resume bool `json:"resume,omitempty"`
+	// MayExit answers [Report.Draining].
+	MayExit bool `json:"mayExit,omitempty"`
+	// Stop ends the attempt.
+	Stop *control.Failure `json:"stop,omitempty"`
+}
+
+// Start makes a worker restore its tasks.
+type Start struct {
+	Attempt graph.Attempt `json:"attempt"`
+	// Steps holds the state to restore, by step.
+	Steps map[string]*checkpoint.Step `json:"steps,omitempty"`
+}
+
+// Trigger starts a checkpoint.
+type Trigger struct {
+	Barrier graph.Barrier `json:"barrier"`
+	// Hold stops the sources after the barrier.
+	Hold bool `json:"hold,omitempty"`
+}
+
+// Assignment adds splits to a source's task.
+type Assignment struct {
+	Source string                  `json:"source"`
+	Task   int                     `json:"task"`
+	Splits []checkpoint.SplitState `json:"splits"`
+}
+
+// SourceView is what a source's task cannot know by itself.
+type SourceView struct {
+	// Waiting keeps splits unopened, until the tables of the job are loaded.
+	Waiting bool `json:"waiting,omitempty"`
+	// Complete means that every split has been assigned.
+	Complete bool `json:"complete,omitempty"`
+	// Endless means that splits do not end, so all must be open at once.
+	Endless bool `json:"endless,omitempty"`
+	// Watermark is the whole source's. A task follows it while none of its own splits holds one.
+	Watermark int64 `json:"watermark"`
+	// Idle means that the whole source has had nothing to read for its idle timeout.
+	Idle bool `json:"idle,omitempty"`
+	// Slowest is the least watermark of the busy splits of all sources whose records meet this one's.
+	Slowest int64 `json:"slowest"`
+	// Readers is the number of tasks that share the rate limit.
+	Readers int `json:"readers"`
+}
+
+// Report goes from a worker to the lead.
+type Report struct {
+	Failure  *control.Failure `json:"failure,omitempty"`
+	Draining bool             `json:"draining,omitempty"`
+	Tasks    []TaskReport     `json:"tasks,omitempty"`
+	Ack      *Ack             `json:"ack,omitempty"`
+}
+
+// TaskReport is the state of one task of one stage.
+type TaskReport struct {
+	Stage   int  `json:"stage"`
+	Task    int  `json:"task"`
+	Running bool `json:"running,omitempty"`
+	// Ended means that the last record and the last timer have been handled.
+	Ended bool `json:"ended,omitempty"`
+	// Steps is in the order of the stage's nodes.
+	Steps  []control.TaskStats `json:"steps"`
+	Source SourceReport        `json:"source,omitzero"`
+}
+
+// SourceReport sums up the splits of a source's task.
+type SourceReport struct {
+	// Splits counts all that the task has been given, and Unfinished those still to be read.
+	Splits     int `json:"splits"`
+	Unfinished int `json:"unfinished"`
+	// Active counts the unfinished splits that are not idle, and Least is their least watermark.
+	Active int   `json:"active"`
+	Least  int64 `json:"least"`
+	// Slowest is the least watermark of the splits that are delivering records.
+	Slowest int64 `json:"slowest"`
+	// Greatest is the greatest watermark, and Latest the greatest event time, of all splits.
+	Greatest int64 `json:"greatest"`
+	Latest   int64 `json:"latest"`
+	// Loading counts the splits that have not delivered their initial content.
+	Loading int `json:"loading"`
+	// Backlog is in records, and -1 when no split knows its own. Done is in the unit of the splits' sizes.
+	Backlog int64 `json:"backlog"`
+	Done    int64 `json:"done"`
+}
+
+// Ack is a worker's share of a checkpoint. Sinks' output is in it even when it failed.
+type Ack struct {
+	Checkpoint uint64      `json:"checkpoint"`
+	Error      string      `json:"error,omitempty"`
+	Steps      []StepShare `json:"steps"`
+	// Usage is taken after the worker's uploads, and UploadedBytes counts from the start of the attempt.
+	Usage         checkpoint.Usage `json:"usage"`
+	UploadedBytes int64            `json:"uploadedBytes"`
+}
+
+// StepShare is one task's share of one step's state.
+type StepShare struct {
+	Step   string                  `json:"step"`
+	Task   int                     `json:"task"`
+	Part   *checkpoint.Part        `json:"part,omitempty"`
+	Splits []checkpoint.SplitState `json:"splits,omitempty"`
+	Sink   checkpoint.SinkState    `json:"sink,omitzero"`
+}

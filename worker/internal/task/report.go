@@ -1,0 +1,48 @@
+package task
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/worker/internal/peer"
+)
+
+// meter accounts for a task's time. Only latest may be read by other goroutines.
+type meter struct {
+	began         time.Time
+	idle, blocked time.Duration
+	// stale means that the task has worked since it last published.
+	stale     bool
+	published time.Time
+	latest    atomic.Pointer[peer.TaskReport]
+}
+
+// Report returns the task's figures of a moment ago. It may be called from any goroutine.
+func (t *Task) Report() peer.TaskReport { return *t.meter.latest.Load() }
+
+func (t *Task) publish() {
+	m := &t.meter
+	m.published, m.stale = time.Now(), false
+	report := &peer.TaskReport{
+		Stage: t.stageIndex, Task: t.Task, Running: t.started, Ended: t.ended,
+		Steps: make([]control.TaskStats, len(t.steps)),
+	}
+	var busy time.Duration
+	if t.started {
+		busy = max(m.published.Sub(m.began)-m.idle-m.blocked, 0)
+	}
+	for i, s := range t.steps {
+		report.Steps[i] = control.TaskStats{
+			Records: s.counters.Records, Late: s.counters.Late, Bad: s.counters.Bad,
+			Busy: busy, Blocked: m.blocked, Watermark: t.Outbox.Watermark(),
+		}
+		if s.state != nil && t.started {
+			report.Steps[i].StateBytes = s.state.Size()
+		}
+	}
+	if t.source != nil {
+		report.Source = t.source.report(m.published)
+	}
+	m.latest.Store(report)
+}
