@@ -13,4 +13,6 @@ type pendingSink[T any] struct{ stream.Sink[T] }
 func newSource[T any](SourceConfig, func(Record, connectors.Origin) (T, error)) stream.Source[T] {
 	return pendingSource[T]{}
 }
-func newSink[T any](SinkConfig, func(T, time.Time) (Record, error)) stream.Sink[T] { return pendingSink[T]{} }
+func newSink[T any](SinkConfig, func(T, time.Time) (Record, error)) stream.Sink[T] {
+	return pendingSink[T]{}
+}

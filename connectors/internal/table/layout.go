@@ -14,8 +14,8 @@ import (
 )
 
 const (
-	// headSize is how much of a file is looked at, and must hold its header.
-	headSize   = 256 << 10
+	// HeadSize is how much of a file is looked at, and must hold its header.
+	HeadSize   = 256 << 10
 	sampleRows = 20
 )
 
@@ -48,13 +48,9 @@ type sampled struct {
 	line, end int64
 }
 
-// FindLayout reads the start of a file's text. Its errors start with a line number.
-func FindLayout(text io.Reader, d Dialect) (*Layout, error) {
-	head, err := io.ReadAll(io.LimitReader(text, headSize))
-	if err != nil {
-		return nil, fmt.Errorf("line 1: %w", err)
-	}
-	whole := len(head) < headSize
+// FindLayout looks at the first [HeadSize] bytes of a file's text. Its errors start with a line number.
+func FindLayout(head []byte, d Dialect) (*Layout, error) {
+	whole := len(head) < HeadSize
 	if !whole {
 		head = head[:bytes.LastIndexAny(head, "\r\n")+1]
 	}
@@ -64,7 +60,10 @@ func FindLayout(text io.Reader, d Dialect) (*Layout, error) {
 	}
 	l := &Layout{separator: sep, DataStart: top.Offset, dialect: d}
 	if len(d.Columns) > 0 {
-		return l, l.name(d.Columns)
+		if err := l.name(d.Columns); err != nil {
+			return nil, fmt.Errorf("line 1: %w", err)
+		}
+		return l, nil
 	}
 	rows, err := sample(head, top, sep)
 	switch {

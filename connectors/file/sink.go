@@ -1,0 +1,85 @@
+package file
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/weirstream/weir/connectors/internal/jsonvalue"
+	"github.com/weirstream/weir/stream"
+)
+
+const (
+	defaultRollSize     = 128 << 20
+	defaultRollInterval = 15 * time.Minute
+)
+
+var partitionName = regexp.MustCompile(`^\pL[\pL\d_-]*$`)
+
+type sink[T any] struct {
+	sinkConfig
+	path    string
+	encoder Encoder[T]
+}
+
+func newSink[T any](path string, enc Encoder[T], opts []SinkOption) *sink[T] {
+	s := &sink[T]{path: cleanPath(path), encoder: enc}
+	for _, opt := range opts {
+		opt.applyToSink(&s.sinkConfig)
+	}
+	if s.encoder.JSON == nil {
+		s.encoder.JSON = jsonvalue.Append[T]
+	}
+	if s.rollSize == 0 && s.rollInterval == 0 {
+		s.rollSize = maxBuffered
+	} else {
+		s.rollSize, s.rollInterval = cmp.Or(s.rollSize, defaultRollSize), cmp.Or(s.rollInterval, defaultRollInterval)
+	}
+	return s
+}
+
+func (s *sink[T]) Validate() error {
+	switch {
+	case s.compression != "" && s.compression != Gzip && s.compression != Zstd:
+		return fmt.Errorf("compression is %q; use Gzip or Zstd", s.compression)
+	case s.rollSize < 0 || s.rollInterval < 0:
+		return errors.New("roll's size and interval cannot be negative")
+	case strings.Contains(s.path, "*"):
+		return fmt.Errorf("path %s is a glob, but a sink writes into one folder", s.path)
+	}
+	names := map[string]bool{}
+	for _, p := range s.encoder.PartitionBy {
+		switch {
+		case !partitionName.MatchString(p.Name):
+			return fmt.Errorf("the partition name %q must start with a letter, and hold only letters, digits, '_' and '-'", p.Name)
+		case names[p.Name]:
+			return fmt.Errorf("partitionBy names %q twice", p.Name)
+		case p.Value == nil:
+			return fmt.Errorf("the partition %q has no value", p.Name)
+		}
+		names[p.Name] = true
+	}
+	return s.s3.validate(s.path)
+}
+
+func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer[T], error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	store, err := s.s3.open(s.path)
+	if err != nil {
+		return nil, err
+	}
+	// The random part keeps two sinks in one folder apart, and a job whose storage was wiped from its past.
+	name := fmt.Sprintf("%04d-%s", task.Index, strings.ToLower(rand.Text()[:8]))
+	return &writer[T]{
+		sink: s, ctx: ctx, store: store, open: map[string]*openFile{},
+		partPrefix: fmt.Sprintf("part-%s-%04d-%s-", escape(task.JobUID), task.Number, name),
+		token:      token{Root: store.URL(), Staging: attemptFolder(task.JobUID, task.Step, task.Number), Writer: name},
+	}, nil
+}

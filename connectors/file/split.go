@@ -1,0 +1,175 @@
+package file
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/weirstream/weir/connectors/internal/lines"
+	"github.com/weirstream/weir/connectors/internal/table"
+	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/stream"
+)
+
+// A position is how far a split has been read. It is stored in checkpoints, as JSON.
+type position struct {
+	// Mark is in the file's text, which is after decompression and decoding.
+	lines.Mark
+	// The split holds the records that start from Start and before End. An End of zero is the file's.
+	Start int64 `json:"start,omitempty"`
+	End   int64 `json:"end,omitempty"`
+	// Relative says that Mark.Lines counts from Start.
+	Relative bool `json:"relative,omitempty"`
+	// Direct says that offsets in the text are known to be offsets in the file.
+	Direct  bool   `json:"direct,omitempty"`
+	Version string `json:"version"`
+}
+
+func (p position) encode() []byte {
+	data, _ := json.Marshal(p) // plain fields always encode
+	return data
+}
+
+// shared reports whether the file has other splits.
+func (p position) shared() bool { return p.Start > 0 || p.End > 0 }
+
+// suffix follows the file's name in the split's.
+func (p position) suffix() string {
+	if p.Start == 0 {
+		return ""
+	}
+	return fmt.Sprintf("@%015d", p.Start)
+}
+
+func decodeSplit(split stream.Split) (file string, p position, err error) {
+	if err := json.Unmarshal(split.Position, &p); err != nil || p.Version == "" {
+		return "", p, fmt.Errorf("the stored position of split %q is not a file's; give the source a new name", split.Name)
+	}
+	return strings.TrimSuffix(split.Name, p.suffix()), p, nil
+}
+
+// version differs whenever a file's content may.
+func version(f objstore.Info) string {
+	modified := f.Modified
+	if !isLocal(f.Name) {
+		modified = modified.Truncate(time.Second) // only S3's listings are more precise
+	}
+	return fmt.Sprintf("%d-%d", f.Size, modified.UnixNano())
+}
+
+// cut returns a file's splits, which depend on its content and the split size alone.
+func (c *sourceConfig) cut(ctx context.Context, info objstore.Info) ([]stream.Split, error) {
+	in, err := c.input(info)
+	if err != nil {
+		return nil, err
+	}
+	starts := []position{{}}
+	if in.Size > c.splitSize && in.compression == "" {
+		later, err := c.laterStarts(ctx, in)
+		if err != nil {
+			return nil, err
+		}
+		starts = append(starts, later...)
+	}
+	splits := make([]stream.Split, len(starts))
+	for i, p := range starts {
+		p.Version, p.Direct = version(info), len(starts) > 1
+		size := in.Size - p.Start
+		if i+1 < len(starts) {
+			next := starts[i+1]
+			p.End, size = next.Start, next.Start-p.Start
+			if next.MidLine {
+				p.End++ // a line that starts at next.Start is skipped there
+			}
+		}
+		splits[i] = stream.Split{Name: in.Name + p.suffix(), Position: p.encode(), Size: size}
+	}
+	return splits, nil
+}
+
+// laterStarts returns where the splits after the first start.
+func (c *sourceConfig) laterStarts(ctx context.Context, in *input) (starts []position, err error) {
+	t, err := in.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	switch {
+	case !t.direct:
+		return nil, nil
+	case in.format == CSV:
+		return c.rowStarts(ctx, in, t)
+	}
+	for start := c.splitSize; start < in.Size; start += c.splitSize {
+		starts = append(starts, position{Mark: lines.Mark{Offset: start, MidLine: true}, Start: start, Relative: true})
+	}
+	return starts, nil
+}
+
+// rowStarts reads a CSV file through, since only that tells a line end from one in a quoted cell.
+func (c *sourceConfig) rowStarts(ctx context.Context, in *input, t *text) (starts []position, err error) {
+	layout, err := c.layout(ctx, in)
+	if err != nil {
+		return nil, err
+	}
+	s := lines.NewScanner(t, lines.Mark{})
+	for next := c.splitSize; next < in.Size; {
+		if s.Offset() < layout.DataStart {
+			_, err = s.Next()
+		} else {
+			_, err = layout.Record(s)
+		}
+		switch {
+		case errors.Is(err, lines.ErrTooLong):
+		case errors.Is(err, io.EOF), errors.Is(err, table.ErrOpenQuote), errors.Is(err, table.ErrRunaway):
+			return starts, nil // the last split's reader reports a fault when it gets there
+		case err != nil:
+			return nil, in.readError(err)
+		case s.Offset() >= next && s.Offset() < in.Size:
+			starts = append(starts, position{Mark: lines.Mark{Offset: s.Offset(), Lines: s.Lines()}, Start: s.Offset()})
+			next = s.Offset() + c.splitSize
+		}
+	}
+	return starts, nil
+}
+
+func (c *sourceConfig) layout(ctx context.Context, in *input) (*table.Layout, error) {
+	t, err := in.open(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer t.Close()
+	head, err := io.ReadAll(io.LimitReader(t, table.HeadSize))
+	if err != nil {
+		return nil, in.readError(err)
+	}
+	layout, err := table.FindLayout(head, c.csv)
+	if err != nil {
+		return nil, fmt.Errorf("%s %w", in.Name, err)
+	}
+	return layout, nil
+}
+
+// linesBefore counts the lines that end at or before an offset in a file whose text is direct.
+func (in *input) linesBefore(offset int64) (int64, error) {
+	// The reader may be long closed when somebody asks.
+	t, err := in.openAt(context.Background(), 0)
+	if err != nil {
+		return 0, err
+	}
+	defer t.Close()
+	s := lines.NewScanner(t, lines.Mark{})
+	for {
+		before := s.Lines()
+		if _, err = s.Next(); errors.Is(err, lines.ErrTooLong) {
+			err = s.Align()
+		}
+		if err != nil || s.Offset() > offset {
+			return before, err
+		}
+	}
+}

@@ -1,0 +1,226 @@
+package file
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"github.com/klauspost/compress/zstd"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/stream"
+)
+
+const (
+	// maxBuffered is how much a writer holds in memory, over all its partitions.
+	maxBuffered = 16 << 20
+	// maxOpenFiles is how many partitions a writer fills at once. An open file holds no handle.
+	maxOpenFiles = 10_000
+	// A longer name would be refused only at the commit, which could then never succeed.
+	maxFolderName, maxFolderPath = 255, 600
+	parallelRequests             = 16
+)
+
+var extensions = map[Compression]string{"": ".jsonl", Gzip: ".jsonl.gz", Zstd: ".jsonl.zst"}
+
+// A writer fills a file per partition in memory, and stages what it holds as one more segment
+// at each barrier or when memory runs out. Compressed segments can be joined as they are.
+type writer[T any] struct {
+	*sink[T]
+	ctx        context.Context
+	store      objstore.Store
+	partPrefix string
+	// token is the pattern of this writer's tokens.
+	token token
+
+	// open holds the files being filled, by folder, and ready those that ended since the last barrier.
+	open     map[string]*openFile
+	ready    []stagedFile
+	files    int
+	buffered int
+
+	folder []byte
+	// spare is a staged buffer for reuse.
+	spare []byte
+}
+
+type openFile struct {
+	stagedFile
+	folder  string
+	started time.Time
+	// written counts bytes before compression, and lines holds those not yet staged.
+	written int64
+	lines   []byte
+}
+
+func (w *writer[T]) Write(v T, eventTime time.Time) error {
+	f, err := w.fileFor(v, eventTime)
+	if err != nil {
+		return err
+	}
+	lines, err := w.encoder.JSON(f.lines, v)
+	if err != nil {
+		return fmt.Errorf("cannot write a record as JSON: %w", err)
+	}
+	size := len(lines) + 1 - len(f.lines)
+	f.lines = append(lines, '\n')
+	f.written += int64(size)
+	w.buffered += size
+	switch {
+	case f.written >= w.rollSize:
+		return w.end([]*openFile{f})
+	case w.buffered >= maxBuffered:
+		return w.stage(w.openFiles())
+	}
+	return nil
+}
+
+func (w *writer[T]) fileFor(v T, eventTime time.Time) (*openFile, error) {
+	w.folder = w.folder[:0]
+	for _, p := range w.encoder.PartitionBy {
+		value, err := p.Value(v, eventTime)
+		if err != nil {
+			return nil, fmt.Errorf("partition %s: %w", p.Name, err)
+		}
+		start := len(w.folder)
+		w.folder = appendEscaped(append(append(w.folder, p.Name...), '='), cmp.Or(value, nullFolder))
+		if len(w.folder)-start > maxFolderName || len(w.folder) > maxFolderPath {
+			return nil, fmt.Errorf("partition %s: the value %.40q… is too long, as a folder's name may have %d bytes and all of them %d; shorten it",
+				p.Name, value, maxFolderName, maxFolderPath)
+		}
+		w.folder = append(w.folder, '/')
+	}
+	if f := w.open[string(w.folder)]; f != nil {
+		return f, nil
+	}
+	if len(w.open) >= maxOpenFiles {
+		if err := w.end(w.openFiles()); err != nil {
+			return nil, err
+		}
+	}
+	f := &openFile{folder: string(w.folder), started: time.Now(), lines: w.spare}
+	f.Number, f.Name = w.files, fmt.Sprintf("%s%s%06d%s", f.folder, w.partPrefix, w.files, extensions[w.compression])
+	w.open[f.folder], w.spare = f, nil
+	w.files++
+	return f, nil
+}
+
+func (w *writer[T]) openFiles() []*openFile {
+	return slices.SortedFunc(maps.Values(w.open), func(a, b *openFile) int { return a.Number - b.Number })
+}
+
+// stage stores what the files hold in memory.
+func (w *writer[T]) stage(files []*openFile) error {
+	group, ctx := errgroup.WithContext(w.ctx)
+	group.SetLimit(parallelRequests)
+	for _, f := range files {
+		lines := f.lines
+		if len(lines) == 0 {
+			continue
+		}
+		w.buffered -= len(lines)
+		if f.lines = nil; len(w.open) == 1 {
+			f.lines = lines[:0] // with more files, kept buffers would add up
+		}
+		group.Go(func() error {
+			segment, err := compress(w.compression, lines)
+			if err != nil {
+				return err
+			}
+			name := w.token.segment(f.stagedFile, f.Segments)
+			f.Segments++
+			f.Size += int64(len(segment))
+			return w.store.Put(ctx, name, bytes.NewReader(segment), int64(len(segment)))
+		})
+	}
+	return group.Wait()
+}
+
+// end makes files ready for the next barrier.
+func (w *writer[T]) end(files []*openFile) error {
+	if err := w.stage(files); err != nil {
+		return err
+	}
+	for _, f := range files {
+		delete(w.open, f.folder)
+		if f.Segments > 0 {
+			w.ready, w.spare = append(w.ready, f.stagedFile), f.lines
+		}
+	}
+	return nil
+}
+
+// Flush has nothing to do, since nobody may see output before its commit.
+func (w *writer[T]) Flush() error { return nil }
+
+func (w *writer[T]) Prepare(barrier stream.Barrier) (prepared stream.Prepared, err error) {
+	if err := w.stage(w.openFiles()); err != nil {
+		return prepared, err
+	}
+	var due []*openFile
+	var open []stagedFile
+	for _, f := range w.openFiles() {
+		if barrier.Settle || f.Segments == 0 || time.Since(f.started) >= w.rollInterval {
+			due = append(due, f)
+		} else {
+			open = append(open, f.stagedFile)
+		}
+	}
+	if err := w.end(due); err != nil {
+		return prepared, err
+	}
+	w.token.Barrier++
+	prepared = stream.Prepared{Ready: w.tokens(w.ready, false), Open: w.tokens(open, true)}
+	w.ready = nil
+	return prepared, nil
+}
+
+func (w *writer[T]) tokens(files []stagedFile, open bool) [][]byte {
+	if len(files) == 0 {
+		return nil
+	}
+	t := w.token
+	t.Files, t.Open = files, open
+	data, _ := json.Marshal(t) // plain fields always encode
+	return [][]byte{data}
+}
+
+func (w *writer[T]) Close() error { return nil }
+
+var (
+	gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+	zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
+		return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<20))
+	})
+)
+
+func compress(compression Compression, lines []byte) ([]byte, error) {
+	switch compression {
+	case Gzip:
+		var packed bytes.Buffer
+		z := gzipWriters.Get().(*gzip.Writer)
+		defer gzipWriters.Put(z)
+		z.Reset(&packed)
+		if _, err := z.Write(lines); err != nil {
+			return nil, err
+		}
+		err := z.Close()
+		return packed.Bytes(), err
+	case Zstd:
+		z, err := zstdEncoder()
+		if err != nil {
+			return nil, err
+		}
+		return z.EncodeAll(lines, nil), nil
+	default:
+		return lines, nil
+	}
+}
