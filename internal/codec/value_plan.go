@@ -32,7 +32,7 @@ func (c planner) plan(t reflect.Type, path string) (*plan, error) {
 	c[t] = p
 	// A recursive type meets its own plan unfinished, and must then find these set.
 	p.mutable = p.mutable || !leaf && refersToMutable(t)
-	p.indirect = p.indirect || !leaf && t.Kind() != reflect.Array
+	p.indirect = p.indirect || !leaf
 
 	own, hasOwn := ownKind(t)
 	switch {
@@ -41,7 +41,6 @@ func (c planner) plan(t reflect.Type, path string) (*plan, error) {
 			return nil, refuse(path, "embeds %s, whose marshalling methods would store that field alone; give the field a name", name)
 		}
 		p.kind, p.json, p.len = own, false, 0
-		p.indirect = p.indirect || t.Kind() == reflect.Array && !leaf
 	case !leaf:
 		if err := c.planParts(p, path); err != nil {
 			return nil, err
@@ -89,7 +88,7 @@ func (c planner) planParts(p *plan, path string) (err error) {
 	if p.elem, err = c.plan(t.Elem(), path); err != nil {
 		return err
 	}
-	p.indirect = p.indirect || p.elem.indirect
+	p.indirect = p.kind != kindArray || p.elem.indirect
 	return nil
 }
 
