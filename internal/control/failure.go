@@ -1,5 +1,7 @@
 package control
 
+import "errors"
+
 // Reason classifies a failure. It is fit for the reason of a condition or an Event.
 type Reason string
 
@@ -35,4 +37,14 @@ func (f *Failure) Permanent() bool {
 	default:
 		return true
 	}
+}
+
+// AsFailure returns err's whole message, under its own reason if it has one.
+func AsFailure(err error, otherwise Reason) *Failure {
+	failure := &Failure{Reason: otherwise, Message: err.Error()}
+	var known *Failure
+	if errors.As(err, &known) {
+		failure.Reason = known.Reason
+	}
+	return failure
 }

@@ -60,19 +60,14 @@ func panicPlace() string {
 
 // Blame turns an error in a node's code into the attempt's failure.
 func Blame(node *graph.Node, err error, logger *slog.Logger) *control.Failure {
-	failure := &control.Failure{Reason: control.ReasonStepFailed}
-	var (
-		known    *control.Failure
-		panicked *panicError
-	)
-	switch {
-	case errors.As(err, &known):
-		failure.Reason = known.Reason
-	case errors.As(err, &storageError{}):
-		failure.Reason = control.ReasonStorage
-	case errors.As(err, &panicked):
+	reason := control.ReasonStepFailed
+	if errors.As(err, &storageError{}) {
+		reason = control.ReasonStorage
+	}
+	if panicked := (*panicError)(nil); errors.As(err, &panicked) {
 		logger.Info("a step panicked", "step", node.Name, "stack", string(panicked.stack))
 	}
+	failure := control.AsFailure(err, reason)
 	failure.Message = fmt.Sprintf("%s %q: %v", strings.ToLower(node.Kind()), node.Name, err)
 	return failure
 }

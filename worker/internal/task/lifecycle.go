@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/internal/faults"
 	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/statebackend"
 	"github.com/weirstream/weir/worker/graph"
@@ -48,6 +49,7 @@ func (t *Task) restore(ctx context.Context) error {
 		}
 	}
 
+	faults.Reach(faults.AfterRestore)
 	head := t.steps[0]
 	t.running = head.node
 	if head.node.Source != nil {
@@ -80,6 +82,7 @@ func storedWatermark(stored *checkpoint.Step, groups keygroup.Range) int64 {
 func (t *Task) Checkpoint(barrier graph.Barrier) {
 	t.passed = barrier.Checkpoint
 	t.Outbox.Barrier(barrier)
+	faults.Reach(faults.AtBarrier)
 
 	shares := make([]peer.StepShare, len(t.steps))
 	cuts := make([]*statebackend.Cut, len(t.steps))
@@ -99,6 +102,7 @@ func (t *Task) Checkpoint(barrier graph.Barrier) {
 		shares[0].Splits = t.source.states()
 	}
 	t.publish()
+	faults.Reach(faults.AfterCut)
 
 	t.upload(func(ctx context.Context) {
 		var firstErr error
@@ -114,6 +118,7 @@ func (t *Task) Checkpoint(barrier graph.Barrier) {
 			part.Groups, part.Watermark = shares[i].Part.Groups, shares[i].Part.Watermark
 			shares[i].Part = &part
 		}
+		faults.Reach(faults.AfterUpload)
 		t.Acknowledge(barrier.Checkpoint, shares, firstErr)
 	})
 }

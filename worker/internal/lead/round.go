@@ -1,0 +1,224 @@
+package lead
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/faults"
+	"github.com/weirstream/weir/statebackend"
+	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/internal/peer"
+)
+
+const (
+	// finalTries is how often the last checkpoint of a job may fail before the attempt does.
+	finalTries = 3
+	// courtesyTimeout bounds what follows a checkpoint and is not part of it.
+	courtesyTimeout = 5 * time.Second
+)
+
+// round is the checkpoint under way.
+type round struct {
+	purpose
+	id    uint64
+	began time.Time
+	// sources holds what the lead knew of each when it sent the trigger.
+	sources    map[string]*checkpoint.SourceState
+	savepoints []*savepoint
+	acks       []peer.Ack
+}
+
+func (l *Lead) trigger(now time.Time, p purpose) {
+	r := &round{purpose: p, id: l.nextID, began: now, sources: map[string]*checkpoint.SourceState{}}
+	for _, s := range l.sources {
+		r.sources[s.node.Name] = s.state()
+	}
+	if p.settle {
+		r.savepoints = l.savepointsIn(waiting)
+	}
+	l.round, l.status.LastStarted = r, r.id
+	l.nextID++
+	l.tellAll(peer.Order{Trigger: &peer.Trigger{Barrier: graph.Barrier{Checkpoint: r.id, Settle: p.settle}, Hold: p.hold != ""}})
+}
+
+func (l *Lead) acknowledge(ctx context.Context, ack peer.Ack) {
+	r := l.round
+	for _, share := range ack.Steps {
+		l.uncommitted[share.Step] = append(l.uncommitted[share.Step], share.Sink.Ready...)
+	}
+	if r.acks = append(r.acks, ack); len(r.acks) < l.Layout.Workers {
+		return
+	}
+	for _, each := range r.acks {
+		if each.Error != "" {
+			l.failRound(errors.New(each.Error))
+			return
+		}
+	}
+	m := l.manifest(r)
+	l.aside(func() func(context.Context) {
+		if err := l.commit(ctx, m); err != nil {
+			return func(context.Context) { l.failRound(err) }
+		}
+		if r.final || r.hold != "" {
+			// The process may exit as soon as this checkpoint shows in the status.
+			courtesy, cancel := context.WithTimeout(ctx, courtesyTimeout)
+			defer cancel()
+			l.acknowledgeSplits(courtesy, m)
+			if r.final {
+				l.sweep(courtesy, r)
+			}
+		}
+		return func(ctx context.Context) { l.completeRound(ctx, m) }
+	})
+}
+
+// manifest puts the workers' shares together.
+func (l *Lead) manifest(r *round) *checkpoint.Manifest {
+	job := l.Deployment.Job
+	m := &checkpoint.Manifest{
+		Format: checkpoint.Format, ID: r.id, Time: r.began.UTC(), Job: job.Namespace + "/" + job.Name,
+		Attempt: l.attempt.Number, Revision: job.Revision, MaxParallelism: job.MaxParallelism, Finished: r.final,
+	}
+	shares := map[string][]peer.StepShare{}
+	for _, ack := range r.acks {
+		for _, share := range ack.Steps {
+			shares[share.Step] = append(shares[share.Step], share)
+		}
+	}
+	for _, node := range l.Graph.Nodes {
+		step := checkpoint.Step{StepInfo: statebackend.Numbered(l.stored.Step(node.Name), node.StepInfo), Source: r.sources[node.Name]}
+		if commits(node) {
+			step.Sink = &checkpoint.SinkState{Ready: slices.Clone(l.uncommitted[node.Name])}
+		}
+		slices.SortFunc(shares[node.Name], func(a, b peer.StepShare) int { return cmp.Compare(a.Task, b.Task) })
+		for _, share := range shares[node.Name] {
+			if share.Part != nil {
+				step.Parts = append(step.Parts, *share.Part)
+			}
+			if step.Source != nil {
+				step.Source.Splits = append(step.Source.Splits, share.Splits...)
+			}
+			if step.Sink != nil {
+				step.Sink.Open = append(step.Sink.Open, share.Sink.Open...)
+			}
+		}
+		if step.Source != nil {
+			sortSplits(step.Source.Splits)
+		}
+		if step.Source != nil || step.Sink != nil || step.Parts != nil {
+			m.Steps = append(m.Steps, step)
+		}
+	}
+	return m
+}
+
+// commit makes a checkpoint count, and only then makes its output visible.
+func (l *Lead) commit(ctx context.Context, m *checkpoint.Manifest) error {
+	commitSinks := func() error {
+		return l.eachCommitter(func(node *graph.Node) error {
+			if ready := m.Step(node.Name).Sink.Ready; len(ready) > 0 {
+				return node.Sink.Commit(ctx, ready)
+			}
+			return nil
+		})
+	}
+	if faults.Broken(faults.CommitBeforeHead) {
+		if err := commitSinks(); err != nil {
+			return err
+		}
+	}
+	faults.Reach(faults.BeforeHead)
+	if l.head != nil {
+		if err := l.withHead(func(h *checkpoint.Head) error { return h.Commit(ctx, m) }); err != nil &&
+			(!faults.Broken(faults.IgnoreFencing) || !errors.Is(err, checkpoint.ErrFenced)) {
+			return err
+		}
+	}
+	faults.Reach(faults.AfterHead)
+	if err := commitSinks(); err != nil {
+		return err
+	}
+	faults.Reach(faults.AfterSinkCommit)
+	return nil
+}
+
+func (l *Lead) failRound(err error) {
+	r := l.round
+	l.round, l.schedule.lastEnd = nil, time.Now()
+	l.schedule.failures++
+	// Trouble with storage may pass, so the job runs on. Fencing and a sink's refusal will not.
+	failed := asFailure(err)
+	if failed.Reason != control.ReasonStorage {
+		l.Fail(failed)
+		return
+	}
+	failed.Message = fmt.Sprintf("checkpoint %d failed: %s", r.id, failed.Message)
+	if r.final && l.schedule.failures >= finalTries {
+		l.Fail(failed)
+		return
+	}
+	l.status.FailedCheckpoints++
+	l.status.CheckpointError = failed.Message
+	for _, s := range r.savepoints {
+		s.status.Error = failed.Message
+	}
+	if r.hold != "" {
+		l.release(r.hold)
+	}
+}
+
+func (l *Lead) completeRound(ctx context.Context, m *checkpoint.Manifest) {
+	r, now := l.round, time.Now()
+	l.round, l.last, l.schedule.lastEnd, l.schedule.failures = nil, m, now, 0
+	clear(l.uncommitted)
+	l.tablesLoaded = l.tablesLoaded || tablesLoadedIn(l.sources, m)
+	l.tellAll(peer.Order{Committed: r.id})
+
+	var uploaded int64
+	for _, ack := range r.acks {
+		uploaded += ack.UploadedBytes
+	}
+	l.status.LastCheckpoint = &control.CheckpointStats{
+		ID: r.id, Time: now, SizeBytes: m.Size(), UploadedBytes: uploaded - l.uploadedBytes, Duration: now.Sub(r.began),
+	}
+	l.uploadedBytes, l.status.CheckpointError = uploaded, ""
+	l.status.Checkpoints++
+
+	for _, s := range r.savepoints {
+		l.copySavepoint(ctx, s, m)
+	}
+	switch {
+	case r.final:
+		l.phase = control.Finished
+	case r.hold != "":
+		l.phase, l.status.Hold, l.status.HeldSince = control.Held, r.hold, r.began
+		faults.Reach(faults.WhileHeld)
+	default:
+		l.unlessBusy(&l.acknowledging, func() { l.acknowledgeSplits(ctx, m) })
+		l.unlessBusy(&l.sweeping, func() { l.sweep(ctx, r) })
+	}
+}
+
+// sweep deletes what no checkpoint and no worker needs. What it misses, the next one gets.
+func (l *Lead) sweep(ctx context.Context, r *round) {
+	if l.head == nil {
+		return
+	}
+	var usages []checkpoint.Usage
+	for _, ack := range r.acks {
+		usages = append(usages, ack.Usage)
+	}
+	l.headLock.Lock()
+	cleanUp := l.head.Sweep(usages)
+	l.headLock.Unlock()
+	if err := cleanUp(ctx); err != nil && ctx.Err() == nil {
+		l.Logger.Warn("old checkpoint files could not be deleted", "error", err)
+	}
+}

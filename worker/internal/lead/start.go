@@ -1,0 +1,145 @@
+package lead
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/faults"
+	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/internal/peer"
+	"github.com/weirstream/weir/worker/internal/task"
+)
+
+// ClaimFor returns a job's claim on its folder.
+func ClaimFor(job jobconfig.Config, accept func(stored *checkpoint.Manifest, applying bool) error) checkpoint.Claim {
+	return checkpoint.Claim{
+		Cluster: job.Cluster, UID: job.UID, Revision: job.Revision,
+		Retain: job.Checkpoint.Retain, Restore: job.Restore, Accept: accept,
+	}
+}
+
+// start claims the head, and only then lets workers restore. Their sinks open once the
+// restored checkpoint's output is committed and all later output is gone.
+func (l *Lead) start(ctx context.Context) error {
+	if err := l.claim(ctx); err != nil {
+		return err
+	}
+	faults.Reach(faults.AfterClaim)
+	finished := l.stored != nil && l.stored.Finished
+	if !finished {
+		start := &peer.Start{Attempt: l.attempt, Steps: map[string]*checkpoint.Step{}}
+		for _, node := range l.Graph.Nodes {
+			if step := l.stored.Step(node.Name); step != nil && len(step.Parts) > 0 {
+				start.Steps[node.Name] = &checkpoint.Step{StepInfo: step.StepInfo, Parts: step.Parts}
+			}
+		}
+		l.tellAll(peer.Order{Start: start})
+		l.directSources(ctx, time.Now())
+	}
+	if err := l.recoverSinks(ctx); err != nil {
+		return err
+	}
+	faults.Reach(faults.AfterRecovery)
+	if finished {
+		l.phase, l.last, l.status.Restored.Finished = control.Finished, l.stored, true
+	} else {
+		l.tellAll(peer.Order{Go: true})
+	}
+	l.publish()
+	l.Changed()
+	return nil
+}
+
+func (l *Lead) claim(ctx context.Context) error {
+	job := l.Deployment.Job
+	l.attempt.CheckpointInterval = job.Checkpoint.Interval
+	if l.Folder == nil {
+		l.attempt.JobUID, l.attempt.Number, l.nextID = strings.ToLower(rand.Text()), 1, 1
+		return l.accept(ctx, nil, false)
+	}
+	applied := false
+	claim := ClaimFor(job, func(stored *checkpoint.Manifest, applying bool) error {
+		applied = applying
+		return l.accept(ctx, stored, applying)
+	})
+	claim.Sequence, claim.RollBackFrom = l.Deployment.Sequence, l.Deployment.RollBackFrom
+	head, err := l.Folder.Claim(ctx, claim)
+	if err != nil {
+		return err
+	}
+	l.head, l.nextID, l.status.Restored = head, head.NextID(), head.Restored()
+	l.attempt.JobUID, l.attempt.Number, l.attempt.FormerUIDs = head.JobUID(), head.Attempt(), head.FormerUIDs()
+	// Files that came from another folder have new names by now.
+	l.stored, err = Adopt(l.Graph, job, head.Manifest(), applied)
+	return err
+}
+
+// accept vets stored state and lists the sources. It runs before anything is written, so
+// that a mistake in the job leaves storage as it was.
+func (l *Lead) accept(ctx context.Context, stored *checkpoint.Manifest, applying bool) error {
+	job := l.Deployment.Job
+	stored, err := Adopt(l.Graph, job, stored, applying)
+	if err != nil {
+		return err
+	}
+	l.sources = newSources(l.Graph, l.Layout.Tasks(), stored)
+	l.tablesLoaded = tablesLoadedIn(l.sources, stored)
+	if stored != nil && stored.Finished {
+		return nil
+	}
+	for _, s := range l.sources {
+		// An edited source may have other splits than the one that was listed.
+		if stored != nil && stored.Revision != job.Revision && !s.ended() {
+			s.complete = false
+		}
+		if now := time.Now(); s.wantsListing(now) {
+			listing, failed := l.list(ctx, s, !s.listed, s.known)
+			if failed == nil {
+				failed = s.take(listing, now)
+			}
+			if failed != nil {
+				return failed
+			}
+		}
+	}
+	return nil
+}
+
+func (l *Lead) recoverSinks(ctx context.Context) error {
+	return l.eachCommitter(func(node *graph.Node) error {
+		if step := l.stored.Step(node.Name); step != nil && step.Sink != nil {
+			if tokens := slices.Concat(step.Sink.Ready, step.Sink.Open); len(tokens) > 0 {
+				if err := node.Sink.Commit(ctx, tokens); err != nil {
+					return err
+				}
+			}
+		}
+		return node.Sink.Abort(ctx, l.attempt)
+	})
+}
+
+// eachCommitter calls use for all sinks that commit, side by side.
+func (l *Lead) eachCommitter(use func(*graph.Node) error) error {
+	var group errgroup.Group
+	for _, node := range l.Graph.Nodes {
+		if commits(node) {
+			group.Go(func() error {
+				if err := task.Catch(func() error { return use(node) }); err != nil {
+					return task.Blame(node, err, l.Logger)
+				}
+				return nil
+			})
+		}
+	}
+	return group.Wait()
+}
+
+func commits(node *graph.Node) bool { return node.Sink != nil && node.Sink.Commit != nil }
