@@ -1,6 +1,9 @@
 package control
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+)
 
 // Reason classifies a failure. It is fit for the reason of a condition or an Event.
 type Reason string
@@ -25,6 +28,11 @@ const (
 type Failure struct {
 	Reason  Reason `json:"reason"`
 	Message string `json:"message"`
+}
+
+// Failf returns a failure with a formatted message.
+func Failf(reason Reason, format string, args ...any) *Failure {
+	return &Failure{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 func (f *Failure) Error() string { return f.Message }

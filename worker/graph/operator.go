@@ -54,6 +54,9 @@ type Operator struct {
 	// OnTimer is called with the timer's key current in the state backend.
 	OnTimer func(timer statebackend.Timer)
 
+	// InputEnded is set before the last event-time timers fire, so that one that sets itself again can stop.
+	InputEnded bool
+
 	// Open is called once state is restored, before any record.
 	Open func()
 	// Flush is called before the task waits, and now and then while it is busy.

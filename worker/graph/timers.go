@@ -1,6 +1,9 @@
 package graph
 
-import "github.com/weirstream/weir/statebackend"
+import (
+	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/statebackend"
+)
 
 // FireTimers fires a keyed node's timers that are due at upTo, in time order, for as long as goOn allows.
 // It returns the time up to which none is left: upTo, unless goOn stopped it.
@@ -8,6 +11,7 @@ import "github.com/weirstream/weir/statebackend"
 // In event time the step's watermark moves with the timers, so that to the step an early stop
 // looks like a watermark that has not arrived yet.
 func FireTimers(state *statebackend.Backend, op *Operator, domain statebackend.Domain, upTo int64, goOn func() bool) int64 {
+	op.InputEnded = op.InputEnded || domain == statebackend.EventTime && upTo == eventtime.End
 	reach := func(t int64) {
 		if domain == statebackend.EventTime && t > state.Watermark() {
 			state.SetWatermark(t)

@@ -8,7 +8,6 @@ package lead
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -195,10 +194,6 @@ func (l *Lead) withHead(use func(*checkpoint.Head) error) error {
 	l.headLock.Lock()
 	defer l.headLock.Unlock()
 	return use(l.head)
-}
-
-func failure(reason control.Reason, format string, args ...any) *control.Failure {
-	return &control.Failure{Reason: reason, Message: fmt.Sprintf(format, args...)}
 }
 
 // asFailure keeps the reason of an error that has one. The rest come from storage.

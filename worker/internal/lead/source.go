@@ -123,7 +123,7 @@ func (s *source) wantsListing(now time.Time) bool {
 func (s *source) take(listing graph.Listing, now time.Time) *control.Failure {
 	spec := s.node.Source
 	if spec.Timed && spec.MaxDelay == nil && !spec.Preload && (listing.Endless || listing.Again > 0) {
-		return failure(control.ReasonInvalidJob, "source %q never ends, so its event time needs a maxDelay, or no window would ever close", s.node.Name)
+		return control.Failf(control.ReasonInvalidJob, "source %q never ends, so its event time needs a maxDelay, or no window would ever close", s.node.Name)
 	}
 	if !s.listed && s.after != nil {
 		s.floor = s.after.lastWatermark(spec.MaxDelay)

@@ -65,9 +65,7 @@ func (l *Lead) claim(ctx context.Context) error {
 		l.attempt.JobUID, l.attempt.Number, l.nextID = strings.ToLower(rand.Text()), 1, 1
 		return l.accept(ctx, nil, false)
 	}
-	applied := false
 	claim := ClaimFor(job, func(stored *checkpoint.Manifest, applying bool) error {
-		applied = applying
 		return l.accept(ctx, stored, applying)
 	})
 	claim.Sequence, claim.RollBackFrom = l.Deployment.Sequence, l.Deployment.RollBackFrom
@@ -78,17 +76,20 @@ func (l *Lead) claim(ctx context.Context) error {
 	l.head, l.nextID, l.status.Restored = head, head.NextID(), head.Restored()
 	l.attempt.JobUID, l.attempt.Number, l.attempt.FormerUIDs = head.JobUID(), head.Attempt(), head.FormerUIDs()
 	// Files that came from another folder have new names by now.
-	l.stored, err = Adopt(l.Graph, job, head.Manifest(), applied)
+	l.stored, err = l.Graph.Adopt(job, head.Manifest(), false)
 	return err
 }
 
 // accept vets stored state and lists the sources. It runs before anything is written, so
 // that a mistake in the job leaves storage as it was.
-func (l *Lead) accept(ctx context.Context, stored *checkpoint.Manifest, applying bool) error {
+func (l *Lead) accept(ctx context.Context, offered *checkpoint.Manifest, applying bool) error {
 	job := l.Deployment.Job
-	stored, err := Adopt(l.Graph, job, stored, applying)
+	stored, err := l.Graph.Adopt(job, offered, applying)
 	if err != nil {
 		return err
+	}
+	if applying && offered != nil {
+		offered.Steps = stored.Steps // the claim copies only these, so dropped state cannot return after a crash
 	}
 	l.sources = newSources(l.Graph, l.Layout.Tasks(), stored)
 	l.tablesLoaded = tablesLoadedIn(l.sources, stored)

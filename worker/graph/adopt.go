@@ -1,4 +1,4 @@
-package lead
+package graph
 
 import (
 	"slices"
@@ -7,26 +7,25 @@ import (
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/statebackend"
-	"github.com/weirstream/weir/worker/graph"
 )
 
 // Adopt returns the part of a manifest that a job takes over, or refuses it by name.
 //
 // A step in DropState loses its state when that state does not fit, and when a restore is being
 // applied. So the setting can stay in a spec without wiping the step at every restart.
-func Adopt(g *graph.Graph, job jobconfig.Config, stored *checkpoint.Manifest, applying bool) (*checkpoint.Manifest, error) {
+func (g *Graph) Adopt(job jobconfig.Config, stored *checkpoint.Manifest, applying bool) (*checkpoint.Manifest, error) {
 	if stored == nil {
 		return nil, nil
 	}
 	if stored.MaxParallelism != job.MaxParallelism {
-		return nil, failure(control.ReasonIncompatibleState,
+		return nil, control.Failf(control.ReasonIncompatibleState,
 			"checkpoint %d has maxParallelism %d and this job has %d; use the same, or rewrite it with `weir state copy --max-parallelism`",
 			stored.ID, stored.MaxParallelism, job.MaxParallelism)
 	}
 	adopted := *stored
 	adopted.Steps = nil
 	for _, step := range stored.Steps {
-		misfit := checkStep(g, stored.ID, step)
+		misfit := g.checkStep(stored.ID, step)
 		switch droppable := slices.Contains(job.Restore.DropState, step.Name); {
 		case droppable && (applying || misfit != nil):
 		case misfit != nil:
@@ -38,23 +37,23 @@ func Adopt(g *graph.Graph, job jobconfig.Config, stored *checkpoint.Manifest, ap
 	return &adopted, nil
 }
 
-func checkStep(g *graph.Graph, id uint64, step checkpoint.Step) *control.Failure {
+func (g *Graph) checkStep(id uint64, step checkpoint.Step) *control.Failure {
 	const wayOut = "or name it in spec.restore.dropState (--drop-state)"
-	at := slices.IndexFunc(g.Nodes, func(n *graph.Node) bool { return n.Name == step.Name })
+	at := slices.IndexFunc(g.Nodes, func(n *Node) bool { return n.Name == step.Name })
 	if at < 0 {
 		if step.Source == nil && step.Sink == nil && len(step.Parts) == 0 {
 			return nil
 		}
-		return failure(control.ReasonIncompatibleState,
+		return control.Failf(control.ReasonIncompatibleState,
 			"checkpoint %d holds state for step %q, which this job lacks; put the step back %s", id, step.Name, wayOut)
 	}
 	node := g.Nodes[at]
 	if step.Source != nil && node.Source == nil || step.Sink != nil && (node.Sink == nil || node.Sink.Commit == nil) {
-		return failure(control.ReasonIncompatibleState,
+		return control.Failf(control.ReasonIncompatibleState,
 			"checkpoint %d holds state for %q as another kind of source or sink than this job has; undo the change %s", id, step.Name, wayOut)
 	}
 	if err := statebackend.CheckCompatible(step.StepInfo, node.StepInfo); err != nil {
-		return failure(control.ReasonIncompatibleState, "checkpoint %d does not fit this job: %v; undo the change %s", id, err, wayOut)
+		return control.Failf(control.ReasonIncompatibleState, "checkpoint %d does not fit this job: %v; undo the change %s", id, err, wayOut)
 	}
 	return nil
 }
