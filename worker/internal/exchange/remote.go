@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"sync/atomic"
 
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/worker/graph"
@@ -80,7 +81,8 @@ type Incoming struct {
 	intake *intake
 	link   graph.Link
 	// owed is credit that the task has granted and the sender has not been sent.
-	owed *credit
+	owed     *credit
+	attached atomic.Bool
 }
 
 func newIncoming(in *intake, link graph.Link) *Incoming {
@@ -88,6 +90,9 @@ func newIncoming(in *intake, link graph.Link) *Incoming {
 	in.grant = func(size int) { owed.grant(1, size) }
 	return &Incoming{intake: in, link: link, owed: owed}
 }
+
+// Attach reports whether the caller is the first to serve the channel. A second stream would repeat or lose frames.
+func (in *Incoming) Attach() bool { return !in.attached.Swap(true) }
 
 // Receive hands the stream's frames to the task until the stream fails.
 func (in *Incoming) Receive(stream Stream) error {

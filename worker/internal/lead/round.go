@@ -56,8 +56,8 @@ func (l *Lead) acknowledge(ctx context.Context, ack peer.Ack) {
 		return
 	}
 	for _, each := range r.acks {
-		if each.Error != "" {
-			l.failRound(errors.New(each.Error))
+		if each.Failure != nil {
+			l.failRound(each.Failure)
 			return
 		}
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// ReportEvery bounds how stale the lead's view of watermarks is. Reports and their answers are also the heartbeats.
+	// ReportEvery bounds how stale the lead's view of watermarks is.
 	ReportEvery = 50 * time.Millisecond
 	// Silence is how long either side waits for a message before it takes the other for lost.
 	Silence = 6 * time.Second
@@ -37,8 +37,6 @@ type Order struct {
 	Resume bool `json:"resume,omitempty"`
 	// MayExit answers [Report.Draining].
 	MayExit bool `json:"mayExit,omitempty"`
-	// Stop ends the attempt.
-	Stop *control.Failure `json:"stop,omitempty"`
 }
 
 // Start makes a worker restore its tasks.
@@ -122,9 +120,9 @@ type SourceReport struct {
 
 // Ack is a worker's share of a checkpoint. Sinks' output is in it even when it failed.
 type Ack struct {
-	Checkpoint uint64      `json:"checkpoint"`
-	Error      string      `json:"error,omitempty"`
-	Steps      []StepShare `json:"steps"`
+	Checkpoint uint64           `json:"checkpoint"`
+	Failure    *control.Failure `json:"failure,omitempty"`
+	Steps      []StepShare      `json:"steps"`
 	// Usage is taken after the worker's uploads, and UploadedBytes counts from the start of the attempt.
 	Usage         checkpoint.Usage `json:"usage"`
 	UploadedBytes int64            `json:"uploadedBytes"`

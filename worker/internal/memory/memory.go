@@ -1,0 +1,91 @@
+// Package memory sets Go's garbage collector by the state budget: it may use the room that the
+// budget gives, which saves CPU, and no more.
+//
+// The collector belongs to the process, so workers in one process share one governor. It stands
+// aside when GOGC or GOMEMLIMIT is set.
+package memory
+
+import (
+	"os"
+	"runtime/debug"
+	"runtime/metrics"
+	"sync"
+	"time"
+)
+
+const (
+	gcPercent = 400
+	// allowance is for buffers and whatever else is not state. With the program's own
+	// code it keeps resident memory within the budget plus a quarter plus 64 MiB.
+	allowance = 32 << 20
+)
+
+// limitFor returns the soft limit. It gives way to a live heap that the budget does not
+// bound, as with the Heap backend, where holding on to it would only burn CPU.
+func limitFor(budget, container, live int64) int64 {
+	limit := budget + budget/4 + allowance
+	if live > budget+allowance {
+		limit = max(limit, live+min(live-budget, live/2)+budget/4)
+	}
+	if container > 0 {
+		limit = min(limit, container-container/10)
+	}
+	return limit
+}
+
+var governor struct {
+	sync.Mutex
+	budget, container int64
+	users             int
+	stop              func()
+}
+
+// Govern adds a budget until stop is called. container is the container's limit, or zero.
+func Govern(budget, container int64) (stop func()) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+		return func() {}
+	}
+	governor.Lock()
+	defer governor.Unlock()
+	governor.budget, governor.container = governor.budget+budget, container
+	if governor.users++; governor.users == 1 {
+		governor.stop = start()
+	}
+	return func() {
+		governor.Lock()
+		defer governor.Unlock()
+		governor.budget -= budget
+		if governor.users--; governor.users == 0 {
+			governor.stop()
+		}
+	}
+}
+
+// start and what it returns are called with the governor locked.
+func start() (stop func()) {
+	formerPercent := debug.SetGCPercent(gcPercent)
+	formerLimit := debug.SetMemoryLimit(limitFor(governor.budget, governor.container, 0))
+	stopped := false
+	var timer *time.Timer
+	const every = 100 * time.Millisecond
+	timer = time.AfterFunc(every, func() {
+		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
+		metrics.Read(live)
+		governor.Lock()
+		defer governor.Unlock()
+		if stopped {
+			return
+		}
+		// Setting the limit stops the world, and reading it does not.
+		if limit := limitFor(governor.budget, governor.container, int64(live[0].Value.Uint64())); limit != debug.SetMemoryLimit(-1) {
+			debug.SetMemoryLimit(limit)
+		}
+		timer.Reset(every)
+	})
+	return func() {
+		stopped = true
+		timer.Stop()
+		debug.SetGCPercent(formerPercent)
+		debug.SetMemoryLimit(formerLimit)
+	}
+}

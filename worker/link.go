@@ -1,0 +1,142 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/worker/internal/exchange"
+	"github.com/weirstream/weir/worker/internal/peer"
+)
+
+// follower is the lead's end of its link to one worker.
+type follower struct {
+	orders *peer.Mailbox[peer.Order]
+	joined atomic.Bool
+}
+
+var errSilent = errors.New("it has been silent for " + peer.Silence.String())
+
+// converse sends what out holds and hands what arrives to take, until ctx ends or the other side
+// fails or falls silent. The caller must end the stream afterwards, which ends the goroutines left on it.
+func converse[Out, In any](ctx context.Context, stream exchange.Stream, out *peer.Mailbox[Out], take func(In), patience time.Duration) error {
+	broken, heard := make(chan error, 2), exchange.NewSignal()
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	go func() {
+		for {
+			var message In
+			if err := stream.RecvMsg(&message); err != nil {
+				broken <- err
+				return
+			}
+			heard.Ring()
+			take(message)
+		}
+	}()
+	// Sending has its own goroutine because it blocks when the other side hangs.
+	go func() {
+		heartbeat := time.NewTicker(peer.Silence / 10)
+		defer heartbeat.Stop()
+		for {
+			messages := make([]Out, 1)
+			select {
+			case <-ctx.Done():
+				return
+			case <-out.Ready():
+				messages = out.Take()
+			case <-heartbeat.C:
+			}
+			for i := range messages {
+				if stream.SendMsg(&messages[i]) != nil {
+					return // the receiver learns why
+				}
+			}
+		}
+	}()
+	silence := time.NewTimer(patience)
+	defer silence.Stop()
+	for {
+		select {
+		case <-heard:
+			silence.Reset(peer.Silence)
+		case err := <-broken:
+			return err
+		case <-silence.C:
+			return errSilent
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+// lost describes the loss of a peer.
+func (a *attempt) lost(index int, err error) *control.Failure {
+	if errors.Is(err, errSilent) {
+		a.worker.peers.drop(a.Peers[index])
+	}
+	return control.Failf(control.ReasonWorkerLost, "worker %d lost worker %d at %s: %s", a.Index, index, a.Peers[index], causeOf(err))
+}
+
+// joinLead is a follower's end of the link.
+func (a *attempt) joinLead() {
+	stream, err := a.open(0, joinMethod, greeting{Worker: a.Index})
+	if err == nil {
+		err = converse(a.ctx, stream, a.reports, a.orders.Put, peer.JoinWithin)
+	}
+	if a.ctx.Err() == nil {
+		a.stop(a.lost(0, err))
+	}
+}
+
+// serveFollower is the lead's end of the link. Its error tells the follower why the attempt ended.
+func (a *attempt) serveFollower(index int, stream exchange.Stream) error {
+	if a.lead == nil || index < 1 || index >= len(a.followers) || a.followers[index].joined.Swap(true) {
+		return errors.New("this worker expects no such follower")
+	}
+	err := converse(a.ctx, stream, a.followers[index].orders, a.lead.Report, peer.Silence)
+	if a.ctx.Err() == nil {
+		a.stop(a.lost(index, err))
+	}
+	return a.failure()
+}
+
+// send carries one channel to another worker.
+func (a *attempt) send(channel *exchange.Outgoing) {
+	to := a.layout.WorkerOf(channel.ID.To)
+	stream, err := a.open(to, channelMethod, greeting{Worker: a.Index, Channel: channel.ID})
+	if err != nil {
+		a.channelBroke(channel.ID, to, err)
+		return
+	}
+	a.goroutines.Go(func() { a.channelBroke(channel.ID, to, channel.ReceiveCredit(stream)) })
+	// When the stream breaks, it is the receiving half that learns why.
+	if err := channel.Send(a.ctx, stream); errors.Is(err, exchange.ErrBadRecords) {
+		a.channelBroke(channel.ID, to, err)
+	}
+}
+
+// serveChannel takes one channel from another worker.
+func (a *attempt) serveChannel(id exchange.ChannelID, stream exchange.Stream) error {
+	channel := a.mesh.Incoming[id]
+	if channel == nil || !channel.Attach() {
+		return errors.New("this worker expects no such channel; do all workers run the same image?")
+	}
+	from := a.layout.WorkerOf(id.From)
+	go func() { a.channelBroke(id, from, channel.Receive(stream)) }()
+	go func() { _ = channel.SendCredit(a.ctx, stream) }() // the receiving half learns why it fails
+	<-a.ctx.Done()
+	return a.failure()
+}
+
+func (a *attempt) channelBroke(id exchange.ChannelID, with int, err error) {
+	switch {
+	case a.ctx.Err() != nil:
+	case errors.Is(err, exchange.ErrBadRecords):
+		a.fail(control.Failf(control.ReasonStepFailed, "step %q: %v", id.Step, err))
+	default:
+		a.fail(a.lost(with, err))
+	}
+}

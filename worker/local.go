@@ -1,0 +1,74 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/internal/scratch"
+)
+
+// Local is a job to run in this process.
+type Local struct {
+	Graph *graph.Graph
+	Job   jobconfig.Config
+	// Parallelism is the number of pods that the process stands in for, with their slots and budgets.
+	Parallelism int
+	Storage     objstore.Config
+	Logger      *slog.Logger
+	// Observe, if set, is given each status.
+	Observe func(control.Status)
+}
+
+var errSettled = errors.New("the run has settled")
+
+// RunLocal makes one attempt, and returns its last status. When ctx ends first, the job
+// checkpoints and stops, and the status is Held; or Starting, if it had not begun.
+func RunLocal(ctx context.Context, run Local) (last control.Status, err error) {
+	dir, remove, err := scratch.New()
+	if err != nil {
+		return last, err
+	}
+	defer remove()
+	w := New(Options{
+		Build: func(jobconfig.Config) (*graph.Graph, error) { return run.Graph, nil },
+		Dir:   dir, Storage: run.Storage, Logger: run.Logger,
+	})
+	defer func() { err = errors.Join(err, w.Close()) }()
+
+	job := run.Job.WithDefaults()
+	job.Slots *= run.Parallelism
+	job.State.MemoryBytes *= int64(run.Parallelism)
+	job.State.DiskBytes *= int64(run.Parallelism)
+	const sequence, stop = 1, "stop"
+	if err := w.Deploy(control.Deployment{Sequence: sequence, Peers: []string{"this process"}, Job: job}); err != nil {
+		return last, err
+	}
+	defer context.AfterFunc(ctx, func() {
+		_ = w.Wish(control.Wishes{Sequence: sequence, Hold: stop, HoldFor: time.Hour}) // the deployment is this worker's own
+	})()
+
+	err = w.Watch(context.WithoutCancel(ctx), func(status control.Status) error {
+		if last = status; run.Observe != nil {
+			run.Observe(status)
+		}
+		switch {
+		case status.Failure != nil:
+			return status.Failure
+		case status.Phase == control.Finished, status.Phase == control.Held, status.Phase == control.Starting && ctx.Err() != nil:
+			return errSettled
+		case status.Lead != nil && status.Lead.ReleasedHold == stop:
+			return errors.New("stopped without a last checkpoint: " + status.Lead.CheckpointError)
+		}
+		return nil
+	})
+	if errors.Is(err, errSettled) {
+		err = nil
+	}
+	return last, err
+}
