@@ -67,8 +67,13 @@ func (c connection) explain(doing string, err error) error {
 	switch {
 	case errors.Is(err, kerr.SaslAuthenticationFailed), errors.Is(err, kerr.UnsupportedSaslMechanism):
 		hint = "; check the SASL mechanism, user name and password"
+	case errors.Is(err, kerr.InvalidTransactionTimeout):
+		hint = "; lower transactionTimeout, or raise the brokers' transaction.max.timeout.ms"
 	case errors.Is(err, io.EOF):
 		hint = "; the broker hung up, as it does when the tls or sasl settings are wrong"
 	}
-	return fmt.Errorf("cannot %s on Kafka at %s: %w%s", doing, strings.Join(c.brokers, ","), err, hint)
+	return fmt.Errorf("cannot %s on %v: %w%s", doing, c, err, hint)
 }
+
+// String names the cluster, and leaves the credentials out.
+func (c connection) String() string { return "Kafka at " + strings.Join(c.brokers, ",") }

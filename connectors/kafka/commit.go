@@ -1,0 +1,193 @@
+package kafka
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kadm"
+	"github.com/twmb/franz-go/pkg/kerr"
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/weirstream/weir/stream"
+)
+
+const parallelCommits = 16
+
+// A committer ends transactions that other clients, perhaps in dead processes, have written.
+type committer struct {
+	admin *admin
+	cfg   SinkConfig
+}
+
+// An outcome is what became of a transaction.
+type outcome int
+
+const (
+	committed outcome = iota
+	aborted
+	// forgotten means that the brokers no longer know the transactional id.
+	forgotten
+)
+
+// Commit commits all that can be, before it reports what cannot.
+func (c *committer) Commit(ctx context.Context, encoded [][]byte) error {
+	if len(encoded) == 0 {
+		return nil
+	}
+	tokens := make([]token, len(encoded))
+	for i, data := range encoded {
+		if err := json.Unmarshal(data, &tokens[i]); err != nil || tokens[i].ID == "" {
+			return errors.New("the checkpoint holds uncommitted output that is not a Kafka sink's; restore it with the sink that wrote it")
+		}
+	}
+	client, release, err := c.admin.hold()
+	if err != nil {
+		return err
+	}
+	defer release()
+	outcomes := make([]outcome, len(tokens))
+	var group errgroup.Group
+	group.SetLimit(parallelCommits)
+	for i, t := range tokens {
+		group.Go(func() (err error) {
+			if outcomes[i], err = commit(ctx, client, t); err != nil {
+				return c.admin.explain("commit transaction "+t.ID, err)
+			}
+			return nil
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	return c.reportLoss(tokens, outcomes)
+}
+
+func commit(ctx context.Context, client *kgo.Client, t token) (outcome, error) {
+	err := retry(ctx, func() error {
+		req := kmsg.NewPtrEndTxnRequest()
+		req.TransactionalID, req.ProducerID, req.ProducerEpoch, req.Commit = t.ID, t.ProducerID, t.Epoch, true
+		resp, err := req.RequestWith(ctx, client)
+		if err != nil {
+			return err
+		}
+		return kerr.ErrorForCode(resp.ErrorCode)
+	})
+	switch {
+	case errors.Is(err, kerr.InvalidTxnState):
+		return aborted, nil
+	case !errors.Is(err, kerr.ProducerFenced) && !errors.Is(err, kerr.InvalidProducerEpoch) && !errors.Is(err, kerr.InvalidProducerIDMapping):
+		return committed, err
+	}
+	described, err := kadm.NewClient(client).DescribeTransactions(ctx, t.ID)
+	now, found := described[t.ID]
+	switch err = firstError(err, now.Err); {
+	case errors.Is(err, kerr.TransactionalIDNotFound), err == nil && !found:
+		return forgotten, nil
+	case err != nil, wasReused(t, now):
+		return committed, err
+	}
+	return aborted, nil
+}
+
+// wasReused tells a later transaction under the same id, which starts only once this one is
+// committed, from an abort. Expiry and [committer.Abort] move the epoch by one, and reuse by two.
+func wasReused(t token, now kadm.DescribedTransaction) bool {
+	return now.ProducerID != t.ProducerID || int(now.ProducerEpoch) > int(t.Epoch)+1
+}
+
+// reportLoss names a loss by the newest checkpoint among the tokens, so that accepting it accepts no later one.
+func (c *committer) reportLoss(tokens []token, outcomes []outcome) error {
+	var newest token
+	var records int64
+	worst := committed
+	for i, t := range tokens {
+		if outcomes[i] == committed {
+			continue
+		}
+		if records += t.Records; t.Checkpoint >= newest.Checkpoint {
+			newest = t
+		}
+		if worst != aborted {
+			worst = outcomes[i]
+		}
+	}
+	name := fmt.Sprintf("attempt-%d-checkpoint-%d", newest.Attempt, newest.Checkpoint)
+	switch {
+	case worst == committed:
+		return nil
+	case slices.Contains(c.cfg.AcceptLostTransactions, name):
+		slog.Warn("Going on without Kafka transactions that cannot be committed", "topic", c.cfg.Topic, "loss", name, "records", records)
+		return nil
+	case worst == forgotten:
+		return fmt.Errorf("%v no longer knows transaction %s, so %d records for topic %s may be lost; they are not if the job "+
+			"stopped in good order and has been down for a week or more; add %q to acceptLostTransactions to go on",
+			c.admin.connection, newest.ID, records, c.cfg.Topic, name)
+	}
+	return fmt.Errorf("transaction %s expired before its commit, so %d records for topic %s are lost; restore an earlier checkpoint "+
+		"or a savepoint to write them again, or add %q to acceptLostTransactions to go on without them",
+		newest.ID, records, c.cfg.Topic, name)
+}
+
+// Abort ends the open transactions of this sink's earlier attempts, whichever task or prefix they had.
+func (c *committer) Abort(ctx context.Context, attempt stream.Attempt) error {
+	if c.cfg.Delivery == AtLeastOnce {
+		return nil
+	}
+	client, release, err := c.admin.hold()
+	if err != nil {
+		return err
+	}
+	defer release()
+	// The topic comes first because its faults, such as a wrong password, have the clearer messages.
+	if _, err := c.admin.describe(ctx, client, c.cfg.Topic, time.Second); err != nil {
+		return err
+	}
+	err = retry(ctx, func() error {
+		open, err := kadm.NewClient(client).ListTransactions(ctx, nil, []string{"Ongoing"})
+		if err != nil {
+			return err
+		}
+		var group errgroup.Group
+		group.SetLimit(parallelCommits)
+		for id, listed := range open {
+			if listed.State == "Ongoing" && isEarlier(id, attempt) {
+				// A broker that has begun the abort asks for a retry, by when the id is no longer listed.
+				group.Go(func() error { return bumpEpoch(ctx, client, id, time.Second) })
+			}
+		}
+		return group.Wait()
+	})
+	if err != nil {
+		return c.admin.explain("abort the transactions of earlier attempts", err)
+	}
+	return nil
+}
+
+func isEarlier(id string, attempt stream.Attempt) bool {
+	return slices.ContainsFunc(append([]string{attempt.JobUID}, attempt.FormerUIDs...), func(uid string) bool {
+		_, rest, _ := strings.Cut(id, idInfix(uid, attempt.Step))
+		number, _, _ := strings.Cut(rest, ":")
+		n, err := strconv.ParseUint(number, 10, 64)
+		return err == nil && n < attempt.Number
+	})
+}
+
+// bumpEpoch aborts an id's open transaction, if any, and shuts out the client that had it.
+func bumpEpoch(ctx context.Context, client *kgo.Client, id string, timeout time.Duration) error {
+	req := kmsg.NewPtrInitProducerIDRequest()
+	req.TransactionalID, req.TransactionTimeoutMillis = &id, int32(timeout.Milliseconds())
+	resp, err := req.RequestWith(ctx, client)
+	if err != nil {
+		return err
+	}
+	return kerr.ErrorForCode(resp.ErrorCode)
+}

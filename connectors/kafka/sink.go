@@ -1,0 +1,173 @@
+package kafka
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/weirstream/weir/stream"
+)
+
+const (
+	defaultTransactionTimeout = 15 * time.Minute
+	defaultPrefix             = "weir"
+	// maxUnsent is how much a writer buffers before it makes the job wait.
+	maxUnsent = 16 << 20
+	// flushPatience is how long a barrier waits for the brokers.
+	flushPatience = 2 * time.Minute
+)
+
+type sink[T any] struct {
+	cfg    SinkConfig
+	encode func(T, time.Time) (Record, error)
+	*committer
+}
+
+func newSink[T any](cfg SinkConfig, encode func(T, time.Time) (Record, error)) *sink[T] {
+	return &sink[T]{cfg, encode, &committer{admin: &admin{connection: cfg.connection()}, cfg: cfg}}
+}
+
+func (s *sink[T]) Validate() error {
+	if s.encode == nil {
+		return errors.New("the Kafka sink needs an encode function; kafka.Sink writes JSON")
+	}
+	return s.cfg.validate()
+}
+
+func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer[T], error) {
+	if err := s.Validate(); err != nil {
+		return nil, err
+	}
+	client, release, err := s.admin.hold()
+	if err != nil {
+		return nil, err
+	}
+	w := &writer[T]{encode: s.encode, release: release}
+	if _, err = s.admin.describe(ctx, client, s.cfg.Topic, time.Second); err == nil {
+		w.output, err = s.output(ctx, client, task)
+	}
+	if err != nil {
+		release()
+		return nil, err
+	}
+	return w, nil
+}
+
+func (s *sink[T]) output(ctx context.Context, admin *kgo.Client, task stream.SinkTask) (output, error) {
+	if s.cfg.Delivery == AtLeastOnce {
+		return newProducer(ctx, s.cfg)
+	}
+	timeout := cmp.Or(s.cfg.TransactionTimeout, defaultTransactionTimeout)
+	if least := task.CheckpointInterval + task.CheckpointInterval/4; timeout < least {
+		return nil, fmt.Errorf("transactionTimeout is %v, so transactions would expire between checkpoints, which are %v apart; "+
+			"make it at least %v, and better many times that", timeout, task.CheckpointInterval, least)
+	}
+	return &transactions{ctx: ctx, cfg: s.cfg, admin: admin, task: task, timeout: timeout}, nil
+}
+
+// An output takes one task's records, with or without transactions.
+type output interface {
+	send(record *kgo.Record) error
+	// failure is the first fault of a record in flight.
+	failure() error
+	prepare(barrier stream.Barrier) (stream.Prepared, error)
+	committed(checkpoint uint64)
+	close()
+}
+
+type writer[T any] struct {
+	encode  func(T, time.Time) (Record, error)
+	output  output
+	release func()
+}
+
+func (w *writer[T]) Write(v T, eventTime time.Time) error {
+	r, err := w.encode(v, eventTime)
+	if err != nil {
+		return fmt.Errorf("cannot make a Kafka record: %w", err)
+	}
+	if !r.Timestamp.IsZero() && r.Timestamp.UnixMilli() < 0 {
+		return fmt.Errorf("a record's timestamp is %s, but Kafka takes none before 1970", r.Timestamp.Format(time.RFC3339))
+	}
+	record := &kgo.Record{Key: r.Key, Value: r.Value, Timestamp: r.Timestamp}
+	for _, h := range r.Headers {
+		record.Headers = append(record.Headers, kgo.RecordHeader(h))
+	}
+	return w.output.send(record)
+}
+
+// Flush need not push: the client sends by itself within milliseconds.
+func (w *writer[T]) Flush() error { return w.output.failure() }
+
+func (w *writer[T]) Prepare(barrier stream.Barrier) (stream.Prepared, error) {
+	return w.output.prepare(barrier)
+}
+
+func (w *writer[T]) Committed(checkpoint uint64) { w.output.committed(checkpoint) }
+
+func (w *writer[T]) Close() error {
+	w.output.close()
+	w.release()
+	return nil
+}
+
+// A producer sends records in the background. By itself it is at-least-once.
+type producer struct {
+	ctx    context.Context
+	cfg    SinkConfig
+	client *kgo.Client
+	// sent is the promise of every record. It is made once, to spare an allocation each.
+	sent  func(*kgo.Record, error)
+	fault atomic.Pointer[error]
+}
+
+func newProducer(ctx context.Context, cfg SinkConfig, opts ...kgo.Opt) (*producer, error) {
+	client, err := cfg.connection().client(append(opts, kgo.DefaultProduceTopic(cfg.Topic), kgo.MaxBufferedBytes(maxUnsent),
+		kgo.MetadataMinAge(fetchWait), kgo.StopProducerOnDataLossDetected())...)
+	p := &producer{ctx: ctx, cfg: cfg, client: client}
+	p.sent = func(_ *kgo.Record, err error) {
+		if err != nil {
+			fault := err
+			p.fault.CompareAndSwap(nil, &fault)
+		}
+	}
+	return p, err
+}
+
+func (p *producer) send(record *kgo.Record) error {
+	p.client.Produce(p.ctx, record, p.sent)
+	return p.failure()
+}
+
+func (p *producer) failure() error {
+	if fault := p.fault.Load(); fault != nil {
+		return p.explain(*fault)
+	}
+	return nil
+}
+
+func (p *producer) explain(err error) error {
+	return p.cfg.connection().explain("write to topic "+p.cfg.Topic, err)
+}
+
+func (p *producer) prepare(stream.Barrier) (stream.Prepared, error) {
+	ctx, cancel := context.WithTimeout(p.ctx, flushPatience)
+	defer cancel()
+	err := p.client.Flush(ctx)
+	if errors.Is(err, context.DeadlineExceeded) {
+		err = fmt.Errorf("the brokers have not taken all records within %v", flushPatience)
+	}
+	if err != nil {
+		return stream.Prepared{}, p.explain(err)
+	}
+	return stream.Prepared{}, p.failure()
+}
+
+func (p *producer) committed(uint64) {}
+
+func (p *producer) close() { p.client.Close() }
