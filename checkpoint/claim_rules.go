@@ -40,7 +40,7 @@ func planClaim(h *headRecord, c Claim, url, token string) (plan, error) {
 	next.Generation = max(h.Generation, r.Generation)
 	switch {
 	case !wanted.namesState():
-	case h.LastID == 0 || r.Generation > h.Generation || r.Now:
+	case h.LastID == 0 || r.Generation > h.Generation || r.Now || r.IfChanged && wanted != h.Applied:
 		p.apply, next.Applied, next.Emptied = wanted, wanted, r.Empty
 	default:
 		p.ignored = wanted != h.Applied

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"path/filepath"
 	"time"
 
 	"github.com/weirstream/weir/internal/control"
@@ -37,7 +38,7 @@ func RunLocal(ctx context.Context, run Local) (last control.Status, err error) {
 	defer remove()
 	w := New(Options{
 		Build: func(jobconfig.Config) (*graph.Graph, error) { return run.Graph, nil },
-		Dir:   dir, Storage: run.Storage, Logger: run.Logger,
+		Dir:   filepath.Join(dir, "state"), Storage: run.Storage, Logger: run.Logger,
 	})
 	defer func() { err = errors.Join(err, w.Close()) }()
 
@@ -45,6 +46,9 @@ func RunLocal(ctx context.Context, run Local) (last control.Status, err error) {
 	job.Slots *= run.Parallelism
 	job.State.MemoryBytes *= int64(run.Parallelism)
 	job.State.DiskBytes *= int64(run.Parallelism)
+	if job.Checkpoint.URL == "" && job.Restore.URL != "" {
+		job.Checkpoint.URL = filepath.Join(dir, "checkpoints") // a restore needs a folder of its own, if only for now
+	}
 	const sequence, stop = 1, "stop"
 	if err := w.Deploy(control.Deployment{Sequence: sequence, Peers: []string{"this process"}, Job: job}); err != nil {
 		return last, err

@@ -15,13 +15,11 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/connectors/internal/jsonvalue"
+	"github.com/weirstream/weir/internal/statusline"
 	"github.com/weirstream/weir/stream"
 )
 
 const flushSize = 64 << 10
-
-// printing is held for each write, which a pipe may otherwise take in pieces.
-var printing sync.Mutex
 
 // survivePipe turns a closed pipe into an error. By default Go would kill the process without a word.
 var survivePipe = sync.OnceFunc(func() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) })
@@ -71,9 +69,7 @@ func (w *writer[T]) Flush() error {
 	if len(w.lines) == 0 {
 		return nil
 	}
-	printing.Lock()
-	_, err := os.Stdout.Write(w.lines)
-	printing.Unlock()
+	_, err := statusline.Writer{File: os.Stdout}.Write(w.lines)
 	w.lines = w.lines[:0]
 	if errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("the program that reads standard output has closed it: %w", syscall.EPIPE)

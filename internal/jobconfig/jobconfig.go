@@ -92,6 +92,8 @@ type Restore struct {
 	Generation int64 `json:"generation,omitempty"`
 	// Now applies them whatever the generation, as --fresh does.
 	Now bool `json:"now,omitempty"`
+	// IfChanged applies them unless they are the ones last applied, so that repeating a command never rewinds.
+	IfChanged bool `json:"ifChanged,omitempty"`
 	// Required refuses to start without state.
 	Required bool `json:"required,omitempty"`
 	// DropState names steps whose stored state may be left behind.

@@ -1,0 +1,48 @@
+// Command weir is Weir's command line, its kubectl plugin, its operator and its stock worker.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weirstream/weir/worker/launch"
+)
+
+func main() {
+	ctx, stop := launch.UntilSignal(context.Background())
+	err := newRootCommand().ExecuteContext(ctx)
+	stop()
+	launch.Exit("weir", err)
+}
+
+func newRootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:           "weir",
+		Short:         "Run stateful stream jobs, on a laptop or on Kubernetes",
+		SilenceUsage:  true,
+		SilenceErrors: true,
+	}
+	if filepath.Base(os.Args[0]) == "kubectl-weir" {
+		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl weir"}
+	}
+	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
+	})
+	root.AddCommand(
+	)
+	return root
+}
+
+// takes accepts exactly the arguments that the command's usage line names.
+func takes(count int) cobra.PositionalArgs {
+	return func(command *cobra.Command, args []string) error {
+		if len(args) != count {
+			return fmt.Errorf("got %d arguments; the usage is `%s`", len(args), command.UseLine())
+		}
+		return nil
+	}
+}

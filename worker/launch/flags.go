@@ -1,0 +1,78 @@
+package launch
+
+import (
+	"cmp"
+	"errors"
+	"flag"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"github.com/weirstream/weir/internal/jobconfig"
+)
+
+// Flags are the settings of a local run that override the job's own. Zero values override nothing.
+type Flags struct {
+	Parallelism        int
+	Storage            string
+	Fresh              bool
+	FromSavepoint      string
+	FromCheckpoint     uint64
+	TakeOver           bool
+	DropState          []string
+	CheckpointInterval time.Duration
+	Quiet              bool
+}
+
+// Register adds the flags to a set.
+func (f *Flags) Register(set *flag.FlagSet) {
+	set.Func("parallelism", "run as `N` workers, in place of the job's own number", func(text string) error {
+		if _, err := fmt.Sscanln(text, &f.Parallelism); err != nil || f.Parallelism < 1 {
+			return errors.New("use a whole number from 1 up")
+		}
+		return nil
+	})
+	set.StringVar(&f.Storage, "storage", "", "keep checkpoints in this folder or s3:// `URL`, and resume from them")
+	set.BoolVar(&f.Fresh, "fresh", false, "start over, discarding the checkpoints in --storage")
+	set.StringVar(&f.FromSavepoint, "from-savepoint", "", "start from the savepoint or job folder at this `URL`; the same again resumes, unless --fresh")
+	set.Uint64Var(&f.FromCheckpoint, "from-checkpoint", 0, "go back to the retained checkpoint with this `ID`, which repeats later output")
+	set.BoolVar(&f.TakeOver, "take-over", false, "claim a --storage folder that a job in a cluster owns")
+	set.Func("drop-state", "leave the stored state of this `step` behind if it no longer fits; may be repeated", func(text string) error {
+		f.DropState = append(f.DropState, strings.Split(text, ",")...)
+		return nil
+	})
+	set.DurationVar(&f.CheckpointInterval, "checkpoint-interval", 0, "the `time` between checkpoints, in place of the job's own")
+	set.BoolVar(&f.Quiet, "quiet", false, "print no progress and no summary")
+}
+
+// Apply returns the job as the flags want it. Where it is stored and what it restores come from the flags alone.
+func (f *Flags) Apply(job jobconfig.Config) (jobconfig.Config, error) {
+	switch {
+	case f.FromSavepoint != "" && f.FromCheckpoint != 0:
+		return job, errors.New("--from-savepoint and --from-checkpoint each say where to start; give only one")
+	case f.FromCheckpoint != 0 && f.Storage == "":
+		return job, errors.New("--from-checkpoint needs the --storage that holds it")
+	case f.CheckpointInterval < 0:
+		return job, errors.New("--checkpoint-interval must be positive")
+	}
+	job.Checkpoint.Interval = cmp.Or(f.CheckpointInterval, job.Checkpoint.Interval)
+	job.Restore = jobconfig.Restore{
+		Empty: f.Fresh && f.FromSavepoint == "" && f.FromCheckpoint == 0, Checkpoint: f.FromCheckpoint,
+		Now: f.Fresh, IfChanged: true, TakeOver: f.TakeOver,
+		DropState: append(f.DropState, job.Restore.DropState...),
+	}
+	var err error
+	if job.Restore.URL, err = absolute(f.FromSavepoint); err != nil {
+		return job, err
+	}
+	job.Checkpoint.URL, err = absolute(f.Storage)
+	return job, err
+}
+
+func absolute(location string) (string, error) {
+	if location == "" || strings.Contains(location, "://") {
+		return location, nil
+	}
+	return filepath.Abs(location)
+}

@@ -1,0 +1,160 @@
+package launch
+
+import (
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"golang.org/x/term"
+
+	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/internal/statusline"
+)
+
+const (
+	// plainEvery spaces out progress where it cannot be redrawn, as in a log file.
+	plainEvery = 10 * time.Second
+	liveEvery  = 300 * time.Millisecond
+	barWidth   = 12
+)
+
+// progress tells a person how a local run is going.
+type progress struct {
+	out  *os.File
+	kept bool
+
+	began, lastShown time.Time
+	lastRead         int64
+	trouble          string
+}
+
+func newProgress(out *os.File, kept bool) *progress { return &progress{out: out, kept: kept} }
+
+func (p *progress) say(format string, args ...any) {
+	_, _ = fmt.Fprintln(statusline.Writer{File: p.out}, printable(fmt.Sprintf(format, args...)))
+}
+
+func (p *progress) clear() { _, _ = statusline.Writer{File: p.out}.Write(nil) }
+
+func (p *progress) observe(status control.Status) {
+	job := status.Lead
+	if job == nil || job.RunningSince.IsZero() {
+		return
+	}
+	if p.began.IsZero() {
+		p.began, p.lastShown = job.RunningSince, job.RunningSince
+		switch {
+		case job.Restored.URL != "":
+			p.say("Restored checkpoint %d from %s.", job.Restored.Checkpoint, job.Restored.URL)
+		case job.Restored.Checkpoint != 0:
+			p.say("Restored checkpoint %d; resuming.", job.Restored.Checkpoint)
+		}
+	}
+	if job.CheckpointError != p.trouble {
+		if p.trouble = job.CheckpointError; p.trouble != "" {
+			p.say("Warning: %s", p.trouble)
+		}
+	}
+
+	width, _, err := term.GetSize(int(p.out.Fd()))
+	live, since := err == nil && width > 0, job.SampledAt.Sub(p.lastShown)
+	if status.Phase != control.Running || since < liveEvery || !live && since < plainEvery {
+		return
+	}
+	figures := total(job)
+	line := p.line(job, figures, float64(figures.read-p.lastRead)/since.Seconds())
+	p.lastShown, p.lastRead = job.SampledAt, figures.read
+	if live {
+		statusline.Show(line[:min(len(line), width-1)])
+	} else {
+		p.say("%s", line)
+	}
+}
+
+// line holds ASCII only, so that its length is its width.
+func (p *progress) line(job *control.LeadStatus, f figures, rate float64) string {
+	var parts []string
+	if f.progress >= 0 {
+		filled := int(f.progress * barWidth)
+		parts = append(parts, fmt.Sprintf("[%s%s] %.0f%%", strings.Repeat("#", filled), strings.Repeat(".", barWidth-filled), 100*f.progress))
+	}
+	parts = append(parts, fmt.Sprintf("%s read, %s/s", humanize.Comma(f.read), humanize.Comma(int64(rate))))
+	if f.watermark != eventtime.None && f.watermark != eventtime.End {
+		parts = append(parts, "watermark "+eventtime.ToTime(f.watermark).Format(time.RFC3339))
+	}
+	if f.stateBytes > 0 {
+		parts = append(parts, "state "+humanize.IBytes(uint64(f.stateBytes)))
+	}
+	if last := job.LastCheckpoint; last != nil && p.kept {
+		parts = append(parts, fmt.Sprintf("checkpoint %d", last.ID))
+	}
+	return strings.Join(parts, " | ")
+}
+
+func (p *progress) summarize(status control.Status) {
+	job := status.Lead
+	switch {
+	case job != nil && job.Restored.Finished:
+		p.say("The job had already finished at checkpoint %d, so nothing was written; --fresh starts over.", job.Restored.Checkpoint)
+		return
+	case job == nil || job.LastCheckpoint == nil:
+		p.say("Stopped before the job began.")
+		return
+	}
+	f := total(job)
+	counts := fmt.Sprintf("after %v: %s records read, %s written, %s late, %s bad",
+		job.LastCheckpoint.Time.Sub(job.RunningSince).Round(10*time.Millisecond),
+		humanize.Comma(f.read), humanize.Comma(f.written), humanize.Comma(f.late), humanize.Comma(f.bad))
+	switch {
+	case status.Phase == control.Finished:
+		p.say("Finished %s.", counts)
+	case p.kept:
+		p.say("Stopped at checkpoint %d %s. Run again with the same --storage to resume.", job.LastCheckpoint.ID, counts)
+	default:
+		p.say("Stopped %s. Nothing was kept; --storage keeps checkpoints.", counts)
+	}
+}
+
+// figures sums up a job's steps.
+type figures struct {
+	read, written, late, bad, stateBytes int64
+	watermark                            int64
+	// progress is that of the source that is furthest from its end, and negative if one has no end.
+	progress float64
+}
+
+func total(job *control.LeadStatus) figures {
+	f := figures{watermark: eventtime.End, progress: 1}
+	for _, step := range job.Steps {
+		for _, task := range step.Tasks {
+			f.late, f.bad, f.stateBytes = f.late+task.Late, f.bad+task.Bad, f.stateBytes+task.StateBytes
+			switch step.Kind {
+			case "Source":
+				f.read += task.Records
+				f.progress = min(f.progress, step.Progress)
+			case "Sink":
+				f.written += task.Records
+				f.watermark = min(f.watermark, task.Watermark)
+			}
+		}
+	}
+	return f
+}
+
+// printable spells out control characters, so that a record quoted in a message cannot drive the terminal.
+func printable(text string) string {
+	var out strings.Builder
+	for _, r := range text {
+		if unicode.IsControl(r) && r != '\n' && r != '\t' {
+			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		} else {
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}

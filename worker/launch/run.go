@@ -1,0 +1,54 @@
+package launch
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"os"
+
+	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/statusline"
+	"github.com/weirstream/weir/worker"
+)
+
+// Run runs a job in this process as the flags say, and tells of it on standard error.
+// When ctx ends, the job checkpoints and stops.
+func Run(ctx context.Context, run worker.Local, flags Flags) (err error) {
+	if run.Job, err = flags.Apply(run.Job); err != nil {
+		return err
+	}
+	if run.Logger, err = NewLogger(slog.LevelWarn); err != nil {
+		return err
+	}
+	run.Parallelism, run.Storage = cmp.Or(flags.Parallelism, run.Parallelism, 1), objstore.FromEnv()
+	if flags.Quiet {
+		_, err = worker.RunLocal(ctx, run)
+		return err
+	}
+
+	p := newProgress(os.Stderr, flags.Storage != "")
+	alsoObserve := run.Observe
+	run.Observe = func(status control.Status) {
+		if p.observe(status); alsoObserve != nil {
+			alsoObserve(status)
+		}
+	}
+	last, err := worker.RunLocal(ctx, run)
+	if err != nil {
+		p.clear()
+		return err
+	}
+	p.summarize(last)
+	return nil
+}
+
+// Exit ends the process, with the error as plain text if there is one.
+func Exit(program string, err error) {
+	if err == nil {
+		os.Exit(0)
+	}
+	_, _ = fmt.Fprintf(statusline.Writer{File: os.Stderr}, "%s: %s\n", program, printable(err.Error()))
+	os.Exit(1)
+}
