@@ -50,7 +50,7 @@ func (c *Context[Out]) IsLate() bool {
 
 // InputEnded reports whether a keyed step has had its last record. Every event-time timer is due
 // from then on, so a timer that sets its own successor must stop when this is true.
-func (c *Context[Out]) InputEnded() bool { return c.task.watermark() == eventtime.End }
+func (c *Context[Out]) InputEnded() bool { return c.task.operator.InputEnded }
 
 // Now returns processing time: the wall clock, or a test's.
 func (c *Context[Out]) Now() time.Time { return eventtime.ToTime(c.task.env.Now()) }

@@ -126,6 +126,7 @@ func (s *Setup) operator(slots []slot) *graph.Operator {
 			return nil
 		}),
 	}
+	t.operator = op
 	for _, slot := range slots {
 		op.Inlets = append(op.Inlets, slot.inlet)
 	}

@@ -27,6 +27,8 @@ type task struct {
 	onTimer [2]func(at int64) error
 	// ownsTimers says that they close windows, and are not the user's to touch.
 	ownsTimers bool
+	// operator is set in a step that has a setup function.
+	operator *graph.Operator
 }
 
 // activity says which of the user's functions is running, and so what it may do.

@@ -49,7 +49,9 @@ func (o opened[T]) Discover(context.Context, stream.Discovery) (stream.Listing, 
 	return stream.Listing{}, nil
 }
 
-func (o opened[T]) Open(context.Context, stream.Split) (stream.Reader[T], error) { return o.reader, nil }
+func (o opened[T]) Open(context.Context, stream.Split) (stream.Reader[T], error) {
+	return o.reader, nil
+}
 
 // ReadAll lists a source's splits once, and reads each to its end, in name order. After an error it returns what came before.
 func ReadAll[T any](ctx context.Context, source stream.Source[T]) (values []T, rejected []stream.BadRecord, err error) {

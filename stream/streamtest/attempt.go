@@ -1,0 +1,259 @@
+package streamtest
+
+import (
+	"context"
+
+	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/statebackend"
+	"github.com/weirstream/weir/stream/internal/seam"
+	"github.com/weirstream/weir/worker/graph"
+)
+
+// An attempt is the job's tasks between two restores, laid out as the slots of one worker.
+type attempt struct {
+	h       *Harness
+	ctx     context.Context
+	cancel  func()
+	number  uint64
+	files   *checkpoint.Files
+	stored  *checkpoint.Manifest
+	stages  []*stage
+	stageOf map[*graph.Node]*stage
+	running *graph.Node
+}
+
+type stage struct {
+	*graph.Stage
+	tasks []*task
+	// clock.Watermark is what the stage has promised to those after it. Only a source uses the rest.
+	clock graph.SplitClock
+	ended bool
+	// earlier is the source that this one continues.
+	earlier *stage
+}
+
+// A task has an operator and maybe a state for each of its stage's nodes.
+type task struct {
+	operators []*graph.Operator
+	states    []*statebackend.Backend
+	senders   []graph.Sender
+	inbox     []delivery
+}
+
+type delivery struct {
+	slot  int
+	batch graph.Batch
+}
+
+func newAttempt(h *Harness, tasks int, stored *checkpoint.Manifest) *attempt {
+	a := &attempt{h: h, stored: stored, stageOf: map[*graph.Node]*stage{}}
+	a.ctx, a.cancel = context.WithCancel(seam.WithCapture(context.Background(), h.capture))
+	a.number, a.files = h.storage.nextAttempt()
+	for _, fused := range h.graph.Stages() {
+		s := &stage{Stage: fused, clock: graph.SplitClock{Latest: eventtime.None, Watermark: eventtime.None}}
+		for range tasks {
+			s.tasks = append(s.tasks, &task{states: make([]*statebackend.Backend, len(s.Nodes))})
+		}
+		for _, node := range s.Nodes {
+			a.stageOf[node] = s
+		}
+		if source := s.Head().Source; source != nil {
+			s.clock.MaxDelay, s.earlier = source.MaxDelay, a.stageOf[source.After]
+			if step := stored.Step(s.Head().Name); step != nil && step.Source != nil {
+				split := step.Source.Splits[0]
+				s.clock.Latest, s.clock.Watermark, s.ended = split.Latest, split.Watermark, split.Finished
+			}
+		}
+		a.stages = append(a.stages, s)
+	}
+	return a
+}
+
+func (a *attempt) open() {
+	for _, s := range a.stages {
+		for index := range s.tasks {
+			a.restore(s, index)
+		}
+	}
+	a.eachOperator(func(op *graph.Operator) {
+		if op.Open != nil {
+			op.Open()
+		}
+	})
+}
+
+func (a *attempt) restore(s *stage, index int) {
+	t, now := s.tasks[index], func() int64 { return a.h.now }
+	envs := map[*graph.Node]*graph.Env{}
+	for i, node := range s.Nodes {
+		if node.Stateful() {
+			t.states[i] = a.h.engine.NewBackend(statebackend.Task{
+				Step: node.Name, Key: node.Key, Index: index, Count: len(s.tasks), MaxParallelism: keygroup.DefaultCount,
+				FirstOfWorker: index == 0, Attempt: a.number, Files: a.files, Now: now, Wake: func() {},
+			})
+		}
+		envs[node] = &graph.Env{
+			Context: a.ctx, Attempt: graph.Attempt{Number: a.number}, Task: index, Tasks: len(s.tasks),
+			State: t.states[i], Now: now, Running: &a.running, Counters: a.h.counters[node.Name],
+		}
+	}
+	var err error
+	t.operators, err = a.h.graph.Wire(s.Stage, func(node *graph.Node) *graph.Env { return envs[node] },
+		func(to *graph.Node, input int) graph.Inlet {
+			in := to.Inputs[input]
+			sender := in.Link.NewSender(&outbox{input: in, from: index, to: a.stageOf[to].tasks})
+			t.senders = append(t.senders, sender)
+			return sender.Inlet()
+		})
+	check(err)
+	for i, node := range s.Nodes {
+		if a.running = node; t.states[i] != nil {
+			check(t.states[i].Restore(a.ctx, a.stored.Step(node.Name)))
+		}
+	}
+	if step := a.stored.Step(s.Head().Name); step != nil && len(step.Parts) > 0 && s.Head().Key != nil {
+		// All tasks of a harness have the same watermark.
+		t.states[0].SetWatermark(step.Parts[0].Watermark)
+	}
+}
+
+func (a *attempt) eachOperator(f func(*graph.Operator)) {
+	for _, s := range a.stages {
+		for _, t := range s.tasks {
+			for i, op := range t.operators {
+				a.running = s.Nodes[i]
+				f(op)
+			}
+		}
+	}
+}
+
+// work gives every state one slice of background duty.
+func (a *attempt) work() (more bool) {
+	for _, s := range a.stages {
+		for _, t := range s.tasks {
+			for i, state := range t.states {
+				if a.running = s.Nodes[i]; state != nil {
+					more = state.Work() || more
+				}
+			}
+		}
+	}
+	return more
+}
+
+// settle delivers all that is on its way, and fires all that is due. One pass does, as each stage follows its inputs.
+func (a *attempt) settle() {
+	for _, s := range a.stages {
+		head, watermark := s.Head(), eventtime.End
+		for _, in := range head.Inputs {
+			if in.Route != graph.Broadcast {
+				watermark = min(watermark, a.stageOf[in.From].promised())
+			}
+		}
+		for _, t := range s.tasks {
+			a.running = head
+			for _, d := range t.inbox {
+				t.operators[0].Consume(d.slot, d.batch)
+				d.batch.Release()
+			}
+			t.inbox = nil
+			if head.Key != nil && !s.ended {
+				t.fire(watermark, a.h.now)
+			}
+			for _, sender := range t.senders {
+				sender.Flush()
+			}
+		}
+		if head.Source == nil {
+			s.clock.Watermark, s.ended = eventtime.Add(watermark, -head.WatermarkLag), watermark == eventtime.End
+		}
+	}
+	a.work()
+}
+
+func (t *task) fire(watermark, now int64) {
+	state, always := t.states[0], func() bool { return true }
+	watermark = max(watermark, state.Watermark())
+	for due := true; due; {
+		graph.FireTimers(state, t.operators[0], statebackend.ProcessingTime, now, always)
+		graph.FireTimers(state, t.operators[0], statebackend.EventTime, watermark, always)
+		due = state.NextTimer(statebackend.ProcessingTime) <= now && watermark != eventtime.End
+	}
+}
+
+func (s *stage) promised() int64 {
+	switch {
+	case s.ended:
+		return eventtime.End
+	case s.earlier != nil && !s.earlier.ended:
+		return s.earlier.promised()
+	case s.earlier != nil:
+		return max(s.clock.Watermark, s.earlier.clock.Watermark)
+	}
+	return s.clock.Watermark
+}
+
+// endEarlier ends the sources that this one continues, and takes over their watermark.
+func (s *stage) endEarlier() {
+	if s.earlier != nil {
+		s.earlier.endEarlier()
+		s.earlier.ended = true
+		s.clock.Watermark = max(s.clock.Watermark, s.earlier.clock.Watermark)
+	}
+}
+
+func (a *attempt) close() {
+	a.cancel()
+	a.eachOperator(func(op *graph.Operator) {
+		if op.Close != nil {
+			op.Close()
+		}
+	})
+	for _, s := range a.stages {
+		for _, t := range s.tasks {
+			for _, state := range t.states {
+				if state != nil {
+					state.Close()
+				}
+			}
+		}
+	}
+	a.stages = nil
+}
+
+// outbox puts one input's batches in the inboxes of its step's tasks.
+type outbox struct {
+	input graph.Input
+	from  int
+	to    []*task
+}
+
+func (o *outbox) Targets() int {
+	if o.input.Route == graph.Forward || o.input.Route == graph.Broadcast {
+		return 1
+	}
+	return len(o.to)
+}
+
+func (o *outbox) Owner(hash uint64) int {
+	return keygroup.Owner(keygroup.Of(hash, keygroup.DefaultCount), keygroup.DefaultCount, len(o.to))
+}
+
+func (o *outbox) Limit(int) int { return 64 }
+
+func (o *outbox) Send(target int, batch graph.Batch) {
+	if o.input.Route == graph.Forward {
+		target = o.from
+	}
+	if target != o.from {
+		data, err := batch.Encode(nil)
+		check(err)
+		batch.Release()
+		batch, err = o.input.Link.Decode(data)
+		check(err)
+	}
+	o.to[target].inbox = append(o.to[target].inbox, delivery{o.input.Slot, batch})
+}
