@@ -3,16 +3,15 @@ package launch
 import (
 	"fmt"
 	"os"
-	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"golang.org/x/term"
 
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/internal/printable"
 	"github.com/weirstream/weir/internal/statusline"
 )
 
@@ -36,7 +35,7 @@ type progress struct {
 func newProgress(out *os.File, kept bool) *progress { return &progress{out: out, kept: kept} }
 
 func (p *progress) say(format string, args ...any) {
-	_, _ = fmt.Fprintln(statusline.Writer{File: p.out}, printable(fmt.Sprintf(format, args...)))
+	_, _ = fmt.Fprintln(statusline.Writer{File: p.out}, printable.Text(fmt.Sprintf(format, args...)))
 }
 
 func (p *progress) clear() { _, _ = statusline.Writer{File: p.out}.Write(nil) }
@@ -144,17 +143,4 @@ func total(job *control.LeadStatus) figures {
 		}
 	}
 	return f
-}
-
-// printable spells out control characters, so that a record quoted in a message cannot drive the terminal.
-func printable(text string) string {
-	var out strings.Builder
-	for _, r := range text {
-		if unicode.IsControl(r) && r != '\n' && r != '\t' {
-			out.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
-		} else {
-			out.WriteRune(r)
-		}
-	}
-	return out.String()
 }
