@@ -1,0 +1,83 @@
+#!/usr/bin/env bash
+# tools.sh NAME...: makes sure that each program is in the user's cache, where internal/testenv
+# and the Makefile look for it. It needs no root, and writes nothing outside that cache.
+#
+# A server or client is taken from KUBEBUILDER_ASSETS or PATH if it is there, else from conda-forge
+# if micromamba, mamba or conda is installed, else it is built from its Go module.
+# The code generator and the linter always have the pinned version, since their output depends on it.
+set -euo pipefail
+
+CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/weir
+TOOLS=$CACHE/tools
+KUBERNETES=1.34.3
+
+die() { echo "tools.sh: $*" >&2; exit 1; }
+
+# Sets the conda-forge package, and the Go module, version and main package, of the program $1.
+describe() {
+  conda='' module='' version='' main=''
+  case $1 in
+    controller-gen) module=sigs.k8s.io/controller-tools version=v0.23.0 main=/cmd/controller-gen ;;
+    golangci-lint) module=github.com/golangci/golangci-lint/v2 version=v2.15.0 main=/cmd/golangci-lint ;;
+    kube-apiserver) conda=kubernetes-server=$KUBERNETES module=k8s.io/kubernetes version=v$KUBERNETES main=/cmd/kube-apiserver ;;
+    kubectl) conda=kubernetes-client=$KUBERNETES module=k8s.io/kubernetes version=v$KUBERNETES main=/cmd/kubectl ;;
+    etcd) conda=etcd=3.4.16 module=go.etcd.io/etcd/server/v3 version=v3.6.17 ;;
+    minio) conda=minio-server=2025.01.20.14.49.07 module=github.com/minio/minio version=v0.0.0-20260212201848-7aac2a2c5b7c ;;
+    helm) conda=kubernetes-helm=4.2.0 module=helm.sh/helm/v4 version=v4.3.2 main=/cmd/helm ;;
+    promtool) conda=prometheus=2.34.0 module=github.com/prometheus/prometheus version=v0.316.0 main=/cmd/promtool ;;
+    kcat) conda=kafkacat=1.7.1 ;;
+    *) die "there is no recipe for $1" ;;
+  esac
+}
+
+is_pinned() { go version -m "$TOOLS/$1" 2>/dev/null | awk '$1 == "mod" {print $3}' | grep -xF "$version" >/dev/null; }
+
+link() { [[ -x $2 ]] && ln -sfn "$2" "$TOOLS/$1"; }
+
+from_machine() {
+  local found
+  found=$(PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH command -v "$1") &&
+    link "$1" "$(cd "$(dirname "$found")" && pwd)/$1"
+}
+
+from_conda() {
+  local client prefix=$CACHE/conda/$1
+  client=$(command -v micromamba || command -v mamba || command -v conda) || return
+  echo "installing $1 from conda-forge" >&2
+  rm -rf "$prefix"
+  "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$conda" >&2 &&
+    link "$1" "$prefix/bin/$1"
+}
+
+# `go install` refuses a module with replace directives, so the build runs in a module of its own.
+from_source() (
+  [[ -n $module ]] || die "the tests need $1; install it with the system's package manager (apt-get install $1, brew install $1)"
+  echo "building $1 $version, which takes minutes, but only once" >&2
+  export CGO_ENABLED=0 GOWORK=off GOFLAGS='-mod=mod -trimpath -buildvcs=false'
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  cd "$work"
+  go mod init tools 2>/dev/null
+  ldflags='-s -w'
+  if [[ $module == k8s.io/kubernetes ]]; then
+    # Kubernetes names its libraries by paths inside its repository, which its module leaves out.
+    awk '/=> \.\/staging/ {print $1}' "$(go list -m -f '{{.GoMod}}' "$module@$version")" | while read -r library; do
+      go mod edit -replace "$library=$library@v0.${KUBERNETES#1.}"
+    done
+    ldflags+=" -X k8s.io/component-base/version.gitVersion=$version"
+  fi
+  go mod edit -require "$module@$version"
+  go build -ldflags "$ldflags" -o "$work/$1" "$module$main"
+  mv -f "$work/$1" "$TOOLS/$1"
+)
+
+mkdir -p "$TOOLS"
+for name; do
+  describe "$name"
+  if [[ -z $conda ]]; then
+    is_pinned "$name" && continue
+  elif [[ -x $TOOLS/$name ]] || from_machine "$name" || from_conda "$name"; then
+    continue
+  fi
+  from_source "$name"
+done
