@@ -1,10 +1,5 @@
-.PHONY: bench bench-large
-
-# Each script in the folder is one benchmark. They run one after another, so that none disturbs the next.
-run-benchmarks = for script in hack/$(1)/*.sh; do echo "== $$script"; "$$script"; done
-
-bench: tools ## Run the benchmarks in hack/bench.
-	@$(call run-benchmarks,bench)
-
-bench-large: tools ## Run the benchmarks in hack/bench-large, which need gigabytes of state.
-	@$(call run-benchmarks,bench-large)
+# make bench BENCH='-queries q9,q18 -memory 32m'; hack/nexmark/README.md has the flags and the rules.
+.PHONY: bench
+bench: ## Run the Nexmark queries beside Flink, and print the table
+	CGO_ENABLED=0 go build -o bin/nexmark ./examples/nexmark
+	go run ./hack/nexmark $(BENCH)
