@@ -81,10 +81,10 @@ func (c *sourceConfig) cut(ctx context.Context, info objstore.Info) ([]stream.Sp
 		size := in.Size - p.Start
 		if i+1 < len(starts) {
 			next := starts[i+1]
-			p.End, size = next.Start, next.Start-p.Start
-			if next.MidLine {
+			if p.End = next.Start; next.MidLine {
 				p.End++ // a line that starts at next.Start is skipped there
 			}
+			size = p.End - p.Start
 		}
 		splits[i] = stream.Split{Name: in.Name + p.suffix(), Position: p.encode(), Size: size}
 	}

@@ -166,26 +166,19 @@ func vetHeader(rows []sampled, d Dialect) error {
 	if names == 0 {
 		return errors.New("the first row holds only numbers, so the file seems to have no header; set columns, or set skipLines to 0 if it is the header")
 	}
-	likely, most := rows[0], names+numbers
-	for _, row := range rows[1:] {
-		n, numeric := census(row.cells)
-		if numeric == 0 && n > most && (width(row.cells) > width(header) || n >= 2*(names+numbers)) {
-			likely, most = row, n
-		}
-		if numeric > 0 && n+numeric > 2 {
-			break // the data has begun
-		}
-	}
-	// A title is narrower than the whole table, not than one ragged row.
-	fitting := 0
-	for _, row := range rows {
-		if row.line > likely.line && len(row.cells) != len(likely.cells) {
-			fitting--
-		} else if row.line >= likely.line {
-			fitting++
+	// Below a title stands a row of words that is fuller than it, and so are most rows after that.
+	var likely *sampled
+	var most, fuller, below int
+	for i, row := range rows {
+		words, numeric := census(row.cells)
+		outgrows := width(row.cells) > width(header) || words+numeric >= 2*(names+numbers)
+		if outgrows && numeric == 0 && words > most {
+			likely, most, fuller, below = &rows[i], words, 0, 0
+		} else if below++; outgrows {
+			fuller++
 		}
 	}
-	if likely.line == rows[0].line || fitting <= 0 {
+	if likely == nil || 2*fuller <= below {
 		return nil
 	}
 	return fmt.Errorf("%.40q looks like a title above the header on line %d; set skipLines to %d, or to %d if it is the header",

@@ -23,8 +23,8 @@ func (l *Layout) Row(record []byte, buf []string) (Row, error) {
 	case err != nil || n == 0:
 		return Row{}, err
 	case n > len(l.Header) || len(cells) < len(l.Header) && len(cells) < l.named():
-		return Row{}, fmt.Errorf("the row has %d cells, but the header has %d; quote cells that hold %q, or set separator or skipLines",
-			len(cells), len(l.Header), rune(l.separator))
+		return Row{}, fmt.Errorf("the header has %d cells, but this row has %d; quote cells that hold %q, or set separator or skipLines",
+			len(l.Header), len(cells), rune(l.separator))
 	case n > 1 && slices.Equal(cells, l.written):
 		return Row{}, errors.New("the row repeats the header; remove it")
 	}
