@@ -29,7 +29,7 @@ type Expression string
 
 // StepName names a source, step or sink, and identifies its state across upgrades.
 // +kubebuilder:validation:MaxLength=63
-// +kubebuilder:validation:Pattern=`^[A-Za-z0-9_][A-Za-z0-9_-]*$`
+// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9_-]*$`
 type StepName string
 
 // StreamName is the name of a source or step. With .late or .errors after it, it stands for

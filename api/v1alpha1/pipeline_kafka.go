@@ -69,6 +69,16 @@ type KafkaSource struct {
 	// +kubebuilder:validation:MaxProperties=32
 	// +optional
 	Metadata map[string]string `json:"metadata,omitempty"`
+	// DiscoverEvery is the time between looks for new partitions. The default is 10s.
+	// +optional
+	DiscoverEvery Duration `json:"discoverEvery,omitempty"`
+	// ReadUncommitted also reads the messages of open and aborted transactions.
+	// +optional
+	ReadUncommitted bool `json:"readUncommitted,omitempty"`
+	// SkipDeleted goes on from a partition's first message when retention has deleted unread ones.
+	// By default that fails the job.
+	// +optional
+	SkipDeleted bool `json:"skipDeleted,omitempty"`
 }
 
 // KafkaSink writes each record as a message whose value is a JSON object.
@@ -100,4 +110,10 @@ type KafkaSink struct {
 	// +kubebuilder:validation:MaxLength=128
 	// +optional
 	TransactionalIDPrefix string `json:"transactionalIDPrefix,omitempty"`
+	// AcceptLostTransactions lets the job go on without the messages of transactions that can no
+	// longer be committed. The error that reports them gives the value to put here.
+	// +kubebuilder:validation:MaxItems=1024
+	// +listType=atomic
+	// +optional
+	AcceptLostTransactions []string `json:"acceptLostTransactions,omitempty"`
 }

@@ -47,7 +47,7 @@ type FileSink struct {
 type FilePartition struct {
 	// Name stands before the = in the folder's name.
 	// +kubebuilder:validation:MaxLength=63
-	// +kubebuilder:validation:Pattern=`^[A-Za-z0-9][A-Za-z0-9_-]*$`
+	// +kubebuilder:validation:Pattern=`^[A-Za-z][A-Za-z0-9_-]*$`
 	Name string `json:"name"`
 	// Value gives what stands after it.
 	Value Expression `json:"value"`

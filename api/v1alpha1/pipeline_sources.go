@@ -1,5 +1,7 @@
 package v1alpha1
 
+import "k8s.io/apimachinery/pkg/api/resource"
+
 // PipelineSource reads records from files, from Kafka or from a generator.
 // +kubebuilder:validation:XValidation:rule="(has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.generator)?1:0)==1",message="set exactly one of file, kafka and generator"
 type PipelineSource struct {
@@ -79,30 +81,43 @@ type FileSource struct {
 	// +kubebuilder:validation:Enum=JSONLines;CSV;jsonl;json;csv
 	// +optional
 	Format string `json:"format,omitempty"`
-	// CSV says how CSV files are read.
-	// +optional
-	CSV *CSVOptions `json:"csv,omitempty"`
 	// Watch is how often to look for new files. With it the source never ends.
 	// +optional
 	Watch Duration `json:"watch,omitempty"`
-}
-
-// CSVOptions says how CSV files are read. The first line names the columns.
-type CSVOptions struct {
-	// Delimiter is the character between cells. The default is a comma.
+	// SplitSize is the size of the pieces in which tasks share a big plain file. The default is 64Mi.
+	// +optional
+	SplitSize *resource.Quantity `json:"splitSize,omitempty"`
+	// Encoding is the character set of files without a byte-order mark, such as windows-1252. The default is UTF-8.
+	// +kubebuilder:validation:MaxLength=64
+	// +optional
+	Encoding string `json:"encoding,omitempty"`
+	// Separator is the character between CSV cells. By default a file's first lines decide.
 	// +kubebuilder:validation:MaxLength=1
 	// +optional
-	Delimiter string `json:"delimiter,omitempty"`
-	// Nulls lists the cells that mean null besides the empty one, such as NA.
+	Separator string `json:"separator,omitempty"`
+	// SkipLines is the number of lines, such as a title, above a CSV file's header.
+	// +kubebuilder:validation:Minimum=0
+	// +optional
+	SkipLines *int32 `json:"skipLines,omitempty"`
+	// Columns names the columns of CSV files that have no header.
+	// +kubebuilder:validation:MaxItems=1024
+	// +listType=atomic
+	// +optional
+	Columns []string `json:"columns,omitempty"`
+	// Nulls lists the CSV cells that mean null besides the empty one, such as NA.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
 	Nulls []string `json:"nulls,omitempty"`
-	// Text lists the columns that stay text even where a cell looks like a number or a boolean.
-	// +kubebuilder:validation:MaxItems=256
+	// TextColumns lists the CSV columns that stay text even where a cell looks like a number or a boolean.
+	// +kubebuilder:validation:MaxItems=1024
 	// +listType=atomic
 	// +optional
-	Text []string `json:"text,omitempty"`
+	TextColumns []string `json:"textColumns,omitempty"`
+	// Decimal is the decimal mark of CSV numbers, "." or ",". Once it is stated, the other may group thousands.
+	// +kubebuilder:validation:MaxLength=1
+	// +optional
+	Decimal string `json:"decimal,omitempty"`
 }
 
 // GeneratorSource makes up records. They depend on these settings alone.

@@ -8,6 +8,8 @@ import (
 	"math/bits"
 	"strings"
 	"time"
+
+	"github.com/weirstream/weir/connectors"
 )
 
 // The part of CBOR (RFC 8949) that rows are made of. Stored state depends on it.
@@ -26,8 +28,8 @@ const (
 
 	openMap  = "\xbf"
 	closeMap = "\xff"
-	// withOrigin opens an array of place, number and map.
-	withOrigin = "\x83"
+	// withOrigin opens an array of an origin's bytes and a map.
+	withOrigin = "\x82"
 
 	tagTime = "\xc0"
 	// tagJSON, number 262, marks the bytes of an array, an object or a number as it was written.
@@ -150,6 +152,17 @@ func ofItem(item string) Value {
 	return Value{}
 }
 
+func checkedHead(data string) (n uint64, size int, ok bool) {
+	if data == "" {
+		return 0, 0, false
+	}
+	if info := data[0] &^ majorMask; info > 27 || info >= 24 && len(data) <= 1<<(info-24) {
+		return 0, 0, false
+	}
+	n, size = cutHead(data)
+	return n, size, true
+}
+
 // checkedItem splits off the item that data starts with, and fails unless [ofItem] can read it.
 func checkedItem(data string) (item, rest string, ok bool) {
 	tag := ""
@@ -161,13 +174,10 @@ func checkedItem(data string) (item, rest string, ok bool) {
 		}
 	}
 	content := data[len(tag):]
-	if content == "" {
+	n, end, ok := checkedHead(content)
+	if !ok {
 		return "", "", false
 	}
-	if info := content[0] &^ majorMask; info > 27 || info >= 24 && len(content) <= 1<<(info-24) {
-		return "", "", false
-	}
-	n, end := cutHead(content)
 	switch major := content[0] & majorMask; {
 	case major == majorUint || major == majorNegative:
 		ok = n <= math.MaxInt64 && (tag == "" || tag == tagDuration)
@@ -206,24 +216,28 @@ func (v *Value) UnmarshalCBOR(data []byte) error {
 
 // MarshalCBOR stores the row as a map, which follows its origin if it has one.
 func (r Row) MarshalCBOR() ([]byte, error) {
-	dst := make([]byte, 0, len(r.body)+len(r.origin.Place)+16)
-	if r.origin.Place != "" {
-		dst = appendInt(appendText(append(dst, withOrigin...), r.origin.Place), r.origin.Number)
+	return r.AppendCBOR(make([]byte, 0, len(r.body)+2)), nil
+}
+
+// AppendCBOR appends what MarshalCBOR returns.
+func (r Row) AppendCBOR(dst []byte) []byte {
+	var space [128]byte
+	if origin, _ := r.Origin.AppendBinary(space[:0]); len(origin) > 0 { // It cannot fail.
+		dst = append(appendHead(append(dst, withOrigin...), majorBytes, uint64(len(origin))), origin...)
 	}
-	return append(append(append(dst, openMap...), r.body...), closeMap...), nil
+	return append(append(append(dst, openMap...), r.body...), closeMap...)
 }
 
 // UnmarshalCBOR reverses MarshalCBOR.
 func (r *Row) UnmarshalCBOR(data []byte) error {
-	var origin Origin
+	var origin connectors.Origin
 	body, hasOrigin := strings.CutPrefix(string(data), withOrigin)
 	if hasOrigin {
-		rest, ok := checkedField(body)
-		if !ok {
+		length, start, ok := checkedHead(body)
+		if !ok || length > uint64(len(body)-start) || origin.UnmarshalBinary(data[len(withOrigin)+start:][:length]) != nil {
 			return errDamaged
 		}
-		place, number, _ := cutField(body)
-		origin, body = Origin{place, ofItem(number).n}, rest
+		body = body[start+int(length):]
 	}
 	body, opened := strings.CutPrefix(body, openMap)
 	body, closed := strings.CutSuffix(body, closeMap)
@@ -234,7 +248,7 @@ func (r *Row) UnmarshalCBOR(data []byte) error {
 	if !ok {
 		return errDamaged
 	}
-	*r = Row{body, origin}
+	*r = Row{body: body, Origin: origin}
 	return nil
 }
 

@@ -4,8 +4,9 @@ import (
 	"errors"
 	"hash/maphash"
 	"slices"
-	"unicode/utf8"
 	"unsafe"
+
+	"github.com/weirstream/weir/connectors"
 )
 
 // Decoder reads JSON objects in one pass. It checks all of a record, and keeps only the selected fields.
@@ -31,11 +32,8 @@ func NewDecoder(selected Selection) *Decoder {
 	return &Decoder{selected: selected, seed: maphash.MakeSeed()}
 }
 
-// Decode reads one object, and keeps no reference to data. Where a name repeats, its last value counts.
-func (d *Decoder) Decode(data []byte, origin Origin) (Row, error) {
-	if !utf8.Valid(data) {
-		return Row{}, errNotUTF8
-	}
+// Decode reads one object from UTF-8, and keeps no reference to data. Where a name repeats, its last value counts.
+func (d *Decoder) Decode(data []byte, origin connectors.Origin) (Row, error) {
 	// The view saves copying the record. All that outlives this call is copied out of it.
 	s := scanner{text: unsafe.String(unsafe.SliceData(data), len(data))}
 	d.builder.body = d.builder.body[:0]
@@ -54,7 +52,7 @@ func (d *Decoder) Decode(data []byte, origin Origin) (Row, error) {
 	r := d.builder.Row(origin)
 	if reshaped && d.mayRepeatName() {
 		d.shape = d.shape[:0]
-		return OfFields(r.Fields).At(origin), nil
+		r.body = OfFields(r.Fields).body
 	}
 	return r, nil
 }

@@ -3,22 +3,15 @@ package row
 import (
 	"bytes"
 	"encoding/json"
-	"errors"
 	"iter"
 	"maps"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 )
-
-var errNotUTF8 = errors.New("the record is not valid UTF-8; convert the input to UTF-8")
 
 // ParseJSON reads any JSON value.
 func ParseJSON(text string) (Value, error) {
-	if !utf8.ValidString(text) {
-		return Value{}, errNotUTF8
-	}
 	s := scanner{text: text}
 	start := s.space(0)
 	end := s.value(start, 0)

@@ -1,38 +1,40 @@
 package row
 
 import (
+	"bytes"
 	"slices"
-	"strconv"
 	"strings"
+
+	"github.com/weirstream/weir/connectors"
 )
 
 // Row is a record: named values in order. The zero Row has none.
 type Row struct {
 	// body is the pairs of a CBOR map, so that a row is one allocation and is stored as it is.
-	body   string
-	origin Origin
+	body string
+	// Origin says where the row was read. It is zero for a row that a step made.
+	Origin connectors.Origin
+	// Time and Message take what a source's reader learnt to the steps fused with that source. They are not stored.
+	Time    int64
+	Message *Message
 }
 
-// Origin says where a record was read. It is put into words only when the record turns out bad.
-type Origin struct {
-	// Place ends in what Number counts, such as "edits.jsonl line" or "payments partition 3 offset".
-	Place  string
-	Number int64
+// Message identifies a row of a table that is kept in a compacted topic.
+type Message struct {
+	Key       string
+	Tombstone bool
 }
 
-// String returns the origin in words, which are none for a record that a step made.
-func (o Origin) String() string {
-	if o.Place == "" {
-		return ""
+// Bare returns the row's fields alone, which is what state keeps.
+func (r Row) Bare() Row { return Row{body: r.body} }
+
+// CompareBytes orders rows by their JSON.
+func CompareBytes(a, b Row) int {
+	if a.body == b.body {
+		return 0
 	}
-	return o.Place + " " + strconv.FormatInt(o.Number, 10)
+	return bytes.Compare(a.AppendJSON(nil), b.AppendJSON(nil))
 }
-
-// Origin says where the row was read.
-func (r Row) Origin() Origin { return r.origin }
-
-// At returns the row with another origin.
-func (r Row) At(origin Origin) Row { return Row{r.body, origin} }
 
 // Immutable tells the codec that a Row needs no copying.
 func (Row) Immutable() {}
@@ -114,8 +116,8 @@ func (b *Builder) Add(name string, v Value) {
 }
 
 // Row returns the fields added so far as a row, and starts the next one.
-func (b *Builder) Row(origin Origin) Row {
-	r := Row{string(b.body), origin}
+func (b *Builder) Row(origin connectors.Origin) Row {
+	r := Row{body: string(b.body), Origin: origin}
 	b.body = b.body[:0]
 	return r
 }
@@ -139,7 +141,7 @@ func (b *Builder) With(r Row, names []string, values []Value) Row {
 			b.Add(name, values[i])
 		}
 	}
-	return b.Row(r.origin)
+	return b.Row(r.Origin)
 }
 
 // Without returns r without the named fields.
@@ -151,7 +153,7 @@ func (b *Builder) Without(r Row, names []string) Row {
 		}
 		rest = next
 	}
-	return b.Row(r.origin)
+	return b.Row(r.Origin)
 }
 
 // OfFields returns a row of the given fields. Where a name repeats, it keeps its first place and its last value.
@@ -168,5 +170,5 @@ func OfFields(fields func(yield func(string, Value) bool)) Row {
 	for _, name := range names {
 		b.Add(name, values[name])
 	}
-	return b.Row(Origin{})
+	return b.Row(connectors.Origin{})
 }

@@ -1,4 +1,4 @@
-// Package row holds a pipeline's records and their values, and reads and writes them as JSON, CSV cells and CBOR.
+// Package row holds a pipeline's records and their values, and reads and writes them as JSON and CBOR.
 //
 // Rows and values never change, so any goroutine may use them. Numbers and nested values that no
 // step touched are written out as they were read. Decoders and builders belong to one goroutine.

@@ -1,0 +1,53 @@
+// Package spelling finds what a mistyped name was meant to be. It is safe for concurrent use.
+package spelling
+
+import (
+	"fmt"
+	"strings"
+)
+
+// Nearest returns the choice that word is a likely slip for, or "".
+func Nearest(word string, choices []string) string {
+	best, least := "", min(len(word)/3, 3)+1
+	for _, choice := range choices {
+		if len(word)-len(choice) >= least {
+			continue
+		}
+		if d := distance(strings.ToLower(word), strings.ToLower(choice)); d < least {
+			best, least = choice, d
+		}
+	}
+	return best
+}
+
+// Hint ends a sentence about an unknown word with the nearest choice or, failing that, with all of them.
+func Hint(word string, choices []string) string {
+	if nearest := Nearest(word, choices); nearest != "" {
+		return fmt.Sprintf("did you mean %q?", nearest)
+	}
+	if len(choices) == 0 {
+		return "remove it"
+	}
+	return "use one of " + strings.Join(choices, ", ")
+}
+
+// distance counts the insertions, deletions, replacements and swaps of neighbours that turn a into b.
+func distance(a, b string) int {
+	d := make([][]int, len(a)+1)
+	for i := range d {
+		d[i] = make([]int, len(b)+1)
+		for j := range d[i] {
+			switch {
+			case i == 0 || j == 0:
+				d[i][j] = i + j
+			case a[i-1] == b[j-1]:
+				d[i][j] = d[i-1][j-1]
+			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
+				d[i][j] = 1 + min(d[i-2][j-2], d[i-1][j], d[i][j-1])
+			default:
+				d[i][j] = 1 + min(d[i-1][j-1], d[i-1][j], d[i][j-1])
+			}
+		}
+	}
+	return d[len(a)][len(b)]
+}
