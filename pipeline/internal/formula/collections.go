@@ -116,9 +116,9 @@ func rearranging(arrange func([]row.Value) []row.Value) operator {
 }
 
 func unique(elements []row.Value) []row.Value {
-	seen := map[string]bool{}
+	seen := map[row.Key]bool{}
 	return slices.DeleteFunc(elements, func(v row.Value) bool {
-		key := row.Key([]row.Value{v})
+		key := row.KeyOf(v)
 		repeated := seen[key]
 		seen[key] = true
 		return repeated

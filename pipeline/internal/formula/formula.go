@@ -193,7 +193,7 @@ func syntaxError(text string, err error) error {
 	message, hint := located.Message, ""
 	switch {
 	case strings.HasSuffix(message, "EOF"):
-		return fmt.Errorf("`%s` is not an expression: it ends too soon", shown)
+		return fmt.Errorf("`%s` is not an expression: it ends too soon; if YAML cut it at a comma or a #, put it in quotes", shown)
 	case strings.Contains(message, `Operator("=")`):
 		hint = "; compare with =="
 	case strings.Contains(message, "Identifier("):

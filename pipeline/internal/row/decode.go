@@ -36,7 +36,7 @@ func NewDecoder(selected Selection) *Decoder {
 func (d *Decoder) Decode(data []byte, origin connectors.Origin) (Row, error) {
 	// The view saves copying the record. All that outlives this call is copied out of it.
 	s := scanner{text: unsafe.String(unsafe.SliceData(data), len(data))}
-	d.builder.body = d.builder.body[:0]
+	d.builder.Reset()
 	i := s.space(0)
 	if s.at(i) != '{' {
 		return Row{}, notAnObject(&s, i)

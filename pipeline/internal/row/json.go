@@ -67,8 +67,8 @@ func appendQuoted(dst []byte, s string) []byte {
 			return append(dst, '"')
 		}
 		const hex = "0123456789abcdef"
-		if short := strings.IndexByte("\"\\\n\r\t", s[plain]); short >= 0 {
-			dst = append(dst, '\\', `"\nrt`[short])
+		if short := strings.IndexByte("\"\\\n\r\t\b\f", s[plain]); short >= 0 {
+			dst = append(dst, '\\', `"\nrtbf`[short])
 		} else {
 			dst = append(dst, '\\', 'u', '0', '0', hex[s[plain]>>4], hex[s[plain]&15])
 		}

@@ -5,35 +5,40 @@ import (
 	"strings"
 )
 
-// Key returns text that is the same exactly for equal lists of values. Stored state depends on it.
-// It is a canonical JSON array, except that one value stands alone, and that
-// text which could not be taken for JSON has no quotes.
-func Key(values []Value) string {
+// Key is canonical JSON that is the same exactly for equal lists of values: one value
+// alone, or else an array. Stored state depends on it.
+type Key string
+
+// JSONText has the state tools show a Key as the JSON that it is.
+func (Key) JSONText() {}
+
+// lineSeparators escapes what encoding/json does, so that a key typed into the state tools is found.
+var lineSeparators = strings.NewReplacer("\u2028", `\u2028`, "\u2029", `\u2029`)
+
+// KeyOf returns the key of a list of values.
+func KeyOf(values ...Value) Key {
 	var space [128]byte
+	text := space[:0]
 	if len(values) == 1 {
-		if v := values[0]; (v.kind == String || v.kind == Time || v.kind == Duration) && isBare(v.Text()) {
-			return v.Text()
+		text = values[0].AppendCanonical(text)
+	} else {
+		text = append(text, '[')
+		for _, v := range values {
+			text = append(v.AppendCanonical(text), ',')
 		}
-		return string(values[0].AppendCanonical(space[:0]))
+		text = closeWith(text, ']')
 	}
-	key := append(space[:0], '[')
-	for _, v := range values {
-		key = append(v.AppendCanonical(key), ',')
+	key := string(text)
+	if strings.Contains(key, "\xe2\x80") {
+		key = lineSeparators.Replace(key)
 	}
-	return string(closeWith(key, ']'))
+	return Key(key)
 }
 
-// KeyValues reverses [Key] for a list of the given length.
-func KeyValues(key string, length int) []Value {
-	switch {
-	case length != 1:
-		return slices.Collect(ofJSON(key).Elements())
-	case isBare(key):
-		return []Value{OfString(key)}
+// Values reverses [KeyOf] for a list of the given length.
+func (k Key) Values(length int) []Value {
+	if length == 1 {
+		return []Value{ofJSON(string(k))}
 	}
-	return []Value{ofJSON(key)}
-}
-
-func isBare(text string) bool {
-	return text != "" && strings.IndexByte(`"[{-0123456789`, text[0]) < 0 && text != "null" && text != "true" && text != "false"
+	return slices.Collect(ofJSON(string(k)).Elements())
 }

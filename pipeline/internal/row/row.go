@@ -115,10 +115,13 @@ func (b *Builder) Add(name string, v Value) {
 	b.body = v.appendCBOR(appendText(b.body, name))
 }
 
+// Reset forgets the fields added so far.
+func (b *Builder) Reset() { b.body = b.body[:0] }
+
 // Row returns the fields added so far as a row, and starts the next one.
 func (b *Builder) Row(origin connectors.Origin) Row {
 	r := Row{body: string(b.body), Origin: origin}
-	b.body = b.body[:0]
+	b.Reset()
 	return r
 }
 

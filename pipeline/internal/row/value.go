@@ -124,12 +124,6 @@ func Excerpt(text string) string {
 	return string([]rune(text[:min(len(text), 4*limit)])[:limit]) + "…"
 }
 
-// Detached returns v without its hold on the memory of the row that it came from.
-func (v Value) Detached() Value {
-	v.text = strings.Clone(v.text)
-	return v
-}
-
 // Immutable tells the codec that a Value needs no copying.
 func (Value) Immutable() {}
 

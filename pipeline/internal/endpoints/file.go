@@ -1,0 +1,160 @@
+package endpoints
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/connectors"
+	"github.com/weirstream/weir/connectors/file"
+	"github.com/weirstream/weir/pipeline/internal/check"
+	"github.com/weirstream/weir/pipeline/internal/formula"
+	"github.com/weirstream/weir/pipeline/internal/row"
+	"github.com/weirstream/weir/stream"
+)
+
+func access(at check.Place, spec *v1alpha1.FileLocation, secrets Secrets) file.S3 {
+	at.Field("path").Require(spec.Path)
+	s3 := file.S3{Endpoint: spec.Endpoint, Region: spec.Region}
+	if ref := spec.CredentialsSecretRef; ref != nil {
+		at := at.Field("credentialsSecretRef")
+		s3.AccessKeyID = secrets.read(at, ref, "AWS_ACCESS_KEY_ID", true)
+		s3.SecretAccessKey = secrets.read(at, ref, "AWS_SECRET_ACCESS_KEY", true)
+		s3.SessionToken = secrets.read(at, ref, "AWS_SESSION_TOKEN", false)
+	}
+	return s3
+}
+
+func fileSource(at check.Place, spec *v1alpha1.FileSource, d *decoding, secrets Secrets) stream.Source[row.Row] {
+	options := []file.SourceOption{
+		access(at, &spec.FileLocation, secrets), file.Encoding(spec.Encoding),
+		file.Separator(character(at.Field("separator"), spec.Separator)), file.Decimal(character(at.Field("decimal"), spec.Decimal)),
+		file.Columns(spec.Columns...), file.Nulls(spec.Nulls...), file.TextColumns(spec.TextColumns...),
+	}
+	switch at.Field("format").OneOf(spec.Format, "JSONLines", "CSV", "jsonl", "json", "csv") {
+	case "JSONLines", "jsonl", "json":
+		options = append(options, file.JSONLines)
+	case "CSV", "csv":
+		options = append(options, file.CSV)
+	}
+	if spec.Watch != "" {
+		options = append(options, file.Watch(at.Field("watch").Positive(spec.Watch)))
+	}
+	if spec.SplitSize != nil {
+		options = append(options, file.SplitSize(at.Field("splitSize").Bytes(spec.SplitSize)))
+	}
+	if spec.SkipLines != nil {
+		options = append(options, file.SkipLines(int(*spec.SkipLines)))
+	}
+	return file.SourceWith(spec.Path, file.Decoder[row.Row]{JSON: d.line, CSV: d.cells}, options...)
+}
+
+// character reads a field of one character, which is zero when unset.
+func character(at check.Place, text string) rune {
+	if utf8.RuneCountInString(text) > 1 {
+		at.Fail(`%q is not one character; a tab is written "\t" in double quotes`, text)
+	}
+	for _, r := range text {
+		return r
+	}
+	return 0
+}
+
+func (d *decoding) line(data []byte, origin connectors.Origin) (row.Row, error) {
+	dec := d.decoders.Get().(*decoder)
+	defer d.decoders.Put(dec)
+	return d.timed(dec.Decode(data, origin))
+}
+
+// csvColumns is what a decoder has worked out from the last header that it saw.
+type csvColumns struct {
+	header []string
+	// selected has the indexes of the columns to keep.
+	selected []int
+	problem  error
+	object   []byte
+}
+
+func (d *decoding) cells(cells file.Row, origin connectors.Origin) (_ row.Row, err error) {
+	dec := d.decoders.Get().(*decoder)
+	defer d.decoders.Put(dec)
+	c := &dec.csv
+	if !slices.Equal(c.header, cells.Header) {
+		*c = newCSVColumns(cells.Header, d.fields)
+	}
+	if c.problem != nil {
+		return row.Row{}, c.problem
+	}
+	c.object = append(c.object[:0], '{')
+	for n, i := range c.selected {
+		if n > 0 {
+			c.object = append(c.object, ',')
+		}
+		if c.object, err = cells.AppendCell(append(row.OfString(cells.Header[i]).AppendJSON(c.object), ':'), i); err != nil {
+			return row.Row{}, err
+		}
+	}
+	c.object = append(c.object, '}')
+	return d.timed(dec.Decode(c.object, origin))
+}
+
+// newCSVColumns refuses a column whose name differs from one that the job reads only
+// in letter case, since the job would take every cell of it for null.
+func newCSVColumns(header []string, fields row.Selection) csvColumns {
+	c := csvColumns{header: header}
+	names := fields.Names()
+	for i, column := range header {
+		if fields.Has(column) {
+			c.selected = append(c.selected, i)
+		}
+		for _, name := range names {
+			if strings.EqualFold(column, name) && !slices.Contains(header, name) && !slices.Contains(names, column) {
+				c.problem = fmt.Errorf("the job reads %q, but the header spells that column %q; make them agree", name, column)
+			}
+		}
+	}
+	return c
+}
+
+func fileSink(at check.Place, spec *v1alpha1.FileSink, options formula.Options, secrets Secrets) stream.Sink[row.Row] {
+	settings := []file.SinkOption{access(at, &spec.FileLocation, secrets)}
+	switch at.Field("compression").OneOf(spec.Compression, "None", "Gzip", "Zstd", "none", "gzip", "zstd") {
+	case "Gzip", "gzip":
+		settings = append(settings, file.Gzip)
+	case "Zstd", "zstd":
+		settings = append(settings, file.Zstd)
+	}
+	if roll, at := spec.Roll, at.Field("roll"); roll != nil {
+		settings = append(settings, file.Roll(at.Field("size").Bytes(roll.Size), at.Field("interval").Positive(roll.Interval)))
+	}
+	encoder := file.Encoder[row.Row]{JSON: appendJSON}
+	at.Field("partitionBy").Count(len(spec.PartitionBy), 0, 8)
+	for i, partition := range spec.PartitionBy {
+		value := at.Field("partitionBy").Index(i).Field("value").Formula(partition.Value, options)
+		encoder.PartitionBy = append(encoder.PartitionBy, file.Partition[row.Row]{
+			Name: partition.Name,
+			Value: func(r row.Row, eventTime time.Time) (string, error) {
+				text, err := textOf(value, r, eventTime)
+				return string(text), err
+			},
+		})
+	}
+	return file.SinkWith(spec.Path, encoder, settings...)
+}
+
+// textOf evaluates one of a sink's expressions. It gives text as it is, nil for null, and anything else as canonical JSON.
+func textOf(f *formula.Formula, r row.Row, eventTime time.Time) ([]byte, error) {
+	switch v, err := f.Eval(r, eventTime.UnixNano()); {
+	case err != nil && r.Origin.String() != "":
+		return nil, fmt.Errorf("%s: %w", r.Origin, err)
+	case err != nil || v.IsNull():
+		return nil, err
+	case v.IsNumber() || v.Kind() == row.Array || v.Kind() == row.Object:
+		return v.AppendCanonical(nil), nil
+	default:
+		return []byte(v.Text()), nil
+	}
+}

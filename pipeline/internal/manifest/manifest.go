@@ -1,0 +1,167 @@
+// Package manifest reads a StreamJob from YAML, as strictly as kubectl does and with line numbers.
+//
+// It reads YAML 1.2, in which `n` and `on` are text, and warns wherever kubectl, which reads
+// YAML 1.1, would see something else. It is safe for concurrent use.
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"reflect"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/pipeline/internal/check"
+)
+
+// MaxBytes is the size of the largest manifest, which is more than Kubernetes stores.
+const MaxBytes = 2 << 20
+
+// Manifest is a job with what is needed to point into its file.
+type Manifest struct {
+	Job *v1alpha1.StreamJob
+	// Warnings says where kubectl would read the file differently.
+	Warnings []string
+
+	file string
+	// lines has the line of each field path.
+	lines map[string]int
+}
+
+// Parse reads the one StreamJob among the documents of a file. The error has one line per mistake.
+func Parse(file string, data []byte) (*Manifest, error) {
+	if len(data) > MaxBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a manifest", file, MaxBytes>>20)
+	}
+	m := &Manifest{Job: &v1alpha1.StreamJob{}, file: file, lines: map[string]int{}}
+	w := &walker{Manifest: m, source: strings.Split(string(data), "\n"), order: map[string][]string{}}
+	document, err := w.pick(data)
+	if err != nil {
+		return nil, err
+	}
+	plain := w.value(document, reflect.TypeFor[v1alpha1.StreamJob](), "")
+	if len(w.mistakes) > 0 {
+		return nil, errors.Join(w.mistakes...)
+	}
+	if err := reencode(plain, m.Job); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	w.keepOrder()
+	return m, m.Locate(checkHead(m.Job)...)
+}
+
+func reencode(plain, into any) error {
+	data, err := json.Marshal(plain)
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(data, into)
+}
+
+// Locate puts the file and line before each mistake. It returns nil for none.
+func (m *Manifest) Locate(mistakes ...check.Mistake) error {
+	var located []error
+	for _, mistake := range mistakes {
+		path := mistake.Path
+		for path != "" && m.lines[path] == 0 {
+			path = path[:max(strings.LastIndexAny(path, ".["), 0)]
+		}
+		located = append(located, fmt.Errorf("%s:%d: %w", m.file, max(m.lines[path], 1), mistake))
+	}
+	return errors.Join(located...)
+}
+
+func checkHead(job *v1alpha1.StreamJob) []check.Mistake {
+	root := check.Root("")
+	if version := v1alpha1.GroupVersion.String(); job.APIVersion != version {
+		root.Field("apiVersion").Fail("it is %q, but must be %s", job.APIVersion, version)
+	}
+	name := root.Field("metadata").Field("name")
+	if name.Require(job.Name); len(validation.IsDNS1123Subdomain(job.Name)) > 0 {
+		name.Fail("%q is not a name for Kubernetes, which takes lower-case letters, digits, '-' and '.'", job.Name)
+	}
+	if job.Namespace != "" && len(validation.IsDNS1123Label(job.Namespace)) > 0 {
+		root.Field("metadata").Field("namespace").Fail("%q is not a namespace's name, which holds lower-case letters, digits and '-'", job.Namespace)
+	}
+	root.Field("spec").ExactlyOne(map[string]bool{"pipeline": job.Spec.Pipeline != nil, "image": job.Spec.Image != ""})
+	return root.Mistakes()
+}
+
+func (w *walker) pick(data []byte) (job *yaml.Node, err error) {
+	decoder := yaml.NewDecoder(bytes.NewReader(data))
+	for {
+		var document yaml.Node
+		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
+			break
+		} else if err != nil {
+			return nil, w.syntaxError(err)
+		}
+		if len(document.Content) == 0 || !isStreamJob(document.Content[0]) {
+			continue
+		}
+		if job != nil {
+			return nil, fmt.Errorf("%s:%d: this is a second StreamJob; put each job in a file of its own", w.file, document.Content[0].Line)
+		}
+		job = document.Content[0]
+	}
+	if job == nil {
+		return nil, fmt.Errorf("%s holds no document with `kind: StreamJob`", w.file)
+	}
+	return job, nil
+}
+
+func isStreamJob(node *yaml.Node) bool {
+	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
+		if node.Content[i].Value == "kind" && node.Content[i+1].Value == "StreamJob" {
+			return true
+		}
+	}
+	return false
+}
+
+var (
+	yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
+	// needsQuotes matches a value that starts with ! or a quoted word, or has a colon and a space in it.
+	needsQuotes = regexp.MustCompile(`^[\s-]*\w+: +(!|"[^"]*" *[^\s#,}\]]|[^\s"'{\[#][^#]*: )`)
+)
+
+func (w *walker) syntaxError(err error) error {
+	part := yamlError.FindStringSubmatch(err.Error())
+	if part == nil {
+		return fmt.Errorf("%s: %w", w.file, err)
+	}
+	line, _ := strconv.Atoi(part[1])
+	// The parser often names the start of a block rather than the line at fault.
+	for i := max(line-1, 0); i < len(w.source); i++ {
+		if text := w.source[i]; strings.HasPrefix(strings.TrimLeft(text, " "), "\t") {
+			return fmt.Errorf("%s:%d: YAML cannot be indented with tabs; use spaces", w.file, i+1)
+		} else if needsQuotes.MatchString(text) {
+			return fmt.Errorf("%s:%d: this is not valid YAML (%s); put the whole value in quotes", w.file, i+1, part[2])
+		}
+	}
+	return fmt.Errorf("%s:%d: this is not valid YAML: %s", w.file, max(line, 1), part[2])
+}
+
+// keepOrder has results list their fields as the file does, which a Go map cannot remember.
+func (w *walker) keepOrder() {
+	if w.Job.Spec.Pipeline == nil {
+		return
+	}
+	for i, step := range w.Job.Spec.Pipeline.Steps {
+		path := fmt.Sprintf("spec.pipeline.steps[%d]", i)
+		if step.Aggregate != nil && step.Aggregate.Order == nil {
+			step.Aggregate.Order = w.order[path+".aggregate.fields"]
+		}
+		if step.Map != nil && step.Map.Order == nil {
+			step.Map.Order = w.order[path+".map.set"]
+		}
+	}
+}
