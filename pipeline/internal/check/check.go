@@ -40,7 +40,9 @@ type Place struct {
 func Root(path string) Place { return Place{path, new([]Mistake)} }
 
 // Field returns the place of a field of this one.
-func (p Place) Field(name string) Place { return Place{strings.TrimPrefix(p.path+"."+name, "."), p.mistakes} }
+func (p Place) Field(name string) Place {
+	return Place{strings.TrimPrefix(p.path+"."+name, "."), p.mistakes}
+}
 
 // Index returns the place of an element of this one.
 func (p Place) Index(i int) Place { return Place{fmt.Sprintf("%s[%d]", p.path, i), p.mistakes} }

@@ -59,9 +59,11 @@ func kafkaSASL(at check.Place, spec *v1alpha1.KafkaSASL, secrets Secrets) *kafka
 }
 
 var metadata = map[string]func(kafka.Record) (row.Value, error){
-	"key":       messageKey,
-	"headers":   messageHeaders,
-	"timestamp": func(m kafka.Record) (row.Value, error) { return row.OfString(m.Timestamp.UTC().Format(time.RFC3339Nano)), nil },
+	"key":     messageKey,
+	"headers": messageHeaders,
+	"timestamp": func(m kafka.Record) (row.Value, error) {
+		return row.OfString(m.Timestamp.UTC().Format(time.RFC3339Nano)), nil
+	},
 	"topic":     func(m kafka.Record) (row.Value, error) { return row.OfString(m.Topic), nil },
 	"partition": func(m kafka.Record) (row.Value, error) { return row.OfInt(int64(m.Partition)), nil },
 	"offset":    func(m kafka.Record) (row.Value, error) { return row.OfInt(m.Offset), nil },
