@@ -33,6 +33,7 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(
+		newValidateCommand(),
 	)
 	return root
 }

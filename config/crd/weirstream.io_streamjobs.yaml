@@ -310,7 +310,7 @@ spec:
                                     description: Name stands before the = in the folder's
                                       name.
                                     maxLength: 63
-                                    pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+                                    pattern: ^[A-Za-z][A-Za-z0-9_-]*$
                                     type: string
                                   value:
                                     description: Value gives what stands after it.
@@ -372,6 +372,15 @@ spec:
                         kafka:
                           description: Kafka writes JSON messages.
                           properties:
+                            acceptLostTransactions:
+                              description: |-
+                                AcceptLostTransactions lets the job go on without the messages of transactions that can no
+                                longer be committed. The error that reports them gives the value to put here.
+                              items:
+                                type: string
+                              maxItems: 1024
+                              type: array
+                              x-kubernetes-list-type: atomic
                             brokers:
                               description: Brokers lists host:port addresses to start
                                 from.
@@ -488,7 +497,7 @@ spec:
                           description: Name identifies the sink's pending output across
                             upgrades.
                           maxLength: 63
-                          pattern: ^[A-Za-z0-9_][A-Za-z0-9_-]*$
+                          pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
                           type: string
                         stdout:
                           description: Stdout prints each record at once, so a record
@@ -514,7 +523,7 @@ spec:
                           description: After names a source that must end first. This
                             one then continues its stream and its watermark.
                           maxLength: 63
-                          pattern: ^[A-Za-z0-9_][A-Za-z0-9_-]*$
+                          pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
                           type: string
                         eventTime:
                           description: EventTime says when each record happened. Windows
@@ -557,6 +566,14 @@ spec:
                         file:
                           description: File reads JSON Lines or CSV files.
                           properties:
+                            columns:
+                              description: Columns names the columns of CSV files
+                                that have no header.
+                              items:
+                                type: string
+                              maxItems: 1024
+                              type: array
+                              x-kubernetes-list-type: atomic
                             credentialsSecretRef:
                               description: CredentialsSecretRef names a Secret with
                                 AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
@@ -569,31 +586,18 @@ spec:
                               required:
                               - name
                               type: object
-                            csv:
-                              description: CSV says how CSV files are read.
-                              properties:
-                                delimiter:
-                                  description: Delimiter is the character between
-                                    cells. The default is a comma.
-                                  maxLength: 1
-                                  type: string
-                                nulls:
-                                  description: Nulls lists the cells that mean null
-                                    besides the empty one, such as NA.
-                                  items:
-                                    type: string
-                                  maxItems: 32
-                                  type: array
-                                  x-kubernetes-list-type: atomic
-                                text:
-                                  description: Text lists the columns that stay text
-                                    even where a cell looks like a number or a boolean.
-                                  items:
-                                    type: string
-                                  maxItems: 256
-                                  type: array
-                                  x-kubernetes-list-type: atomic
-                              type: object
+                            decimal:
+                              description: Decimal is the decimal mark of CSV numbers,
+                                "." or ",". Once it is stated, the other may group
+                                thousands.
+                              maxLength: 1
+                              type: string
+                            encoding:
+                              description: Encoding is the character set of files
+                                without a byte-order mark, such as windows-1252. The
+                                default is UTF-8.
+                              maxLength: 64
+                              type: string
                             endpoint:
                               description: Endpoint is the URL of the S3 service.
                               maxLength: 2048
@@ -608,6 +612,14 @@ spec:
                               - json
                               - csv
                               type: string
+                            nulls:
+                              description: Nulls lists the CSV cells that mean null
+                                besides the empty one, such as NA.
+                              items:
+                                type: string
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-type: atomic
                             path:
                               description: Path is local or starts with s3://. A source
                                 takes a file, a folder or a glob, and a sink a folder.
@@ -618,6 +630,35 @@ spec:
                               description: Region is the bucket's region.
                               maxLength: 64
                               type: string
+                            separator:
+                              description: Separator is the character between CSV
+                                cells. By default a file's first lines decide.
+                              maxLength: 1
+                              type: string
+                            skipLines:
+                              description: SkipLines is the number of lines, such
+                                as a title, above a CSV file's header.
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            splitSize:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: SplitSize is the size of the pieces in
+                                which tasks share a big plain file. The default is
+                                64Mi.
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            textColumns:
+                              description: TextColumns lists the CSV columns that
+                                stay text even where a cell looks like a number or
+                                a boolean.
+                              items:
+                                type: string
+                              maxItems: 1024
+                              type: array
+                              x-kubernetes-list-type: atomic
                             watch:
                               description: Watch is how often to look for new files.
                                 With it the source never ends.
@@ -679,6 +720,12 @@ spec:
                               minItems: 1
                               type: array
                               x-kubernetes-list-type: atomic
+                            discoverEvery:
+                              description: DiscoverEvery is the time between looks
+                                for new partitions. The default is 10s.
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              type: string
                             group:
                               description: Group is the consumer group that checkpointed
                                 offsets are committed to, for lag monitors.
@@ -692,6 +739,10 @@ spec:
                                 partition or offset.
                               maxProperties: 32
                               type: object
+                            readUncommitted:
+                              description: ReadUncommitted also reads the messages
+                                of open and aborted transactions.
+                              type: boolean
                             sasl:
                               description: SASL logs in with a name and a password.
                               properties:
@@ -719,6 +770,11 @@ spec:
                               - mechanism
                               - secretRef
                               type: object
+                            skipDeleted:
+                              description: |-
+                                SkipDeleted goes on from a partition's first message when retention has deleted unread ones.
+                                By default that fails the job.
+                              type: boolean
                             startFrom:
                               description: 'StartFrom is where a job without state
                                 starts: Earliest (the default), Latest, Committed
@@ -769,7 +825,7 @@ spec:
                           description: Name is how steps refer to this source. It
                             identifies the source's position across upgrades.
                           maxLength: 63
-                          pattern: ^[A-Za-z0-9_][A-Za-z0-9_-]*$
+                          pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
                           type: string
                         rateLimit:
                           description: RateLimit is the most records a second, over
@@ -1079,7 +1135,7 @@ spec:
                           description: Name is how other steps refer to this one.
                             It identifies the step's state across upgrades.
                           maxLength: 63
-                          pattern: ^[A-Za-z0-9_][A-Za-z0-9_-]*$
+                          pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
                           type: string
                         topN:
                           description: TopN keeps the largest records of each key
