@@ -69,7 +69,7 @@ func (c connection) explain(doing string, err error) error {
 		hint = "; check the SASL mechanism, user name and password"
 	case errors.Is(err, kerr.InvalidTransactionTimeout):
 		hint = "; lower transactionTimeout, or raise the brokers' transaction.max.timeout.ms"
-	case errors.Is(err, io.EOF):
+	case errors.Is(err, io.EOF) && !errors.As(err, new(*kgo.ErrFirstReadEOF)): // which has its own hint
 		hint = "; the broker hung up, as it does when the tls or sasl settings are wrong"
 	}
 	return fmt.Errorf("cannot %s on %v: %w%s", doing, c, err, hint)
