@@ -1,0 +1,73 @@
+package timefmt
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/weirstream/weir/pipeline/internal/row"
+)
+
+func TestParse(t *testing.T) {
+	const want = "2019-03-23T20:21:09Z"
+	for _, tc := range []struct{ value, format, zone, want string }{
+		{value: `"2019-03-23T20:21:09Z"`, want: want},
+		{value: `"2019-03-23T21:21:09+01:00"`, zone: "Asia/Tokyo", want: want},
+		{value: `"2019-03-23 20:21:09"`, want: want},
+		{value: `" 2019/3/23 20:21:09 UTC "`, zone: "Asia/Tokyo", want: want},
+		{value: `"2019-03-23t20:21:09z"`, want: want},
+		{value: `"2019-03-23 16:21:09-04"`, want: want},
+		{value: `"2019-03-23 16:21:09 -0400 EDT"`, want: want},
+		{value: `"2019-03-23 8:21:09 PM"`, want: want},
+		{value: `"20190323T202109Z"`, want: want},
+		{value: `"2019-03-23T20:21:09,25"`, want: "2019-03-23T20:21:09.25Z"},
+		{value: `"2019-03-23T20:21"`, want: "2019-03-23T20:21:00Z"},
+		{value: `"2019-03-23"`, want: "2019-03-23T00:00:00Z"},
+		{value: `"2019-03-23 16:21:09"`, zone: "America/New_York", want: want},
+		{value: `1553372469`, want: want},
+		{value: `"1553372469000"`, want: want},
+		{value: `1553372469.123`, want: "2019-03-23T20:21:09.123Z"},
+		{value: `-1.5`, want: "1969-12-31T23:59:58.5Z"},
+		{value: `1000`, format: "EpochMillis", want: "1970-01-01T00:00:01Z"},
+		{value: `1553372469000000001`, format: "EpochNanos", want: "2019-03-23T20:21:09.000000001Z"},
+		{value: `"23/03/2019 21:21:09"`, format: "02/01/2006 15:04:05", zone: "Europe/Berlin", want: want},
+		{value: `20190323`, format: "20060102", want: "2019-03-23T00:00:00Z"},
+
+		{value: `"01/02/2024"`, want: "day and month could be swapped"},
+		{value: `20190323`, want: "could be a date or epoch seconds"},
+		{value: `1553372469000000`, want: "EpochMicros"},
+		{value: `1e300`, format: "EpochSeconds", want: "outside the years"},
+		{value: `"0001-01-01T00:00:00Z"`, want: "outside the years"},
+		{value: `"2019-02-30"`, want: "is not a time"},
+		{value: `"2019-03-23 16:21:09 EDT"`, want: "is not a time"},
+		{value: `"2019-03-23 16:21 EDT"`, format: "2006-01-02 15:04 MST", want: "state the time zone"},
+		{value: `null`, want: "null is not a time"},
+		{value: `"x"`, format: "yyyy-MM-dd", want: "Go layout"},
+	} {
+		v, err := row.ParseJSON(tc.value)
+		zone, errZone := Zone(tc.zone)
+		if err != nil || errZone != nil {
+			t.Fatal(err, errZone)
+		}
+		var parsed time.Time
+		format, err := New(tc.format, zone)
+		if err == nil {
+			parsed, err = format.Parse(v)
+		}
+		got := parsed.UTC().Format(time.RFC3339Nano)
+		if err != nil {
+			got = err.Error()
+		}
+		if wantsTime := strings.HasSuffix(tc.want, "Z"); !strings.Contains(got, tc.want) || wantsTime != (err == nil) {
+			t.Errorf("%s as %q is %s, want %s", tc.value, tc.format, got, tc.want)
+		}
+	}
+}
+
+func TestZoneNeverDependsOnTheMachine(t *testing.T) {
+	for _, name := range []string{"Local", "../../etc/localtime", "Mars/Olympus"} {
+		if zone, err := Zone(name); err == nil {
+			t.Errorf("Zone(%q) = %v", name, zone)
+		}
+	}
+}
