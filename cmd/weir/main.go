@@ -33,6 +33,8 @@ func newRootCommand() *cobra.Command {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
 	})
 	root.AddCommand(
+		newRunCommand(),
+		newWorkerCommand(),
 		newValidateCommand(),
 	)
 	return root

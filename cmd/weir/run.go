@@ -1,0 +1,81 @@
+package main
+
+import (
+	"crypto/sha256"
+	"flag"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/controllers/jobspec"
+	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/pipeline"
+	"github.com/weirstream/weir/worker"
+	"github.com/weirstream/weir/worker/launch"
+)
+
+func newRunCommand() *cobra.Command {
+	var (
+		flags   launch.Flags
+		secrets string
+	)
+	command := &cobra.Command{
+		Use:   "run FILE",
+		Short: "Run a StreamJob manifest in this process",
+		Long: `Run a StreamJob manifest in this process. Results go to the job's sinks, and progress to standard error.
+
+Without --storage nothing is kept, and the manifest's checkpoint storage is never touched. With it,
+Ctrl-C takes a checkpoint and stops, and the next run resumes there, at any parallelism.`,
+		Args: takes(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			run, err := loadLocal(args[0], secrets)
+			if err != nil {
+				return err
+			}
+			return launch.Run(command.Context(), run, flags)
+		},
+	}
+	shared := flag.NewFlagSet("run", flag.ContinueOnError)
+	flags.Register(shared)
+	command.Flags().AddGoFlagSet(shared)
+	command.Flags().StringVar(&secrets, "secrets", os.Getenv(control.EnvSecretsDir), "read the Secrets that the pipeline names from `DIR`/<secret>/<key>")
+	return command
+}
+
+// loadLocal reads a manifest as a job for this process.
+func loadLocal(path, secrets string) (run worker.Local, err error) {
+	job, err := pipeline.Load(path)
+	if err != nil {
+		return run, err
+	}
+	if job.Spec.Pipeline == nil {
+		return run, fmt.Errorf("%s has no spec.pipeline; a job written in Go runs by itself, so start its binary", path)
+	}
+	if run.Job, err = jobspec.Config(job); err != nil {
+		return run, fmt.Errorf("%s: %w", path, err)
+	}
+	// A manifest saved from a cluster carries a uid, but this run is not that job.
+	run.Job.UID, run.Job.Revision = "", fmt.Sprintf("%.5x", sha256.Sum256(run.Job.Pipeline))
+	run.Parallelism = int(job.Spec.Parallelism)
+	if err := adoptEndpoint(job.Spec.Checkpoint.Storage); err != nil {
+		return run, err
+	}
+	if run.Graph, err = pipeline.Compile(job.Spec.Pipeline, pipeline.Env{SecretsDir: secrets}); err != nil {
+		return run, fmt.Errorf("%s: %w", path, err)
+	}
+	return run, nil
+}
+
+// adoptEndpoint points s3:// paths where a pod's environment would, unless this one says otherwise.
+func adoptEndpoint(storage v1alpha1.StorageSpec) error {
+	for name, value := range map[string]string{"AWS_ENDPOINT_URL": storage.Endpoint, "AWS_REGION": storage.Region} {
+		if value != "" && os.Getenv(name) == "" {
+			if err := os.Setenv(name, value); err != nil {
+				return fmt.Errorf("spec.checkpoint.storage: %w", err)
+			}
+		}
+	}
+	return nil
+}
