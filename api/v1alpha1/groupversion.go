@@ -13,6 +13,8 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
+//go:generate controller-gen object crd paths=. output:crd:dir=../../config/crd
+
 // GroupVersion is the API group and version of these types.
 var GroupVersion = schema.GroupVersion{Group: "weirstream.io", Version: "v1alpha1"}
 

@@ -36,6 +36,7 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(),
 		newWorkerCommand(),
 		newValidateCommand(),
+		newOperatorCommand(),
 	)
 	return root
 }

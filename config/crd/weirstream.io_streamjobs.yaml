@@ -1879,7 +1879,7 @@ spec:
                 type: integer
               lastCheckpoint:
                 description: LastCheckpoint is the newest completed checkpoint. While
-                  nothing else changes it may lag by 15 seconds.
+                  nothing else changes it may lag by up to 15 seconds.
                 properties:
                   duration:
                     description: Duration is how long it took.

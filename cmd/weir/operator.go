@@ -1,0 +1,66 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"time"
+
+	"github.com/go-logr/logr"
+	"github.com/spf13/cobra"
+	"k8s.io/klog/v2"
+	"sigs.k8s.io/controller-runtime/pkg/client/config"
+	"sigs.k8s.io/controller-runtime/pkg/log"
+
+	"github.com/weirstream/weir/controllers"
+	"github.com/weirstream/weir/controllers/jobspec"
+)
+
+func newOperatorCommand() *cobra.Command {
+	options := controllers.Options{PodName: os.Getenv("POD_NAME")}
+	var defaultsFile, levelName string
+	command := &cobra.Command{
+		Use:   "operator",
+		Short: "Reconcile StreamJobs and Savepoints in the current cluster",
+		Args:  takes(0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			var level slog.Level
+			if level.UnmarshalText([]byte(levelName)) != nil {
+				return fmt.Errorf("--log-level: %q is unknown; use debug, info, warn or error", levelName)
+			}
+			if options.CertificateLifetime < 10*time.Second {
+				return errors.New("--certificate-lifetime: use at least 10s")
+			}
+			if defaultsFile != "" {
+				text, err := os.ReadFile(defaultsFile)
+				if err != nil {
+					return fmt.Errorf("--defaults: %w", err)
+				}
+				if options.Defaults, err = jobspec.ParseDefaults(text); err != nil {
+					return fmt.Errorf("%s: %w", defaultsFile, err)
+				}
+			}
+			logger := logr.FromSlogHandler(slog.NewJSONHandler(command.ErrOrStderr(), &slog.HandlerOptions{Level: level}))
+			log.SetLogger(logger)
+			klog.SetLogger(logger)
+			cluster, err := config.GetConfig()
+			if err != nil {
+				return fmt.Errorf("found no cluster; run in a pod, or set KUBECONFIG: %w", err)
+			}
+			return controllers.Run(command.Context(), cluster, options)
+		},
+	}
+	flags := command.Flags()
+	flags.StringVar(&options.Namespace, "namespace", cmp.Or(os.Getenv("POD_NAMESPACE"), "weir-system"), "the operator's own namespace, for its lease and its certificate authority")
+	flags.StringSliceVar(&options.WatchNamespaces, "watch-namespaces", nil, "serve only these namespaces (default all)")
+	flags.StringVar(&options.WorkerImage, "worker-image", "", "the image that runs pipelines (default the operator's own)")
+	flags.StringVar(&defaultsFile, "defaults", "", "a YAML file with the state, checkpoint, worker, restart and upgrade settings of jobs that do not set them")
+	flags.DurationVar(&options.CertificateLifetime, "certificate-lifetime", 365*24*time.Hour, "how long a job's certificate is valid; it is renewed halfway")
+	flags.BoolVar(&options.LeaderElection, "leader-elect", true, "let one replica act at a time")
+	flags.StringVar(&options.MetricsAddress, "metrics-address", ":8080", "where to serve /metrics, or 0 for nowhere")
+	flags.StringVar(&options.ProbeAddress, "probe-address", ":8081", "where to serve /healthz and /readyz, or 0 for nowhere")
+	flags.StringVar(&levelName, "log-level", "info", "debug, info, warn or error")
+	return command
+}

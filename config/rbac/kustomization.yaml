@@ -1,0 +1,10 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+labels:
+  - pairs:
+      app.kubernetes.io/name: weir
+resources:
+  - operator.yaml
+  - operator_home.yaml
+  - secret_guard.yaml
+  - users.yaml

@@ -1,0 +1,236 @@
+package rollout
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/weirstream/weir/internal/control"
+)
+
+// The ways for an attempt to end besides those that workers report.
+const (
+	reasonEvicted      = "PodDeleted"
+	reasonOvertaken    = "OperatorRestarted"
+	reasonNoCheckpoint = "UpgradeTimeout"
+	reasonLost         = string(control.ReasonWorkerLost)
+	reasonStorage      = string(control.ReasonStorage)
+)
+
+const (
+	// doubtTime lets the real cause arrive when a worker says only that it lost a peer.
+	doubtTime = 300 * time.Millisecond
+	// healthyTime is how long an attempt must run for its failure to start a new count.
+	healthyTime = time.Minute
+	// slowRetry is the longest wait for storage to come back, and the wait before a stalled job is tried again.
+	slowRetry = 30 * time.Second
+)
+
+// Lead returns the status of an attempt's lead, or nil if it has sent none for that attempt.
+func (a Attempt) Lead(pods []Pod) *control.Status {
+	for _, pod := range pods {
+		if len(a.Pods) > 0 && pod.Name == a.Pods[0] && pod.Status != nil && pod.Status.Sequence == a.Sequence && pod.Status.Lead != nil {
+			return pod.Status
+		}
+	}
+	return nil
+}
+
+func (d *decision) lead() *control.Status { return d.Attempt.Lead(d.Pods) }
+
+// reviewAttempt brings the ledger up to date with the workers. It returns false if it cannot tell yet.
+func (d *decision) reviewAttempt() (heard bool) {
+	overtaken := false
+	for _, pod := range d.Pods {
+		if pod.Status != nil {
+			d.Sequence = max(d.Sequence, pod.Status.Sequence)
+			overtaken = overtaken || pod.Status.Sequence > d.Attempt.Sequence
+		}
+	}
+	if !d.Attempt.Alive() {
+		d.explainLoss()
+		return true
+	}
+	if overtaken {
+		d.Attempt.Ended = Problem{reasonOvertaken, "The operator restarted in the middle of a deployment, so it deploys again."}
+		return true
+	}
+	if lead := d.lead(); lead != nil {
+		d.noteProgress(lead)
+	}
+	if !d.Attempt.Alive() {
+		return true
+	}
+	if cause := d.cause(); cause.Exists() {
+		d.end(cause)
+		return true
+	}
+	return !slices.ContainsFunc(d.Attempt.Pods, func(name string) bool { return d.pod(name).Status == nil })
+}
+
+func (d *decision) noteProgress(status *control.Status) {
+	attempt, lead := &d.Attempt, status.Lead
+	ran := status.Phase == control.Running || status.Phase == control.Held || status.Phase == control.Finished
+	if attempt.RanAt.IsZero() && (ran || lead.LastCheckpoint != nil) {
+		attempt.RanAt, d.Restored, d.Stall = d.Now, new(lead.Restored), Stall{}
+		if attempt.From != 0 && attempt.From != len(attempt.Pods) {
+			d.plan.Rescale = &Rescale{From: attempt.From, To: len(attempt.Pods), Pause: max(lead.RunningSince.Sub(attempt.PausedAt), 0)}
+		}
+		if attempt.Revision == d.Good {
+			// The claim went through, so the trial has not checkpointed and now never will.
+			d.Trial, d.TrialSince = "", time.Time{}
+		}
+	}
+	if !attempt.Checkpointed && (lead.LastCheckpoint != nil || status.Phase == control.Finished) {
+		attempt.Checkpointed = true
+		d.promote(attempt.Revision)
+		d.RestoreGeneration = max(d.RestoreGeneration, lead.Restored.Generation)
+	}
+	if status.Phase == control.Finished {
+		attempt.FinishedAt = d.Now
+	}
+}
+
+// promote notes that a revision has checkpointed, so that there is no way back to the one before.
+func (d *decision) promote(revision string) {
+	d.Good = revision
+	d.RestoreGeneration = max(d.RestoreGeneration, d.Revisions[revision].RestoreGeneration)
+	if d.Trial == revision {
+		d.Trial, d.TrialSince = "", time.Time{}
+	}
+	if d.Rejected.Revision == revision {
+		d.Rejected = Rejection{}
+	}
+}
+
+// cause returns why the attempt has ended, if it has. A worker's own account counts most.
+func (d *decision) cause() Problem {
+	var own, leaving, evicted, lost, hearsay Problem
+	for _, name := range d.Attempt.Pods {
+		pod := d.pod(name)
+		if status := pod.Status; status != nil && status.Sequence == d.Attempt.Sequence && status.Failure != nil {
+			if failure := problemOf(status.Failure); failure.Reason == reasonLost {
+				hearsay = cmp.Or(hearsay, failure)
+			} else {
+				own = cmp.Or(own, failure)
+			}
+		}
+		if pod.leaving() {
+			leaving = Problem{reasonEvicted, fmt.Sprintf("Pod %s was deleted or evicted.", name)}
+			if !pod.Live && (pod.Status != nil || pod.Down || pod.Silent) {
+				evicted = leaving
+			}
+		} else {
+			lost = cmp.Or(lost, d.loss(pod))
+		}
+	}
+	if cause := cmp.Or(own, evicted, lost); cause.Exists() {
+		return cause
+	}
+	if hearsay.Exists() {
+		if d.Attempt.DoubtedAt.IsZero() {
+			d.Attempt.DoubtedAt = d.Now
+		}
+		if d.reached(d.Attempt.DoubtedAt.Add(doubtTime)) {
+			return cmp.Or(leaving, hearsay)
+		}
+	}
+	if d.onTrial() && d.Policy.AutoRollback && d.reached(d.TrialSince.Add(d.Policy.Timeout)) {
+		message := fmt.Sprintf("It completed no checkpoint within %s (spec.upgrade.timeout).", d.Policy.Timeout)
+		return Problem{reasonNoCheckpoint, message}
+	}
+	return Problem{}
+}
+
+// loss returns how a member of the attempt was lost, if it was.
+func (d *decision) loss(pod Pod) Problem {
+	behind := pod.Live && !pod.Deploying && pod.Status.Sequence < d.Attempt.Sequence
+	switch {
+	case behind && pod.DeployError != "":
+		return Problem{reasonLost, fmt.Sprintf("Pod %s did not take its deployment: %s", pod.Name, pod.DeployError)}
+	case behind || pod.Dead || pod.Down && !pod.Live:
+		return stopped(pod)
+	case pod.Silent:
+		return Problem{reasonLost, fmt.Sprintf("Pod %s stopped answering.", pod.Name)}
+	default:
+		return Problem{}
+	}
+}
+
+func stopped(pod Pod) Problem {
+	return Problem{reasonLost, fmt.Sprintf("The worker in pod %s %s", pod.Name, cmp.Or(pod.Exit, "stopped."))}
+}
+
+// explainLoss improves on "a peer was lost" once the kubelet, which is slower, tells how the container ended.
+func (d *decision) explainLoss() {
+	if d.Attempt.Ended.Reason != reasonLost {
+		return
+	}
+	for _, name := range d.Attempt.Pods {
+		pod := d.pod(name)
+		restarted := pod.Down || pod.Live && pod.Status.Phase == control.Idle
+		if !restarted || pod.Exit == "" || pod.Deleted {
+			continue
+		}
+		if cause := stopped(pod); cause != d.Attempt.Ended {
+			d.Attempt.Ended, d.plan.Failure = cause, cause
+		}
+		return
+	}
+}
+
+// end records a failure, and decides between restarting, rolling back and stalling.
+func (d *decision) end(cause Problem) {
+	attempt := &d.Attempt
+	attempt.Ended, d.plan.Failure = cause, cause
+	reason := control.Reason(cause.Reason)
+	displaced := reason == control.ReasonFenced || reason == control.ReasonForeignOwner
+	outside := reason == control.ReasonStorage || reason == control.ReasonSuperseded
+	switch {
+	case cause.Reason == reasonEvicted:
+		return
+	case reason == control.ReasonRollbackRefused && d.Trial != "":
+		d.promote(d.Trial)
+		return
+	case d.onTrial() && d.Policy.AutoRollback && !displaced && (!outside || d.reached(d.TrialSince.Add(d.Policy.Timeout))):
+		if attempt.Revision == d.Target {
+			d.Rejected = Rejection{Problem: cause, Revision: d.Target, RolledBack: true}
+		}
+		return
+	}
+
+	if attempt.Checkpointed && (cause.Reason == reasonLost || d.Now.Sub(attempt.RanAt) >= healthyTime) {
+		d.forgive()
+	}
+	d.Failures++
+	if !outside {
+		d.Faults++
+	}
+	wait := d.Policy.Wait(d.Failures)
+	switch limit := d.Policy.Limit; {
+	case permanent(cause):
+		// A missing file or savepoint can be put right without touching the spec.
+		retry := reason == control.ReasonInvalidJob || reason == control.ReasonStateRequired || reason == control.ReasonDamagedState
+		d.Stall, wait = Stall{Problem: cause, Revision: attempt.Revision, Retry: retry}, slowRetry
+	case outside:
+		wait = min(wait, slowRetry)
+	case limit != nil && d.Faults > *limit:
+		message := fmt.Sprintf("Gave up after %d restarts in a row (spec.restart.limit); edit the spec to try again. The last failure: %s", *limit, cause.Message)
+		d.Stall = Stall{Problem: Problem{"RestartLimit", message}, Revision: attempt.Revision}
+	}
+	d.RetryAt = d.Now.Add(wait)
+}
+
+func permanent(cause Problem) bool {
+	switch cause.Reason {
+	case "", reasonEvicted, reasonOvertaken, reasonNoCheckpoint:
+		return false
+	default:
+		return (&control.Failure{Reason: control.Reason(cause.Reason)}).Permanent()
+	}
+}
+
+func problemOf(failure *control.Failure) Problem {
+	return Problem{Reason: string(failure.Reason), Message: Clip(failure.Message)}
+}

@@ -1,0 +1,39 @@
+package controllers
+
+import (
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/controllers/autoscale"
+	"github.com/weirstream/weir/controllers/internal/rollout"
+	"github.com/weirstream/weir/internal/control"
+)
+
+// size returns the number of pods that the job should have, after showing the autoscaler the latest figures.
+func (p *jobPass) size(pods []rollout.Pod) int {
+	spec, status := &p.job.Spec, &p.status
+	if spec.Autoscale == nil {
+		status.DesiredParallelism, p.ledger.AskedPods = 0, 0
+		meta.RemoveStatusCondition(&status.Conditions, v1alpha1.ConditionAutoscaling)
+		return int(spec.Parallelism)
+	}
+	policy, desired := p.policy.Autoscale, int(status.DesiredParallelism)
+	if p.ledger.AskedPods != spec.Parallelism {
+		// Someone has scaled the job by hand, so the autoscaler goes on from there.
+		p.ledger.AskedPods, desired, p.scaler = spec.Parallelism, int(spec.Parallelism), autoscale.Scaler{}
+		p.conditions().set(v1alpha1.ConditionAutoscaling, true, "Measuring", "The autoscaler has seen no need to rescale yet.")
+	}
+	if lead := p.ledger.Attempt.Lead(pods); lead != nil && lead.Phase == control.Running && p.ledger.Attempt.Running() {
+		if decision, isNew := p.scaler.Observe(policy, lead.Attempt, lead.Lead); isNew {
+			desired = decision.Pods
+			p.conditions().set(v1alpha1.ConditionAutoscaling, !decision.Reason.Limited(), string(decision.Reason), decision.Message)
+			p.note(decision.Reason.Limited(), string(decision.Reason), decision.Message)
+		}
+	}
+	desired = min(max(desired, policy.Min, 1), policy.Max)
+	status.DesiredParallelism = int32(desired)
+	if spec.Autoscale.AdviceOnly {
+		return int(spec.Parallelism)
+	}
+	return desired
+}

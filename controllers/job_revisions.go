@@ -1,0 +1,148 @@
+package controllers
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/controllers/internal/revision"
+	"github.com/weirstream/weir/controllers/internal/rollout"
+	"github.com/weirstream/weir/internal/jobconfig"
+)
+
+const (
+	reasonInvalidSpec = "InvalidSpec"
+	// stdoutLinger keeps a finished job's pods when its results are in their logs.
+	stdoutLinger = time.Hour
+)
+
+func revisionName(job *v1alpha1.StreamJob, id string) string { return job.Name + "-" + id }
+
+// stateRevision is the revision whose storage holds the job's state.
+func stateRevision(l *rollout.Ledger) string { return cmp.Or(l.Good, l.Attempt.Revision, l.Target) }
+
+// retarget points the ledger at a revision that serves the spec, making one if need be.
+// It leaves the ledger alone if the spec is invalid, or if it returns something to wait for.
+func (p *jobPass) retarget(ctx context.Context) (awaiting rollout.Problem, err error) {
+	digest, err := revision.Digest(p.job)
+	if err != nil {
+		return awaiting, err
+	}
+	restore := p.job.Spec.Restore
+	for _, id := range []string{p.ledger.Target, p.ledger.Good, p.ledger.Attempt.Revision} {
+		// Once a revision has checkpointed, only a higher generation makes spec.restore worth a restart.
+		if r := p.frozen[id]; r != nil && r.Digest == digest && (r.SameRestore(restore) || id == p.ledger.Good && !p.restores(restore.Generation)) {
+			p.ledger.Target = id
+			return awaiting, nil
+		}
+	}
+
+	defaults, good := p.options.Defaults, p.frozen[p.ledger.Good]
+	staying := !p.restores(restore.Generation)
+	if staying && p.job.Spec.Checkpoint.Storage.URL == "" && defaults.Checkpoint.Storage.URL != good.Spec.Checkpoint.Storage.URL {
+		defaults.Checkpoint.Storage = good.Spec.Checkpoint.Storage // new defaults do not move a job away from its state
+	}
+	next, err := revision.New(p.job, defaults, p.options.WorkerImage)
+	if err == nil && staying && folderOf(next) != folderOf(good) {
+		err = fmt.Errorf("spec.checkpoint.storage.url: the job's state is in %s and would be left behind; "+
+			"put the URL back, or take a savepoint and name it in spec.restore with a higher generation", folderOf(good))
+	}
+	if err != nil {
+		p.invalid = rollout.Problem{Reason: reasonInvalidSpec, Message: err.Error()}
+		return awaiting, nil
+	}
+	if restore.SavepointRef != nil && !staying {
+		if next.Config.Restore.URL, awaiting, err = p.locate(ctx, restore.SavepointRef.Name); err != nil || awaiting.Exists() {
+			return awaiting, err
+		}
+	}
+	if next, err = p.revisions.Save(ctx, p.job, revisionName(p.job, next.ID), next); err != nil {
+		return awaiting, err
+	}
+	p.frozen[next.ID], p.ledger.Target = next, next.ID
+	return awaiting, nil
+}
+
+// restores reports whether spec.restore's source counts at a generation, rather than the job's own state.
+func (p *jobPass) restores(generation int64) bool {
+	good := p.frozen[p.ledger.Good]
+	return good == nil || !good.Durable() || generation > p.ledger.RestoreGeneration
+}
+
+// locate returns where a Savepoint's files are, or why the job must wait for them.
+func (p *jobPass) locate(ctx context.Context, name string) (string, rollout.Problem, error) {
+	var savepoint v1alpha1.Savepoint
+	err := p.client.Get(ctx, client.ObjectKey{Namespace: p.job.Namespace, Name: name}, &savepoint)
+	wait := func(reason, state string) (string, rollout.Problem, error) {
+		return "", rollout.Problem{Reason: reason, Message: fmt.Sprintf("spec.restore.savepointRef: Savepoint %s %s.", name, state)}, nil
+	}
+	switch {
+	case apierrors.IsNotFound(err):
+		return wait("SavepointNotFound", "does not exist; create it, or name its folder in spec.restore.url")
+	case err != nil:
+		return "", rollout.Problem{}, err
+	case savepoint.Status.Phase == v1alpha1.SavepointFailed:
+		return wait("SavepointFailed", "has failed; name another")
+	case savepoint.Status.Phase != v1alpha1.SavepointCompleted:
+		return wait("SavepointPending", "has not completed yet")
+	default:
+		return savepoint.Status.Location, rollout.Problem{}, nil
+	}
+}
+
+// config returns the settings to deploy a revision with.
+func (p *jobPass) config(id string) jobconfig.Config {
+	r := p.frozen[id]
+	config := r.Config
+	config.Cluster = p.cluster
+	if own := p.job.Spec.Restore; id == p.ledger.Target && !p.invalid.Exists() {
+		config.Restore.Required, config.Restore.DropState, config.Restore.TakeOver = own.Required, own.DropState, own.TakeOver
+	}
+	restore := &config.Restore
+	if !p.restores(restore.Generation) {
+		restore.URL, restore.Empty, restore.Checkpoint = "", false, 0
+	}
+	// A job that has had state never starts empty by accident, say because its endpoint was mistyped.
+	if good := p.frozen[p.ledger.Good]; good != nil && good.Durable() && !restore.Empty {
+		restore.Required = true
+	}
+	return config
+}
+
+func (p *jobPass) revisionFacts() map[string]rollout.Revision {
+	facts := map[string]rollout.Revision{}
+	for id, r := range p.frozen {
+		fact := rollout.Revision{
+			Template:          r.Template(),
+			MaxWorkers:        r.MaxWorkers(),
+			RestoreGeneration: r.Config.Restore.Generation,
+			CheckpointTimeout: r.Config.Checkpoint.Timeout,
+		}
+		if r.Spec.Pipeline != nil && slices.ContainsFunc(r.Spec.Pipeline.Sinks, func(sink v1alpha1.PipelineSink) bool { return sink.Stdout != nil }) {
+			fact.Linger = stdoutLinger
+		}
+		facts[id] = fact
+	}
+	return facts
+}
+
+// dropRevisions deletes those that the stored ledger no longer names.
+func (p *jobPass) dropRevisions(ctx context.Context) error {
+	needed := p.ledger.Needed()
+	for id := range p.frozen {
+		if slices.Contains(needed, id) {
+			continue
+		}
+		if err := p.revisions.Delete(ctx, p.job.Namespace, revisionName(p.job, id)); err != nil {
+			return err
+		}
+		delete(p.frozen, id)
+	}
+	return nil
+}

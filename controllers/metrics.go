@@ -1,0 +1,84 @@
+package controllers
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"k8s.io/apimachinery/pkg/api/meta"
+
+	"github.com/weirstream/weir/api/v1alpha1"
+)
+
+// Prometheus reserves the label "job", and scrapers overwrite "namespace" with the operator's own.
+func jobMetric(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc("weir_job_"+name, help, append([]string{"job_namespace", "job_name"}, labels...), nil)
+}
+
+var (
+	phaseMetric              = jobMetric("phase", "1 for the job's current phase.", "phase")
+	conditionMetric          = jobMetric("condition", "1 if a condition of the job is true, and 0 if it is false.", "type")
+	podsMetric               = jobMetric("parallelism", "Pods that the job runs on.")
+	desiredPodsMetric        = jobMetric("desired_parallelism", "Pods that the autoscaler wants.")
+	restartsMetric           = jobMetric("restarts_total", "Restarts after a failure or the loss of a pod.")
+	checkpointTimeMetric     = jobMetric("last_checkpoint_timestamp_seconds", "When the newest completed checkpoint was taken.")
+	checkpointSizeMetric     = jobMetric("last_checkpoint_size_bytes", "Size of the newest checkpoint.")
+	checkpointUploadMetric   = jobMetric("last_checkpoint_uploaded_bytes", "Bytes uploaded for the newest checkpoint.")
+	checkpointDurationMetric = jobMetric("last_checkpoint_duration_seconds", "Time that the newest checkpoint took.")
+	pauseMetric              = jobMetric("last_rescale_pause_seconds", "Pause of the latest rescale.")
+	backlogMetric            = jobMetric("backlog_records", "Records that a source has yet to read, if it can tell.", "source")
+)
+
+// jobCollector reports every job from memory, so its figures are fresher than the throttled status.
+type jobCollector struct{ jobs *jobRegistry }
+
+// Describe describes nothing, because there are no series until there are jobs.
+func (jobCollector) Describe(chan<- *prometheus.Desc) {}
+
+// Collect sends the series of every job.
+func (c jobCollector) Collect(out chan<- prometheus.Metric) {
+	for _, key := range c.jobs.names() {
+		memory := c.jobs.find(key)
+		if memory == nil {
+			continue
+		}
+		gauge := func(desc *prometheus.Desc, value float64, labels ...string) {
+			metric, err := prometheus.NewConstMetric(desc, prometheus.GaugeValue, value, append([]string{key.Namespace, key.Name}, labels...)...)
+			if err != nil {
+				metric = prometheus.NewInvalidMetric(desc, err)
+			}
+			out <- metric
+		}
+		status := memory.published.Load()
+		collectStatus(status, gauge)
+		out <- prometheus.MustNewConstMetric(restartsMetric, prometheus.CounterValue, float64(status.Restarts), key.Namespace, key.Name)
+		if lead := memory.lead(); lead != nil {
+			for _, step := range lead.Lead.Steps {
+				if step.Kind == "Source" && step.Backlog >= 0 {
+					gauge(backlogMetric, float64(step.Backlog), step.Name)
+				}
+			}
+		}
+	}
+}
+
+func collectStatus(status *v1alpha1.StreamJobStatus, gauge func(*prometheus.Desc, float64, ...string)) {
+	gauge(phaseMetric, 1, string(status.Phase))
+	gauge(podsMetric, float64(status.Parallelism))
+	for _, condition := range status.Conditions {
+		value := 0.0
+		if meta.IsStatusConditionTrue(status.Conditions, condition.Type) {
+			value = 1
+		}
+		gauge(conditionMetric, value, condition.Type)
+	}
+	if status.DesiredParallelism != 0 {
+		gauge(desiredPodsMetric, float64(status.DesiredParallelism))
+	}
+	if last := status.LastCheckpoint; last != nil {
+		gauge(checkpointTimeMetric, float64(last.Time.Unix()))
+		gauge(checkpointSizeMetric, float64(last.SizeBytes))
+		gauge(checkpointUploadMetric, float64(last.UploadedBytes))
+		gauge(checkpointDurationMetric, last.Duration.Seconds())
+	}
+	if last := status.LastRescale; last != nil {
+		gauge(pauseMetric, float64(last.PauseMillis)/1000)
+	}
+}
