@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [e2e, reference]
+  build-tags: [browser, e2e, reference]
 
 formatters:
   enable: [gofmt, goimports]
@@ -52,12 +52,12 @@ linters:
         - name: var-naming
           arguments: [[], [], [{skip-package-name-checks: true}]]
 
-    # The rooms, top to bottom: cmd, controllers, pipeline, api, connectors, stream, worker,
-    # statebackend, checkpoint, internal. Each may import only those below it, in tests too.
+    # The rooms, top to bottom: cmd, controllers and console, pipeline, api, connectors, stream,
+    # worker, statebackend, checkpoint, internal. Each may import only those below it, in tests too.
     depguard:
       rules:
         controllers:
-          files: ["${config-path}/controllers/**"]
+          files: ["${config-path}/{controllers,console}/**"]
           list-mode: lax
           deny:
             - {pkg: github.com/cockroachdb/pebble, desc: the operator knows nothing of Pebble}
@@ -68,6 +68,7 @@ linters:
           list-mode: lax
           deny:
             - {pkg: github.com/weirstream/weir/controllers, desc: imports point down}
+            - {pkg: github.com/weirstream/weir/console, desc: imports point down}
             - {pkg: k8s.io/client-go, desc: a pipeline knows no Kubernetes client}
             - {pkg: sigs.k8s.io/controller-runtime, desc: a pipeline knows no Kubernetes client}
         api:

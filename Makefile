@@ -17,7 +17,7 @@ PLATFORMS ?= $(shell go env GOOS)/$(ARCH)
 BUILD = go build -ldflags '-s -w -X main.version=$(VERSION)'
 TEST_TOOLS := kube-apiserver etcd kubectl minio kcat promtool helm
 
-.PHONY: help build tools test test-reference test-race lint generate check-generated image dist e2e
+.PHONY: help build tools test test-reference test-browser test-race lint generate check-generated image dist e2e
 
 help: ## List the targets.
 	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | awk -F ':.*## ' '{printf "  %-16s %s\n", $$1, $$2}'
@@ -34,12 +34,15 @@ test: tools ## Run all tests that need no cluster.
 test-reference: tools ## Run only the tests that compare with the reference data in WEIR_SHARED.
 	hack/test-tagged.sh reference
 
+test-browser: ## Run only the tests that need Chromium on PATH.
+	hack/test-tagged.sh browser
+
 test-race: tools ## Run the tests under the race detector, which needs a C compiler.
 	CGO_ENABLED=1 go test -race -timeout 60m ./...
 
 lint: ## Run go vet and golangci-lint.
 	hack/tools.sh golangci-lint
-	go vet -tags e2e,reference ./...
+	go vet -tags browser,e2e,reference ./...
 	$(TOOLS)/golangci-lint run ./...
 
 generate: ## Rewrite the generated files.

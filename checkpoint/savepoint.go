@@ -41,20 +41,46 @@ func (f *Folder) SavepointID(ctx context.Context) (string, *Manifest, error) {
 // A dest that already holds the savepoint with this id counts as success, whichever checkpoint
 // that was made of; [Folder.SavepointID] tells. One that holds anything else is refused.
 func (f *Folder) Savepoint(ctx context.Context, m *Manifest, dest *Folder, id string, progress func(copied int64)) error {
-	if err := dest.checkSize(m.Size()); err != nil {
+	return dest.WriteSavepoint(ctx, id, func(*Files) (*Manifest, error) {
+		return m, dest.copyMissing(ctx, f, m, map[string]bool{}, progress)
+	})
+}
+
+// SaveLatest is [Folder.Savepoint] of [Folder.Latest]. It needs no pin: when a running
+// job's cleanup overtakes it, it goes on with a newer checkpoint.
+func (f *Folder) SaveLatest(ctx context.Context, dest *Folder, id string) error {
+	return dest.WriteSavepoint(ctx, id, func(*Files) (*Manifest, error) {
+		have := map[string]bool{}
+		for range raceTries {
+			m, err := f.Latest(ctx)
+			if err != nil {
+				return nil, err
+			}
+			if err = dest.copyMissing(ctx, f, m, have, nil); !f.outdated(ctx, m, err) {
+				return m, err
+			}
+		}
+		return nil, fmt.Errorf("the job in %s replaces its checkpoints faster than they can be copied; ask the job for a savepoint instead", f.URL())
+	})
+}
+
+// copyMissing copies those files of m that are not in have, under their own names, and adds them to have.
+func (f *Folder) copyMissing(ctx context.Context, source *Folder, m *Manifest, have map[string]bool, progress func(copied int64)) error {
+	if err := f.checkSize(m.Size()); err != nil {
 		return err
 	}
-	return dest.WriteSavepoint(ctx, id, func(*Files) (*Manifest, error) {
-		files := map[string]File{}
-		for file := range m.Files() {
+	files := map[string]File{}
+	for file := range m.Files() {
+		if !have[file.Name] {
 			files[file.Name] = file
 		}
-		var copied int64
-		return m, dest.copyFiles(ctx, f, files, func(_ string, file File) {
-			if copied += file.Size; progress != nil {
-				progress(copied)
-			}
-		})
+	}
+	var copied int64
+	return f.copyFiles(ctx, source, files, func(name string, file File) {
+		have[name] = true
+		if copied += file.Size; progress != nil {
+			progress(copied)
+		}
 	})
 }
 

@@ -3,7 +3,7 @@
 # and the Makefile look for it. It needs no root, and writes nothing outside that cache.
 #
 # A server or client is taken from KUBEBUILDER_ASSETS or PATH if it is there, else from conda-forge
-# if micromamba, mamba or conda is installed, else it is built from its Go module.
+# if micromamba, mamba or conda is installed, else from Debian, else it is built from its Go module.
 # The code generator and the linter always have the pinned version, since their output depends on it.
 set -euo pipefail
 
@@ -13,18 +13,19 @@ KUBERNETES=1.34.3
 
 die() { echo "tools.sh: $*" >&2; exit 1; }
 
-# Sets the conda-forge package, and the Go module, version and main package, of the program $1.
+# Sets where the program $1 can be had: its conda-forge package, the Debian packages that may
+# hold it, and its Go module, version and main package.
 describe() {
-  conda='' module='' version='' main=''
+  pinned='' conda='' debian='' module='' version='' main=''
   case $1 in
-    controller-gen) module=sigs.k8s.io/controller-tools version=v0.23.0 main=/cmd/controller-gen ;;
-    golangci-lint) module=github.com/golangci/golangci-lint/v2 version=v2.15.0 main=/cmd/golangci-lint ;;
+    controller-gen) pinned=yes module=sigs.k8s.io/controller-tools version=v0.23.0 main=/cmd/controller-gen ;;
+    golangci-lint) pinned=yes module=github.com/golangci/golangci-lint/v2 version=v2.15.0 main=/cmd/golangci-lint ;;
     kube-apiserver) conda=kubernetes-server=$KUBERNETES module=k8s.io/kubernetes version=v$KUBERNETES main=/cmd/kube-apiserver ;;
     kubectl) conda=kubernetes-client=$KUBERNETES module=k8s.io/kubernetes version=v$KUBERNETES main=/cmd/kubectl ;;
     etcd) conda=etcd=3.4.16 module=go.etcd.io/etcd/server/v3 version=v3.6.17 ;;
     minio) conda=minio-server=2025.01.20.14.49.07 module=github.com/minio/minio version=v0.0.0-20260212201848-7aac2a2c5b7c ;;
     helm) conda=kubernetes-helm=4.2.0 module=helm.sh/helm/v4 version=v4.3.2 main=/cmd/helm ;;
-    promtool) conda=prometheus=2.34.0 module=github.com/prometheus/prometheus version=v0.316.0 main=/cmd/promtool ;;
+    promtool) debian='promtool prometheus' module=github.com/prometheus/prometheus version=v0.316.0 main=/cmd/promtool ;;
     kcat) conda=kafkacat=1.7.1 ;;
     *) die "there is no recipe for $1" ;;
   esac
@@ -42,12 +43,28 @@ from_machine() {
 
 from_conda() {
   local client prefix=$CACHE/conda/$1
+  [[ -n $conda ]] || return
   client=$(command -v micromamba || command -v mamba || command -v conda) || return
   echo "installing $1 from conda-forge" >&2
   rm -rf "$prefix"
   "$client" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "$conda" >&2 &&
     link "$1" "$prefix/bin/$1"
 }
+
+# The package is unpacked and not installed, so it starts no service.
+from_debian() (
+  [[ -n $debian ]] && command -v apt-get >/dev/null || exit
+  echo "unpacking $1 from Debian" >&2
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  cd "$work" && mkdir -p lists/partial || exit
+  apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update || exit
+  for package in $debian; do
+    "${apt[@]}" download "$package" 2>/dev/null && dpkg -x "$package"_*.deb . && mv -f "usr/bin/$1" "$TOOLS/$1" && exit
+  done
+  exit 1
+)
 
 # `go install` refuses a module with replace directives, so the build runs in a module of its own.
 from_source() (
@@ -74,9 +91,9 @@ from_source() (
 mkdir -p "$TOOLS"
 for name; do
   describe "$name"
-  if [[ -z $conda ]]; then
+  if [[ -n $pinned ]]; then
     is_pinned "$name" && continue
-  elif [[ -x $TOOLS/$name ]] || from_machine "$name" || from_conda "$name"; then
+  elif [[ -x $TOOLS/$name ]] || from_machine "$name" || from_conda "$name" || from_debian "$name"; then
     continue
   fi
   from_source "$name"

@@ -1,0 +1,13 @@
+package objstore
+
+import (
+	"testing"
+	"time"
+)
+
+// SetPatience applies to the endpoints that the test opens first.
+func SetPatience(t *testing.T, d time.Duration) {
+	before := patience
+	patience = d
+	t.Cleanup(func() { patience = before })
+}
