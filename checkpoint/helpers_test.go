@@ -97,7 +97,7 @@ func start(t *testing.T, f *Folder, c Claim) job {
 
 func reopenKeepingStore(t *testing.T, f *Folder) *Folder {
 	fresh := reopen(t, f)
-	fresh.store = f.store
+	fresh.store, fresh.limit = f.store, f.limit
 	return fresh
 }
 
