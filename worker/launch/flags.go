@@ -23,6 +23,8 @@ type Flags struct {
 	DropState          []string
 	CheckpointInterval time.Duration
 	Quiet              bool
+	UI                 bool
+	UIPort             int
 }
 
 // Register adds the flags to a set.
@@ -44,6 +46,8 @@ func (f *Flags) Register(set *flag.FlagSet) {
 	})
 	set.DurationVar(&f.CheckpointInterval, "checkpoint-interval", 0, "the `time` between checkpoints, in place of the job's own")
 	set.BoolVar(&f.Quiet, "quiet", false, "print no progress and no summary")
+	set.BoolVar(&f.UI, "ui", false, "serve a read-only dashboard of the job on 127.0.0.1")
+	set.IntVar(&f.UIPort, "ui-port", 0, "serve the dashboard on this `port`, in place of any free one; implies --ui")
 }
 
 // Apply returns the job as the flags want it. Where it is stored and what it restores come from the flags alone.

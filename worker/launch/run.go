@@ -24,25 +24,37 @@ func Run(ctx context.Context, run worker.Local, flags Flags) (err error) {
 		return err
 	}
 	run.Parallelism, run.Storage = cmp.Or(flags.Parallelism, run.Parallelism, 1), objstore.FromEnv()
+	if flags.UI || flags.UIPort != 0 {
+		return runWithDashboard(ctx, run, flags)
+	}
+	return runWithProgress(ctx, run, flags)
+}
+
+func runWithProgress(ctx context.Context, run worker.Local, flags Flags) error {
 	if flags.Quiet {
-		_, err = worker.RunLocal(ctx, run)
+		_, err := worker.RunLocal(ctx, run)
 		return err
 	}
 
 	p := newProgress(os.Stderr, flags.Storage != "")
-	alsoObserve := run.Observe
-	run.Observe = func(status control.Status) {
-		if p.observe(status); alsoObserve != nil {
-			alsoObserve(status)
-		}
-	}
-	last, err := worker.RunLocal(ctx, run)
+	last, err := worker.RunLocal(ctx, observed(run, p.observe))
 	if err != nil {
 		p.clear()
 		return err
 	}
 	p.summarize(last)
 	return nil
+}
+
+// observed returns run with one more observer.
+func observed(run worker.Local, observe func(control.Status)) worker.Local {
+	earlier := run.Observe
+	run.Observe = func(status control.Status) {
+		if observe(status); earlier != nil {
+			earlier(status)
+		}
+	}
+	return run
 }
 
 // Exit ends the process, with the error as plain text if there is one.
