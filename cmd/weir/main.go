@@ -26,8 +26,11 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	if filepath.Base(os.Args[0]) == "kubectl-weir" {
+	switch filepath.Base(os.Args[0]) {
+	case "kubectl-weir":
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl weir"}
+	case "kubectl_complete-weir": // what kubectl runs to complete a plugin's arguments
+		root.SetArgs(append([]string{cobra.ShellCompRequestCmd}, os.Args[1:]...))
 	}
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return fmt.Errorf("%w; see `%s --help`", err, command.CommandPath())
@@ -36,6 +39,9 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(),
 		newWorkerCommand(),
 		newValidateCommand(),
+		newStatusCommand(),
+		newSavepointCommand(),
+		newUICommand(),
 		newOperatorCommand(),
 	)
 	return root
