@@ -53,7 +53,7 @@ linters:
           arguments: [[], [], [{skip-package-name-checks: true}]]
 
     # The rooms, top to bottom: cmd, controllers and console, pipeline, api, connectors, stream,
-    # worker, statebackend, checkpoint, internal. Each may import only those below it, in tests too.
+    # worker and statetool, statebackend, checkpoint, internal. Each may import only those below it, in tests too.
     depguard:
       rules:
         controllers:
@@ -107,6 +107,15 @@ linters:
             - github.com/weirstream/weir/checkpoint
             - github.com/weirstream/weir/internal
           deny: *other-rooms
+        statetool:
+          files: ["${config-path}/statetool/**", "!$test"] # its tests make their state with real jobs
+          list-mode: lax
+          allow:
+            - github.com/weirstream/weir/statetool
+            - github.com/weirstream/weir/statebackend
+            - github.com/weirstream/weir/checkpoint
+            - github.com/weirstream/weir/internal
+          deny: *other-rooms
         statebackend:
           files: ["${config-path}/statebackend/**"]
           list-mode: lax
@@ -127,20 +136,20 @@ linters:
           deny: *other-rooms
         job-binaries:
           files:
-            - "${config-path}/{connectors,stream,worker,statebackend,checkpoint,internal}/**"
+            - "${config-path}/{connectors,stream,worker,statetool,statebackend,checkpoint,internal}/**"
           list-mode: lax
           deny:
             - {pkg: k8s.io, desc: a job's binary links nothing of Kubernetes}
             - {pkg: sigs.k8s.io, desc: a job's binary links nothing of Kubernetes}
         engines:
           files:
-            - "${config-path}/{pipeline,api,connectors,stream,worker,checkpoint}/**"
+            - "${config-path}/{pipeline,api,connectors,stream,worker,statetool,checkpoint}/**"
           list-mode: lax
           deny:
             - {pkg: github.com/cockroachdb/pebble, desc: only statebackend knows Pebble}
         s3-clients:
           files:
-            - "${config-path}/{pipeline,api,connectors,stream,worker,statebackend,checkpoint}/**"
+            - "${config-path}/{pipeline,api,connectors,stream,worker,statetool,statebackend,checkpoint}/**"
           list-mode: lax
           deny:
             - {pkg: github.com/minio/minio-go, desc: only internal/objstore knows the S3 client}

@@ -39,6 +39,8 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(),
 		newWorkerCommand(),
 		newValidateCommand(),
+		newStateCommand(),
+		newVersionCommand(),
 		newStatusCommand(),
 		newSavepointCommand(),
 		newUICommand(),

@@ -1,0 +1,58 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/dustin/go-humanize"
+	"github.com/spf13/cobra"
+
+	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/printable"
+	"github.com/weirstream/weir/statetool"
+)
+
+const reportUsage = "also write the outcome to this `file`, as JSON"
+
+func newStateCopyCommand() *cobra.Command {
+	command := &cobra.Command{
+		Use:   "copy URL DEST",
+		Short: "Make a savepoint of a checkpoint or of another savepoint",
+		Long: `Make a savepoint of a checkpoint or of another savepoint.
+
+DEST must be empty, and may be in another store. Within one S3 server, no file is downloaded.`,
+		Example: "  weir state copy s3://weir/checkpoints/default/edits ./edits-backup",
+		Args:    takes(2),
+	}
+	var to statetool.Destination
+	flags := command.Flags()
+	flags.StringVar(&to.ID, "id", "", "name the savepoint, so that the same copy succeeds again without doing anything")
+	report := flags.String("report", "", reportUsage)
+	return reading(command, func(from statetool.Source, args []string) error {
+		to.URL, to.Storage = args[0], from.Storage
+		saved, err := statetool.Copy(command.Context(), from, to)
+		if err := statetool.Report(*report, saved, err); err != nil {
+			return err
+		}
+		_, err = fmt.Fprintf(command.OutOrStdout(), "saved checkpoint %d (%s) to %s\n",
+			saved.ID, humanize.IBytes(uint64(saved.Size())), printable.Line(to.URL))
+		return err
+	})
+}
+
+func newStateDeleteCommand() *cobra.Command {
+	var id, report string
+	command := &cobra.Command{
+		Use:   "delete URL",
+		Short: "Delete a savepoint",
+		Long: `Delete a savepoint, complete or not.
+
+A job's folder, and any other folder that is not a savepoint, is refused. One that is already empty is no error.`,
+		Args: takes(1),
+		RunE: func(command *cobra.Command, args []string) error {
+			return statetool.Report(report, nil, statetool.Delete(command.Context(), args[0], objstore.FromEnv(), id))
+		},
+	}
+	command.Flags().StringVar(&id, "id", "", "refuse a savepoint that has another id")
+	command.Flags().StringVar(&report, "report", "", reportUsage)
+	return command
+}

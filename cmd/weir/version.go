@@ -1,0 +1,33 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"runtime"
+	"runtime/debug"
+
+	"github.com/spf13/cobra"
+
+	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/control"
+)
+
+// version is set by the Makefile. After `go install`, the module's version stands in.
+var version string
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the release, and the versions of its stored format and control protocol",
+		Args:  takes(0),
+		RunE: func(command *cobra.Command, _ []string) error {
+			release := version
+			if info, ok := debug.ReadBuildInfo(); ok {
+				release = cmp.Or(release, info.Main.Version)
+			}
+			_, err := fmt.Fprintf(command.OutOrStdout(), "weir %s (%s, %s/%s, stored format %d, control protocol %d)\n",
+				release, runtime.Version(), runtime.GOOS, runtime.GOARCH, checkpoint.Format, control.Version)
+			return err
+		},
+	}
+}
