@@ -31,8 +31,7 @@ func SourceWith[T any](path string, dec Decoder[T], opts ...SourceOption) stream
 // A Decoder turns input into records. A nil function decodes as [Source] does.
 // An error makes a bad record, and need not repeat the origin.
 type Decoder[T any] struct {
-	// JSON gets a line of valid UTF-8 that is not blank. The line is never overwritten and may be
-	// kept, but it keeps the 64 KiB around it in memory, so copy what goes into state.
+	// JSON gets a line of valid UTF-8 that is not blank. Its bytes are reused after the call.
 	JSON func(line []byte, at connectors.Origin) (T, error)
 	// CSV gets a row that is not empty.
 	CSV func(row Row, at connectors.Origin) (T, error)

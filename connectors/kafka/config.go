@@ -23,7 +23,7 @@ type SourceConfig struct {
 	// StartFrom applies when the job first starts, and is [Earliest] by default.
 	// A partition that appears later is read from its beginning.
 	StartFrom Position
-	// StopAt makes the source bounded: it ends before that position, as it stood at the first start.
+	// StopAt makes the source bounded: it ends before that position, as it stood when the job first ran with it.
 	StopAt Position
 	// DiscoverEvery is the time between looks for new partitions. The default is 10 seconds.
 	DiscoverEvery time.Duration

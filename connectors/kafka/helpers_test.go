@@ -22,7 +22,10 @@ import (
 	"github.com/weirstream/weir/stream/streamtest"
 )
 
-func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
+func TestMain(m *testing.M) {
+	// kfake leaves this behind when it is closed during a control function.
+	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/twmb/franz-go/pkg/kfake.(*Cluster).runControl.func1"))
+}
 
 // patience bounds waits that end at once unless something is broken.
 const patience = 2 * time.Minute

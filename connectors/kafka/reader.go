@@ -49,6 +49,9 @@ func (s *source[T]) Open(ctx context.Context, split stream.Split) (stream.Reader
 		return nil, err
 	}
 	if err = r.checkTopic(ctx); err == nil {
+		err = r.followStopAt(ctx)
+	}
+	if err == nil {
 		r.queue, err = s.consumers.subscribe(p.partition, p.Offset)
 	}
 	if err != nil {
@@ -69,7 +72,21 @@ func (r *reader[T]) checkTopic(ctx context.Context) error {
 	return err
 }
 
-func (r *reader[T]) finished() bool { return r.position.Bounded && r.position.Offset >= r.position.End }
+// followStopAt applies a StopAt that was added, changed or removed since the listing.
+func (r *reader[T]) followStopAt(ctx context.Context) error {
+	p := &r.position
+	if r.cfg.StopAt != "" && r.cfg.StopAt != p.StopAt {
+		ends, err := r.resolve(ctx, r.client, r.cfg.StopAt, []partition{p.partition})
+		if err != nil {
+			return err
+		}
+		p.End, r.end = ends[0], ends[0]
+	}
+	p.StopAt = r.cfg.StopAt
+	return nil
+}
+
+func (r *reader[T]) finished() bool { return r.position.bounded() && r.position.Offset >= r.position.End }
 
 func (r *reader[T]) Read(ctx context.Context, out *stream.Records[T]) error {
 	p := &r.position
@@ -99,7 +116,7 @@ func (r *reader[T]) Read(ctx context.Context, out *stream.Records[T]) error {
 	if p.Offset >= p.End {
 		out.CaughtUp()
 	}
-	if !p.Bounded {
+	if !p.bounded() {
 		out.SetBacklog(max(0, r.end-p.Offset))
 		return nil
 	}
@@ -129,7 +146,7 @@ func (r *reader[T]) wait(ctx context.Context) (arrived bool, err error) {
 // advance never goes back, nor past the end of a bounded split.
 func (r *reader[T]) advance(offset int64) {
 	p := &r.position
-	if p.Bounded {
+	if p.bounded() {
 		offset = min(offset, p.End)
 	}
 	p.Offset = max(p.Offset, offset)
@@ -137,7 +154,7 @@ func (r *reader[T]) advance(offset int64) {
 
 func (r *reader[T]) emit(fetched *kgo.Record, out *stream.Records[T]) {
 	p := &r.position
-	wanted := fetched.Offset >= p.Offset && !fetched.Attrs.IsControl() && (!p.Bounded || fetched.Offset < p.End)
+	wanted := fetched.Offset >= p.Offset && !fetched.Attrs.IsControl() && (!p.bounded() || fetched.Offset < p.End)
 	r.advance(fetched.Offset + 1)
 	if !wanted {
 		return

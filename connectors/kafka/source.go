@@ -62,9 +62,11 @@ type position struct {
 	Offset int64 `json:"offset"`
 	Start  int64 `json:"start"`
 	End    int64 `json:"end"`
-	// Bounded says that reading stops at End.
-	Bounded bool `json:"bounded,omitempty"`
+	// StopAt is the setting that End stands for, if reading stops there.
+	StopAt Position `json:"stopAt,omitempty"`
 }
+
+func (p position) bounded() bool { return p.StopAt != "" }
 
 func (p position) encode() []byte {
 	data, _ := json.Marshal(p) // plain fields always encode
@@ -140,9 +142,9 @@ func (s *source[T]) newSplits(ctx context.Context, client *kgo.Client, topic str
 	}
 	splits := make([]stream.Split, len(found))
 	for i, p := range found {
-		at := position{p, topicID(described.TopicID), starts[i], starts[i], ends[i], s.cfg.StopAt != ""}
+		at := position{p, topicID(described.TopicID), starts[i], starts[i], ends[i], s.cfg.StopAt}
 		splits[i] = stream.Split{Name: p.splitName(), Position: at.encode()}
-		if at.Bounded {
+		if at.bounded() {
 			splits[i].Size = max(0, at.End-at.Start)
 		}
 	}

@@ -73,6 +73,8 @@ func TestStartAndStopPositions(t *testing.T) {
 	splits = c.discover(bounded)
 	c.produce(client, 0, "after the listing")
 	c.want(must(c.drain(c.open(bounded, splits[0])))(t), "a", "b", "c", "d")
+	c.want(must(c.drain(c.open(c.source(kafka.SourceConfig{}), splits[0])))(t), "a", "b", "c", "d", "after the listing")
+	c.want(must(c.drain(c.open(c.source(kafka.SourceConfig{StopAt: kafka.At(noon.Add(1))}), splits[0])))(t), "a")
 
 	_, err := c.source(kafka.SourceConfig{StopAt: kafka.At(time.Now().Add(time.Hour))}).Discover(c.ctx, stream.Discovery{First: true})
 	c.wantError(err, "is in the future")

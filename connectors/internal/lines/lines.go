@@ -1,6 +1,6 @@
 // Package lines cuts text into lines without copying them, and can continue from any line.
 //
-// A line ends at LF, CRLF or CR. Bytes that a Scanner has handed out are never overwritten.
+// A line ends at LF, CRLF or CR. It is valid until the next call of its Scanner.
 // A Scanner belongs to one goroutine.
 package lines
 
@@ -110,19 +110,19 @@ func (s *Scanner) Next() ([]byte, error) {
 	return s.Extend()
 }
 
-// Extend returns the current record with one more line, or io.EOF.
+// Extend returns the current record with one more line, or as it was with io.EOF.
 func (s *Scanner) Extend() ([]byte, error) {
 	for {
 		end := s.lineEnd()
 		if end-s.start > MaxRecord {
 			s.next, s.midLine = end, true
-			return bytes.Clone(s.block[s.start : s.start+excerptSize]), ErrTooLong
+			return s.block[s.start : s.start+excerptSize], ErrTooLong
 		}
 		if s.pass(end) {
 			return s.block[s.start:end:end], nil
 		}
 		if err := s.fill(); err != nil {
-			return nil, err
+			return s.block[s.start:s.next], err
 		}
 	}
 }
@@ -161,14 +161,17 @@ func (s *Scanner) pass(end int) bool {
 	return true
 }
 
-// fill moves the current record to a new block, and reads more text behind it.
+// fill moves the current record to the front of the block, and reads more text behind it.
 func (s *Scanner) fill() error {
 	if s.err != nil {
 		return s.err
 	}
 	s.sumUpTo(s.start)
 	kept := s.block[s.start:]
-	block := make([]byte, max(blockSize, min(2*len(kept), MaxRecord+blockSize)))
+	block := s.block[:cap(s.block)]
+	if size := max(blockSize, min(2*len(kept), MaxRecord+blockSize)); size != len(block) {
+		block = make([]byte, size)
+	}
 	n := copy(block, kept)
 	// Not io.ReadFull, which would make a cut gzip stream look like a short last block.
 	for n < len(block) && s.err == nil {

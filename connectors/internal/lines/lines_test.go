@@ -24,7 +24,7 @@ func TestLinesSurviveAnyBlockEdgeAndAnyResume(t *testing.T) {
 				text += []string{"\n", "\r\n", "\r"}[random.IntN(3)]
 			}
 		}
-		var kept [][]byte
+		var kept []string
 		s := NewScanner(iotest.HalfReader(strings.NewReader(text)), Mark{})
 		for {
 			line, err := s.Next()
@@ -33,7 +33,7 @@ func TestLinesSurviveAnyBlockEdgeAndAnyResume(t *testing.T) {
 			} else if err != nil {
 				t.Fatal(err)
 			}
-			kept = append(kept, line)
+			kept = append(kept, string(line))
 			if random.IntN(4) == 0 {
 				mark, rest := s.Mark(), strings.NewReader(text)
 				if same, err := mark.Replay(rest); !same || err != nil {
@@ -42,7 +42,7 @@ func TestLinesSurviveAnyBlockEdgeAndAnyResume(t *testing.T) {
 				s = NewScanner(rest, mark)
 			}
 		}
-		if !slices.EqualFunc(kept, want, func(a []byte, b string) bool { return string(a) == b }) || s.Lines() != int64(len(want)) {
+		if !slices.Equal(kept, want) || s.Lines() != int64(len(want)) {
 			t.Fatalf("round %d: got %d lines and counted %d, want %d with the same text", round, len(kept), s.Lines(), len(want))
 		}
 	}

@@ -32,7 +32,7 @@ func (sep separator) Record(s *lines.Scanner) ([]byte, error) {
 		longer, err := s.Extend()
 		switch {
 		case errors.Is(err, io.EOF):
-			return record, ErrOpenQuote
+			return longer, ErrOpenQuote
 		case errors.Is(err, lines.ErrTooLong):
 			return nil, ErrRunaway
 		case err != nil:
