@@ -1,0 +1,143 @@
+package statebackend
+
+import (
+	"time"
+
+	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/statebackend/internal/cold"
+)
+
+// budget divides a worker's memory between the block cache and its tasks.
+type budget struct {
+	total int64
+	// blocks is the size of the block cache, which is made at maxBlocks and shrunk by a reservation.
+	blocks, minBlocks, maxBlocks int64
+	unreserve                    func()
+	members                      []*member
+}
+
+// member is a task with keyed state.
+type member struct {
+	backend *Backend
+	store   *cold.Store
+	// weight is the task's part in the recent misses that more memory would have spared.
+	weight   float64
+	reads    int64
+	lastRead time.Time
+}
+
+func newBudget(state jobconfig.State, s switches) budget {
+	b := budget{total: state.MemoryBytes, minBlocks: state.MemoryBytes / 32, maxBlocks: state.MemoryBytes / 2}
+	switch {
+	case state.Tuning.BlockCacheBytes > 0:
+		b.minBlocks, b.maxBlocks = state.Tuning.BlockCacheBytes, state.Tuning.BlockCacheBytes
+	case s.noHotTier:
+		b.minBlocks = b.maxBlocks
+	case s.noAdaptation:
+		b.minBlocks, b.maxBlocks = b.total/4, b.total/4
+	}
+	return b
+}
+
+func (e *Engine) sizeBlocks(size int64) {
+	b := &e.budget
+	if b.unreserve != nil && size == b.blocks {
+		return
+	}
+	before := b.unreserve
+	if b.blocks = size; before != nil {
+		before()
+	}
+	b.unreserve = e.shared.Blocks.Reserve(int(b.maxBlocks - size))
+}
+
+// adapt moves the budget toward where it was missed since the last call.
+func (e *Engine) adapt() {
+	const readsMatterFor, memory = 10 * time.Second, 0.8
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	b := &e.budget
+	regrets := make([]float64, len(b.members))
+	var allRegrets float64
+	var indexes int64
+	for i, m := range b.members {
+		regrets[i] = float64(m.backend.regrets.Swap(0))
+		allRegrets += regrets[i]
+		if reads := m.store.Reads(); reads != m.reads {
+			m.reads, m.lastRead = reads, time.Now()
+		}
+		if time.Since(m.lastRead) < readsMatterFor {
+			indexes += m.store.IndexSize()
+		}
+	}
+	// Weights stay put while nothing is missed, or a task would lose the memory that made it so.
+	for i, m := range b.members {
+		if allRegrets > 0 {
+			m.weight = memory*m.weight + (1-memory)*regrets[i]/allRegrets
+		}
+	}
+	// A decoded value saves more than a cached block does, so the block cache gets only what filters and indexes need.
+	e.sizeBlocks(min(b.minBlocks+2*indexes, b.maxBlocks))
+	e.divide()
+}
+
+func (e *Engine) rebalance() {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.divide()
+}
+
+// divide sets the tasks' shares. The caller holds e.mu.
+func (e *Engine) divide() {
+	b := &e.budget
+	claims := make([]claim, len(b.members))
+	for i, m := range b.members {
+		claims[i] = claim{need: b.total, weight: 1}
+		if !e.switches.noAdaptation {
+			// The need covers write buffers, and room to grow until the task asks again.
+			claims[i] = claim{need: m.backend.hotBytes.Load()*3/2 + b.total/int64(16*len(claims)), weight: m.weight + 0.125/float64(len(claims))}
+		}
+	}
+	for i, share := range divideAmong(b.total-b.blocks, claims) {
+		b.members[i].backend.share.Store(share)
+	}
+}
+
+type claim struct {
+	need   int64
+	weight float64
+}
+
+// divideAmong meets the needs that lie within a weighted part of what is left, and
+// splits the rest among the others by weight.
+func divideAmong(pool int64, claims []claim) []int64 {
+	shares := make([]int64, len(claims))
+	met := make([]bool, len(claims))
+	for open := len(claims); open > 0; {
+		var weights float64
+		for i, c := range claims {
+			if !met[i] {
+				weights += c.weight
+			}
+		}
+		before, left := open, pool
+		for i, c := range claims {
+			if met[i] {
+				continue
+			}
+			if shares[i] = int64(float64(pool) * c.weight / weights); c.need <= shares[i] {
+				shares[i], met[i] = c.need, true
+				left -= c.need
+				open--
+			}
+		}
+		if open == before {
+			return shares
+		}
+		pool = left
+	}
+	for i := range shares {
+		shares[i] += pool / int64(len(shares))
+	}
+	return shares
+}

@@ -1,0 +1,208 @@
+package statebackend
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/disk"
+)
+
+// Options configures an [Engine].
+type Options struct {
+	// Dir is the engine's alone. A later engine reuses the files that it finds there.
+	Dir string
+	// State's MemoryBytes is the budget; the caller has resolved MemoryFraction.
+	State  jobconfig.State
+	Logger *slog.Logger
+}
+
+// Engine is what the tasks of one worker share: memory, the local disk and broadcast state.
+// It outlives attempts, and is a prometheus.Collector.
+type Engine struct {
+	shared   cold.Shared
+	heap     bool
+	switches switches
+	stop     context.CancelFunc
+	stopped  chan struct{}
+
+	mu         sync.Mutex
+	budget     budget
+	broadcasts map[sharedName]*sharedState
+	// lastWanted is when a restore or a warming last showed interest in the files on the disk.
+	lastWanted time.Time
+}
+
+// switchesVariable lists mechanisms to turn off, so that a benchmark can show what each earns.
+const switchesVariable = "WEIR_STATE_ABLATE"
+
+type switches struct{ noHotTier, noSeparation, noAdaptation bool }
+
+func parseSwitches(text string) (s switches, err error) {
+	for _, name := range strings.FieldsFunc(text, func(r rune) bool { return r == ',' }) {
+		switch name {
+		case "hot-tier":
+			s.noHotTier = true
+		case "separation":
+			s.noSeparation = true
+		case "adaptive":
+			s.noAdaptation = true
+		default:
+			return s, fmt.Errorf("$%s names %q; it takes hot-tier, separation and adaptive, with commas between them", switchesVariable, name)
+		}
+	}
+	return s, nil
+}
+
+func checkState(state jobconfig.State) error {
+	switch tuning := state.Tuning; {
+	case state.Backend != jobconfig.Pebble && state.Backend != jobconfig.Heap:
+		return fmt.Errorf("there is no state backend %q; use Pebble or Heap", state.Backend)
+	case !cold.KnownCompression(tuning.Compression):
+		return fmt.Errorf("there is no state compression %q; use None, Snappy or Zstd", tuning.Compression)
+	case min(state.MemoryBytes, state.DiskBytes, tuning.BlockCacheBytes, tuning.WriteBufferBytes, int64(tuning.WriteBufferCount), int64(tuning.CompactionThreads)) < 0:
+		return errors.New("a size or count in the state settings is negative; make it positive, or leave it out")
+	case tuning.BlockCacheBytes >= state.MemoryBytes:
+		return fmt.Errorf("a block cache of %d bytes leaves nothing of the state's memory, %d bytes; make it smaller", tuning.BlockCacheBytes, state.MemoryBytes)
+	}
+	return nil
+}
+
+// NewEngine returns an engine. It takes memory only as state comes to need it.
+func NewEngine(options Options) (*Engine, error) {
+	state := jobconfig.Config{State: options.State}.WithDefaults().State
+	if err := checkState(state); err != nil {
+		return nil, err
+	}
+	switches, err := parseSwitches(os.Getenv(switchesVariable))
+	if err != nil {
+		return nil, err
+	}
+	files, err := disk.Open(filepath.Join(options.Dir, "files"), state.DiskBytes)
+	if err != nil {
+		return nil, fmt.Errorf("the local state directory cannot be used: %w", err)
+	}
+	e := &Engine{
+		heap: state.Backend == jobconfig.Heap, switches: switches, stopped: make(chan struct{}),
+		broadcasts: map[sharedName]*sharedState{}, budget: newBudget(state, switches),
+	}
+	e.shared = cold.Shared{
+		Disk: files, Blocks: pebble.NewCache(e.budget.maxBlocks), Tuning: state.Tuning,
+		Logger: cmp.Or(options.Logger, slog.Default()), Inline: switches.noSeparation,
+	}
+	if switches.noHotTier {
+		e.shared.MemtableBytes = min(max(state.MemoryBytes/8, 1<<20), 64<<20)
+	}
+	e.sizeBlocks(e.budget.minBlocks)
+	ctx, stop := context.WithCancel(context.Background())
+	e.stop = stop
+	go e.run(ctx)
+	return e, nil
+}
+
+// keepUnused is how long a running worker keeps files that no task uses, for a rescale that may want them.
+const keepUnused = 2 * time.Minute
+
+func (e *Engine) run(ctx context.Context) {
+	defer close(e.stopped)
+	ticker := time.NewTicker(tidyEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ticker.C:
+			e.adapt()
+		case <-ctx.Done():
+			return
+		}
+		e.mu.Lock()
+		prune := len(e.budget.members) > 0 && time.Since(e.lastWanted) > keepUnused
+		e.mu.Unlock()
+		if prune {
+			e.shared.Disk.Prune(time.Now().Add(-keepUnused))
+		}
+	}
+}
+
+// Close ends the engine, after all its backends. It leaves the directory as it is.
+func (e *Engine) Close() error {
+	e.stop()
+	<-e.stopped
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.budget.unreserve != nil {
+		e.budget.unreserve()
+		e.budget.unreserve = nil
+		e.shared.Blocks.Unref()
+	}
+	return nil
+}
+
+// Warm copies the files that hold some key groups of a step to the local disk, ahead of a restore.
+func (e *Engine) Warm(ctx context.Context, files *checkpoint.Files, step *checkpoint.Step, groups keygroup.Range) error {
+	e.mu.Lock()
+	e.lastWanted = time.Now()
+	e.mu.Unlock()
+	store, err := cold.Open(ctx, cold.Config{Shared: &e.shared, Groups: groups, Stored: step, Source: files, ReadOnly: true})
+	if err != nil {
+		return err
+	}
+	defer store.Close()
+	return store.Fetch()
+}
+
+func (e *Engine) join(b *Backend) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.lastWanted = time.Now()
+	e.budget.members = append(e.budget.members, &member{backend: b, store: b.store})
+	e.divide()
+}
+
+func (e *Engine) leave(b *Backend) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.budget.members = slices.DeleteFunc(e.budget.members, func(m *member) bool { return m.backend == b })
+}
+
+type sharedName struct {
+	attempt     uint64
+	step, state string
+}
+
+type sharedState struct {
+	value any
+	users int
+}
+
+// share returns what the worker's tasks share under a name. The first to ask supplies it.
+func (e *Engine) share(name sharedName, fresh any) any {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.broadcasts[name] == nil {
+		e.broadcasts[name] = &sharedState{value: fresh}
+	}
+	e.broadcasts[name].users++
+	return e.broadcasts[name].value
+}
+
+func (e *Engine) unshare(name sharedName) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.broadcasts[name].users--; e.broadcasts[name].users == 0 {
+		delete(e.broadcasts, name)
+	}
+}

@@ -1,0 +1,273 @@
+package cold
+
+import (
+	"bytes"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+
+	"github.com/weirstream/weir/statebackend/internal/row"
+)
+
+// writer is the state of the goroutine that changes a store.
+type writer struct {
+	jobs chan func() error
+	// submitted belongs to the task. It and committed count buffers, and wrap around.
+	submitted uint32
+	committed atomic.Uint32
+	progress  chan struct{}
+	spare     chan *Buffer
+	snapshots int
+	waited    time.Duration
+
+	order []change
+	// unpaced counts the bytes written since the last wait for a flush.
+	unpaced   int64
+	lastWrite time.Time
+	started   time.Time
+	sweep     sweep
+	move      *move
+}
+
+func (w *writer) init() {
+	w.jobs, w.progress, w.spare = make(chan func() error, 256), make(chan struct{}, 1), make(chan *Buffer, 2)
+	w.started = time.Now()
+}
+
+func (s *Store) ask(job func() error) {
+	select {
+	case s.writer.jobs <- job:
+	case <-s.ctx.Done():
+	}
+}
+
+// upkeepEvery is how often an idle writer looks for something to tidy.
+const upkeepEvery = 250 * time.Millisecond
+
+func (s *Store) write() {
+	upkeep := time.NewTimer(upkeepEvery)
+	defer upkeep.Stop()
+	for {
+		var err error
+		select {
+		case job := <-s.writer.jobs:
+			err = job()
+		case start := <-upkeep.C:
+			var more bool
+			if more, err = s.upkeep(); more {
+				upkeep.Reset(time.Since(start))
+			} else {
+				upkeep.Reset(upkeepEvery)
+			}
+		case <-s.ctx.Done():
+			return
+		}
+		if err != nil {
+			s.fail(err)
+			return
+		}
+	}
+}
+
+// NewBuffer returns an empty buffer.
+func (s *Store) NewBuffer() *Buffer {
+	select {
+	case b := <-s.writer.spare:
+		return b
+	default:
+		return &Buffer{}
+	}
+}
+
+// NextTicket returns the number that the next buffer will have.
+func (s *Store) NextTicket() uint32 { return s.writer.submitted + 1 }
+
+// Pending returns the number of buffers that reads do not see yet.
+func (s *Store) Pending() int { return int(s.writer.submitted - s.writer.committed.Load()) }
+
+// Committed reports whether reads see the buffer with this ticket.
+func (s *Store) Committed(ticket uint32) bool {
+	committed := s.writer.committed.Load()
+	return ticket-committed-1 > s.writer.submitted-committed
+}
+
+// Submit takes b, and writes it in the background.
+func (s *Store) Submit(b *Buffer) {
+	s.writer.submitted++
+	s.ask(func() error { return s.commit(b) })
+}
+
+// Await waits until at most that many buffers are pending.
+func (s *Store) Await(pending int) error {
+	if s.Pending() <= pending {
+		return nil
+	}
+	defer func(start time.Time) { s.writer.waited += time.Since(start) }(time.Now())
+	for s.Pending() > pending {
+		select {
+		case <-s.writer.progress:
+		case <-s.ctx.Done():
+			return s.Err()
+		}
+	}
+	return nil
+}
+
+// Waited returns the time spent in [Store.Await].
+func (s *Store) Waited() time.Duration { return s.writer.waited }
+
+func (s *Store) commit(b *Buffer) error {
+	w := &s.writer
+	if err := s.applyAll(b); err != nil {
+		return err
+	}
+	b.data, b.changes = b.data[:0], b.changes[:0]
+	select {
+	case w.spare <- b:
+	default:
+	}
+	w.lastWrite = time.Now()
+	w.committed.Add(1)
+	select {
+	case w.progress <- struct{}{}:
+	default:
+	}
+	s.wake()
+	return s.pace(false)
+}
+
+func (s *Store) applyAll(b *Buffer) error {
+	w := &s.writer
+	w.order = b.sorted(s.config.Groups, w.order)
+	for rest := w.order; len(rest) > 0; {
+		t := s.tabletOf(int(rest[0].group))
+		n := 1
+		for n < len(rest) && int(rest[n].group) < t.groups.End {
+			n++
+		}
+		if err := s.apply(t, b, rest[:n]); err != nil {
+			return err
+		}
+		rest = rest[n:]
+	}
+	return nil
+}
+
+func (s *Store) apply(t *tablet, b *Buffer, changes []change) error {
+	if err := s.needDB(t); err != nil {
+		return err
+	}
+	var size int64
+	for _, c := range changes {
+		size += int64(c.keyLen + c.valueLen)
+		s.traffic.wrote(int(c.keyLen), int(c.valueLen))
+	}
+	s.traffic.total.Add(size)
+	s.writer.unpaced += size
+	s.traffic.judge()
+
+	batch := t.db.NewBatchWithSize(int(size) + 5*len(changes) + 64)
+	defer batch.Close()
+	clearer := clearer{tablet: t, batch: batch, blind: !s.Local()}
+	for _, c := range changes {
+		var err error
+		switch c.op {
+		case opPut:
+			err = batch.Set(b.key(c), b.value(c), nil)
+		case opReplace:
+			t.replaced++
+			t.littered, err = true, batch.Set(b.key(c), b.value(c), nil)
+		case opDelete:
+			t.littered, err = true, batch.Delete(b.key(c), nil)
+		case opClear:
+			t.littered, err = true, clearer.clear(b.key(c))
+		}
+		if err != nil {
+			_ = clearer.close()
+			return err
+		}
+	}
+	if err := clearer.close(); err != nil {
+		return err
+	}
+	t.unflushed = true
+	return batch.Commit(pebble.NoSync)
+}
+
+// clearer removes maps and lists. Pebble loads all range deletions of a table to read any row
+// of it, so a few rows are deleted one by one.
+type clearer struct {
+	tablet *tablet
+	batch  *pebble.Batch
+	// blind forbids reads, which would make a checkpoint wait for storage.
+	blind bool
+	rows  *pebble.Iterator
+}
+
+func (c *clearer) clear(prefix []byte) (err error) {
+	const few = 128
+	if c.blind {
+		return c.batch.DeleteRange(prefix, row.After(prefix), nil)
+	}
+	if c.rows == nil {
+		if c.rows, err = c.tablet.db.NewIter(nil); err != nil {
+			return err
+		}
+	}
+	upper := row.After(prefix)
+	c.rows.SetBounds(prefix, upper)
+	for n, more := 0, c.rows.First(); more; n, more = n+1, c.rows.Next() {
+		if n == few {
+			return c.batch.DeleteRange(bytes.Clone(c.rows.Key()), upper, nil)
+		}
+		if err := c.batch.Delete(c.rows.Key(), nil); err != nil {
+			return err
+		}
+	}
+	return c.rows.Error()
+}
+
+func (c *clearer) close() error {
+	if c.rows == nil {
+		return nil
+	}
+	return c.rows.Close()
+}
+
+// pace holds the next buffer back while memory, the disk or compactions are behind. Unless told
+// to flush, it lets small buffers gather in the memtable.
+func (s *Store) pace(flush bool) error {
+	if !flush && s.writer.unpaced < s.config.memtableBytes()/2 {
+		return nil
+	}
+	s.writer.unpaced = 0
+	for _, t := range s.tablets {
+		if err := s.flush(t); err != nil {
+			return err
+		}
+	}
+	const maxRuns, maxDelay = 48, time.Second
+	behind := func(t *tablet) bool { return t.db.Metrics().Levels[0].Sublevels > maxRuns }
+	for start := time.Now(); s.diskFull() || time.Since(start) < maxDelay && s.Local() && s.anyDB(behind); {
+		if !s.sleep(10 * time.Millisecond) {
+			return s.Err()
+		}
+	}
+	return nil
+}
+
+// diskFull reports whether the disk is beyond its bound for want of this store's uploads.
+func (s *Store) diskFull() bool {
+	return s.config.Files != nil && !s.config.Disk.MakeRoom(0) && len(s.fs.Unsent(liveDir, time.Now())) > 0
+}
+
+// sleep returns false if the store ends first.
+func (s *Store) sleep(d time.Duration) bool {
+	select {
+	case <-time.After(d):
+		return true
+	case <-s.ctx.Done():
+		return false
+	}
+}

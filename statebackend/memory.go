@@ -1,0 +1,175 @@
+package statebackend
+
+import (
+	"cmp"
+	"math"
+	"sync/atomic"
+
+	"github.com/weirstream/weir/statebackend/internal/cold"
+)
+
+// maxPendingBytes is how much of one map or list may wait to be written, which bounds the time that writing it takes.
+const maxPendingBytes = 1 << 20
+
+// memory is a task's account of its share of the budget.
+type memory struct {
+	// used is the size of the hot tier. Of that, leaving waits for its writes, and leavingUnsent for those in the open buffer.
+	used, leaving, leavingUnsent int64
+	// Eviction keeps the rest within limit. Beyond ceiling, the task waits for the writer.
+	limit, ceiling int64
+	evicts         bool
+	// editing is positive while user code holds a pointer into an entry.
+	editing int
+	turn    int
+
+	buffer      *cold.Buffer
+	bufferBytes int64
+	maxPending  int
+
+	// share is set by the engine, which reads hotBytes and regrets.
+	share, regrets atomic.Int64
+}
+
+// buffersPerShare is the size of a share in write buffers.
+const buffersPerShare = 24
+
+// followShare moves toward the share that the engine has set, downward in steps so that no call has to evict much.
+func (b *Backend) followShare() {
+	e, share := b.engine, b.share.Load()
+	count := cmp.Or(e.shared.Tuning.WriteBufferCount, 2)
+	b.maxPending = max(1, count-1)
+	if e.switches.noHotTier {
+		share = min(share, 256<<10)
+	}
+	// Buffers hold at most half the share, however they are tuned.
+	b.bufferBytes = cmp.Or(e.shared.Tuning.WriteBufferBytes, min(share/buffersPerShare, 32<<20))
+	b.bufferBytes = max(1<<10, min(b.bufferBytes, share/int64(2*(count+2)), 1<<30))
+	if b.evicts = !e.heap; !b.evicts {
+		return
+	}
+	// Beside the buffers, there is the batch that Pebble is flushing, and the entries that wait to leave.
+	b.limit = max(share-int64(count+2)*b.bufferBytes, share/2, min(b.limit, b.used-b.leaving)-min(b.bufferBytes/4, maxPendingBytes))
+	b.ceiling = b.limit + 3*b.bufferBytes
+}
+
+// makeRoom is called wherever the hot tier may have grown.
+func (b *Backend) makeRoom() {
+	if b.used > b.limit {
+		b.relieve()
+	}
+}
+
+func (b *Backend) relieve() {
+	if b.editing > 0 {
+		return
+	}
+	if b.draining != nil {
+		// Nothing newer than the cut may be written, so eviction has to wait for the drain.
+		if b.used < b.ceiling {
+			b.drain(16)
+			return
+		}
+		b.finishDrain()
+	}
+	b.reap(8)
+	if b.used-b.leaving > b.limit && b.used > b.duties.askedAt {
+		// Memory that other tasks leave unused is worth asking for before anything is evicted.
+		b.hotBytes.Store(b.used)
+		b.engine.rebalance()
+		b.followShare()
+		b.duties.askedAt = b.used + b.used/8
+	}
+	for tries := 0; b.used-b.leaving > b.limit && (tries < 4 || tries < 256 && b.used > b.ceiling); tries++ {
+		b.victim().evict()
+	}
+	if b.leavingUnsent >= b.bufferBytes && b.store.Pending() < b.maxPending {
+		b.submit()
+	}
+	for b.used > b.ceiling && b.leaving > 0 && !b.reap(64) {
+		before := b.used
+		b.awaitOne()
+		if b.reap(64); b.used >= before {
+			return
+		}
+	}
+}
+
+// victim returns the largest shelf, and now and then another, in case the largest has nothing to give.
+func (b *Backend) victim() anyShelf {
+	if b.turn++; b.turn%16 == 0 {
+		if s := b.shelves[b.turn/16%len(b.shelves)]; s.base().bytes > b.limit/16 {
+			return s
+		}
+	}
+	largest := b.shelves[0]
+	for _, s := range b.shelves[1:] {
+		if s.base().bytes > largest.base().bytes {
+			largest = s
+		}
+	}
+	return largest
+}
+
+func (b *Backend) reap(most int) (more bool) {
+	if b.leaving == 0 {
+		return false
+	}
+	for _, s := range b.shelves {
+		more = s.reap(most) || more
+	}
+	return more
+}
+
+// openBuffer makes sure of a buffer with room, and returns its ticket. A full one takes more
+// while the writer is behind, so that a record seldom has to wait.
+func (b *Backend) openBuffer() uint32 {
+	if b.bufferFull() && (b.store.Pending() < b.maxPending || b.buffer.Len() >= 2*b.bufferBytes) {
+		b.submit()
+	}
+	if b.buffer == nil {
+		b.buffer = b.store.NewBuffer()
+	}
+	return b.store.NextTicket()
+}
+
+func (b *Backend) bufferFull() bool { return b.buffer != nil && b.buffer.Len() >= b.bufferBytes }
+
+// put buffers a row of a map or list, of which one entry may have many.
+func (b *Backend) put(key, value []byte, replaces bool) {
+	b.openBuffer()
+	b.buffer.Put(key, value, replaces)
+}
+
+func (b *Backend) submit() {
+	must(b.store.Await(b.maxPending - 1))
+	b.send()
+}
+
+func (b *Backend) send() {
+	if b.buffer != nil {
+		b.store.Submit(b.buffer)
+		b.buffer, b.leavingUnsent = nil, 0
+	}
+}
+
+// awaitOne waits for the oldest buffer that is not committed.
+func (b *Backend) awaitOne() {
+	if b.store.Pending() == 0 {
+		b.send()
+	}
+	must(b.store.Await(max(0, b.store.Pending()-1)))
+}
+
+// sync waits until reads of the cold tier see all that was written.
+func (b *Backend) sync() {
+	b.send()
+	must(b.store.Await(0))
+}
+
+// writesAhead reports whether the changes to a large map or list are likely to be written at all.
+func (b *Backend) writesAhead() bool {
+	return b.task.Files != nil || b.limit != math.MaxInt64 && b.used > b.limit/2
+}
+
+// loadLimit is the size up to which a map or list is loaded whole when it is iterated.
+func (b *Backend) loadLimit() int64 { return min(b.bufferBytes/2, maxPendingBytes) }

@@ -1,0 +1,290 @@
+package statebackend
+
+import (
+	"bytes"
+	"errors"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/table"
+)
+
+// Domain is a kind of time.
+type Domain uint8
+
+// The domains. Their numbers are the state IDs of their rows.
+const (
+	EventTime Domain = iota
+	ProcessingTime
+)
+
+// Timer is a timer of the current key. Namespace lasts until the next PopTimer.
+type Timer struct {
+	Domain    Domain
+	Time      int64
+	Namespace []byte
+}
+
+type timerEntry = table.Entry[struct{}]
+
+// timers holds those of one domain. An entry's id is its time followed by the id of its key and namespace.
+type timers struct {
+	shelf[struct{}]
+	queue timerQueue
+	// floors has, for each of the task's key groups, the id below which no timer is only in the cold tier.
+	// It is nil while none is. coldFrom is the earliest of their times.
+	floors   []floor
+	coldFrom int64
+	// typical follows the times that the eviction hand passes.
+	typical float64
+	popped  []byte
+}
+
+type floor struct {
+	time int64
+	id   []byte
+}
+
+func newTimers(b *Backend, domain Domain) *timers {
+	t := &timers{coldFrom: eventtime.End}
+	name := [...]string{EventTime: "(event-time timers)", ProcessingTime: "(processing-time timers)"}[domain]
+	t.b, t.info, t.layout = b, &checkpoint.StateInfo{Name: name, ID: uint16(domain)}, t
+	b.shelves = append(b.shelves, &t.shelf)
+	return t
+}
+
+func hashTimer(keyHash uint64, time int64, namespace []byte) uint64 {
+	mixed := uint64(time) * 0x9e3779b97f4a7c15
+	return keyHash ^ hashNamespace(namespace) ^ (mixed^mixed>>29)*0xbf58476d1ce4e5b9>>32
+}
+
+// seek returns the entry for a timer of the current key, or nil, and leaves its id and hash in the shelf.
+func (t *timers) seek(time int64, namespace []byte) *timerEntry {
+	b := t.b
+	if len(b.id) == 0 {
+		panic(errors.New("a timer was used with no current key; use timers in a keyed step, while a record or a timer is processed"))
+	}
+	t.id = row.AppendField(append(row.AppendTime(t.id[:0], time), b.id[:len(b.id)-1]...), namespace)
+	t.hash = hashTimer(b.hash, time, namespace)
+	return t.table.Find(t.hash, t.id)
+}
+
+// SetTimer sets a timer for the current key, unless it has that very one.
+func (b *Backend) SetTimer(d Domain, time int64, namespace []byte) {
+	t := b.timers[d]
+	time = min(time, eventtime.End-1)
+	e := t.seek(time, namespace)
+	if e == nil {
+		e = t.insert(t.hash, t.id)
+	} else if e.Flags&present != 0 {
+		return
+	}
+	t.touch(e)
+	t.enqueue(e, time)
+	b.makeRoom()
+}
+
+func (t *timers) enqueue(e *timerEntry, time int64) {
+	e.Time, e.Flags = time, e.Flags|present
+	t.resize(e, queuedBytes)
+	if len(t.queue) > 2*t.table.Len()+1024 {
+		t.requeue()
+	} else {
+		t.queue.push(queued{time, e.Slot()})
+	}
+}
+
+// requeue rids the queue of timers that were deleted or evicted.
+func (t *timers) requeue() {
+	t.queue = make(timerQueue, 0, t.table.Len())
+	for chunk := range t.table.Chunks() {
+		t.table.Visit(chunk, func(e *timerEntry) {
+			if e.Flags&present != 0 {
+				t.queue = append(t.queue, queued{e.Time, e.Slot()})
+			}
+		})
+	}
+	t.queue.order()
+}
+
+// DeleteTimer removes a timer of the current key, if it has it.
+func (b *Backend) DeleteTimer(d Domain, time int64, namespace []byte) {
+	t := b.timers[d]
+	time = min(time, eventtime.End-1)
+	switch e := t.seek(time, namespace); {
+	case e != nil && e.Flags&present != 0:
+		t.erase(e)
+	case e == nil && t.mayBeStored(t.hash, t.id):
+		t.erase(t.insert(t.hash, t.id))
+		b.makeRoom()
+	}
+}
+
+func (t *timers) erase(e *timerEntry) {
+	t.touch(e)
+	if t.mayBeStored(e.Hash, t.table.ID(e)) {
+		e.Flags |= stored
+	}
+	t.discard(e)
+}
+
+func (t *timers) floorOf(hash uint64) *floor { return &t.floors[t.b.groupOf(hash)-t.b.groups.Start] }
+
+func (t *timers) allHot() bool { return t.coldFrom == eventtime.End }
+
+// mayBeStored reports whether a timer may have a row that was never loaded.
+func (t *timers) mayBeStored(hash uint64, id []byte) bool {
+	if t.allHot() {
+		return false
+	}
+	f := t.floorOf(hash)
+	return f.time != eventtime.End && bytes.Compare(id, f.id) >= 0
+}
+
+// first returns the earliest hot timer, or nil.
+func (t *timers) first() *timerEntry {
+	for len(t.queue) > 0 {
+		if e := t.table.At(t.queue[0].slot); e != nil && e.Flags&present != 0 && e.Time == t.queue[0].time {
+			return e
+		}
+		t.queue.pop()
+	}
+	return nil
+}
+
+// NextTimer returns a time before which no timer is due, or eventtime.End. It may be too early;
+// once PopTimer has returned false it lies after upTo.
+func (b *Backend) NextTimer(d Domain) int64 {
+	t := b.timers[d]
+	if e := t.first(); e != nil {
+		return min(e.Time, t.coldFrom)
+	}
+	return t.coldFrom
+}
+
+// PopTimer removes the earliest timer, if it is due at upTo, and makes its key current.
+func (b *Backend) PopTimer(d Domain, upTo int64) (Timer, bool) {
+	t := b.timers[d]
+	e := t.first()
+	for !t.allHot() && t.coldFrom <= upTo && (e == nil || t.coldFrom < e.Time) {
+		t.refill()
+		e = t.first()
+	}
+	if e == nil || e.Time > upTo {
+		return Timer{}, false
+	}
+	t.queue.pop()
+	time := e.Time
+	t.popped = append(t.popped[:0], t.table.ID(e)[8:]...)
+	t.erase(e)
+	key, rest, _ := row.CutField(t.popped)
+	namespace, _, _ := row.CutField(rest)
+	eventTime := time
+	if d == ProcessingTime {
+		eventTime = max(b.watermark, beforeAnyWatermark)
+	}
+	b.SetKey(key, keygroup.Hash(key), eventTime)
+	return Timer{Domain: d, Time: time, Namespace: namespace}, true
+}
+
+// restore notes that some key groups have stored timers, without looking for them.
+func (t *timers) restore(groups keygroup.Range, earliest int64) {
+	for group := groups.Start; group < groups.End && earliest != eventtime.End; group++ {
+		t.lowerFloor(group, earliest, row.AppendTime(nil, earliest))
+	}
+}
+
+func (t *timers) lowerFloor(group int, time int64, id []byte) {
+	if t.floors == nil {
+		t.floors = make([]floor, t.b.groups.Len())
+		for i := range t.floors {
+			t.floors[i].time = eventtime.End
+		}
+	}
+	if f := &t.floors[group-t.b.groups.Start]; f.time == eventtime.End || bytes.Compare(id, f.id) < 0 {
+		f.time, f.id = time, append(f.id[:0], id...)
+	}
+	t.coldFrom = min(t.coldFrom, time)
+}
+
+// refill loads timers of the key group with the lowest floor, and of several at once if that means asking storage.
+func (t *timers) refill() {
+	width := 1
+	if !t.b.store.Local() {
+		width = prefetchWidth
+	}
+	var indexes []int
+	for i := 0; i < len(t.floors) && len(indexes) < width; i++ {
+		if t.floors[i].time == t.coldFrom {
+			indexes = append(indexes, i)
+		}
+	}
+	// The loads of all groups together take a small part of the hot tier.
+	most := int(min(max(t.b.limit/int64(1024*len(t.floors)), 8), 256))
+	found := make([][][]byte, len(indexes))
+	var reads errgroup.Group
+	for n, i := range indexes {
+		reads.Go(func() error {
+			prefix := row.AppendPrefix(nil, t.b.groups.Start+i, t.info.ID)
+			return t.b.store.Scan(append(bytes.Clone(prefix), t.floors[i].id...), row.After(prefix), func(at cold.Cursor) (bool, error) {
+				found[n] = append(found[n], bytes.Clone(at.Key()))
+				return len(found[n]) <= most, nil
+			})
+		})
+	}
+	must(reads.Wait())
+	for n, i := range indexes {
+		t.counts.coldReads++
+		t.floors[i].time = eventtime.End
+		for at, rowKey := range found[n] {
+			key, err := row.ParseKey(rowKey)
+			must(err)
+			if id := rowKey[row.PrefixLen:]; at == most {
+				t.floors[i] = floor{key.Time, id}
+			} else {
+				t.admit(hashTimer(keygroup.Hash(key.Key), key.Time, key.Namespace), id, key.Time)
+			}
+		}
+	}
+	t.coldFrom = eventtime.End
+	for _, f := range t.floors {
+		t.coldFrom = min(t.coldFrom, f.time)
+	}
+}
+
+func (t *timers) admit(hash uint64, id []byte, time int64) {
+	e := t.table.Find(hash, id)
+	if e == nil {
+		e = t.insert(hash, id)
+		t.enqueue(e, time)
+	}
+	e.Flags |= stored
+}
+
+// spare keeps the earlier timers.
+func (t *timers) spare(e *timerEntry) bool {
+	time := float64(e.Time)
+	if t.typical == 0 {
+		t.typical = time
+	}
+	t.typical += (time - t.typical) / 64
+	// Rounding may leave the average just above timers that are all at one time.
+	return time < t.typical && t.laps%agingLaps != 0
+}
+
+func (t *timers) evicted(e *timerEntry) { t.lowerFloor(t.b.groupOf(e.Hash), e.Time, t.table.ID(e)) }
+
+func (t *timers) writeRows(e *timerEntry) (partly bool) {
+	if e.Flags&present == 0 {
+		t.b.buffer.Delete(t.rowKey(e))
+	} else {
+		t.b.buffer.Put(t.rowKey(e), nil, false)
+		e.Flags |= stored
+	}
+	return false
+}
