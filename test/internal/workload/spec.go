@@ -1,0 +1,31 @@
+package workload
+
+import (
+	"encoding/json"
+	"errors"
+
+	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/stream"
+	"github.com/weirstream/weir/worker/graph"
+)
+
+// Spec chooses a job. It travels where a YAML job's pipeline does, so each deployment can change it.
+type Spec struct {
+	Ledger *Ledger `json:"ledger,omitempty"`
+	Bulk   *Bulk   `json:"bulk,omitempty"`
+}
+
+// Build makes the graph of the job that a deployment names.
+func Build(job jobconfig.Config) (*graph.Graph, error) {
+	var spec Spec
+	switch err := json.Unmarshal(job.Pipeline, &spec); {
+	case err != nil:
+		return nil, err
+	case spec.Ledger != nil:
+		return stream.Compile(spec.Ledger.Define)
+	case spec.Bulk != nil:
+		return stream.Compile(spec.Bulk.Define)
+	default:
+		return nil, errors.New("the deployment names no workload")
+	}
+}
