@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
+	"slices"
 	"sync"
 	"testing"
 )
@@ -39,9 +40,9 @@ func Binary(t testing.TB, name string) string {
 var builds sync.Map // import path to func() (string, error)
 
 // Build compiles the command with the given import path, once, and returns its executable.
-func Build(t testing.TB, pkg string) string {
+func Build(t testing.TB, pkg string, flags ...string) string {
 	t.Helper()
-	build, _ := builds.LoadOrStore(pkg, sync.OnceValues(func() (string, error) {
+	build, _ := builds.LoadOrStore(fmt.Sprint(pkg, flags), sync.OnceValues(func() (string, error) {
 		dir, err := os.MkdirTemp("", "weir-build-")
 		if err != nil {
 			return "", err
@@ -50,7 +51,7 @@ func Build(t testing.TB, pkg string) string {
 			return "", err
 		}
 		binary := filepath.Join(dir, path.Base(pkg))
-		if out, err := exec.Command("go", "build", "-o", binary, pkg).CombinedOutput(); err != nil {
+		if out, err := exec.Command("go", slices.Concat([]string{"build", "-o", binary}, flags, []string{pkg})...).CombinedOutput(); err != nil {
 			return "", fmt.Errorf("%w\n%s", err, out)
 		}
 		return binary, nil

@@ -189,7 +189,7 @@ func (r *Rig) Heal(keepDisks bool, goal func() error) {
 		}
 		time.Sleep(20 * time.Millisecond) // lets the exit of a killed process be seen
 		for index, p := range r.Workers {
-			if p.Exited() || p.silent() {
+			if p.Lost() {
 				r.Replace(index, keepDisks)
 			}
 		}

@@ -137,6 +137,9 @@ func (p *Process) Exited() bool {
 	}
 }
 
+// Lost reports whether the worker has ended or fallen silent.
+func (p *Process) Lost() bool { return p.Exited() || p.silent() }
+
 // silent reports whether a worker that once answered has missed several heartbeats.
 func (p *Process) silent() bool {
 	h := p.latest.Load()

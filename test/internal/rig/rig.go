@@ -160,6 +160,9 @@ func (r *Rig) Replace(index int, keepDisk bool) {
 	r.Grow(0)
 }
 
+// Started lists every process that has not been reaped.
+func (r *Rig) Started() []*Process { return slices.Clone(r.all) }
+
 // Reap discards every process that is not among the workers.
 func (r *Rig) Reap() {
 	r.all = slices.DeleteFunc(r.all, func(p *Process) bool {

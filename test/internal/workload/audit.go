@@ -8,10 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/weirstream/weir/internal/objstore"
@@ -38,14 +35,10 @@ func ReadParts[Row any](ctx context.Context, url string, config objstore.Config)
 	if err != nil {
 		return nil, err
 	}
-	objects, err := store.List(ctx, "part-")
-	if err != nil {
-		return nil, err
-	}
 	var rows []Row
-	for _, object := range objects {
-		if !strings.HasPrefix(path.Base(object.Name), "part-") {
-			continue
+	for object, err := range store.List(ctx, "part-") {
+		if err != nil {
+			return nil, err
 		}
 		body, err := store.Get(ctx, object.Name, 0, object.Size)
 		if err != nil {
@@ -136,7 +129,7 @@ func (b Books) auditStatements(transfers int64) error {
 		}
 		delete(want, at)
 	}
-	for at := range maps.Keys(want) {
+	for at := range want {
 		return fmt.Errorf("the statement of branch %d at %v is lost", at.branch, at.start)
 	}
 	return nil
