@@ -1,0 +1,41 @@
+package lead
+
+import (
+	"testing"
+	"time"
+)
+
+func TestScheduleDecides(t *testing.T) {
+	const interval = 10 * time.Second
+	now := time.Unix(1000, 0)
+	ago := func(d time.Duration) time.Time { return now.Add(-d) }
+	recent, overdue := schedule{lastStart: ago(time.Second)}, schedule{lastStart: ago(interval)}
+	for name, tc := range map[string]struct {
+		schedule schedule
+		demands  demands
+		want     *purpose
+	}{
+		"nothing before the interval is up":      {recent, demands{}, nil},
+		"the lead starts one without operator":   {overdue, demands{}, &purpose{}},
+		"a request starts one early":             {recent, demands{requested: 5, started: 4}, &purpose{}},
+		"a request that was served starts none":  {recent, demands{requested: 5, started: 5}, nil},
+		"a far-off request is served only once":  {schedule{lastStart: now, served: 99}, demands{requested: 99, started: 5}, nil},
+		"a paced lead waits for the operator":    {schedule{lastStart: ago(interval), paced: true}, demands{}, nil},
+		"but not for long":                       {schedule{lastStart: ago(2 * interval), paced: true}, demands{}, &purpose{}},
+		"slow checkpoints get a breath between":  {schedule{lastStart: ago(2 * interval), lastEnd: now}, demands{}, nil},
+		"a hold first sends out the backlog":     {recent, demands{hold: "h"}, &purpose{}},
+		"and then holds":                         {schedule{lastStart: ago(time.Second), warmedUp: "h"}, demands{hold: "h"}, &purpose{hold: "h", settle: true}},
+		"a held job takes none":                  {overdue, demands{held: true}, nil},
+		"except for a savepoint":                 {recent, demands{held: true, savepoint: true}, &purpose{settle: true}},
+		"loaded tables call for one":             {recent, demands{tables: true}, &purpose{}},
+		"the end of input beats a hold":          {recent, demands{ended: true, hold: "h"}, &purpose{final: true, settle: true}},
+		"a failure is not retried straight away": {schedule{lastEnd: now, failures: 1}, demands{ended: true}, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			got, start := tc.schedule.decide(now, interval, tc.demands)
+			if start != (tc.want != nil) || start && got != *tc.want {
+				t.Errorf("got %+v and %v, want %+v", got, start, tc.want)
+			}
+		})
+	}
+}

@@ -1,0 +1,32 @@
+package memory
+
+import (
+	"runtime/debug"
+	"testing"
+)
+
+func TestLimit(t *testing.T) {
+	const mib = 1 << 20
+	for name, tc := range map[string]struct{ container, live, want int64 }{
+		"follows the budget":              {0, 200, 352},
+		"gives way to a larger live heap": {0, 1000, 1564},
+		"stays below the container's":     {1000, 1000, 900},
+	} {
+		if got := limitFor(256*mib, tc.container*mib, tc.live*mib) / mib; got != tc.want {
+			t.Errorf("%s: got %d MiB, want %d", name, got, tc.want)
+		}
+	}
+}
+
+func TestSettingsReturnAfterTheLastUser(t *testing.T) {
+	t.Setenv("GOGC", "")
+	t.Setenv("GOMEMLIMIT", "")
+	before := debug.SetMemoryLimit(-1)
+	first, second := Govern(1<<30, 0), Govern(1<<30, 0)
+	if first(); debug.SetMemoryLimit(-1) == before {
+		t.Error("the limit is gone while a worker still runs")
+	}
+	if second(); debug.SetMemoryLimit(-1) != before {
+		t.Error("the limit outlasts the workers")
+	}
+}

@@ -1,0 +1,44 @@
+package task
+
+import (
+	"testing"
+	"time"
+
+	"github.com/weirstream/weir/worker/graph"
+)
+
+func TestSplitPausesOnlyWhenFarAheadForSomeTime(t *testing.T) {
+	began := time.Unix(0, 0)
+	s := &split{clock: graph.SplitClock{MaxDelay: new(time.Duration)}}
+	for chunk := range int64(100) {
+		s.clock.Watermark = chunk
+		s.noteEmission(began, 1000)
+	}
+	later := began.Add(time.Second)
+	if s.farAhead(began, 0) {
+		t.Error("it pauses before the lead could have heard of its own progress")
+	}
+	if !s.farAhead(later, 10) {
+		t.Error("it goes on although it is 89,000 records ahead")
+	}
+	if s.farAhead(later, 60) {
+		t.Error("it pauses although it is only 39,000 records ahead")
+	}
+}
+
+func TestBackpressureIsNotIdleness(t *testing.T) {
+	began := time.Unix(1, 0)
+	later := began.Add(time.Hour)
+	s := &split{chunks: make(chan readResult, 1)}
+	s.dryFrom.Store(began.UnixNano())
+	if !s.idle(later, time.Minute) || s.idle(later, 0) || s.idle(began, time.Minute) {
+		t.Error("a dry split is idle exactly when it has a timeout and that has passed")
+	}
+	if s.backlog = 5; s.idle(later, time.Minute) {
+		t.Error("a split with a backlog is idle")
+	}
+	s.backlog = 0
+	if s.chunks <- (readResult{}); s.idle(later, time.Minute) {
+		t.Error("a split whose records wait for the task is idle")
+	}
+}
