@@ -1,5 +1,7 @@
-# make bench BENCH='-queries q9,q18 -memory 32m'; hack/nexmark/README.md has the flags and the rules.
-.PHONY: bench
-bench: ## Run the Nexmark queries beside Flink, and print the table
-	CGO_ENABLED=0 go build -o bin/nexmark ./examples/nexmark
+.PHONY: bench bench-large
+
+bench: ## Compare with Flink on Nexmark. BENCH holds flags; see hack/nexmark/README.md.
 	go run ./hack/nexmark $(BENCH)
+
+bench-large: tools ## Measure rescaling, recovery and checkpoints with gigabytes of state.
+	hack/bench-large.sh $(BENCH)
