@@ -49,7 +49,7 @@ func (s *source[T]) Open(ctx context.Context, split stream.Split) (stream.Reader
 	}
 	r := &reader[T]{s3: s.s3, input: in, position: p, place: origin.File(name), decoder: s.decoder}
 	if p.Relative {
-		r.place = origin.FileFrom(name, p.Start, func() (int64, error) { return in.linesBefore(p.Start) })
+		r.place = origin.FileFrom(name, p.Start, func() (int64, error) { return s.counts.linesBefore(in, p.Start) })
 	}
 	if err := r.chooseDecoder(ctx, &s.sourceConfig); err != nil {
 		return nil, err

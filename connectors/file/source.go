@@ -29,6 +29,7 @@ type source[T any] struct {
 	sourceConfig
 	path    string
 	decoder Decoder[T]
+	counts  lineCounts
 
 	mu sync.Mutex
 	// seen holds the version of each file in the last listing of a watched path.

@@ -153,23 +153,3 @@ func (c *sourceConfig) layout(ctx context.Context, in *input) (*table.Layout, er
 	}
 	return layout, nil
 }
-
-// linesBefore counts the lines that end at or before an offset in a file whose text is direct.
-func (in *input) linesBefore(offset int64) (int64, error) {
-	// The reader may be long closed when somebody asks.
-	t, err := in.openAt(context.Background(), 0)
-	if err != nil {
-		return 0, err
-	}
-	defer t.Close()
-	s := lines.NewScanner(t, lines.Mark{})
-	for {
-		before := s.Lines()
-		if _, err = s.Next(); errors.Is(err, lines.ErrTooLong) {
-			err = s.Align()
-		}
-		if err != nil || s.Offset() > offset {
-			return before, err
-		}
-	}
-}

@@ -86,7 +86,9 @@ func (r *reader[T]) followStopAt(ctx context.Context) error {
 	return nil
 }
 
-func (r *reader[T]) finished() bool { return r.position.bounded() && r.position.Offset >= r.position.End }
+func (r *reader[T]) finished() bool {
+	return r.position.bounded() && r.position.Offset >= r.position.End
+}
 
 func (r *reader[T]) Read(ctx context.Context, out *stream.Records[T]) error {
 	p := &r.position
@@ -181,7 +183,7 @@ func (r *reader[T]) emit(fetched *kgo.Record, out *stream.Records[T]) {
 func (r *reader[T]) recover(ctx context.Context, cause error) error {
 	p := &r.position
 	if !errors.Is(cause, kerr.OffsetOutOfRange) {
-		return firstError(r.checkTopic(ctx), r.admin.explain("read "+p.partition.String(), cause))
+		return firstError(r.checkTopic(ctx), r.admin.explain("read "+p.String(), cause))
 	}
 	starts, err := r.resolve(ctx, r.client, Earliest, []partition{p.partition})
 	if err != nil {
