@@ -54,7 +54,7 @@ func (b *Backend) Cut(checkpointID uint64) *Cut {
 		return c
 	}
 	b.finishDrain() // of a checkpoint that was given up
-	c.notes = cold.Notes{NextSegment: b.nextSegment, Expiry: map[uint16]row.Expiry{}}
+	c.notes = cold.Notes{Expiry: map[uint16]row.Expiry{}}
 	for _, s := range b.shelves {
 		if s := s.base(); s.expires() {
 			c.notes.Expiry[s.info.ID] = s.expiry
@@ -88,6 +88,7 @@ func (b *Backend) drainRegardless(most int) (more bool) {
 		}
 	}
 	b.send()
+	b.draining.notes.NextSegment = b.nextSegment // the drain has used some
 	b.draining.snapshot = b.store.Snapshot(b.draining.notes)
 	close(b.draining.drained)
 	b.draining = nil
