@@ -100,7 +100,7 @@ func (f *Folder) WriteSavepoint(ctx context.Context, id string, write func(*File
 	case len(found.ours) > 0 && !found.unfinished:
 		return f.taken("holds state files")
 	}
-	if err := f.put(ctx, unfinishedName, []byte(id+"\n")); err != nil {
+	if err := f.put(ctx, unfinishedName, []byte(id)); err != nil {
 		return err
 	}
 	m, err := write(f.Files(0, 0))
@@ -163,17 +163,16 @@ func (f *Folder) DeleteSavepoint(ctx context.Context, id string) error {
 	case !found.savepoint && !found.unfinished:
 		return nil
 	}
-	if found.savepoint {
-		storedID, _, err := f.SavepointID(ctx)
-		if err != nil {
-			return err
-		}
-		if id != "" && storedID != id {
-			return fmt.Errorf("%s holds the savepoint %q and not %q, so nothing was deleted", f.URL(), storedID, id)
-		}
-		if err := f.put(ctx, unfinishedName, []byte(storedID+"\n")); err != nil {
-			return err
-		}
+	storedID, err := f.idOf(ctx, found)
+	switch {
+	case id == "" && len(found.ours) > 0 && hasReason(err, control.ReasonDamagedState): // its files show what it is
+	case err != nil:
+		return err
+	case id != "" && storedID != id:
+		return fmt.Errorf("%s holds the savepoint %q and not %q, so nothing was deleted", f.URL(), storedID, id)
+	}
+	if err := f.put(ctx, unfinishedName, []byte(storedID)); err != nil {
+		return err
 	}
 	for _, names := range [][]string{{savepointName}, found.ours, {unfinishedName}} {
 		if err := f.store.Delete(ctx, names...); err != nil {
@@ -181,4 +180,14 @@ func (f *Folder) DeleteSavepoint(ctx context.Context, id string) error {
 		}
 	}
 	return nil
+}
+
+// idOf returns the id of the savepoint that was found, complete or not.
+func (f *Folder) idOf(ctx context.Context, found contents) (string, error) {
+	if found.savepoint {
+		id, _, err := f.SavepointID(ctx)
+		return id, err
+	}
+	id, _, err := f.load(ctx, unfinishedName)
+	return string(id), err
 }

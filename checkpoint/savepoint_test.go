@@ -120,12 +120,15 @@ func TestNoJobRunsInASavepoint(t *testing.T) {
 }
 
 func TestOnlyASavepointIsDeleted(t *testing.T) {
-	for _, f := range append(occupied(t), savepointOf(t, "another")) {
+	unfinished := newFolder(t)
+	wantError(t, savepointOf(t, "a").SaveLatest(t.Context(), crashAfter(t, unfinished, 1), "another"), "crashed")
+	for _, f := range append(occupied(t), savepointOf(t, "another"), unfinished) {
 		wantError(t, crashAfter(t, f, 0).DeleteSavepoint(t.Context(), "mine"), "nothing was deleted")
 	}
 	f := savepointOf(t, "a")
 	check(t, f.put(t.Context(), "notes.txt", nil))
-	if check(t, f.DeleteSavepoint(t.Context(), "id")); len(names(t, f)) != 1 || !exists(t, f, "notes.txt") {
+	harms["cut"](t, f, savepointName)
+	if check(t, f.DeleteSavepoint(t.Context(), "")); len(names(t, f)) != 1 || !exists(t, f, "notes.txt") {
 		t.Errorf("left %q", names(t, f))
 	}
 }

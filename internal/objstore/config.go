@@ -24,14 +24,18 @@ type Config struct {
 }
 
 // FromEnv reads the variables that AWS's own tools read.
-func FromEnv() Config {
+func FromEnv() Config { return FromEnvWithPrefix("") }
+
+// FromEnvWithPrefix reads the same variables with a prefix to their names, for a second server.
+func FromEnvWithPrefix(prefix string) Config {
+	get := func(name string) string { return os.Getenv(prefix + name) }
 	return Config{
-		Endpoint:        cmp.Or(os.Getenv("AWS_ENDPOINT_URL_S3"), os.Getenv("AWS_ENDPOINT_URL")),
-		Region:          cmp.Or(os.Getenv("AWS_REGION"), os.Getenv("AWS_DEFAULT_REGION")),
-		AccessKeyID:     os.Getenv("AWS_ACCESS_KEY_ID"),
-		SecretAccessKey: os.Getenv("AWS_SECRET_ACCESS_KEY"),
-		SessionToken:    os.Getenv("AWS_SESSION_TOKEN"),
-		CAFile:          os.Getenv("AWS_CA_BUNDLE"),
+		Endpoint:        cmp.Or(get("AWS_ENDPOINT_URL_S3"), get("AWS_ENDPOINT_URL")),
+		Region:          cmp.Or(get("AWS_REGION"), get("AWS_DEFAULT_REGION")),
+		AccessKeyID:     get("AWS_ACCESS_KEY_ID"),
+		SecretAccessKey: get("AWS_SECRET_ACCESS_KEY"),
+		SessionToken:    get("AWS_SESSION_TOKEN"),
+		CAFile:          get("AWS_CA_BUNDLE"),
 	}
 }
 

@@ -150,7 +150,8 @@ func TestListAndDelete(t *testing.T) {
 				t.Errorf("List(%q) = %q, want %q", prefix, got, want)
 			}
 		}
-		for range s.List(t.Context(), "") {
+		for _, err := range s.List(t.Context(), "") {
+			check(t, err)
 			break // a listing that went on would panic
 		}
 		check(t, s.Delete(t.Context(), all[1:]...))
