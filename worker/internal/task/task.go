@@ -138,7 +138,7 @@ func (t *Task) loop() {
 		default:
 		}
 		worked := t.started && t.feed.step()
-		worked = t.tendState() || worked
+		worked = t.tendState((*statebackend.Backend).Work) || worked
 		if now := time.Now(); now.Sub(t.lastTold) >= tellEvery {
 			t.lastTold = now
 			t.Outbox.Tell()
@@ -158,12 +158,12 @@ func (t *Task) loop() {
 }
 
 // tendState gives each state backend one slice of background work.
-func (t *Task) tendState() (more bool) {
+func (t *Task) tendState(slice func(*statebackend.Backend) bool) (more bool) {
 	interrupted := t.running
 	for _, s := range t.steps {
 		if s.state != nil {
 			t.running = s.node
-			more = s.state.Work() || more
+			more = slice(s.state) || more
 		}
 	}
 	t.running = interrupted
@@ -204,7 +204,7 @@ func (t *Task) rest() {
 
 // waitForRoom runs in the middle of a record, while a slower step holds this one up.
 func (t *Task) waitForRoom() {
-	if t.tendState() {
+	if t.tendState((*statebackend.Backend).Drain) {
 		select {
 		case <-t.done:
 			panic(errStopped)
