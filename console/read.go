@@ -8,7 +8,6 @@ import (
 	"io"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -18,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/controllers/autoscale"
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/dashboard"
 )
@@ -78,6 +78,12 @@ func (c *Cluster) savepointsOf(ctx context.Context, job *v1alpha1.StreamJob) ([]
 	return rows, nil
 }
 
+var scalingReasons = []autoscale.Reason{
+	autoscale.ScaledUp, autoscale.ScaledDown, autoscale.Steady,
+	autoscale.AtMaximum, autoscale.HotKey, autoscale.SlowSink, autoscale.TooFewSplits, autoscale.NoGain,
+	"Rescaling", "Rescaled",
+}
+
 // eventsOf returns a job's latest Events, newest first.
 func (c *Cluster) eventsOf(ctx context.Context, job *v1alpha1.StreamJob) ([]dashboard.Event, error) {
 	var list corev1.EventList
@@ -95,16 +101,16 @@ func (c *Cluster) eventsOf(ctx context.Context, job *v1alpha1.StreamJob) ([]dash
 		}
 		rows = append(rows, dashboard.Event{
 			Time: slices.MaxFunc(times, time.Time.Compare), Reason: each.Reason, Message: each.Message,
-			Warning: each.Type == corev1.EventTypeWarning, Scaling: strings.Contains(strings.ToLower(each.Reason), "scal"),
+			Warning: each.Type == corev1.EventTypeWarning, Scaling: slices.Contains(scalingReasons, autoscale.Reason(each.Reason)),
 		})
 	}
 	slices.SortStableFunc(rows, func(a, b dashboard.Event) int { return b.Time.Compare(a.Time) })
 	return rows[:min(len(rows), mostEvents)], nil
 }
 
-// figuresOf asks a job's lead through the API server. The figures are empty if there is none, or it fails.
+// figuresOf asks a job's lead through the API server. The figures are empty if the job is not running, or that fails.
 func (c *Cluster) figuresOf(ctx context.Context, job *v1alpha1.StreamJob) (control.LeadStatus, error) {
-	if len(job.Status.Workers) == 0 {
+	if len(job.Status.Workers) == 0 || !meta.IsStatusConditionTrue(job.Status.Conditions, v1alpha1.ConditionRunning) {
 		return control.LeadStatus{}, nil
 	}
 	ctx, cancel := context.WithTimeout(ctx, figuresTimeout)
@@ -134,5 +140,5 @@ func readyMessage(conditions []metav1.Condition) string {
 	if ready := meta.FindStatusCondition(conditions, v1alpha1.ConditionReady); ready != nil {
 		return ready.Message
 	}
-	return "waiting for the operator"
+	return "Waiting for the operator."
 }

@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"sync"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -48,7 +47,7 @@ func summarize(job *v1alpha1.StreamJob) dashboard.Summary {
 		Message: readyMessage(status.Conditions), Size: int(status.Parallelism), Restarts: int(status.Restarts),
 	}
 	if status.Phase != "" && status.ObservedGeneration < job.Generation {
-		summary.Message = fmt.Sprintf("the operator has not seen the latest edit; before it: %s", summary.Message)
+		summary.Message = "The operator has not yet seen the latest edit. " + summary.Message
 	}
 	if last := status.LastCheckpoint; last != nil {
 		summary.Checkpoint = &control.CheckpointStats{
@@ -63,5 +62,6 @@ var amiss = map[string]metav1.ConditionStatus{
 	v1alpha1.ConditionStalled:       metav1.ConditionTrue,
 	v1alpha1.ConditionRolledBack:    metav1.ConditionTrue,
 	v1alpha1.ConditionCheckpointing: metav1.ConditionFalse,
+	v1alpha1.ConditionRestored:      metav1.ConditionFalse,
 	v1alpha1.ConditionAutoscaling:   metav1.ConditionFalse,
 }

@@ -14,6 +14,7 @@ import (
 )
 
 //go:generate controller-gen object crd paths=. output:crd:dir=../../config/crd
+//go:generate go run ../../hack/crdref ../../config/crd ../../docs/crd-reference.md
 
 // GroupVersion is the API group and version of these types.
 var GroupVersion = schema.GroupVersion{Group: "weirstream.io", Version: "v1alpha1"}

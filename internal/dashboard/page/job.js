@@ -34,7 +34,7 @@ function heading(job) {
   const facts = [plural(job.size, job.local ? "worker" : "pod"), !job.local && plural(job.restarts, "restart"), job.location];
   return html("div", { class: "heading" },
     html("h1", {}, job.name), badge(job.phase),
-    html("span", { class: "message" }, sentence(job.message)),
+    html("span", { class: "message" }, !job.notices?.some((n) => n.text === job.message) && sentence(job.message)),
     html("span", { class: "facts" }, facts.filter(Boolean).join(" · ")));
 }
 
