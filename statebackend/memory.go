@@ -79,8 +79,12 @@ func (b *Backend) relieve() {
 		b.followShare()
 		b.duties.askedAt = b.used + b.used/8
 	}
-	for tries := 0; b.used-b.leaving > b.limit && (tries < 4 || tries < 256 && b.used > b.ceiling); tries++ {
-		b.victim().evict()
+	// The hand may find nothing for a long way, so it goes only so far in vain.
+	for tries := 0; b.used-b.leaving > b.limit && tries < 4; tries++ {
+		before := b.used - b.leaving
+		if b.victim().evict(); b.used > b.ceiling && b.used-b.leaving < before {
+			tries = 0
+		}
 	}
 	if b.leavingUnsent >= b.bufferBytes && b.store.Pending() < b.maxPending {
 		b.submit()

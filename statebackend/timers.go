@@ -52,8 +52,7 @@ type floor struct {
 
 func newTimers(b *Backend, domain Domain) *timers {
 	t := &timers{coldFrom: eventtime.End}
-	name := [...]string{EventTime: "(event-time timers)", ProcessingTime: "(processing-time timers)"}[domain]
-	t.b, t.info, t.layout = b, &checkpoint.StateInfo{Name: name, ID: uint16(domain)}, t
+	t.b, t.info, t.layout = b, &checkpoint.StateInfo{Name: row.TimerNames[domain], ID: uint16(domain)}, t
 	b.shelves = append(b.shelves, &t.shelf)
 	return t
 }

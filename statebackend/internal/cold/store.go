@@ -46,6 +46,8 @@ type Config struct {
 	Source *checkpoint.Files
 	// Files takes uploads, and is nil if nothing is kept.
 	Files *checkpoint.Files
+	// UploadsOnce says that nothing will clean up after the store, so it must upload only what its snapshot names.
+	UploadsOnce bool
 	// ReadOnly stores do nothing in the background, and fetch only what is read.
 	ReadOnly bool
 	// Wake, if set, is called when a buffer has been committed or the store has failed.
@@ -92,7 +94,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 	if !config.ReadOnly {
 		s.group.Go(s.write)
 		s.group.Go(s.settle)
-		if config.Files != nil {
+		if config.Files != nil && !config.UploadsOnce {
 			s.group.Go(s.uploadAhead)
 		}
 	}
@@ -123,7 +125,7 @@ func (s *Store) openTablets() error {
 		if err != nil {
 			return err
 		}
-		s.notes.merge(record.Notes)
+		s.notes.Merge(record.Notes)
 		t := s.newTablet(from.Groups)
 		s.tablets, next = append(s.tablets, t), from.Groups.End
 		opening.Go(func() error { return s.restore(t, from.Files, record) })

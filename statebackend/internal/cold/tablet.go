@@ -50,7 +50,8 @@ type Notes struct {
 	Expiry map[uint16]row.Expiry `json:"expiry,omitempty"`
 }
 
-func (n *Notes) merge(other Notes) {
+// Merge adds the notes of other rows of the same step.
+func (n *Notes) Merge(other Notes) {
 	n.NextSegment = max(n.NextSegment, other.NextSegment)
 	if n.Expiry == nil {
 		n.Expiry = map[uint16]row.Expiry{}

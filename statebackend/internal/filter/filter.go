@@ -4,7 +4,7 @@
 package filter
 
 const (
-	firstWords = 1 << 10
+	firstWords = 1 << 8
 	// growth is steep because each layer adds a memory access and its own false answers.
 	growth = 8
 	// hashesPerWord gives a full layer 16 bits a hash, and about one false answer in 200.

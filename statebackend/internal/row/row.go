@@ -22,6 +22,9 @@ const (
 	PrefixLen = 4
 )
 
+// TimerNames holds the names by which people see the two IDs of timers.
+var TimerNames = [FirstState]string{"(event-time timers)", "(processing-time timers)"}
+
 // ErrMalformed is the error for bytes that are no row.
 var ErrMalformed = errors.New("a stored row is malformed")
 
