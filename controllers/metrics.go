@@ -1,8 +1,12 @@
 package controllers
 
 import (
+	"cmp"
+	"context"
+
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/api/meta"
+	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/weirstream/weir/api/v1alpha1"
 )
@@ -23,11 +27,16 @@ var (
 	checkpointUploadMetric   = jobMetric("last_checkpoint_uploaded_bytes", "Bytes uploaded for the newest checkpoint.")
 	checkpointDurationMetric = jobMetric("last_checkpoint_duration_seconds", "Time that the newest checkpoint took.")
 	pauseMetric              = jobMetric("last_rescale_pause_seconds", "Pause of the latest rescale.")
+	savepointsMetric         = jobMetric("savepoints", "Savepoints of the job, by phase.", "phase")
+	savepointTimeMetric      = jobMetric("last_savepoint_timestamp_seconds", "When the job's newest savepoint completed.")
 	backlogMetric            = jobMetric("backlog_records", "Records that a source has yet to read, if it can tell.", "source")
 )
 
 // jobCollector reports every job from memory, so its figures are fresher than the throttled status.
-type jobCollector struct{ jobs *jobRegistry }
+type jobCollector struct {
+	jobs  *jobRegistry
+	cache client.Reader
+}
 
 // Describe describes nothing, because there are no series until there are jobs.
 func (jobCollector) Describe(chan<- *prometheus.Desc) {}
@@ -48,6 +57,11 @@ func (c jobCollector) Collect(out chan<- prometheus.Metric) {
 		}
 		status := memory.published.Load()
 		collectStatus(status, gauge)
+		var savepoints v1alpha1.SavepointList
+		if err := c.cache.List(context.Background(), &savepoints, client.InNamespace(key.Namespace), client.MatchingFields{byJob: key.Name}); err != nil {
+			out <- prometheus.NewInvalidMetric(savepointsMetric, err)
+		}
+		collectSavepoints(savepoints.Items, gauge)
 		out <- prometheus.MustNewConstMetric(restartsMetric, prometheus.CounterValue, float64(status.Restarts), key.Namespace, key.Name)
 		if lead := memory.lead(); lead != nil {
 			for _, step := range lead.Lead.Steps {
@@ -80,5 +94,23 @@ func collectStatus(status *v1alpha1.StreamJobStatus, gauge func(*prometheus.Desc
 	}
 	if last := status.LastRescale; last != nil {
 		gauge(pauseMetric, float64(last.PauseMillis)/1000)
+	}
+}
+
+func collectSavepoints(savepoints []v1alpha1.Savepoint, gauge func(*prometheus.Desc, float64, ...string)) {
+	counts := map[v1alpha1.SavepointPhase]int{}
+	var newest int64
+	for i := range savepoints {
+		status := &savepoints[i].Status
+		counts[cmp.Or(status.Phase, v1alpha1.SavepointPending)]++
+		if status.Phase == v1alpha1.SavepointCompleted && status.CompletionTime != nil {
+			newest = max(newest, status.CompletionTime.Unix())
+		}
+	}
+	for phase, count := range counts {
+		gauge(savepointsMetric, float64(count), string(phase))
+	}
+	if newest != 0 {
+		gauge(savepointTimeMetric, float64(newest))
 	}
 }

@@ -100,7 +100,7 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 			return err
 		}
 	}
-	if err := metrics.Registry.Register(jobCollector{&jobs.jobs}); err != nil {
+	if err := metrics.Registry.Register(jobCollector{jobs: &jobs.jobs, cache: shared.client}); err != nil {
 		return err
 	}
 	return mgr.Start(ctx)

@@ -1,0 +1,68 @@
+// Command tally is the Go job of the operator's tests. It numbers the records of each key, so that its output
+// shows any record that was lost or doubled and any state that was dropped. Its flags break it in chosen ways.
+package main
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"time"
+
+	"github.com/weirstream/weir/connectors/file"
+	"github.com/weirstream/weir/connectors/generator"
+	"github.com/weirstream/weir/stream"
+	"github.com/weirstream/weir/test/internal/tally/row"
+)
+
+var (
+	out            = flag.String("out", "", "the folder to write to")
+	version        = flag.String("version", "v1", "written into each row")
+	count          = flag.Int64("count", 0, "end after this many records")
+	arrivals       = flag.String("arrivals", "", "read as many records as the object `folder`/count says have arrived")
+	cost           = flag.Duration("cost", 0, "the time that each record takes")
+	slowCheckpoint = flag.Duration("slow-checkpoint", 0, "the time that each checkpoint takes")
+	panics         = flag.Bool("panic", false, "panic at the first record")
+	textState      = flag.Bool("text-state", false, "declare the state with another type")
+)
+
+func main() { stream.Main(define) }
+
+func define(job *stream.Job) {
+	if *out == "" {
+		job.Fail(errors.New("-out is missing"))
+	}
+	byKey := stream.KeyBy(read(job), func(index int64) int64 { return index % row.Keys })
+	rows := stream.Process(byKey, "tally", func(s *stream.Setup) stream.Func[int64, row.Row] {
+		if *textState {
+			stream.Value[string](s, "seen")
+			return func(*stream.Context[row.Row], int64) error { return nil }
+		}
+		seen := stream.Value[int64](s, "seen")
+		s.OnCheckpoint(func() error {
+			time.Sleep(*slowCheckpoint)
+			return nil
+		})
+		return func(ctx *stream.Context[row.Row], index int64) error {
+			if *panics {
+				panic(fmt.Sprintf("version %s is broken", *version))
+			}
+			time.Sleep(*cost)
+			before, _ := seen.Get()
+			seen.Set(before + 1)
+			ctx.Emit(row.Row{Index: index, Nth: before + 1, Version: *version})
+			return nil
+		}
+	})
+	stream.Write(rows, "out", file.Sink[row.Row](*out))
+}
+
+func read(job *stream.Job) stream.Stream[int64] {
+	if *arrivals != "" {
+		return stream.Read(job, "numbers", queue{*arrivals})
+	}
+	options := []generator.Option{generator.Splits(row.Splits)}
+	if *count > 0 {
+		options = append(options, generator.Count(*count))
+	}
+	return stream.Read(job, "numbers", generator.Source(func(index int64) int64 { return index }, options...), stream.RateLimit(100))
+}
