@@ -4,14 +4,22 @@ package install_test
 
 import (
 	"bytes"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"testing"
+	"time"
+
+	"sigs.k8s.io/yaml"
 
 	"github.com/weirstream/weir/internal/testenv"
 )
 
 // root is the repository's.
 const root = "../.."
+
+// patience is how long a loaded machine may take.
+const patience = 2 * time.Minute
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -40,4 +48,18 @@ func run(t *testing.T, program string, args ...string) string {
 		t.Fatalf("%s %v: %v\n%s", program, args, err, out)
 	}
 	return out
+}
+
+func read(t *testing.T, path string) string {
+	t.Helper()
+	text, err := os.ReadFile(filepath.Join(root, path))
+	must(t, err)
+	return string(text)
+}
+
+// parse reads a YAML or JSON file.
+func parse[T any](t *testing.T, path string) (v T) {
+	t.Helper()
+	must(t, yaml.Unmarshal([]byte(read(t, path)), &v))
+	return v
 }

@@ -1,0 +1,2012 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: streamjobs.weirstream.io
+spec:
+  group: weirstream.io
+  names:
+    categories:
+    - weir
+    kind: StreamJob
+    listKind: StreamJobList
+    plural: streamjobs
+    shortNames:
+    - sj
+    singular: streamjob
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .status.phase
+      name: Phase
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.parallelism
+      name: Pods
+      type: integer
+    - jsonPath: .status.restarts
+      name: Restarts
+      type: integer
+    - jsonPath: .status.lastCheckpoint.time
+      name: Checkpoint
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].message
+      name: Message
+      priority: 1
+      type: string
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: StreamJob is a stateful stream job that runs in a few worker
+          pods and checkpoints to object storage.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: Spec is what the job should do.
+            properties:
+              args:
+                description: Args are the arguments of the image's entrypoint.
+                items:
+                  type: string
+                maxItems: 256
+                type: array
+                x-kubernetes-list-type: atomic
+              autoscale:
+                description: Autoscale sizes the job to its load. It writes status.desiredParallelism,
+                  never the spec.
+                properties:
+                  adviceOnly:
+                    description: AdviceOnly writes status.desiredParallelism and Events,
+                      but never rescales.
+                    type: boolean
+                  catchUp:
+                    description: CatchUp is the time in which a backlog should drain.
+                      The default is 5m.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    type: string
+                  max:
+                    description: Max is the most pods.
+                    format: int32
+                    maximum: 1024
+                    minimum: 1
+                    type: integer
+                  min:
+                    description: Min is the fewest pods. The default is 1.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  scaleDownDelay:
+                    description: ScaleDownDelay is how long load must stay low before
+                      the job shrinks. The default is 10m.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    type: string
+                  targetUtilization:
+                    anyOf:
+                    - type: integer
+                    - type: string
+                    description: TargetUtilization is how busy the busiest step should
+                      be, as a share ("0.7", the default) or in percent (70).
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    x-kubernetes-int-or-string: true
+                  window:
+                    description: Window is how long load is measured before a decision.
+                      The default is 30s.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    type: string
+                required:
+                - max
+                type: object
+                x-kubernetes-validations:
+                - message: min may not exceed max
+                  rule: '!has(self.min) || self.min <= self.max'
+              checkpoint:
+                description: Checkpoint says when checkpoints are taken and where
+                  they go.
+                properties:
+                  interval:
+                    description: Interval is the time between checkpoints, and so
+                      how long exactly-once output waits. The default is 10s.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    type: string
+                  retain:
+                    description: Retain is how many checkpoints are kept. The default
+                      is 3.
+                    format: int32
+                    maximum: 1000
+                    minimum: 1
+                    type: integer
+                  storage:
+                    description: |-
+                      Storage is where checkpoints go. Without a url, here or in the operator's defaults,
+                      nothing is kept and every restart begins empty.
+                    properties:
+                      caConfigMapRef:
+                        description: CAConfigMapRef names a ConfigMap with the certificates
+                          of the endpoint's private CA.
+                        properties:
+                          key:
+                            description: Key holds the certificates. The default is
+                              ca.crt.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          name:
+                            description: Name is the object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      caSecretRef:
+                        description: CASecretRef names a Secret with the certificates
+                          of the endpoint's private CA.
+                        properties:
+                          key:
+                            description: Key holds the certificates. The default is
+                              ca.crt.
+                            maxLength: 253
+                            pattern: ^[-._a-zA-Z0-9]+$
+                            type: string
+                          name:
+                            description: Name is the object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      credentialsSecretRef:
+                        description: |-
+                          CredentialsSecretRef names a Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and, optionally,
+                          AWS_SESSION_TOKEN. Leave it out to use the identity of worker.serviceAccountName.
+                        properties:
+                          name:
+                            description: Name is the object's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - name
+                        type: object
+                      endpoint:
+                        description: Endpoint is the URL of the S3 service. The default
+                          is Amazon S3.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be http://host[:port] or https://host[:port],
+                            with no credentials in it
+                          rule: self.matches('^https?://[^/@ ]+/?$')
+                      region:
+                        description: Region is the bucket's region.
+                        maxLength: 64
+                        type: string
+                      url:
+                        description: URL is the root under which the job has the folder
+                          <namespace>/<name>.
+                        maxLength: 1024
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be s3://bucket/folder, file:///folder or memory://,
+                            with no credentials in it
+                          rule: self.matches('^(s3://[^/@]+(/.*)?|file:///.+|memory://.*)$')
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set caSecretRef or caConfigMapRef, not both
+                      rule: '!(has(self.caSecretRef) && has(self.caConfigMapRef))'
+                  timeout:
+                    description: Timeout fails a checkpoint that takes longer. The
+                      default is 10m.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    type: string
+                type: object
+              image:
+                description: 'Image is a job written in Go: an image whose entrypoint
+                  calls stream.Main.'
+                maxLength: 1024
+                pattern: ^\S+$
+                type: string
+              maxParallelism:
+                default: 720
+                description: MaxParallelism is the number of key groups, and so the
+                  most tasks that the job can ever have.
+                format: int32
+                maximum: 32768
+                minimum: 1
+                type: integer
+                x-kubernetes-validations:
+                - message: maxParallelism cannot change, because stored state is divided
+                    by it
+                  rule: self == oldSelf
+              parallelism:
+                default: 1
+                description: |-
+                  Parallelism is the number of worker pods. Changing it rescales the job and keeps its state.
+                  With autoscale it is the size to start from.
+                format: int32
+                maximum: 1024
+                minimum: 1
+                type: integer
+              pipeline:
+                description: Pipeline is a job written in YAML, which the operator's
+                  own worker image runs.
+                properties:
+                  sinks:
+                    description: Sinks write records. Each reads the last step, unless
+                      it has `from`.
+                    items:
+                      description: PipelineSink writes records to files, to Kafka
+                        or to standard output.
+                      properties:
+                        file:
+                          description: File writes JSON Lines files, exactly once.
+                          properties:
+                            compression:
+                              description: Compression is None (the default), Gzip
+                                or Zstd.
+                              enum:
+                              - None
+                              - Gzip
+                              - Zstd
+                              - none
+                              - gzip
+                              - zstd
+                              type: string
+                            credentialsSecretRef:
+                              description: CredentialsSecretRef names a Secret with
+                                AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                              properties:
+                                name:
+                                  description: Name is the Secret's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            endpoint:
+                              description: Endpoint is the URL of the S3 service.
+                              maxLength: 2048
+                              type: string
+                            partitionBy:
+                              description: PartitionBy sorts records into nested folders
+                                named name=value.
+                              items:
+                                description: FilePartition is one level of folders.
+                                properties:
+                                  name:
+                                    description: Name stands before the = in the folder's
+                                      name.
+                                    maxLength: 63
+                                    pattern: ^[A-Za-z][A-Za-z0-9_-]*$
+                                    type: string
+                                  value:
+                                    description: Value gives what stands after it.
+                                    maxLength: 8192
+                                    minLength: 1
+                                    type: string
+                                required:
+                                - name
+                                - value
+                                type: object
+                              maxItems: 8
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            path:
+                              description: Path is local or starts with s3://. A source
+                                takes a file, a folder or a glob, and a sink a folder.
+                              maxLength: 2048
+                              minLength: 1
+                              type: string
+                            region:
+                              description: Region is the bucket's region.
+                              maxLength: 64
+                              type: string
+                            roll:
+                              description: Roll lets a file grow across checkpoints.
+                                By default each checkpoint commits what was written.
+                              properties:
+                                interval:
+                                  description: Interval completes a file that has
+                                    been open this long.
+                                  maxLength: 32
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  type: string
+                                size:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  description: Size completes a file that has grown
+                                    this large, such as 128Mi.
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                              type: object
+                          required:
+                          - path
+                          type: object
+                        from:
+                          description: From names the sources and steps to read, which
+                            are merged. The default is the last step.
+                          items:
+                            description: |-
+                              StreamName is the name of a source or step. With .late or .errors after it, it stands for
+                              that one's late or bad records.
+                            maxLength: 70
+                            minLength: 1
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        kafka:
+                          description: Kafka writes JSON messages.
+                          properties:
+                            acceptLostTransactions:
+                              description: |-
+                                AcceptLostTransactions lets the job go on without the messages of transactions that can no
+                                longer be committed. The error that reports them gives the value to put here.
+                              items:
+                                type: string
+                              maxItems: 1024
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            brokers:
+                              description: Brokers lists host:port addresses to start
+                                from.
+                              items:
+                                type: string
+                              maxItems: 32
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            delivery:
+                              description: |-
+                                Delivery is ExactlyOnce (the default), which shows messages at each checkpoint, or
+                                AtLeastOnce, which shows them at once and may repeat some after a failure.
+                              enum:
+                              - ExactlyOnce
+                              - AtLeastOnce
+                              type: string
+                            headers:
+                              additionalProperties:
+                                description: |-
+                                  Expression is written in the expr language (https://expr-lang.org). A bare name is a field
+                                  of the record, and nulls behave as in SQL.
+                                maxLength: 8192
+                                minLength: 1
+                                type: string
+                              description: Headers gives each header's value. A header
+                                whose value is null is left out.
+                              maxProperties: 64
+                              type: object
+                            key:
+                              description: 'Key gives the message''s key: text as
+                                it is, anything else as JSON, and none for null.'
+                              maxLength: 8192
+                              minLength: 1
+                              type: string
+                            sasl:
+                              description: SASL logs in with a name and a password.
+                              properties:
+                                mechanism:
+                                  description: Mechanism is PLAIN, SCRAM-SHA-256 or
+                                    SCRAM-SHA-512.
+                                  enum:
+                                  - PLAIN
+                                  - SCRAM-SHA-256
+                                  - SCRAM-SHA-512
+                                  type: string
+                                secretRef:
+                                  description: SecretRef names a Secret with username
+                                    and password.
+                                  properties:
+                                    name:
+                                      description: Name is the Secret's name.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                              required:
+                              - mechanism
+                              - secretRef
+                              type: object
+                            timestamp:
+                              description: Timestamp gives the message's time, such
+                                as eventTime(). The default is the time of writing.
+                              maxLength: 8192
+                              minLength: 1
+                              type: string
+                            tls:
+                              description: 'TLS encrypts the connection. `tls: {}`
+                                trusts the system''s authorities.'
+                              properties:
+                                secretRef:
+                                  description: SecretRef names a Secret with ca.crt,
+                                    or with tls.crt and tls.key for a client certificate,
+                                    or with all three.
+                                  properties:
+                                    name:
+                                      description: Name is the Secret's name.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                serverName:
+                                  description: ServerName is the name in the brokers'
+                                    certificates, where it differs from their address.
+                                  maxLength: 253
+                                  type: string
+                              type: object
+                            topic:
+                              description: Topic is the topic to write to.
+                              maxLength: 249
+                              minLength: 1
+                              type: string
+                            transactionTimeout:
+                              description: TransactionTimeout is how long the brokers
+                                keep an uncommitted transaction. It must outlast an
+                                outage of the job.
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              type: string
+                            transactionalIDPrefix:
+                              description: TransactionalIDPrefix starts every transactional
+                                id, for brokers that grant access by prefix.
+                              maxLength: 128
+                              type: string
+                          required:
+                          - brokers
+                          - topic
+                          type: object
+                        name:
+                          description: Name identifies the sink's pending output across
+                            upgrades.
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+                          type: string
+                        stdout:
+                          description: Stdout prints each record at once, so a record
+                            may be printed again after a failure.
+                          type: object
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of file, kafka and stdout
+                        rule: (has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.stdout)?1:0)==1
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  sources:
+                    description: Sources read records.
+                    items:
+                      description: PipelineSource reads records from files, from Kafka
+                        or from a generator.
+                      properties:
+                        after:
+                          description: After names a source that must end first. This
+                            one then continues its stream and its watermark.
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+                          type: string
+                        eventTime:
+                          description: EventTime says when each record happened. Windows
+                            and joins need it.
+                          properties:
+                            field:
+                              description: Field holds the time. Dots reach into objects.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                            format:
+                              description: |-
+                                Format is EpochSeconds, EpochMillis, EpochMicros, EpochNanos, or a Go layout such as "02/01/2006 15:04".
+                                By default it is RFC 3339 or another year-first spelling, and a number is seconds
+                                or milliseconds since 1970, told apart by its size.
+                              maxLength: 128
+                              type: string
+                            idleTimeout:
+                              description: |-
+                                IdleTimeout is how long a file or partition may have nothing to read before windows stop
+                                waiting for it. By default they wait forever.
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              type: string
+                            maxDelay:
+                              description: |-
+                                MaxDelay is how far a record may trail the latest of its file or partition before it is late.
+                                Without it no record is late and windows close when the input ends, so an endless source must set it.
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              type: string
+                            timeZone:
+                              description: TimeZone is the zone of times that state
+                                none, such as America/New_York. The default is UTC.
+                              maxLength: 64
+                              type: string
+                          required:
+                          - field
+                          type: object
+                        file:
+                          description: File reads JSON Lines or CSV files.
+                          properties:
+                            columns:
+                              description: Columns names the columns of CSV files
+                                that have no header.
+                              items:
+                                type: string
+                              maxItems: 1024
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            credentialsSecretRef:
+                              description: CredentialsSecretRef names a Secret with
+                                AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                              properties:
+                                name:
+                                  description: Name is the Secret's name.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - name
+                              type: object
+                            decimal:
+                              description: Decimal is the decimal mark of CSV numbers,
+                                "." or ",". Once it is stated, the other may group
+                                thousands.
+                              maxLength: 1
+                              type: string
+                            encoding:
+                              description: Encoding is the character set of files
+                                without a byte-order mark, such as windows-1252. The
+                                default is UTF-8.
+                              maxLength: 64
+                              type: string
+                            endpoint:
+                              description: Endpoint is the URL of the S3 service.
+                              maxLength: 2048
+                              type: string
+                            format:
+                              description: Format is JSONLines or CSV. By default
+                                each file's extension decides.
+                              enum:
+                              - JSONLines
+                              - CSV
+                              - jsonl
+                              - json
+                              - csv
+                              type: string
+                            nulls:
+                              description: Nulls lists the CSV cells that mean null
+                                besides the empty one, such as NA.
+                              items:
+                                type: string
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            path:
+                              description: Path is local or starts with s3://. A source
+                                takes a file, a folder or a glob, and a sink a folder.
+                              maxLength: 2048
+                              minLength: 1
+                              type: string
+                            region:
+                              description: Region is the bucket's region.
+                              maxLength: 64
+                              type: string
+                            separator:
+                              description: Separator is the character between CSV
+                                cells. By default a file's first lines decide.
+                              maxLength: 1
+                              type: string
+                            skipLines:
+                              description: SkipLines is the number of lines, such
+                                as a title, above a CSV file's header.
+                              format: int32
+                              minimum: 0
+                              type: integer
+                            splitSize:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              description: SplitSize is the size of the pieces in
+                                which tasks share a big plain file. The default is
+                                64Mi.
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              x-kubernetes-int-or-string: true
+                            textColumns:
+                              description: TextColumns lists the CSV columns that
+                                stay text even where a cell looks like a number or
+                                a boolean.
+                              items:
+                                type: string
+                              maxItems: 1024
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            watch:
+                              description: Watch is how often to look for new files.
+                                With it the source never ends.
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              type: string
+                          required:
+                          - path
+                          type: object
+                        generator:
+                          description: Generator makes up records, the same ones on
+                            every run.
+                          properties:
+                            count:
+                              description: Count is the number of records. Without
+                                it the source never ends.
+                              format: int64
+                              minimum: 1
+                              type: integer
+                            fields:
+                              additionalProperties:
+                                description: |-
+                                  Expression is written in the expr language (https://expr-lang.org). A bare name is a field
+                                  of the record, and nulls behave as in SQL.
+                                maxLength: 8192
+                                minLength: 1
+                                type: string
+                              description: |-
+                                Fields gives each field's expression, which may use `index` (0, 1, 2, ...), `time`, random() and pick(list).
+                                Every record also has the fields `index` and `time`.
+                              maxProperties: 256
+                              type: object
+                            interval:
+                              description: Interval is how much later each record's
+                                `time` is than the one before. The default is 1s.
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              type: string
+                            seed:
+                              description: Seed chooses another run of random() and
+                                pick().
+                              format: int64
+                              type: integer
+                            start:
+                              description: Start is the `time` of the first record,
+                                in RFC 3339. The default is 2026-01-01T00:00:00Z.
+                              maxLength: 64
+                              type: string
+                          type: object
+                        kafka:
+                          description: Kafka reads JSON messages.
+                          properties:
+                            brokers:
+                              description: Brokers lists host:port addresses to start
+                                from.
+                              items:
+                                type: string
+                              maxItems: 32
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            discoverEvery:
+                              description: DiscoverEvery is the time between looks
+                                for new partitions. The default is 10s.
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              type: string
+                            group:
+                              description: Group is the consumer group that checkpointed
+                                offsets are committed to, for lag monitors.
+                              maxLength: 249
+                              type: string
+                            metadata:
+                              additionalProperties:
+                                type: string
+                              description: Metadata adds fields to each record. It
+                                maps a field's name to key, timestamp, headers, topic,
+                                partition or offset.
+                              maxProperties: 32
+                              type: object
+                            readUncommitted:
+                              description: ReadUncommitted also reads the messages
+                                of open and aborted transactions.
+                              type: boolean
+                            sasl:
+                              description: SASL logs in with a name and a password.
+                              properties:
+                                mechanism:
+                                  description: Mechanism is PLAIN, SCRAM-SHA-256 or
+                                    SCRAM-SHA-512.
+                                  enum:
+                                  - PLAIN
+                                  - SCRAM-SHA-256
+                                  - SCRAM-SHA-512
+                                  type: string
+                                secretRef:
+                                  description: SecretRef names a Secret with username
+                                    and password.
+                                  properties:
+                                    name:
+                                      description: Name is the Secret's name.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                              required:
+                              - mechanism
+                              - secretRef
+                              type: object
+                            skipDeleted:
+                              description: |-
+                                SkipDeleted goes on from a partition's first message when retention has deleted unread ones.
+                                By default that fails the job.
+                              type: boolean
+                            startFrom:
+                              description: 'StartFrom is where a job without state
+                                starts: Earliest (the default), Latest, Committed
+                                or an RFC 3339 time.'
+                              maxLength: 64
+                              type: string
+                            stopAt:
+                              description: 'StopAt makes the source end: at Latest,
+                                as of the job''s first start, or at an RFC 3339 time.'
+                              maxLength: 64
+                              type: string
+                            tls:
+                              description: 'TLS encrypts the connection. `tls: {}`
+                                trusts the system''s authorities.'
+                              properties:
+                                secretRef:
+                                  description: SecretRef names a Secret with ca.crt,
+                                    or with tls.crt and tls.key for a client certificate,
+                                    or with all three.
+                                  properties:
+                                    name:
+                                      description: Name is the Secret's name.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                serverName:
+                                  description: ServerName is the name in the brokers'
+                                    certificates, where it differs from their address.
+                                  maxLength: 253
+                                  type: string
+                              type: object
+                            topics:
+                              description: Topics lists the topics to read.
+                              items:
+                                type: string
+                              maxItems: 256
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - brokers
+                          - topics
+                          type: object
+                        name:
+                          description: Name is how steps refer to this source. It
+                            identifies the source's position across upgrades.
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+                          type: string
+                        rateLimit:
+                          description: RateLimit is the most records a second, over
+                            the whole source. By default there is no limit.
+                          format: int64
+                          minimum: 1
+                          type: integer
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of file, kafka and generator
+                        rule: (has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.generator)?1:0)==1
+                    maxItems: 32
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  steps:
+                    description: Steps change records. Each reads the one before it,
+                      unless it has `from`.
+                    items:
+                      description: PipelineStep does one thing to records.
+                      properties:
+                        aggregate:
+                          description: Aggregate sums up records by key and window.
+                          properties:
+                            fields:
+                              additionalProperties:
+                                description: |-
+                                  Expression is written in the expr language (https://expr-lang.org). A bare name is a field
+                                  of the record, and nulls behave as in SQL.
+                                maxLength: 8192
+                                minLength: 1
+                                type: string
+                              description: |-
+                                Fields gives each result field: count(), count(x), sum(x), min(x), max(x), avg(x), first(x),
+                                last(x), countDistinct(x), collect(x, limit), or an expression over these.
+                              maxProperties: 256
+                              minProperties: 1
+                              type: object
+                            key:
+                              description: Key groups the records. Without it they
+                                form one group.
+                              items:
+                                description: |-
+                                  Expression is written in the expr language (https://expr-lang.org). A bare name is a field
+                                  of the record, and nulls behave as in SQL.
+                                maxLength: 8192
+                                minLength: 1
+                                type: string
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            order:
+                              description: Order lists names from fields in the order
+                                in which they are written. The rest follow by name.
+                              items:
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            ttl:
+                              description: TTL forgets a running result this long
+                                after its key's last record. By default it is kept
+                                forever.
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              type: string
+                            window:
+                              description: Window gives one result per key and window.
+                                Without it, each record gives its key's running result.
+                              properties:
+                                every:
+                                  description: Every is the time between the starts
+                                    of two sliding windows.
+                                  maxLength: 32
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  type: string
+                                maxDuration:
+                                  description: MaxDuration ends a session this long
+                                    after its first record, even without a pause.
+                                  maxLength: 32
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  type: string
+                                session:
+                                  description: Session is the pause that ends a session.
+                                  maxLength: 32
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  type: string
+                                sliding:
+                                  description: Sliding is the length of windows that
+                                    overlap.
+                                  maxLength: 32
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  type: string
+                                timeZone:
+                                  description: TimeZone aligns windows to that zone's
+                                    clock, so that 1d runs from midnight to midnight
+                                    there. The default is UTC.
+                                  maxLength: 64
+                                  type: string
+                                tumbling:
+                                  description: Tumbling is the length of windows that
+                                    follow one another.
+                                  maxLength: 32
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  type: string
+                              type: object
+                              x-kubernetes-validations:
+                              - message: set exactly one of tumbling, sliding and
+                                  session
+                                rule: (has(self.tumbling)?1:0)+(has(self.sliding)?1:0)+(has(self.session)?1:0)==1
+                              - message: sliding and every go together
+                                rule: has(self.sliding) == has(self.every)
+                          required:
+                          - fields
+                          type: object
+                        dedupe:
+                          description: Dedupe keeps the first record of each key.
+                          properties:
+                            key:
+                              description: Key says which records count as the same.
+                              items:
+                                description: |-
+                                  Expression is written in the expr language (https://expr-lang.org). A bare name is a field
+                                  of the record, and nulls behave as in SQL.
+                                maxLength: 8192
+                                minLength: 1
+                                type: string
+                              maxItems: 32
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            ttl:
+                              description: TTL forgets a key this long after the record
+                                that was kept. By default it is never forgotten.
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              type: string
+                          required:
+                          - key
+                          type: object
+                        filter:
+                          description: Filter keeps the records for which it is true.
+                          maxLength: 8192
+                          minLength: 1
+                          type: string
+                        from:
+                          description: From names the sources and steps to read, which
+                            are merged. The default is the step before.
+                          items:
+                            description: |-
+                              StreamName is the name of a source or step. With .late or .errors after it, it stands for
+                              that one's late or bad records.
+                            maxLength: 70
+                            minLength: 1
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        join:
+                          description: Join pairs records with those of another stream
+                            that are close in time.
+                          properties:
+                            key:
+                              description: Key is computed from this step's own records.
+                              items:
+                                description: |-
+                                  Expression is written in the expr language (https://expr-lang.org). A bare name is a field
+                                  of the record, and nulls behave as in SQL.
+                                maxLength: 8192
+                                minLength: 1
+                                type: string
+                              maxItems: 32
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            type:
+                              description: Type is Inner (the default), or Left, which
+                                also passes on a record that found no partner.
+                              enum:
+                              - Inner
+                              - Left
+                              type: string
+                            with:
+                              description: With names the other stream. Its record
+                                appears in the result under that name.
+                              maxLength: 70
+                              minLength: 1
+                              type: string
+                            withKey:
+                              description: WithKey is computed from the other stream's
+                                records. The default is key.
+                              items:
+                                description: |-
+                                  Expression is written in the expr language (https://expr-lang.org). A bare name is a field
+                                  of the record, and nulls behave as in SQL.
+                                maxLength: 8192
+                                minLength: 1
+                                type: string
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            within:
+                              description: Within is the most that the two times may
+                                differ, either way.
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              type: string
+                          required:
+                          - key
+                          - with
+                          - within
+                          type: object
+                        lookup:
+                          description: Lookup adds the latest row with the same key
+                            from a table that every worker holds.
+                          properties:
+                            key:
+                              description: Key is computed from this step's own records.
+                              items:
+                                description: |-
+                                  Expression is written in the expr language (https://expr-lang.org). A bare name is a field
+                                  of the record, and nulls behave as in SQL.
+                                maxLength: 8192
+                                minLength: 1
+                                type: string
+                              maxItems: 32
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            type:
+                              description: Type is Left (the default), which passes
+                                on a record that found no row, or Inner, which does
+                                not.
+                              enum:
+                              - Inner
+                              - Left
+                              type: string
+                            with:
+                              description: With names the other stream. Its record
+                                appears in the result under that name.
+                              maxLength: 70
+                              minLength: 1
+                              type: string
+                            withKey:
+                              description: WithKey is computed from the other stream's
+                                records. The default is key.
+                              items:
+                                description: |-
+                                  Expression is written in the expr language (https://expr-lang.org). A bare name is a field
+                                  of the record, and nulls behave as in SQL.
+                                maxLength: 8192
+                                minLength: 1
+                                type: string
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-type: atomic
+                          required:
+                          - key
+                          - with
+                          type: object
+                        map:
+                          description: Map sets, keeps and drops fields.
+                          properties:
+                            drop:
+                              description: Drop lists fields to remove.
+                              items:
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            keep:
+                              description: Keep lists the only fields to pass on,
+                                in their order. One that is missing becomes null.
+                              items:
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            order:
+                              description: Order lists names from set in the order
+                                in which new fields are added. The rest follow by
+                                name.
+                              items:
+                                type: string
+                              maxItems: 256
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            set:
+                              additionalProperties:
+                                description: |-
+                                  Expression is written in the expr language (https://expr-lang.org). A bare name is a field
+                                  of the record, and nulls behave as in SQL.
+                                maxLength: 8192
+                                minLength: 1
+                                type: string
+                              description: Set gives fields new values. Every expression
+                                sees the record as it came in.
+                              maxProperties: 256
+                              type: object
+                          type: object
+                          x-kubernetes-validations:
+                          - message: set keep or drop, not both
+                            rule: '!(has(self.keep) && has(self.drop))'
+                        name:
+                          description: Name is how other steps refer to this one.
+                            It identifies the step's state across upgrades.
+                          maxLength: 63
+                          pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+                          type: string
+                        topN:
+                          description: TopN keeps the largest records of each key
+                            and window.
+                          properties:
+                            by:
+                              description: By gives the value to rank by, largest
+                                first. A record for which it is null is not ranked.
+                              maxLength: 8192
+                              minLength: 1
+                              type: string
+                            key:
+                              description: Key groups the records. Without it they
+                                form one group.
+                              items:
+                                description: |-
+                                  Expression is written in the expr language (https://expr-lang.org). A bare name is a field
+                                  of the record, and nulls behave as in SQL.
+                                maxLength: 8192
+                                minLength: 1
+                                type: string
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            limit:
+                              description: Limit is the number of records to keep.
+                              format: int32
+                              maximum: 10000
+                              minimum: 1
+                              type: integer
+                            window:
+                              description: Window says which records compete.
+                              properties:
+                                every:
+                                  description: Every is the time between the starts
+                                    of two sliding windows.
+                                  maxLength: 32
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  type: string
+                                maxDuration:
+                                  description: MaxDuration ends a session this long
+                                    after its first record, even without a pause.
+                                  maxLength: 32
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  type: string
+                                session:
+                                  description: Session is the pause that ends a session.
+                                  maxLength: 32
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  type: string
+                                sliding:
+                                  description: Sliding is the length of windows that
+                                    overlap.
+                                  maxLength: 32
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  type: string
+                                timeZone:
+                                  description: TimeZone aligns windows to that zone's
+                                    clock, so that 1d runs from midnight to midnight
+                                    there. The default is UTC.
+                                  maxLength: 64
+                                  type: string
+                                tumbling:
+                                  description: Tumbling is the length of windows that
+                                    follow one another.
+                                  maxLength: 32
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  type: string
+                              type: object
+                              x-kubernetes-validations:
+                              - message: set exactly one of tumbling, sliding and
+                                  session
+                                rule: (has(self.tumbling)?1:0)+(has(self.sliding)?1:0)+(has(self.session)?1:0)==1
+                              - message: sliding and every go together
+                                rule: has(self.sliding) == has(self.every)
+                          required:
+                          - by
+                          - limit
+                          - window
+                          type: object
+                        unnest:
+                          description: Unnest gives one record per element of an array.
+                          properties:
+                            as:
+                              description: As names the field that gets the element.
+                                The default is the last name in field.
+                              maxLength: 1024
+                              type: string
+                            field:
+                              description: Field holds the array. Dots reach into
+                                objects.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                            keepEmpty:
+                              description: KeepEmpty passes on a record whose array
+                                is empty or null, with a null element.
+                              type: boolean
+                          required:
+                          - field
+                          type: object
+                      required:
+                      - name
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of filter, map, unnest, aggregate,
+                          dedupe, join, lookup and topN
+                        rule: (has(self.filter)?1:0)+(has(self.map)?1:0)+(has(self.unnest)?1:0)+(has(self.aggregate)?1:0)+(has(self.dedupe)?1:0)+(has(self.join)?1:0)+(has(self.lookup)?1:0)+(has(self.topN)?1:0)==1
+                    maxItems: 128
+                    type: array
+                    x-kubernetes-list-type: atomic
+                required:
+                - sinks
+                - sources
+                type: object
+              restart:
+                description: Restart says how the job is started again after a failure.
+                properties:
+                  backoff:
+                    description: Backoff is the wait after the second failure in a
+                      row. It doubles with each further one. The default is 1s.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    type: string
+                  limit:
+                    description: |-
+                      Limit is the most restarts in a row. After it the job is Failed until its spec is edited.
+                      Evictions and storage errors do not count. By default there is no limit.
+                    format: int32
+                    minimum: 0
+                    type: integer
+                  maxBackoff:
+                    description: MaxBackoff bounds that wait. The default is 5m.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    type: string
+                type: object
+              restore:
+                description: Restore says where state comes from when the job's own
+                  folder is not the answer.
+                properties:
+                  checkpoint:
+                    description: Checkpoint goes back to a retained checkpoint of
+                      the job's own folder. Output since then is written again.
+                    format: int64
+                    minimum: 1
+                    type: integer
+                  dropState:
+                    description: DropState names steps whose stored state may be left
+                      behind, because they are gone or have changed.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  empty:
+                    description: Empty starts without state.
+                    type: boolean
+                  generation:
+                    description: |-
+                      Generation applies the source once more when it is higher than the last one applied.
+                      So reverting a commit never rewinds state.
+                    format: int64
+                    minimum: 0
+                    type: integer
+                  required:
+                    description: Required refuses to start without state.
+                    type: boolean
+                  savepointRef:
+                    description: SavepointRef names a Savepoint. The job waits until
+                      that has completed.
+                    properties:
+                      name:
+                        description: Name is the object's name.
+                        maxLength: 253
+                        pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  takeOver:
+                    description: TakeOver claims a folder that a job in another cluster
+                      owns, and so fences that job.
+                    type: boolean
+                  url:
+                    description: URL names a savepoint, or another job's folder, which
+                      is only read.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be s3://bucket/folder, file:///folder or memory://,
+                        with no credentials in it
+                      rule: self.matches('^(s3://[^/@]+(/.*)?|file:///.+|memory://.*)$')
+                type: object
+                x-kubernetes-validations:
+                - message: set at most one of savepointRef, url, empty and checkpoint
+                  rule: (has(self.savepointRef)?1:0)+(has(self.url)?1:0)+(has(self.empty)&&self.empty?1:0)+(has(self.checkpoint)?1:0)<=1
+                - message: empty and required contradict each other
+                  rule: '!(has(self.empty) && self.empty && has(self.required) &&
+                    self.required)'
+              savepoints:
+                description: Savepoints takes savepoints on a schedule.
+                properties:
+                  retain:
+                    description: Retain is how many completed ones are kept. Older
+                      ones are deleted with their files. The default is 7.
+                    format: int32
+                    maximum: 1000
+                    minimum: 1
+                    type: integer
+                  schedule:
+                    description: Schedule is a cron line such as "0 3 * * *", or @hourly,
+                      @daily or "@every 6h".
+                    maxLength: 128
+                    minLength: 1
+                    type: string
+                  timeZone:
+                    description: TimeZone is the schedule's zone, such as Europe/Paris.
+                      The default is UTC.
+                    maxLength: 64
+                    type: string
+                  url:
+                    description: URL is the folder under which each gets one of its
+                      own. By default they go beside the job's checkpoints.
+                    maxLength: 1024
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be s3://bucket/folder, file:///folder or memory://,
+                        with no credentials in it
+                      rule: self.matches('^(s3://[^/@]+(/.*)?|file:///.+|memory://.*)$')
+                required:
+                - schedule
+                type: object
+              state:
+                description: State says how each pod keeps state.
+                properties:
+                  backend:
+                    description: |-
+                      Backend is Pebble (the default), which spills to disk, or Heap, which keeps all state in memory.
+                      It may change at any time.
+                    enum:
+                    - Pebble
+                    - Heap
+                    type: string
+                  memory:
+                    description: Memory is each pod's budget for state. The default
+                      is 256Mi, or 0.4 of the pod's memory limit if it has one.
+                    properties:
+                      fraction:
+                        description: Fraction is the budget as a share of the pod's
+                          memory limit, in quotes, such as "0.4".
+                        maxLength: 16
+                        type: string
+                        x-kubernetes-validations:
+                        - message: must be a number between 0 and 1, such as "0.4"
+                          rule: self.matches('^0?[.][0-9]*[1-9][0-9]*$')
+                      size:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: Size is the budget, such as 512Mi.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                    type: object
+                    x-kubernetes-validations:
+                    - message: set size or fraction, not both
+                      rule: '!(has(self.size) && has(self.fraction))'
+                  tuning:
+                    description: Tuning overrides what the engine would choose by
+                      itself.
+                    properties:
+                      blockCacheSize:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: BlockCacheSize fixes the part of the budget that
+                          caches blocks read from disk.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      bloomBits:
+                        description: BloomBits is the size of the Bloom filter per
+                          key. Zero turns the filter off.
+                        format: int32
+                        maximum: 32
+                        minimum: 0
+                        type: integer
+                      compactionThreads:
+                        description: CompactionThreads is the most compactions that
+                          run at once.
+                        format: int32
+                        maximum: 64
+                        minimum: 1
+                        type: integer
+                      compression:
+                        description: Compression is None, Snappy or Zstd.
+                        enum:
+                        - None
+                        - Snappy
+                        - Zstd
+                        type: string
+                      writeBufferCount:
+                        description: WriteBufferCount is how many memtables may wait
+                          to be flushed before writes stall.
+                        format: int32
+                        maximum: 64
+                        minimum: 2
+                        type: integer
+                      writeBufferSize:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: WriteBufferSize is the size of one memtable.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                    type: object
+                type: object
+              suspend:
+                description: Suspend takes a checkpoint and removes the pods. Clearing
+                  it resumes the job from there.
+                type: boolean
+              upgrade:
+                description: Upgrade says how a change of the job is rolled out.
+                properties:
+                  autoRollback:
+                    description: |-
+                      AutoRollback returns to the last good version when a new one fails before its first checkpoint.
+                      The default is true.
+                    type: boolean
+                  savepoint:
+                    description: Savepoint takes a savepoint of the running job before
+                      it is upgraded.
+                    type: boolean
+                  timeout:
+                    description: |-
+                      Timeout is how long new pods may take to start before the job counts as stalled, and how long
+                      a new version may take to complete its first checkpoint before it counts as failed. The default is 10m.
+                    maxLength: 32
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    type: string
+                type: object
+              worker:
+                description: Worker describes the pods.
+                properties:
+                  env:
+                    description: Env sets environment variables in the worker container.
+                    items:
+                      description: EnvVar represents an environment variable present
+                        in a Container.
+                      properties:
+                        name:
+                          description: |-
+                            Name of the environment variable.
+                            May consist of any printable ASCII characters except '='.
+                          type: string
+                        value:
+                          description: |-
+                            Variable references $(VAR_NAME) are expanded
+                            using the previously defined environment variables in the container and
+                            any service environment variables. If a variable cannot be resolved,
+                            the reference in the input string will be unchanged. Double $$ are reduced
+                            to a single $, which allows for escaping the $(VAR_NAME) syntax: i.e.
+                            "$$(VAR_NAME)" will produce the string literal "$(VAR_NAME)".
+                            Escaped references will never be expanded, regardless of whether the variable
+                            exists or not.
+                            Defaults to "".
+                          type: string
+                        valueFrom:
+                          description: Source for the environment variable's value.
+                            Cannot be used if value is not empty.
+                          properties:
+                            configMapKeyRef:
+                              description: Selects a key of a ConfigMap.
+                              properties:
+                                key:
+                                  description: |-
+                                    The key to select from the ConfigMap's Data field.
+                                    Keys in the BinaryData field are not currently propagated to container env vars.
+                                  type: string
+                                name:
+                                  default: ""
+                                  description: |-
+                                    Name of the referent.
+                                    This field is effectively required, but due to backwards compatibility is
+                                    allowed to be empty. Instances of this type with an empty value here are
+                                    almost certainly wrong.
+                                    More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                                  type: string
+                                optional:
+                                  description: Specify whether the ConfigMap or its
+                                    key must be defined
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            fieldRef:
+                              description: |-
+                                Selects a field of the pod: supports metadata.name, metadata.namespace, `metadata.labels['<KEY>']`, `metadata.annotations['<KEY>']`,
+                                spec.nodeName, spec.serviceAccountName, status.hostIP, status.podIP, status.podIPs.
+                              properties:
+                                apiVersion:
+                                  description: Version of the schema the FieldPath
+                                    is written in terms of, defaults to "v1".
+                                  type: string
+                                fieldPath:
+                                  description: Path of the field to select in the
+                                    specified API version.
+                                  type: string
+                              required:
+                              - fieldPath
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            fileKeyRef:
+                              description: |-
+                                FileKeyRef selects a key of the env file.
+                                Requires the EnvFiles feature gate to be enabled.
+                              properties:
+                                key:
+                                  description: |-
+                                    The key within the env file. An invalid key will prevent the pod from starting.
+                                    The keys defined within a source may consist of any printable ASCII characters except '='.
+                                    During Alpha stage of the EnvFiles feature gate, the key size is limited to 128 characters.
+                                  type: string
+                                optional:
+                                  default: false
+                                  description: |-
+                                    Specify whether the file or its key must be defined. If the file or key
+                                    does not exist, then the env var is not published.
+                                    If optional is set to true and the specified key does not exist,
+                                    the environment variable will not be set in the Pod's containers.
+
+                                    If optional is set to false and the specified key does not exist,
+                                    an error will be returned during Pod creation.
+                                  type: boolean
+                                path:
+                                  description: |-
+                                    The path within the volume from which to select the file.
+                                    Must be relative and may not contain the '..' path or start with '..'.
+                                  type: string
+                                volumeName:
+                                  description: The name of the volume mount containing
+                                    the env file.
+                                  type: string
+                              required:
+                              - key
+                              - path
+                              - volumeName
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            resourceFieldRef:
+                              description: |-
+                                Selects a resource of the container: only resources limits and requests
+                                (limits.cpu, limits.memory, limits.ephemeral-storage, requests.cpu, requests.memory and requests.ephemeral-storage) are currently supported.
+                              properties:
+                                containerName:
+                                  description: 'Container name: required for volumes,
+                                    optional for env vars'
+                                  type: string
+                                divisor:
+                                  anyOf:
+                                  - type: integer
+                                  - type: string
+                                  description: Specifies the output format of the
+                                    exposed resources, defaults to "1"
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  x-kubernetes-int-or-string: true
+                                resource:
+                                  description: 'Required: resource to select'
+                                  type: string
+                              required:
+                              - resource
+                              type: object
+                              x-kubernetes-map-type: atomic
+                            secretKeyRef:
+                              description: Selects a key of a secret in the pod's
+                                namespace
+                              properties:
+                                key:
+                                  description: The key of the secret to select from.  Must
+                                    be a valid secret key.
+                                  type: string
+                                name:
+                                  default: ""
+                                  description: |-
+                                    Name of the referent.
+                                    This field is effectively required, but due to backwards compatibility is
+                                    allowed to be empty. Instances of this type with an empty value here are
+                                    almost certainly wrong.
+                                    More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                                  type: string
+                                optional:
+                                  description: Specify whether the Secret or its key
+                                    must be defined
+                                  type: boolean
+                              required:
+                              - key
+                              type: object
+                              x-kubernetes-map-type: atomic
+                          type: object
+                      required:
+                      - name
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  envFrom:
+                    description: EnvFrom sets environment variables from ConfigMaps
+                      and Secrets.
+                    items:
+                      description: EnvFromSource represents the source of a set of
+                        ConfigMaps or Secrets
+                      properties:
+                        configMapRef:
+                          description: The ConfigMap to select from
+                          properties:
+                            name:
+                              default: ""
+                              description: |-
+                                Name of the referent.
+                                This field is effectively required, but due to backwards compatibility is
+                                allowed to be empty. Instances of this type with an empty value here are
+                                almost certainly wrong.
+                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              type: string
+                            optional:
+                              description: Specify whether the ConfigMap must be defined
+                              type: boolean
+                          type: object
+                          x-kubernetes-map-type: atomic
+                        prefix:
+                          description: |-
+                            Optional text to prepend to the name of each environment variable.
+                            May consist of any printable ASCII characters except '='.
+                          type: string
+                        secretRef:
+                          description: The Secret to select from
+                          properties:
+                            name:
+                              default: ""
+                              description: |-
+                                Name of the referent.
+                                This field is effectively required, but due to backwards compatibility is
+                                allowed to be empty. Instances of this type with an empty value here are
+                                almost certainly wrong.
+                                More info: https://kubernetes.io/docs/concepts/overview/working-with-objects/names/#names
+                              type: string
+                            optional:
+                              description: Specify whether the Secret must be defined
+                              type: boolean
+                          type: object
+                          x-kubernetes-map-type: atomic
+                      type: object
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  localStorage:
+                    description: LocalStorage is the volume that caches state. By
+                      default it is an emptyDir with no bound.
+                    properties:
+                      size:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: Size bounds the cache. State beyond it lives
+                          in checkpoint storage alone.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      storageClassName:
+                        description: |-
+                          StorageClassName gives each pod a volume claim of this class in place of an emptyDir, as for local SSD.
+                          The claim asks for a quarter more than size, to leave room for compaction.
+                        maxLength: 253
+                        type: string
+                    type: object
+                  logLevel:
+                    description: LogLevel is debug, info (the default), warn or error.
+                    enum:
+                    - debug
+                    - info
+                    - warn
+                    - error
+                    type: string
+                  podTemplate:
+                    description: |-
+                      PodTemplate holds a pod's metadata and spec, which are merged over the operator's as `kubectl patch` would.
+                      The worker's container is named "worker".
+                    type: object
+                    x-kubernetes-preserve-unknown-fields: true
+                  resources:
+                    description: Resources are the worker container's. By default
+                      it requests a little CPU, and memory to fit state.memory.
+                    properties:
+                      claims:
+                        description: |-
+                          Claims lists the names of resources, defined in spec.resourceClaims,
+                          that are used by this container.
+
+                          This field depends on the
+                          DynamicResourceAllocation feature gate.
+
+                          This field is immutable. It can only be set for containers.
+                        items:
+                          description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                          properties:
+                            name:
+                              description: |-
+                                Name must match the name of one entry in pod.spec.resourceClaims of
+                                the Pod where this field is used. It makes that resource available
+                                inside a container.
+                              type: string
+                            request:
+                              description: |-
+                                Request is the name chosen for a request in the referenced claim.
+                                If empty, everything from the claim is made available, otherwise
+                                only the result of this request.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      limits:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Limits describes the maximum amount of compute resources allowed.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                      requests:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Requests describes the minimum amount of compute resources required.
+                          If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                          otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                    type: object
+                  serviceAccountName:
+                    description: ServiceAccountName is the pods' identity, for IRSA
+                      or workload identity. They get no Kubernetes API token.
+                    maxLength: 253
+                    type: string
+                  slots:
+                    description: Slots is the number of tasks per step in each pod.
+                      About one per CPU is right. The default is 1.
+                    format: int32
+                    maximum: 256
+                    minimum: 1
+                    type: integer
+                type: object
+            type: object
+            x-kubernetes-validations:
+            - message: set exactly one of pipeline and image
+              rule: has(self.pipeline) != has(self.image)
+            - message: args needs image
+              rule: '!has(self.args) || has(self.image)'
+            - message: parallelism times worker.slots may not exceed maxParallelism
+              rule: 'self.parallelism * (has(self.worker) && has(self.worker.slots)
+                ? self.worker.slots : 1) <= self.maxParallelism'
+            - message: autoscale.max times worker.slots may not exceed maxParallelism
+              rule: '!has(self.autoscale) || self.autoscale.max * (has(self.worker)
+                && has(self.worker.slots) ? self.worker.slots : 1) <= self.maxParallelism'
+          status:
+            default:
+              observedGeneration: -1
+            description: Status is what the job is doing.
+            properties:
+              conditions:
+                description: Conditions hold the details, Ready first of all.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              desiredParallelism:
+                description: DesiredParallelism is the autoscaler's choice.
+                format: int32
+                type: integer
+              lastCheckpoint:
+                description: LastCheckpoint is the newest completed checkpoint. While
+                  nothing else changes it may lag by up to 15 seconds.
+                properties:
+                  duration:
+                    description: Duration is how long it took.
+                    type: string
+                  id:
+                    description: ID rises with each checkpoint.
+                    format: int64
+                    type: integer
+                  sizeBytes:
+                    description: SizeBytes is the size of all its files.
+                    format: int64
+                    type: integer
+                  time:
+                    description: Time is when it was taken.
+                    format: date-time
+                    type: string
+                  uploadedBytes:
+                    description: UploadedBytes is the part of that which was new.
+                    format: int64
+                    type: integer
+                required:
+                - duration
+                - id
+                - sizeBytes
+                - time
+                - uploadedBytes
+                type: object
+              lastFailure:
+                description: LastFailure is the latest failure, even if the job has
+                  recovered since.
+                properties:
+                  message:
+                    description: Message is its cause.
+                    type: string
+                  reason:
+                    description: Reason classifies the failure.
+                    type: string
+                  time:
+                    description: Time is when the operator saw it.
+                    format: date-time
+                    type: string
+                required:
+                - message
+                - reason
+                - time
+                type: object
+              lastRescale:
+                description: LastRescale is the latest change of parallelism.
+                properties:
+                  from:
+                    description: From is the number of pods before.
+                    format: int32
+                    type: integer
+                  pauseMillis:
+                    description: PauseMillis is the time from the stop of the old
+                      sources until every new task had restored.
+                    format: int64
+                    type: integer
+                  time:
+                    description: Time is when the job ran again.
+                    format: date-time
+                    type: string
+                  to:
+                    description: To is the number of pods after.
+                    format: int32
+                    type: integer
+                required:
+                - from
+                - pauseMillis
+                - time
+                - to
+                type: object
+              lastScheduleTime:
+                description: LastScheduleTime is when a scheduled savepoint was last
+                  due.
+                format: date-time
+                type: string
+              ledger:
+                description: Ledger is the operator's own memory of the job. Its form
+                  may change with any release.
+                type: object
+                x-kubernetes-preserve-unknown-fields: true
+              location:
+                description: Location is the job's folder in storage.
+                type: string
+              observedGeneration:
+                description: ObservedGeneration is the generation of the spec that
+                  this status describes.
+                format: int64
+                type: integer
+              parallelism:
+                description: Parallelism is the number of pods that the job last ran
+                  on, and zero when it is suspended.
+                format: int32
+                type: integer
+              phase:
+                description: Phase is Pending, Starting, Running, Rescaling, Upgrading,
+                  Recovering, Suspended, Finished or Failed.
+                type: string
+              restarts:
+                description: Restarts counts the times that the job was started again
+                  after a failure or the loss of a pod.
+                format: int32
+                type: integer
+              selector:
+                description: Selector is the label selector of the job's pods.
+                type: string
+              workers:
+                description: Workers names the pods that run the job. The first is
+                  the lead.
+                items:
+                  type: string
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+        required:
+        - spec
+        type: object
+        x-kubernetes-validations:
+        - message: metadata.name may have at most 63 characters, because it becomes
+            a label
+          rule: self.metadata.name.size() <= 63
+    served: true
+    storage: true
+    subresources:
+      scale:
+        labelSelectorPath: .status.selector
+        specReplicasPath: .spec.parallelism
+        statusReplicasPath: .status.parallelism
+      status: {}

@@ -1,0 +1,164 @@
+package install_test
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+	"sigs.k8s.io/yaml"
+
+	"github.com/weirstream/weir/controllers/jobspec"
+	"github.com/weirstream/weir/internal/testenv"
+)
+
+const chart = root + "/charts/weir"
+
+// objects indexes manifests by kind, namespace and name.
+func objects(t *testing.T, manifests string) map[string]map[string]any {
+	t.Helper()
+	all := map[string]map[string]any{}
+	for document := range strings.SplitSeq(manifests, "\n---\n") {
+		var u unstructured.Unstructured
+		must(t, yaml.Unmarshal([]byte(document), &u.Object))
+		if u.Object != nil {
+			all[u.GetKind()+"/"+u.GetNamespace()+"/"+u.GetName()] = u.Object
+		}
+	}
+	return all
+}
+
+func render(t *testing.T, flags ...string) string {
+	t.Helper()
+	return run(t, "helm", append([]string{"template", "weir", chart, "--namespace", "weir-system", "--kube-version", "1.34.0"}, flags...)...)
+}
+
+func TestChartMatchesKustomize(t *testing.T) {
+	// Each tool has its own way to replace the operator's pods when its defaults change, and only Helm's needs annotations.
+	hashed := regexp.MustCompile(`weir-defaults-\w+`).ReplaceAllString(run(t, "kubectl", "kustomize", root+"/config/default"), "weir-defaults")
+	helmOnly := regexp.MustCompile(`(?m)^ *(annotations:\n *checksum/defaults|helm.sh/resource-policy|argocd.argoproj.io/sync-options|imagePullPolicy): .*\n`)
+	want, got := objects(t, helmOnly.ReplaceAllString(hashed, "")), objects(t, helmOnly.ReplaceAllString(render(t), ""))
+	delete(want, "Namespace//weir-system")
+	for _, all := range []map[string]map[string]any{want, got} {
+		delete(all["ConfigMap/weir-system/weir-defaults"], "data")
+	}
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Errorf("the chart differs from config/default; run `make generate`:\n%s", diff)
+	}
+}
+
+func TestChartRefusesMisspeltValues(t *testing.T) {
+	if out, err := try(t, "helm", "lint", chart, "--kube-version", "1.34.0", "--set", "watchNamespace=shop"); err == nil || !strings.Contains(out, "watchNamespace") {
+		t.Errorf("got %v: %s", err, out)
+	}
+	run(t, "helm", "lint", "--strict", chart, "--kube-version", "1.34.0")
+}
+
+func TestChartWrapsTheMonitoringFiles(t *testing.T) {
+	all := objects(t, render(t, "--set", "monitoring.podMonitors=true,monitoring.alerts=true,monitoring.dashboard=true,monitoring.labels.release=metrics"))
+	want := objects(t, run(t, "kubectl", "kustomize", root+"/config/prometheus"))
+	want["PrometheusRule/weir-system/weir"] = map[string]any{"spec": parse[any](t, "config/prometheus/alerts.yaml")}
+	want["ConfigMap/weir-system/weir-dashboard"] = map[string]any{"data": map[string]any{"weir.json": read(t, "config/grafana/weir.json")}}
+	for _, name := range slices.Sorted(maps.Keys(want)) {
+		if label, _, _ := unstructured.NestedString(all[name], "metadata", "labels", "release"); label != "metrics" {
+			t.Errorf("%s is missing, or lacks the label", name)
+		}
+		for _, part := range []string{"spec", "data"} {
+			if diff := cmp.Diff(want[name][part], all[name][part]); diff != "" {
+				t.Errorf("%s differs from config/; run `make generate`:\n%s", name, diff)
+			}
+		}
+	}
+}
+
+// startCluster starts an API server, and points kubectl and helm at it.
+func startCluster(t *testing.T) {
+	t.Helper()
+	env := &envtest.Environment{UseExistingCluster: new(false)}
+	env.ControlPlane.GetAPIServer().Path = testenv.Binary(t, "kube-apiserver")
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: testenv.Binary(t, "etcd")}
+	env.ControlPlaneStartTimeout, env.ControlPlaneStopTimeout = patience, patience
+	_, err := env.Start()
+	must(t, err)
+	t.Cleanup(func() { must(t, env.Stop()) })
+	home := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(home, "kubeconfig"), env.KubeConfig, 0o600))
+	t.Setenv("KUBECONFIG", filepath.Join(home, "kubeconfig"))
+	t.Setenv("KUBECACHEDIR", home)
+}
+
+func applyJob(t *testing.T, namespace string) {
+	t.Helper()
+	job := filepath.Join(t.TempDir(), "job.yaml")
+	must(t, os.WriteFile(job, []byte("{apiVersion: weirstream.io/v1alpha1, kind: StreamJob, metadata: {name: orders}, spec: {image: orders}}"), 0o600))
+	run(t, "kubectl", "wait", "--for=condition=Established", "crd", "--all", "--timeout", patience.String())
+	run(t, "kubectl", "apply", "-n", namespace, "-f", job)
+}
+
+// checkOperator checks what the operator in home may do in a namespace.
+func checkOperator(t *testing.T, home, namespace string, serves bool) {
+	t.Helper()
+	for _, right := range []struct {
+		verb, resource string
+		want           bool
+	}{{"create", "pods", serves}, {"watch", "streamjobs.weirstream.io", serves}, {"get", "secrets", false}} {
+		out, _ := try(t, "kubectl", "auth", "can-i", right.verb, right.resource, "-n", namespace, "--as", "system:serviceaccount:"+home+":weir-operator")
+		if want := map[bool]string{true: "yes", false: "no"}[right.want]; !strings.HasPrefix(out, want) {
+			t.Errorf("may it %s %s in %s? got %q, want %s", right.verb, right.resource, namespace, out, want)
+		}
+	}
+}
+
+func TestKustomizeInstalls(t *testing.T) {
+	startCluster(t)
+	// A pod template that breaks the namespace's security level draws a warning.
+	run(t, "kubectl", "create", "namespace", "weir-system")
+	run(t, "kubectl", "label", "namespace", "weir-system", "pod-security.kubernetes.io/warn=restricted")
+	run(t, "kubectl", "apply", "--server-side", "--warnings-as-errors", "-k", root+"/config/default")
+	applyJob(t, "default")
+	checkOperator(t, "weir-system", "default", true)
+}
+
+func TestChartInstallsUpgradesAndKeepsJobs(t *testing.T) {
+	startCluster(t)
+	run(t, "kubectl", "create", "namespace", "shop")
+	install := []string{"upgrade", "--install", "weir", chart, "--namespace", "streams", "--create-namespace"}
+	run(t, "helm", install...)
+	applyJob(t, "shop")
+	checkOperator(t, "streams", "default", true)
+
+	get := func(object, path string) string {
+		return run(t, "kubectl", "get", "-n", "streams", object, "-o", "jsonpath="+path)
+	}
+	checksum := get("deployment/weir-operator", "{.spec.template.metadata.annotations}")
+	run(t, "helm", append(install, "--set", "watchNamespaces={shop,streams},defaults.checkpoint.interval=30s,image.tag=next,replicas=1",
+		"--set", "resources.limits.memory=1Gi,nodeSelector.pool=system,extraArgs={--log-level=debug},podLabels.team=data")...)
+	checkOperator(t, "streams", "shop", true)
+	checkOperator(t, "streams", "default", false)
+	deployment := get("deployment/weir-operator", "{.spec}")
+	for _, want := range []string{
+		`"--watch-namespaces=shop,streams","--log-level=debug"`, `"localhost/weir:next"`, `"replicas":1`, `"memory":"1Gi"`, `"pool":"system"`, `"team":"data"`,
+	} {
+		if !strings.Contains(deployment, want) {
+			t.Errorf("the deployment lacks %s: %s", want, deployment)
+		}
+	}
+	defaults := get("configmap/weir-defaults", `{.data.defaults\.yaml}`)
+	if _, err := jobspec.ParseDefaults([]byte(defaults)); err != nil || !strings.Contains(defaults, "30s") || strings.Contains(deployment, checksum) {
+		t.Errorf("new defaults do not reach the operator: %q, %v", defaults, err)
+	}
+	if guard := get("validatingadmissionpolicy/weir-secret-guard", "{.spec}"); !strings.Contains(guard, "serviceaccount:streams:weir-operator") {
+		t.Errorf("the guard watches another operator: %s", guard)
+	}
+
+	run(t, "helm", "uninstall", "weir", "--namespace", "streams")
+	checkOperator(t, "streams", "shop", false)
+	run(t, "helm", install...)
+	run(t, "kubectl", "get", "-n", "shop", "streamjob/orders")
+}
