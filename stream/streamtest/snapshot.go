@@ -2,6 +2,7 @@ package streamtest
 
 import (
 	"encoding/json"
+	"errors"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/statebackend"
+	"github.com/weirstream/weir/statebackend/inspect"
 	"github.com/weirstream/weir/worker/graph"
 )
 
@@ -59,8 +61,30 @@ func (h *Harness) Rescale(n int) {
 	})
 }
 
+// Entries takes a checkpoint, and counts what the named step has in it: values, elements of lists and
+// maps, and timers, without what has expired. Use it to test that a step frees its state.
+func (h *Harness) Entries(step string) (n int) {
+	h.t.Helper()
+	h.Counts(step) // refuses an unknown name
+	h.do(func() {
+		manifest := h.attempt.checkpoint()
+		stored, err := inspect.Open(h.attempt.files, manifest)
+		check(err)
+		err = stored.Scan(h.attempt.ctx, manifest.Step(step), func(row *inspect.Row) error {
+			if !row.Expired {
+				n++
+			}
+			return nil
+		})
+		check(errors.Join(err, stored.Close()))
+	})
+	return n
+}
+
 func (a *attempt) checkpoint() *checkpoint.Manifest {
-	m := checkpoint.Manifest{Format: checkpoint.Format, ID: a.h.storage.serial.Add(1), MaxParallelism: keygroup.DefaultCount}
+	m := checkpoint.Manifest{
+		Format: checkpoint.Format, ID: a.h.storage.serial.Add(1), Time: a.h.Now(), MaxParallelism: keygroup.DefaultCount,
+	}
 	a.eachOperator(func(op *graph.Operator) {
 		if op.Prepare != nil {
 			op.Prepare(graph.Barrier{Checkpoint: m.ID})
