@@ -147,6 +147,17 @@ func TestAChangedFileIsNeverMisread(t *testing.T) {
 	})
 }
 
+func TestAFileThatEndsEarlyIsAnErrorEvenIfItIsThenGone(t *testing.T) {
+	f := onDisk(t)
+	f.put("a.jsonl", strings.Repeat("1\n", 9000))
+	source := f.asText("a.jsonl")
+	r := must(source.Open(t.Context(), f.discover(source)[0]))(t)
+	defer r.Close()
+	f.check(errors.Join(os.Truncate(f.URL()+"/a.jsonl", 10_000), f.Delete(t.Context(), "a.jsonl")))
+	_, err := streamtest.Read(t.Context(), r, 9999)
+	f.wantError(err, "only 10000 of its 18000 bytes")
+}
+
 func TestFaultsInJSONLinesNameTheirCause(t *testing.T) {
 	f := onDisk(t)
 	for content, want := range map[string]string{

@@ -87,9 +87,9 @@ func (t *text) Close() error {
 
 // storedBytes counts what is read of a file, and makes a long read on disk heed its context.
 type storedBytes struct {
-	ctx    context.Context
-	body   io.ReadCloser
-	offset int64
+	ctx          context.Context
+	body         io.ReadCloser
+	offset, size int64
 }
 
 func (s *storedBytes) Read(p []byte) (int, error) {
@@ -97,7 +97,10 @@ func (s *storedBytes) Read(p []byte) (int, error) {
 		return 0, err
 	}
 	n, err := s.body.Read(p)
-	s.offset += int64(n)
+	// An early EOF, even that of a broken connection wrapped in another error, must not end a split.
+	if s.offset += int64(n); errors.Is(err, io.EOF) && s.offset < s.size {
+		err = fmt.Errorf("only %d of its %d bytes could be read (%s); was it changed while it was being read?", s.offset, s.size, err.Error())
+	}
 	return n, err
 }
 
@@ -107,7 +110,7 @@ func (in *input) openAt(ctx context.Context, offset int64) (*text, error) {
 	if err != nil {
 		return nil, err
 	}
-	stored := &storedBytes{ctx, body, offset}
+	stored := &storedBytes{ctx, body, offset, in.Size}
 	return &text{Reader: stored, stored: stored, direct: true, release: func() {}}, nil
 }
 
