@@ -73,7 +73,14 @@ func New(job *v1alpha1.StreamJob, defaults jobspec.Defaults, stockImage string) 
 }
 
 // Digest returns what [Revision.Digest] is for a job's spec.
-func Digest(job *v1alpha1.StreamJob) (string, error) { return digest(job.UID, restartable(&job.Spec)) }
+func Digest(job *v1alpha1.StreamJob) (string, error) {
+	// Encoding drops empty lists, and a second time the sections that held nothing else.
+	plain, err := jobspec.Defaults{}.Apply(new(restartable(&job.Spec)))
+	if err != nil {
+		return "", err
+	}
+	return digest(job.UID, plain)
+}
 
 // restartable returns the part of a spec that workers must restart for.
 func restartable(spec *v1alpha1.StreamJobSpec) v1alpha1.StreamJobSpec {
