@@ -2,6 +2,7 @@ package worker
 
 import (
 	"context"
+	"math"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -93,9 +94,11 @@ func (w *Worker) prepare(ctx context.Context, request control.Preparation) error
 
 // peek returns the state that a job would take over, and the folder that holds it.
 func peek(ctx context.Context, g *graph.Graph, job jobconfig.Config, folder *checkpoint.Folder) (stored *checkpoint.Manifest, holder *checkpoint.Folder, err error) {
-	_, holder, err = folder.Peek(ctx, lead.ClaimFor(job, func(offered *checkpoint.Manifest, applying bool) (err error) {
+	claim := lead.ClaimFor(job, func(offered *checkpoint.Manifest, applying bool) (err error) {
 		stored, err = g.Adopt(job, offered, applying)
 		return err
-	}))
+	})
+	claim.Sequence = math.MaxUint64 // the deployment that follows will be newer than any so far
+	_, holder, err = folder.Peek(ctx, claim)
 	return stored, holder, err
 }
