@@ -72,3 +72,10 @@ groups:
         annotations:
           summary: Over 1% of the records of {{ $labels.step }} in job {{ $labels.job_namespace }}/{{ $labels.job_name }} are late or bad.
           description: Raise eventTime.maxDelay, or look at the step's late and errors outputs.
+      - alert: WeirSavepointFailed
+        expr: max by (job_namespace, job_name) (weir_job_savepoints{phase="Failed"}) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A Savepoint of job {{ $labels.job_namespace }}/{{ $labels.job_name }} has failed.
+          description: Its Ready condition gives the cause. Deleting it ends this alert.

@@ -107,3 +107,13 @@ tests:
         eval_time: 30m
         exp_samples:
           - {labels: '{job_namespace="shop", job_name="sick", step="in", severity="warning"}', value: 1}
+
+  - interval: 1m
+    input_series:
+      - {series: 'weir_job_savepoints{job_namespace="shop", job_name="sick", phase="Failed"}', values: 1+0x90}
+      - {series: 'weir_job_savepoints{job_namespace="shop", job_name="well", phase="Completed"}', values: 3+0x90}
+    promql_expr_test:
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="WeirSavepointFailed", alertstate="firing"})
+        eval_time: 10m
+        exp_samples:
+          - {labels: '{job_namespace="shop", job_name="sick", severity="warning"}', value: 1}
