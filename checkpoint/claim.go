@@ -29,7 +29,8 @@ type Claim struct {
 	Restore jobconfig.Restore
 	// Accept, if not nil, can refuse the claim before anything is written. Its error is returned as it is.
 	// It gets the manifest to be restored, or nil for an empty start, and whether the restore settings
-	// chose that. It is called again whenever the claim loses a race.
+	// chose that. If they did, it may drop steps from the manifest, which are then not copied.
+	// It is called again whenever the claim loses a race.
 	Accept func(m *Manifest, applied bool) error
 }
 
@@ -133,7 +134,7 @@ func (f *Folder) Claim(ctx context.Context, c Claim) (*Head, error) {
 		if err == nil {
 			return head, nil
 		}
-		if !errors.Is(err, objstore.ErrConflict) && !p.holder.outdated(ctx, p.manifest, err) {
+		if !errors.Is(err, objstore.ErrConflict) && !p.holder.Outdated(ctx, p.manifest, err) {
 			return nil, err
 		}
 		lost = err

@@ -59,14 +59,18 @@ func (m *Manifest) check() error {
 		return fmt.Errorf("maxParallelism %d is out of range", m.MaxParallelism)
 	}
 	for part := range partsOf(m.Steps) {
+		ranges := []keygroup.Range{part.Groups}
 		for _, tablet := range part.Tablets {
-			if g := tablet.Groups; g.Start < 0 || g.End < g.Start || g.End > m.MaxParallelism {
-				return fmt.Errorf("the key groups %s are out of range", g)
-			}
+			ranges = append(ranges, tablet.Groups)
 			for local := range tablet.Files {
 				if !objstore.ValidName(local) {
 					return fmt.Errorf("the file name %q leaves its folder", local)
 				}
+			}
+		}
+		for _, groups := range ranges {
+			if groups.Start < 0 || groups.End < groups.Start || groups.End > m.MaxParallelism {
+				return fmt.Errorf("the key groups %s are out of range", groups)
 			}
 		}
 	}

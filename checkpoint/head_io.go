@@ -81,8 +81,8 @@ func (f *Folder) overtaken(ctx context.Context, seen storedHead, err error) bool
 	return err == nil && now.version != seen.version
 }
 
-// outdated reports whether err may be no damage, but the cleanup of a running job that no longer retains m.
-func (f *Folder) outdated(ctx context.Context, m *Manifest, err error) bool {
+// Outdated reports whether err may be no damage, but the cleanup of a running job that no longer retains m.
+func (f *Folder) Outdated(ctx context.Context, m *Manifest, err error) bool {
 	if m == nil || !hasReason(err, control.ReasonDamagedState) {
 		return false
 	}

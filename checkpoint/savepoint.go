@@ -56,7 +56,7 @@ func (f *Folder) SaveLatest(ctx context.Context, dest *Folder, id string) error 
 			if err != nil {
 				return nil, err
 			}
-			if err = dest.copyMissing(ctx, f, m, have, nil); !f.outdated(ctx, m, err) {
+			if err = dest.copyMissing(ctx, f, m, have, nil); !f.Outdated(ctx, m, err) {
 				return m, err
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"os"
 
 	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/internal/objstore"
 )
 
@@ -19,10 +20,17 @@ type Destination struct {
 	Storage objstore.Config
 	// ID names the savepoint, so that copying again is harmless. When it is empty, one is made up.
 	ID string
+	// MaxParallelism, unless zero, is the copy's number of key groups.
+	MaxParallelism int
+	// Compact leaves expired and deleted rows behind.
+	Compact bool
 }
 
 // Copy makes a savepoint of from, and returns its manifest.
 func Copy(ctx context.Context, from Source, to Destination) (*checkpoint.Manifest, error) {
+	if to.MaxParallelism < 0 || to.MaxParallelism > keygroup.MaxCount {
+		return nil, fmt.Errorf("maxParallelism is %d, but must lie between 1 and %d", to.MaxParallelism, keygroup.MaxCount)
+	}
 	source, err := checkpoint.OpenFolder(from.URL, from.Storage)
 	if err != nil {
 		return nil, err
@@ -41,6 +49,14 @@ func Copy(ctx context.Context, from Source, to Destination) (*checkpoint.Manifes
 	switch {
 	case err != nil && storedID != id:
 		return nil, err
+	case to.Compact || to.MaxParallelism != 0:
+		err = dest.WriteSavepoint(ctx, id, func(files *checkpoint.Files) (rewritten *checkpoint.Manifest, err error) {
+			err = from.read(ctx, func(s stored) error {
+				rewritten, err = s.Rewrite(ctx, files, cmp.Or(to.MaxParallelism, s.manifest.MaxParallelism), to.Compact)
+				return err
+			})
+			return rewritten, err
+		})
 	case from.Checkpoint != 0:
 		err = source.Savepoint(ctx, m, dest, id, nil)
 	default:

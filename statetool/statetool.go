@@ -7,9 +7,12 @@ package statetool
 
 import (
 	"context"
+	"errors"
+	"fmt"
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/statebackend/inspect"
 )
 
 // A Source names a savepoint, or a checkpoint in a job's folder.
@@ -25,4 +28,46 @@ func (s Source) manifest(ctx context.Context, folder *checkpoint.Folder) (*check
 		return folder.Checkpoint(ctx, s.Checkpoint)
 	}
 	return folder.Latest(ctx)
+}
+
+// stored is a source that is open for reading.
+type stored struct {
+	*inspect.Snapshot
+	folder   *checkpoint.Folder
+	manifest *checkpoint.Manifest
+}
+
+// read calls use with the source open.
+func (s Source) read(ctx context.Context, use func(stored) error) error {
+	folder, err := checkpoint.OpenFolder(s.URL, s.Storage)
+	if err != nil {
+		return err
+	}
+	m, err := s.manifest(ctx, folder)
+	if err != nil {
+		return err
+	}
+	snapshot, err := inspect.Open(folder.Files(0, 0), m)
+	if err != nil {
+		return err
+	}
+	if err = use(stored{snapshot, folder, m}); folder.Outdated(ctx, m, err) {
+		err = fmt.Errorf("the running job dropped checkpoint %d while it was being read; make a savepoint with `weir state copy`, and read that", m.ID)
+	}
+	return errors.Join(err, snapshot.Close())
+}
+
+// steps returns the step of that name, or all for an empty name.
+func (s stored) steps(name string) ([]*checkpoint.Step, error) {
+	var chosen []*checkpoint.Step
+	var names []string
+	for i, step := range s.manifest.Steps {
+		if names = append(names, step.Name); name == "" || name == step.Name {
+			chosen = append(chosen, &s.manifest.Steps[i])
+		}
+	}
+	if name != "" && len(chosen) == 0 {
+		return nil, fmt.Errorf("checkpoint %d has no step %q; its steps are %q", s.manifest.ID, name, names)
+	}
+	return chosen, nil
 }

@@ -19,7 +19,7 @@ S3 is reached through AWS_ENDPOINT_URL, AWS_REGION, AWS_ACCESS_KEY_ID and AWS_SE
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(newStateCopyCommand(), newStateDeleteCommand())
+	command.AddCommand(newStateListCommand(), newStateGetCommand(), newStateExportCommand(), newStateCopyCommand(), newStateDeleteCommand())
 	return command
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/dustin/go-humanize"
@@ -19,16 +20,27 @@ func newStateCopyCommand() *cobra.Command {
 		Short: "Make a savepoint of a checkpoint or of another savepoint",
 		Long: `Make a savepoint of a checkpoint or of another savepoint.
 
-DEST must be empty, and may be in another store. Within one S3 server, no file is downloaded.`,
-		Example: "  weir state copy s3://weir/checkpoints/default/edits ./edits-backup",
-		Args:    takes(2),
+DEST must be empty, and may be in another store. If DEST_AWS_ENDPOINT_URL or DEST_AWS_ACCESS_KEY_ID
+is set, DEST is reached through the DEST_AWS_ variables alone. Within one S3 server no file is
+downloaded, except with --max-parallelism or --compact, which rewrite every row.`,
+		Example: `  weir state copy s3://weir/checkpoints/default/edits ./edits-backup
+  weir state copy ./edits-backup ./edits-wider --max-parallelism 2880 --compact`,
+		Args: takes(2),
 	}
 	var to statetool.Destination
 	flags := command.Flags()
 	flags.StringVar(&to.ID, "id", "", "name the savepoint, so that the same copy succeeds again without doing anything")
+	flags.IntVar(&to.MaxParallelism, "max-parallelism", 0, "divide the copy into `N` key groups")
+	flags.BoolVar(&to.Compact, "compact", false, "leave expired and deleted rows behind")
 	report := flags.String("report", "", reportUsage)
 	return reading(command, func(from statetool.Source, args []string) error {
 		to.URL, to.Storage = args[0], from.Storage
+		if own := objstore.FromEnvWithPrefix("DEST_"); own.Endpoint != "" || own.AccessKeyID != "" {
+			to.Storage = own
+		}
+		if flags.Changed("max-parallelism") && to.MaxParallelism == 0 {
+			return errors.New("--max-parallelism must be at least 1")
+		}
 		saved, err := statetool.Copy(command.Context(), from, to)
 		if err := statetool.Report(*report, saved, err); err != nil {
 			return err
