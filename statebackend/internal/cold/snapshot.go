@@ -88,6 +88,10 @@ func (p *Snapshot) link(t *tablet, notes Notes) error {
 
 // copyManifest makes an object of a manifest, or reuses the last if nothing has changed.
 func (s *Store) copyManifest(t *tablet, from, to string) error {
+	// Pebble's checkpoint copies nothing of a manifest that it has not written itself.
+	if path.Base(from) == t.restoredManifest {
+		return s.fs.Link(t.manifestCopy(), to)
+	}
 	file, err := s.fs.Open(from)
 	if err != nil {
 		return err

@@ -8,6 +8,7 @@
 package cold
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -187,7 +188,8 @@ func (s *Store) tabletOf(group int) *tablet {
 	panic(fmt.Errorf("a key of group %d reached the task that owns groups %v", group, s.config.Groups))
 }
 
-// Get calls read with the value of a row, if there is one. The value lasts only for that call.
+// Get calls read with the value of a row, if there is one. The value lasts only for that call,
+// and counts only if Get returns nil.
 func (s *Store) Get(key []byte, read func(value []byte) error) error {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
@@ -203,9 +205,10 @@ func (s *Store) Get(key []byte, read func(value []byte) error) error {
 	if err != nil {
 		return s.explain(err)
 	}
-	defer closer.Close()
 	s.traffic.found.Add(1)
-	return read(value)
+	err = read(value)
+	// If a separated value cannot be read, Pebble's Get returns an empty one, and only Close tells.
+	return cmp.Or(s.explain(closer.Close()), err)
 }
 
 // Cursor is the row that a scan is at. Its bytes last until the scan moves on.

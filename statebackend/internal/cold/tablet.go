@@ -38,6 +38,8 @@ type tablet struct {
 	// replaced counts the rows overwritten since the last full compaction.
 	replaced   uint64
 	compacting atomic.Bool
+	// restoredManifest names the manifest that the database was opened from. Its first change starts another.
+	restoredManifest string
 	// manifest is the hash of the manifest in the last snapshot.
 	manifest [32]byte
 }
@@ -129,6 +131,7 @@ func (s *Store) attach(t *tablet, name string, file checkpoint.File) error {
 	case !isManifest:
 		return s.fs.Attach(path.Join(t.dir, name), s.config.Source, file)
 	}
+	t.restoredManifest = name
 	if err := s.fs.Attach(t.manifestCopy(), s.config.Source, file); err != nil {
 		return err
 	}

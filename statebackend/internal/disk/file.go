@@ -71,6 +71,12 @@ func (r *reader) ReadAt(p []byte, off int64) (int, error) {
 	n := max(0, min(int64(len(p)), size-off))
 	if n > 0 {
 		ok, err := r.link.object.readLocal(p[:n], off)
+		if err != nil {
+			if source, _ := r.fs.origin(r.link); source != nil {
+				r.link.object.drop() // the disk is only a cache
+				err = nil
+			}
+		}
 		if !ok && err == nil {
 			err = r.fetch(p[:n], off, size)
 		}

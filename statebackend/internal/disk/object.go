@@ -17,6 +17,8 @@ type object struct {
 	cache   *Cache
 	onDisk  atomic.Int64
 	lastUse atomic.Int64
+	// downloading keeps two tasks from fetching the same file.
+	downloading sync.Mutex
 
 	// These are guarded by cache.mu. identity is empty until storage has the file, and is set under both locks.
 	identity  string

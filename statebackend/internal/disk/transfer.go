@@ -64,6 +64,8 @@ func (f *FS) Download(name string) error {
 		return nil
 	}
 	defer f.release(l)
+	l.object.downloading.Lock()
+	defer l.object.downloading.Unlock()
 	size, whole, drops := l.object.state()
 	if whole || !f.cache.makeRoom(size-l.object.onDisk.Load(), false) {
 		return nil
