@@ -70,6 +70,15 @@ func (h *Head) Commit(ctx context.Context, m *Manifest) error {
 	return err
 }
 
+// Check returns [ErrFenced] if another attempt has claimed the head. It writes nothing.
+func (h *Head) Check(ctx context.Context) error {
+	stored, err := h.folder.readHead(ctx)
+	if err != nil {
+		return err
+	}
+	return stored.fences(h.record, h.folder.URL())
+}
+
 // Pin keeps a retained checkpoint until [Head.Unpin] or the next claim. Pinning again for the same savepoint moves the pin.
 func (h *Head) Pin(ctx context.Context, id uint64, savepointID string) error {
 	return h.change(ctx, func(next *headRecord) error { return next.pin(id, savepointID) })

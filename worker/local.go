@@ -1,6 +1,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -40,7 +41,6 @@ func RunLocal(ctx context.Context, run Local) (last control.Status, err error) {
 		Build: func(jobconfig.Config) (*graph.Graph, error) { return run.Graph, nil },
 		Dir:   filepath.Join(dir, "state"), Storage: run.Storage, Logger: run.Logger,
 	})
-	defer func() { err = errors.Join(err, w.Close()) }()
 
 	job := run.Job.WithDefaults()
 	job.Slots *= run.Parallelism
@@ -51,7 +51,7 @@ func RunLocal(ctx context.Context, run Local) (last control.Status, err error) {
 	}
 	const sequence, stop = 1, "stop"
 	if err := w.Deploy(control.Deployment{Sequence: sequence, Peers: []string{"this process"}, Job: job}); err != nil {
-		return last, err
+		return last, errors.Join(err, w.Close())
 	}
 	defer context.AfterFunc(ctx, func() {
 		_ = w.Wish(control.Wishes{Sequence: sequence, Hold: stop, HoldFor: time.Hour}) // the deployment is this worker's own
@@ -72,7 +72,11 @@ func RunLocal(ctx context.Context, run Local) (last control.Status, err error) {
 		return nil
 	})
 	if errors.Is(err, errSettled) {
-		err = nil
+		return last, w.Close()
+	}
+	// A successor clears away this run's staged output, so being displaced may first show as a sink's error.
+	if a := w.current(); w.Close() == nil && a.lead != nil {
+		err = cmp.Or(a.lead.Displaced(context.WithoutCancel(ctx)), err)
 	}
 	return last, err
 }

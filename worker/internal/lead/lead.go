@@ -168,6 +168,19 @@ func (l *Lead) Wish(wishes control.Wishes) {
 	l.inbox.Put(func(context.Context) { l.wishes = wishes })
 }
 
+// Displaced returns why, if another attempt has claimed the head. Run must have returned.
+func (l *Lead) Displaced(ctx context.Context) error {
+	if l.head == nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, courtesyTimeout)
+	defer cancel()
+	if err := l.head.Check(ctx); errors.Is(err, checkpoint.ErrFenced) {
+		return err
+	}
+	return nil
+}
+
 func (l *Lead) allTasks(holds func(peer.TaskReport) bool) bool {
 	for _, stage := range l.tasks {
 		for _, task := range stage {

@@ -43,7 +43,9 @@ func (l *Lead) trigger(now time.Time, p purpose) {
 		r.savepoints = l.savepointsIn(waiting)
 	}
 	l.round, l.status.LastStarted = r, r.id
-	l.nextID++
+	if l.nextID++; p.final || p.hold != "" {
+		l.nextID++ // for withoutTokens
+	}
 	l.tellAll(peer.Order{Trigger: &peer.Trigger{Barrier: graph.Barrier{Checkpoint: r.id, Settle: p.settle}, Hold: p.hold != ""}})
 }
 
@@ -71,6 +73,7 @@ func (l *Lead) acknowledge(ctx context.Context, ack peer.Ack) {
 			courtesy, cancel := context.WithTimeout(ctx, courtesyTimeout)
 			defer cancel()
 			l.acknowledgeSplits(courtesy, m)
+			m = l.withoutTokens(courtesy, m)
 			if r.final {
 				l.sweep(courtesy, r)
 			}
@@ -149,6 +152,22 @@ func (l *Lead) commit(ctx context.Context, m *checkpoint.Manifest) error {
 	return nil
 }
 
+// withoutTokens follows a checkpoint that the job may rest on for long with one that has nothing
+// left to commit: a sink may not be able to confirm an old commit. If that fails, m still serves.
+func (l *Lead) withoutTokens(ctx context.Context, m *checkpoint.Manifest) *checkpoint.Manifest {
+	next, hadTokens := *m, false
+	next.ID, next.Steps = m.ID+1, slices.Clone(m.Steps)
+	for i, step := range next.Steps {
+		if step.Sink != nil && len(step.Sink.Ready) > 0 {
+			next.Steps[i].Sink, hadTokens = &checkpoint.SinkState{Open: step.Sink.Open}, true
+		}
+	}
+	if !hadTokens || l.head == nil || l.withHead(func(h *checkpoint.Head) error { return h.Commit(ctx, &next) }) != nil {
+		return m
+	}
+	return &next
+}
+
 func (l *Lead) failRound(err error) {
 	r := l.round
 	l.round, l.schedule.lastEnd = nil, time.Now()
@@ -186,10 +205,10 @@ func (l *Lead) completeRound(ctx context.Context, m *checkpoint.Manifest) {
 		uploaded += ack.UploadedBytes
 	}
 	l.status.LastCheckpoint = &control.CheckpointStats{
-		ID: r.id, Time: now, SizeBytes: m.Size(), UploadedBytes: uploaded - l.uploadedBytes, Duration: now.Sub(r.began),
+		ID: m.ID, Time: now, SizeBytes: m.Size(), UploadedBytes: uploaded - l.uploadedBytes, Duration: now.Sub(r.began),
 	}
 	l.uploadedBytes, l.status.CheckpointError = uploaded, ""
-	l.status.Checkpoints++
+	l.status.Checkpoints, l.status.LastStarted = l.status.Checkpoints+1, m.ID
 
 	for _, s := range r.savepoints {
 		l.copySavepoint(ctx, s, m)
