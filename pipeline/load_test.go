@@ -46,6 +46,7 @@ var mistakes = [][3]string{
 	{`"!isRobot"`, `!isRobot && x`, "job.yaml:12: "},
 	{`"!isRobot"`, `a ? b : c`, "put the whole value in quotes"},
 	{"        filter", "\tfilter", "job.yaml:12: YAML cannot be indented with tabs"},
+	{"kind: ", "kind:\u00a0", "job.yaml:2: this line has a no-break space"},
 	{"stdout: {}", "stdout:", "`stdout: {}`"},
 	{"v1alpha1", "v1", "job.yaml:1: apiVersion"},
 	{"StreamJob", "Streamjob", "no document with `kind: StreamJob`"},

@@ -2,8 +2,6 @@ package endpoints
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -67,56 +65,6 @@ func (d *decoding) line(data []byte, origin connectors.Origin) (row.Row, error) 
 	dec := d.decoders.Get().(*decoder)
 	defer d.decoders.Put(dec)
 	return d.timed(dec.Decode(data, origin))
-}
-
-// csvColumns is what a decoder has worked out from the last header that it saw.
-type csvColumns struct {
-	header []string
-	// selected has the indexes of the columns to keep.
-	selected []int
-	problem  error
-	object   []byte
-}
-
-func (d *decoding) cells(cells file.Row, origin connectors.Origin) (_ row.Row, err error) {
-	dec := d.decoders.Get().(*decoder)
-	defer d.decoders.Put(dec)
-	c := &dec.csv
-	if !slices.Equal(c.header, cells.Header) {
-		*c = newCSVColumns(cells.Header, d.fields)
-	}
-	if c.problem != nil {
-		return row.Row{}, c.problem
-	}
-	c.object = append(c.object[:0], '{')
-	for n, i := range c.selected {
-		if n > 0 {
-			c.object = append(c.object, ',')
-		}
-		if c.object, err = cells.AppendCell(append(row.OfString(cells.Header[i]).AppendJSON(c.object), ':'), i); err != nil {
-			return row.Row{}, err
-		}
-	}
-	c.object = append(c.object, '}')
-	return d.timed(dec.Decode(c.object, origin))
-}
-
-// newCSVColumns refuses a column whose name differs from one that the job reads only
-// in letter case, since the job would take every cell of it for null.
-func newCSVColumns(header []string, fields row.Selection) csvColumns {
-	c := csvColumns{header: header}
-	names := fields.Names()
-	for i, column := range header {
-		if fields.Has(column) {
-			c.selected = append(c.selected, i)
-		}
-		for _, name := range names {
-			if strings.EqualFold(column, name) && !slices.Contains(header, name) && !slices.Contains(names, column) {
-				c.problem = fmt.Errorf("the job reads %q, but the header spells that column %q; make them agree", name, column)
-			}
-		}
-	}
-	return c
 }
 
 func fileSink(at check.Place, spec *v1alpha1.FileSink, options formula.Options, secrets Secrets) stream.Sink[row.Row] {

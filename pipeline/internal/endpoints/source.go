@@ -70,7 +70,9 @@ type decoding struct {
 	// timeField is empty for a source without event time.
 	timeField  string
 	timeFormat timefmt.Format
-	decoders   sync.Pool
+	// guessesFormat says that there is a time field, but no format was stated for it.
+	guessesFormat bool
+	decoders      sync.Pool
 }
 
 // decoder is the memory that one reader reuses.
@@ -85,6 +87,7 @@ func (d *decoding) readEventTime(at check.Place, spec *v1alpha1.EventTime, endle
 	format, err := timefmt.New(spec.Format, at.Field("timeZone").Zone(spec.TimeZone))
 	at.Field("format").Report(err)
 	d.timeField, d.timeFormat, d.fields = spec.Field, format, d.fields.And(row.Reaching(spec.Field))
+	d.guessesFormat = spec.Format == ""
 	options := []stream.ReadOption{
 		stream.EventTime(func(r row.Row) time.Time { return time.Unix(0, r.Time) }),
 		stream.IdleTimeout(at.Field("idleTimeout").Positive(spec.IdleTimeout)),

@@ -140,9 +140,11 @@ func (w *walker) syntaxError(err error) error {
 	}
 	line, _ := strconv.Atoi(part[1])
 	// The parser often names the start of a block rather than the line at fault.
-	for i := max(line-1, 0); i < len(w.source); i++ {
+	for i := max(line-2, 0); i < len(w.source); i++ {
 		if text := w.source[i]; strings.HasPrefix(strings.TrimLeft(text, " "), "\t") {
 			return fmt.Errorf("%s:%d: YAML cannot be indented with tabs; use spaces", w.file, i+1)
+		} else if strings.Contains(text, ":\u00a0") || strings.HasPrefix(strings.TrimLeft(text, " "), "\u00a0") {
+			return fmt.Errorf("%s:%d: this line has a no-break space, as web pages do; retype its spaces", w.file, i+1)
 		} else if needsQuotes.MatchString(text) {
 			return fmt.Errorf("%s:%d: this is not valid YAML (%s); put the whole value in quotes", w.file, i+1, part[2])
 		}

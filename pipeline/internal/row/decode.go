@@ -4,6 +4,7 @@ import (
 	"errors"
 	"hash/maphash"
 	"slices"
+	"strings"
 	"unsafe"
 
 	"github.com/weirstream/weir/connectors"
@@ -59,7 +60,7 @@ func (d *Decoder) Decode(data []byte, origin connectors.Origin) (Row, error) {
 
 func notAnObject(s *scanner, i int) error {
 	if s.at(i) == '[' {
-		return errors.New("a record must be a JSON object, not an array; write one object per line, as `jq -c '.[]'` does")
+		return errors.New("a record must be a JSON object, not an array")
 	}
 	s.fail(i, "'{' to start a record")
 	return s.err
@@ -75,16 +76,28 @@ func (d *Decoder) fields(s *scanner, i int) (end int, reshaped bool) {
 				return -1, true
 			}
 		}
-		field := d.shape[n]
-		start := s.space(i + field.middle - field.start)
+		field := &d.shape[n]
+		start := i + field.middle - field.start
 		s.escaped, s.spaced = false, false
-		if i = s.value(start, 1); i < 0 {
+		// Nulls, booleans and text are most values, and here cost no call to find out which.
+		switch rest := s.text[start:]; {
+		case len(rest) > 5 && (rest[:4] == "null" || rest[:4] == "true"):
+			i = start + 4
+		case len(rest) > 5 && rest[:5] == "false":
+			i = start + 5
+		case len(rest) > 5 && rest[0] == '"':
+			i = s.string(start)
+		default:
+			start = s.space(start)
+			i = s.value(start, 1)
+		}
+		if i < 0 {
 			return -1, reshaped
 		}
 		if field.end > field.middle {
 			d.builder.body = appendScanned(append(d.builder.body, d.names[field.middle:field.end]...), s, s.text[start:i])
 		}
-		if s.at(i) == ',' && s.at(i+1) == '"' {
+		if strings.HasPrefix(s.text[i:], `,"`) {
 			i++
 		} else {
 			i, more = s.separator(i, '}')

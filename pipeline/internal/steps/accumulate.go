@@ -105,6 +105,9 @@ func (a *accumulator) prepare(r row.Row, at int64) (row.Value, error) {
 	case !a.sums:
 		return v, nil
 	case !v.IsNumber():
+		if _, spelled := row.ParseNumber(v.Text()); spelled {
+			return v, fmt.Errorf("%s needs a number, not %s; convert it with int() or float()", a.Text, v.Describe())
+		}
 		return v, fmt.Errorf("%s needs a number, not %s; %s", a.Text, v.Describe(), nullsHint)
 	}
 	if v, err = row.Add(row.OfInt(0), v); err != nil {
