@@ -23,6 +23,8 @@ import (
 type Env struct {
 	// SecretsDir holds a file <secret>/<key> for each value of the Secrets that the pipeline names.
 	SecretsDir string
+	// SkipSecrets reads none, for a graph that is only looked at.
+	SkipSecrets bool
 }
 
 // Load reads the one StreamJob in a YAML file, and validates its pipeline if it has one.
@@ -69,7 +71,7 @@ func Validate(spec *v1alpha1.Pipeline) error {
 
 // Compile validates a pipeline, reads its Secrets and builds its graph.
 func Compile(spec *v1alpha1.Pipeline, env Env) (*graph.Graph, error) {
-	return compile(spec, endpoints.Secrets{Dir: env.SecretsDir})
+	return compile(spec, endpoints.Secrets{Dir: env.SecretsDir, Skip: env.SkipSecrets})
 }
 
 func compile(spec *v1alpha1.Pipeline, secrets endpoints.Secrets) (*graph.Graph, error) {

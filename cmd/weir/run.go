@@ -30,7 +30,7 @@ Without --storage nothing is kept, and the manifest's checkpoint storage is neve
 Ctrl-C takes a checkpoint and stops, and the next run resumes there, at any parallelism.`,
 		Args: takes(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			run, err := loadLocal(args[0], secrets)
+			run, err := loadLocal(args[0], pipeline.Env{SecretsDir: secrets})
 			if err != nil {
 				return err
 			}
@@ -45,7 +45,7 @@ Ctrl-C takes a checkpoint and stops, and the next run resumes there, at any para
 }
 
 // loadLocal reads a manifest as a job for this process.
-func loadLocal(path, secrets string) (run worker.Local, err error) {
+func loadLocal(path string, env pipeline.Env) (run worker.Local, err error) {
 	job, err := pipeline.Load(path)
 	if err != nil {
 		return run, err
@@ -62,7 +62,7 @@ func loadLocal(path, secrets string) (run worker.Local, err error) {
 	if err := adoptEndpoint(job.Spec.Checkpoint.Storage); err != nil {
 		return run, err
 	}
-	if run.Graph, err = pipeline.Compile(job.Spec.Pipeline, pipeline.Env{SecretsDir: secrets}); err != nil {
+	if run.Graph, err = pipeline.Compile(job.Spec.Pipeline, env); err != nil {
 		return run, fmt.Errorf("%s: %w", path, err)
 	}
 	return run, nil

@@ -7,10 +7,12 @@ import (
 
 	"github.com/weirstream/weir/controllers/jobspec"
 	"github.com/weirstream/weir/pipeline"
+	"github.com/weirstream/weir/worker/launch"
 )
 
 func newValidateCommand() *cobra.Command {
-	return &cobra.Command{
+	var against string
+	command := &cobra.Command{
 		Use:   "validate FILE",
 		Short: "Report a StreamJob manifest's mistakes, without running it",
 		Args:  takes(1),
@@ -26,8 +28,17 @@ func newValidateCommand() *cobra.Command {
 			for _, warning := range warnings {
 				command.PrintErrln("warning:", warning)
 			}
+			if against != "" {
+				run, err := loadLocal(path, pipeline.Env{SkipSecrets: true})
+				if err != nil {
+					return err
+				}
+				return launch.CheckAgainst(command.Context(), run, against)
+			}
 			_, err = fmt.Fprintf(command.OutOrStdout(), "%s is valid\n", path)
 			return err
 		},
 	}
+	command.Flags().StringVar(&against, "against", "", launch.AgainstUsage)
+	return command
 }

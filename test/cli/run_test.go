@@ -86,6 +86,12 @@ func TestInterruptThenSavepointThenFresh(t *testing.T) {
 	before := d.rows("out")
 	d.succeed("state", "copy", "state/default/hourly", "savepoint")
 
+	d.succeed("validate", "job.yaml", "--against", "savepoint")
+	d.write("other.yaml", strings.Replace(hourlyJob, "key: [page]", "key: [robot]", 1))
+	if r := d.start("validate", "other.yaml", "--against", "state/default/hourly"); r.wait() == nil || !strings.Contains(r.stderr(), `"hourly"`) {
+		t.Errorf("a changed key passed the check: %q", r.stderr())
+	}
+
 	for folder, flags := range map[string][]string{"kept": {"--storage", "other"}, "unkept": nil} {
 		d.write("rest.yaml", strings.NewReplacer("path: out", "path: "+folder, "8000", "1000000").Replace(hourlyJob))
 		command := append([]string{"run", "rest.yaml", "--from-savepoint", "savepoint", "--parallelism", "3"}, flags...)

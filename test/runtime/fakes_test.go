@@ -145,7 +145,7 @@ func countWindows(in stream.Stream[event], into *results) {
 }
 
 // start runs a job until stop is called, which has it checkpoint.
-func start(t *testing.T, define func(*stream.Job), options ...stream.RunOption) (stop func()) {
+func start(t testing.TB, define func(*stream.Job), options ...stream.RunOption) (stop func()) {
 	t.Helper()
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error)

@@ -23,6 +23,7 @@ type Flags struct {
 	DropState          []string
 	CheckpointInterval time.Duration
 	Quiet              bool
+	Against            string
 	UI                 bool
 	UIPort             int
 }
@@ -45,6 +46,7 @@ func (f *Flags) Register(set *flag.FlagSet) {
 		return nil
 	})
 	set.DurationVar(&f.CheckpointInterval, "checkpoint-interval", 0, "the `time` between checkpoints, in place of the job's own")
+	set.StringVar(&f.Against, "against", "", AgainstUsage)
 	set.BoolVar(&f.Quiet, "quiet", false, "print no progress and no summary")
 	set.BoolVar(&f.UI, "ui", false, "serve a read-only dashboard of the job on 127.0.0.1")
 	set.IntVar(&f.UIPort, "ui-port", 0, "serve the dashboard on this `port`, in place of any free one; implies --ui")

@@ -20,6 +20,9 @@ func Run(ctx context.Context, run worker.Local, flags Flags) (err error) {
 	if run.Job, err = flags.Apply(run.Job); err != nil {
 		return err
 	}
+	if flags.Against != "" {
+		return CheckAgainst(ctx, run, flags.Against)
+	}
 	if run.Logger, err = NewLogger(slog.LevelWarn); err != nil {
 		return err
 	}

@@ -1,0 +1,39 @@
+package launch
+
+import (
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/printable"
+	"github.com/weirstream/weir/worker"
+)
+
+// AgainstUsage describes the flag that leads to [CheckAgainst].
+const AgainstUsage = "only check that the job can take over the state in the savepoint or job folder at this `URL`"
+
+// CheckAgainst makes the check that precedes an upgrade, and writes nothing.
+func CheckAgainst(ctx context.Context, run worker.Local, url string) error {
+	folder, err := checkpoint.OpenFolder(url, objstore.FromEnv())
+	if err != nil {
+		return err
+	}
+	stored, err := folder.Latest(ctx)
+	if err != nil {
+		return err
+	}
+	adopted, err := run.Graph.Adopt(run.Job.WithDefaults(), stored, false)
+	if err != nil {
+		return err
+	}
+	verdict := fmt.Sprintf("The job can take over checkpoint %d of %s", stored.ID, folder.URL())
+	for _, step := range stored.Steps {
+		if adopted.Step(step.Name) == nil {
+			verdict += fmt.Sprintf(", dropping the state of %q", step.Name)
+		}
+	}
+	_, err = fmt.Fprintln(os.Stdout, printable.Text(verdict+"."))
+	return err
+}
