@@ -15,8 +15,8 @@ import (
 	"github.com/weirstream/weir/pipeline/internal/endpoints"
 	"github.com/weirstream/weir/pipeline/internal/manifest"
 	"github.com/weirstream/weir/pipeline/internal/plan"
-	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/jobgraph"
 )
 
 // Env is what a pipeline gets from the place where it runs.
@@ -83,5 +83,5 @@ func compile(spec *v1alpha1.Pipeline, secrets endpoints.Secrets) (*graph.Graph, 
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
 	}
-	return stream.Compile(p.Define)
+	return jobgraph.Of(p.Define)
 }

@@ -7,6 +7,7 @@ import (
 	"regexp"
 
 	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/jobgraph"
 )
 
 // A Job collects sources, steps and sinks while the function that defines it runs.
@@ -28,9 +29,10 @@ type Validator interface {
 	Validate() error
 }
 
-// Compile runs define and checks the job that it describes. The error has one line per mistake.
-// The graph is for Weir's own workers, and its type is not part of the API.
-func Compile(define func(*Job)) (*graph.Graph, error) {
+func init() { jobgraph.Register(compile) }
+
+// compile runs define and checks the job that it describes. The error has one line per mistake.
+func compile(define func(*Job)) (*graph.Graph, error) {
 	if define == nil {
 		return nil, errors.New("the function that defines the job is nil")
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/stream"
+	"github.com/weirstream/weir/worker/jobgraph"
 )
 
 type lossy struct{ hidden int }
@@ -29,7 +30,7 @@ func windowed(w stream.Windows) func(*stream.Job) {
 
 func TestEachMistakeGetsOneSentence(t *testing.T) {
 	var foreign stream.Stream[event]
-	if _, err := stream.Compile(func(job *stream.Job) { foreign = readEvents(job, "in") }); err != nil {
+	if _, err := jobgraph.Of(func(job *stream.Job) { foreign = readEvents(job, "in") }); err != nil {
 		t.Fatal(err)
 	}
 	onTimer := func(*stream.Context[int], time.Time) error { return nil }
@@ -109,7 +110,7 @@ func TestEachMistakeGetsOneSentence(t *testing.T) {
 		"may differ between workers":              windowed(stream.Tumbling(time.Hour).In(time.Local)),
 	} {
 		t.Run(want, func(t *testing.T) {
-			_, err := stream.Compile(define)
+			_, err := jobgraph.Of(define)
 			expectError(t, err, want)
 			if strings.Contains(err.Error(), "\n") {
 				t.Errorf("one mistake gave several lines: %v", err)
@@ -119,7 +120,7 @@ func TestEachMistakeGetsOneSentence(t *testing.T) {
 }
 
 func TestMistakesAreReportedTogether(t *testing.T) {
-	_, err := stream.Compile(func(job *stream.Job) {
+	_, err := jobgraph.Of(func(job *stream.Job) {
 		in := read[int](job, "a b")
 		write(stream.Filter(in, "filter", nil), "filter")
 	})
@@ -127,7 +128,7 @@ func TestMistakesAreReportedTogether(t *testing.T) {
 }
 
 func TestFusedRecordsNeedNoCodec(t *testing.T) {
-	_, err := stream.Compile(func(job *stream.Job) {
+	_, err := jobgraph.Of(func(job *stream.Job) {
 		in := read[lossy](job, "in")
 		write(stream.Union(in, stream.Filter(in, "filter", func(l lossy) bool { return l.hidden > 0 })), "out")
 	})

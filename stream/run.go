@@ -40,7 +40,7 @@ func Main(define func(*Job), options ...RunOption) {
 	ctx, stop := launch.UntilSignal(context.Background())
 	var err error
 	if os.Getenv(control.EnvWorker) != "" {
-		err = launch.Serve(ctx, func(jobconfig.Config) (*graph.Graph, error) { return Compile(define) })
+		err = launch.Serve(ctx, func(jobconfig.Config) (*graph.Graph, error) { return compile(define) })
 	} else {
 		flags.Storage = cmp.Or(flags.Storage, settings.flags.Storage)
 		if flags.FromCheckpoint == 0 {
@@ -84,7 +84,7 @@ func (s *runSettings) run(ctx context.Context, define func(*Job)) (err error) {
 	if err := errors.Join(s.mistakes...); err != nil {
 		return err
 	}
-	if s.local.Graph, err = Compile(define); err != nil {
+	if s.local.Graph, err = compile(define); err != nil {
 		return err
 	}
 	return launch.Run(ctx, s.local, s.flags)

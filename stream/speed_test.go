@@ -13,6 +13,7 @@ import (
 	"github.com/weirstream/weir/statebackend"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/jobgraph"
 )
 
 // direct is an outbox that has the only task of the next step consume each batch at once.
@@ -34,7 +35,7 @@ func hotPath(tb testing.TB, step func(stream.Keyed[string, event])) func() {
 			tb.Fatal(err)
 		}
 	}
-	g, err := stream.Compile(func(job *stream.Job) {
+	g, err := jobgraph.Of(func(job *stream.Job) {
 		kept := stream.Filter(readEvents(job, "in"), "filter", func(e event) bool { return e.N >= 0 })
 		step(byKey(stream.Map(kept, "map", func(e event) event { e.N++; return e })))
 	})

@@ -34,9 +34,6 @@ type Input[T any] interface {
 	carries(T)
 }
 
-// HasEventTime reports whether every source behind the stream was read with [EventTime].
-func (s Stream[T]) HasEventTime() bool { return s.flow.timed }
-
 func (s Stream[T]) carries(T) {}
 
 func (s Stream[T]) feed() feed { return s.routed(graph.Forward) }

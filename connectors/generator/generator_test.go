@@ -10,6 +10,7 @@ import (
 	"github.com/weirstream/weir/connectors/generator"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/stream/streamtest"
+	"github.com/weirstream/weir/worker/jobgraph"
 )
 
 func index(i int64) int64 { return i }
@@ -58,7 +59,7 @@ func TestWithoutACountItNeverEnds(t *testing.T) {
 
 func TestMistakesAreRefusedWhenTheGraphIsBuilt(t *testing.T) {
 	for want, opt := range map[string]generator.Option{"cannot be negative": generator.Count(-1), "has 0 splits": generator.Splits(0)} {
-		_, err := stream.Compile(func(job *stream.Job) { stream.Read(job, "numbers", generator.Source(index, opt)) })
+		_, err := jobgraph.Of(func(job *stream.Job) { stream.Read(job, "numbers", generator.Source(index, opt)) })
 		if err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}

@@ -25,6 +25,7 @@ import (
 	"github.com/weirstream/weir/statebackend"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/jobgraph"
 )
 
 // A Harness is a running job whose input and time a test controls.
@@ -100,7 +101,7 @@ func Restore(t testing.TB, from *Snapshot, define func(*stream.Job), options ...
 	if err := checkTasks(s.tasks); err != nil {
 		return nil, err
 	}
-	g, err := stream.Compile(define)
+	g, err := jobgraph.Of(define)
 	if err != nil {
 		return nil, err
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/stream/internal/seam"
 	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/jobgraph"
 )
 
 // A Chunk is what one call of [stream.Reader.Read] returned.
@@ -26,7 +27,7 @@ type Chunk[T any] struct {
 
 // Read calls the reader once, with room for limit records, and returns its error as it is. It is for testing a source.
 func Read[T any](ctx context.Context, reader stream.Reader[T], limit int) (Chunk[T], error) {
-	g, err := stream.Compile(func(job *stream.Job) { stream.Read(job, "source", opened[T]{reader: reader}) })
+	g, err := jobgraph.Of(func(job *stream.Job) { stream.Read(job, "source", opened[T]{reader: reader}) })
 	if err != nil {
 		return Chunk[T]{}, err
 	}

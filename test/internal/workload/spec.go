@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/weirstream/weir/internal/jobconfig"
-	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/jobgraph"
 )
 
 // Spec chooses a job. It travels where a YAML job's pipeline does, so each deployment can change it.
@@ -22,9 +22,9 @@ func Build(job jobconfig.Config) (*graph.Graph, error) {
 	case err != nil:
 		return nil, err
 	case spec.Ledger != nil:
-		return stream.Compile(spec.Ledger.Define)
+		return jobgraph.Of(spec.Ledger.Define)
 	case spec.Bulk != nil:
-		return stream.Compile(spec.Bulk.Define)
+		return jobgraph.Of(spec.Bulk.Define)
 	default:
 		return nil, errors.New("the deployment names no workload")
 	}
