@@ -24,15 +24,15 @@ func (d Duration) Parse() (time.Duration, error) {
 	}
 	var total time.Duration
 	for _, term := range durationTerm.FindAllStringSubmatch(string(d), -1) {
-		number, unit, times := term[1], term[2], time.Duration(1)
+		number, unit, times := term[1], term[2], int64(1)
 		if unit == "d" {
 			unit, times = "h", 24
 		}
 		part, err := time.ParseDuration(number + unit)
-		if err != nil || part > (math.MaxInt64-total)/times {
+		if err != nil || int64(part) > int64(math.MaxInt64-total)/times {
 			return 0, fmt.Errorf("%q is longer than the limit of 292 years", string(d))
 		}
-		total += part * times
+		total += time.Duration(int64(part) * times)
 	}
 	return total, nil
 }

@@ -121,6 +121,13 @@ func span(operands []row.Value) (row.Value, error) {
 	return row.OfArray(elements), nil
 }
 
+// inRange is `x in a..b` without building the range.
+func inRange(v []row.Value) (row.Value, error) {
+	x := v[0]
+	whole := x.IsNumber() && x.Float() == math.Trunc(x.Float())
+	return row.OfBool(whole && row.Compare(v[1], x) <= 0 && row.Compare(x, v[2]) <= 0), nil
+}
+
 func contained(a, b row.Value) (row.Value, error) {
 	switch {
 	case b.Kind() == row.Array:

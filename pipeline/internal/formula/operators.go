@@ -55,6 +55,9 @@ func (c *compiler) binary(n *ast.BinaryNode) (term, error) {
 	if n.Operator == ".." {
 		return c.operation(strict(span), n.Left, n.Right)
 	}
+	if bounds, ok := n.Right.(*ast.BinaryNode); ok && n.Operator == "in" && bounds.Operator == ".." {
+		return c.apply("a range", function{params: "vii", run: inRange}, []ast.Node{n.Left, bounds.Left, bounds.Right})
+	}
 	terms, err := c.compileAll(n.Left, n.Right)
 	if err != nil {
 		return term{}, err
