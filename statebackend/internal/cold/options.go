@@ -79,6 +79,7 @@ func (s *Store) options() *pebble.Options {
 		events = pebble.MakeLoggingEventListener(log)
 	}
 	events.DataCorruption = func(info pebble.DataCorruptionInfo) { s.fail(s.fs.Diagnose(info.Path, info.Details)) }
+	events.BackgroundError = func(err error) { log.Errorf("background error: %v", s.explain(err)) }
 	o.EventListener = &events
 	return o
 }

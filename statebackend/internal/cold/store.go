@@ -160,6 +160,10 @@ func (s *Store) Err() error { return context.Cause(s.ctx) }
 
 // explain prefers the cause that the store knows to what Pebble made of it.
 func (s *Store) explain(err error) error {
+	// Pebble tells its listener of all damage but that in a block of separated values.
+	if err != nil && s.Err() == nil && pebble.IsCorruptionError(err) {
+		s.fail(s.fs.DiagnoseBlobs(err))
+	}
 	if err != nil && s.Err() != nil {
 		return s.Err()
 	}

@@ -64,7 +64,7 @@ func (s *Store) write() {
 			return
 		}
 		if err != nil {
-			s.fail(err)
+			s.fail(s.explain(err))
 			return
 		}
 	}

@@ -211,6 +211,7 @@ func (f *FS) Remove(name string) error {
 
 // RemoveAll implements [vfs.FS].
 func (f *FS) RemoveAll(dir string) error {
+	f.name(dir, nil)
 	for _, name := range f.Objects(dir + "/") {
 		f.name(name, nil)
 	}

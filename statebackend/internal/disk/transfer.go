@@ -13,6 +13,8 @@ import (
 	"github.com/weirstream/weir/internal/control"
 )
 
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
 // Lasting reports whether err is damage or a failure of the local disk, which trying again does not mend.
 func Lasting(err error) bool {
 	failure, ok := errors.AsType[*control.Failure](err)
@@ -84,7 +86,7 @@ func (f *FS) ReadChecked(name string) ([]byte, error) {
 	defer f.release(l)
 	source, file := f.origin(l)
 	data := make([]byte, file.Size)
-	if ok, _ := l.object.readLocal(data, 0); ok && crc32.Checksum(data, crc32.MakeTable(crc32.Castagnoli)) == file.Checksum {
+	if ok, _ := l.object.readLocal(data, 0); ok && crc32.Checksum(data, castagnoli) == file.Checksum {
 		return data, nil
 	}
 	l.object.drop()
@@ -156,4 +158,32 @@ func (f *FS) Diagnose(name string, cause error) error {
 		return err
 	}
 	return fmt.Errorf("the local copy of state file %s was damaged (%s); a restart fetches it again", file.Name, cause.Error())
+}
+
+// DiagnoseBlobs is [FS.Diagnose] for damage in some blob file, of which Pebble does not say which it is.
+func (f *FS) DiagnoseBlobs(cause error) error {
+	for _, name := range f.Objects("") {
+		if IsBlob(name) && !f.intact(name) {
+			if err := f.Diagnose(name, cause); Lasting(err) {
+				return err
+			}
+		}
+	}
+	return fmt.Errorf("the local copy of a state file was damaged (%s); a restart recovers from the last checkpoint", cause.Error())
+}
+
+// intact reports whether the disk has all of an object, with the checksum that storage has for it.
+func (f *FS) intact(name string) bool {
+	l := f.use(name)
+	if l == nil {
+		return true
+	}
+	defer f.release(l)
+	_, file := f.origin(l)
+	sum := crc32.New(castagnoli)
+	if _, whole, _ := l.object.state(); !whole {
+		return false
+	}
+	_, err := io.Copy(sum, &reader{fs: f, link: l})
+	return err == nil && sum.Sum32() == file.Checksum
 }

@@ -1,0 +1,216 @@
+package statebackend
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/internal/keygroup"
+)
+
+// valueSizes keep values in tables, and put them in blob files.
+var valueSizes = map[string]int{"inline": 100, "separated": 1000}
+
+func TestRescalingMovesFilesAndNotRows(t *testing.T) {
+	for name, length := range valueSizes {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			keys := 3 << 20 / length
+			j := newJob(t, memoryOf(16<<20), textValue).start(2, nil)
+			fill(j, keys, length)
+			step := j.save()
+			if separated := j.backends[0].store.Figures().BlobBytes > 0; separated != (name == "separated") {
+				t.Errorf("values of %d bytes are separated: %v", length, separated)
+			}
+			for _, tasks := range []int{4, 3, 1} {
+				j.replacePod()
+				checkFilled(j.start(tasks, step), keys, length)
+				j.settle()
+				if step = j.save(); j.files.UploadedBytes() > sizeOf(step)/20 {
+					t.Errorf("at %d tasks, the first checkpoint uploaded %d of %d bytes", tasks, j.files.UploadedBytes(), sizeOf(step))
+				}
+				for _, file := range filesOf(step) {
+					if !slices.Contains(j.files.Usage().Held, file.Name) {
+						t.Errorf("%s is in use but not held", file.Name)
+					}
+				}
+			}
+			j.until("tablets are merged", func() bool { return j.backends[0].store.Figures().Tablets <= 3 })
+			checkFilled(j.start(2, j.save()), keys, length)
+		})
+	}
+}
+
+func TestRandomRescalesLeaveLittleBehind(t *testing.T) {
+	t.Parallel()
+	const keys, length = 4000, 200
+	j, random := newJob(t, memoryOf(8<<20), textValue), rand.New(rand.NewPCG(1, 2))
+	j.groups = 120
+	fill(j.start(1, nil), keys, length)
+	live := sizeOf(j.save())
+	for range 15 {
+		j.start(1+random.IntN(6), j.save())
+		for range keys / 4 {
+			key := random.IntN(keys)
+			j.at(key).Set(noise(key, length))
+		}
+	}
+	j.start(2, j.save())
+	j.until("tablets are few and their files small", func() bool {
+		step := j.save()
+		return len(step.Parts[0].Tablets)+len(step.Parts[1].Tablets) <= 6 && sizeOf(step) < 2*live
+	})
+	j.until("only files in use are held", func() bool {
+		step := j.save()
+		return len(j.files.Usage().Held) == len(filesOf(step))
+	})
+	checkFilled(j, keys, length)
+}
+
+func TestLocalFilesAreReused(t *testing.T) {
+	j := newJob(t, memoryOf(8<<20), textValue).start(2, nil)
+	fill(j, 10_000, 100)
+	step := j.save()
+	for _, tc := range []struct {
+		name   string
+		before func()
+	}{
+		{"a new attempt", func() {}},
+		{"a restarted container", j.stopWorker},
+		{"a warmed pod", func() {
+			j.replacePod()
+			j.startWorker()
+			must(j.engine.Warm(t.Context(), j.folder.Files(0, 0), step, keygroup.Range{End: j.groups}))
+		}},
+	} {
+		tc.before()
+		j.startWorker()
+		before := j.engine.shared.Disk.Fetched()
+		checkFilled(j.start(3, step), 10_000, 100)
+		if j.settle(); j.engine.shared.Disk.Fetched() != before {
+			t.Errorf("%s fetched %d bytes", tc.name, j.engine.shared.Disk.Fetched()-before)
+		}
+	}
+}
+
+func TestStateOutgrowsTheDisk(t *testing.T) {
+	for name, length := range valueSizes {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			const bound = 2 << 20
+			keys := 4 * bound / length
+			j := newJob(t, jobconfig.State{MemoryBytes: 4 << 20, DiskBytes: bound}, textValue).start(1, nil)
+			fill(j, keys, length)
+			step := j.save()
+			j.until("the disk is within its bound", func() bool { return j.engine.shared.Disk.Used() <= bound })
+			j.replacePod()
+			b := j.start(1, step).backends[0]
+			for key := 0; key < keys; key += keys / 500 {
+				encoded := intKeys.Append(nil, key)
+				b.Prefetch(1, func(int) ([]byte, uint64) { return encoded, keygroup.Hash(encoded) })
+				if got, _ := j.at(key).Get(); got != noise(key, length) {
+					t.Fatalf("key %d holds %.20q", key, got)
+				}
+			}
+			j.until("the disk is within its bound", func() bool { return j.engine.shared.Disk.Used() <= bound })
+		})
+	}
+}
+
+func TestFilesAreUploadedBetweenCheckpoints(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, memoryOf(2<<20), textValue).start(1, nil)
+	fill(j, 4000, 1000)
+	j.until("most of the state is uploaded", func() bool { return j.files.UploadedBytes() > 2<<20 })
+}
+
+var damages = map[string]func(path string) error{
+	"missing":      os.Remove,
+	"cut":          func(path string) error { return os.Truncate(path, orPanic(os.Stat(path)).Size()/2) },
+	"flipped":      func(path string) error { return flip(path, 10) },
+	"flipped tail": func(path string) error { return flip(path, -20) },
+}
+
+func flip(path string, at int) error {
+	data := orPanic(os.ReadFile(path))
+	data[(at+len(data))%len(data)] ^= 1
+	return os.WriteFile(path, data, 0o600)
+}
+
+// readAll restores step and reads all keys. A wrong value fails the test.
+func readAll(j *job[*Value[string]], step *checkpoint.Step, keys, length int) error {
+	if err := j.tryStart(1, step); err != nil {
+		return err
+	}
+	return failure(func() {
+		checkFilled(j, keys, length)
+		j.settle()
+	})
+}
+
+func TestDamageInStorageIsNamed(t *testing.T) {
+	const keys, length = 600, 1000
+	j := newJob(t, memoryOf(16<<20), textValue).start(1, nil)
+	fill(j, keys, length)
+	step := j.save()
+	if len(filesOf(step)) != 3 {
+		t.Fatalf("want a manifest, a table and a blob file, got %v", filesOf(step))
+	}
+	for _, file := range filesOf(step) {
+		path := filepath.Join(j.storage, file.Name)
+		whole := orPanic(os.ReadFile(path))
+		for name, damage := range damages {
+			j.replacePod()
+			must(damage(path))
+			err := readAll(j, step, keys, length)
+			if failure, ok := errors.AsType[*control.Failure](err); !ok || failure.Reason != control.ReasonDamagedState {
+				t.Errorf("%s %s gives %v", name, file.Name, err)
+			}
+			wantError(t, err, file.Name)
+			must(os.WriteFile(path, whole, 0o600))
+		}
+	}
+}
+
+func TestADamagedLocalCopyIsFetchedAgain(t *testing.T) {
+	const keys, length = 600, 1000
+	j := newJob(t, memoryOf(16<<20), textValue).start(1, nil)
+	fill(j, keys, length)
+	step := j.save()
+	for name, damage := range damages {
+		j.stopWorker()
+		copies := orPanic(filepath.Glob(filepath.Join(j.local, "files", "*")))
+		for _, path := range copies {
+			must(damage(path))
+		}
+		var err error
+		for range len(copies) + 1 {
+			if err = readAll(j, step, keys, length); err == nil {
+				break
+			}
+			wantError(t, err, "local copy")
+		}
+		if err != nil || len(copies) != 3 {
+			t.Errorf("with %d %s copies, restarts end in %v", len(copies), name, err)
+		}
+	}
+}
+
+func TestAnUnusableDiskFailsTheTask(t *testing.T) {
+	j := newJob(t, memoryOf(1<<20), textValue).start(1, nil)
+	// Each file that the engine is about to make is a device on which every write finds the disk full.
+	for n := range 500 {
+		must(os.Symlink("/dev/full", filepath.Join(j.local, "files", fmt.Sprint(n, ".part"))))
+	}
+	wantError(t, failure(func() {
+		fill(j, 10_000, 1000)
+		j.save()
+	}), "local state directory", "no space left")
+}
