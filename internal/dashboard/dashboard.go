@@ -14,6 +14,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -56,7 +57,7 @@ var page embed.FS
 func routes(source Source) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /{file...}", func(response http.ResponseWriter, request *http.Request) {
-		http.ServeFileFS(response, request, page, "page/"+request.PathValue("file"))
+		http.ServeFileFS(response, request, page, path.Join("page", request.PathValue("file")))
 	})
 	mux.HandleFunc("GET /api/jobs", func(response http.ResponseWriter, request *http.Request) {
 		overview, err := source.Overview(request.Context())

@@ -54,7 +54,7 @@ func (s span) steps() []Step {
 		}
 		steps[i] = step
 	}
-	return steps
+	return fold(steps)
 }
 
 func lowestWatermark(step control.StepStats) int64 {
