@@ -31,7 +31,9 @@ type tab struct {
 
 func open(t *testing.T, address string) tab {
 	t.Helper()
-	ctx, stopBrowser := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(chromedp.DefaultExecAllocatorOptions[:],
+	ctx, cancel := context.WithTimeout(t.Context(), 2*patience)
+	t.Cleanup(cancel)
+	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath(testenv.Binary(t, "chromium")), chromedp.DisableGPU, chromedp.WindowSize(1280, 900),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("hide-scrollbars", true),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
@@ -87,6 +89,13 @@ func (p tab) has(selector string, count int) {
 	p.until(fmt.Sprintf("document.querySelectorAll(%q).length", selector), fmt.Sprintf("^%d$", count))
 }
 
+func (p tab) pointAt(selector string) {
+	p.t.Helper()
+	box, err := chromedp.Run(p.ctx, chromedp.Evaluate[map[string]float64](fmt.Sprintf("document.querySelector(%q).getBoundingClientRect().toJSON()", selector)))
+	p.must(err)
+	p.must(chromedp.Do(p.ctx, chromedp.MouseEvent(chromedp.MouseMoved, box["x"]+box["width"]/2, box["y"]+box["height"]/2)))
+}
+
 func (p tab) emulate(scheme string, width int64) {
 	p.t.Helper()
 	_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{
@@ -118,7 +127,7 @@ func TestPageOfACluster(t *testing.T) {
 	c.addJob("fresh")
 	page.shows("#jobs", "edits .* Running 2 1 .* 3 MiB Running on 2 pods. fresh .* Pending")
 	page.picture("list")
-	page.must(chromedp.Do(page.ctx, chromedp.Click(chromedp.CSS(`a[href$="/fresh"]`))))
+	page.until(`document.querySelector('a[href$="/fresh"]').click()`, "")
 	page.shows("#graph", "appears while the job's workers run")
 	page.shows("#savepoints", "weir savepoint fresh -n "+c.namespace)
 	page.picture("pending")
@@ -148,7 +157,7 @@ func TestPageOfACluster(t *testing.T) {
 	page.picture("light")
 	page.emulate("dark", 1280)
 	page.until("getComputedStyle(document.body).backgroundColor", `rgb\(\d\d, \d\d, \d\d\)`)
-	page.must(chromedp.Do(page.ctx, chromedp.Click(chromedp.CSS("#lag svg"))))
+	page.pointAt("#lag svg")
 	page.has(".cursor", 4)
 	page.picture("dark")
 	page.emulate("light", 420)

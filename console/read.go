@@ -81,7 +81,7 @@ func (c *Cluster) savepointsOf(ctx context.Context, job *v1alpha1.StreamJob) ([]
 var scalingReasons = []autoscale.Reason{
 	autoscale.ScaledUp, autoscale.ScaledDown, autoscale.Steady,
 	autoscale.AtMaximum, autoscale.HotKey, autoscale.SlowSink, autoscale.TooFewSplits, autoscale.NoGain,
-	"Rescaling", "Rescaled",
+	"Rescaled",
 }
 
 // eventsOf returns a job's latest Events, newest first.

@@ -14,10 +14,10 @@ export const moment = (time) => new Date(time).toLocaleString("sv"); // the loca
 export const sentence = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 export const seconds = (nanoseconds) => nanoseconds / 1e9;
 
-// A measure writes a value in the largest of its units that the value reaches.
+// A measure writes a value in the largest of its units that the value reaches, or in the unit of another value.
 function measure(units) {
   const pick = (value) => units.findLast(([size]) => value >= size) ?? units[0];
-  const write = (value) => `${brief.format(value / pick(value)[0])} ${pick(value)[1]}`;
+  const write = (value, like = value) => `${brief.format(value / pick(like)[0])} ${pick(like)[1]}`;
   return Object.assign(write, { unit: (value) => pick(value)[0] });
 }
 

@@ -51,6 +51,6 @@ function tiles(job, steps) {
     tile("Written", maybe(now.written, rate), known && `${count(total("records", "Sink"))} records`),
     tile("Backlog", maybe(now.backlog, count), now.backlog === undefined ? "not reported" : "records not yet read"),
     tile("Watermark", maybe(now.delay, duration), now.delay === undefined ? "none at the sinks" : "behind the clock"),
-    tile("State", known ? bytes(total("stateBytes")) : none, last && `${bytes(last.sizeBytes)} in the checkpoint`),
+    tile("State", known ? bytes(total("stateBytes")) : none, last && `${bytes(last.sizeBytes)} stored`),
     tile("Checkpoint", last ? `#${last.id}` : none, last ? `${ago(last.time)}, in ${duration(seconds(last.duration))}` : "none yet"));
 }

@@ -32,7 +32,8 @@ export function plot({ width, start, end }, { id, title, series, write, bars, ot
   const shown = series.map((s) => ({ ...s, samples: s.samples.filter((sample) => sample.time >= start) })).filter((s) => s.samples.length > 0);
   if (shown.length === 0) return card(id, title, "", empty(otherwise));
 
-  const top = ceiling(Math.max(...shown.flatMap((s) => s.samples.map((sample) => sample.value))), write);
+  const highest = Math.max(...shown.flatMap((s) => s.samples.map((sample) => sample.value)));
+  const top = ceiling(highest, write);
   const [left, right, floor] = [inset.left, width - inset.right, height - inset.bottom];
   const x = (time) => (left + ((right - left) * (time - start)) / (end - start)).toFixed(1);
   const y = (value) => (floor - ((floor - inset.top) * value) / top).toFixed(1);
@@ -44,9 +45,9 @@ export function plot({ width, start, end }, { id, title, series, write, bars, ot
     svg("svg", { class: "plot", width, height, role: "img", "aria-label": `${title} over time` },
       [0, top / 2, top].map((value) => [
         svg("path", { class: "grid", d: `M${left} ${y(value)}H${right}` }),
-        label(value === 0 ? "0" : write(value), { x: left - 7, y: y(value), dy: 4, "text-anchor": "end" }),
+        label(value === 0 ? "0" : write(value, highest || top), { x: left - 7, y: y(value), dy: 4, "text-anchor": "end" }),
       ]),
-      shown.map((s) => svg("g", { class: s.tone }, bars ? columns(s.samples, x, y, right - left) : lines(s.samples, x, y))),
+      shown.map((s) => svg("g", { class: s.tone }, bars ? columns(s.samples, x, y) : lines(s.samples, x, y))),
       pointer === undefined
         ? [label(clock(start), { x: left, y: height - 3 }), label(clock(end), { x: right, y: height - 3, "text-anchor": "end" })]
         : [
@@ -55,8 +56,9 @@ export function plot({ width, start, end }, { id, title, series, write, bars, ot
         ]));
 }
 
-function columns(samples, x, y, room) {
-  const thickness = Math.max(1, Math.min(6, room / samples.length / 2));
+function columns(samples, x, y) {
+  const spacing = samples.length > 1 ? (x(samples.at(-1).time) - x(samples[0].time)) / (samples.length - 1) : Infinity;
+  const thickness = Math.max(1, Math.min(6, spacing * 0.6));
   return svg("path", { class: "bars", "stroke-width": thickness, d: samples.map((s) => `M${x(s.time)} ${y(0)}V${y(s.value)}`).join("") });
 }
 
