@@ -82,9 +82,10 @@ func (c *cluster) addRunningJob() *v1alpha1.StreamJob {
 // figuresAfter is what a lead reports after some seconds in which its source waited for a busy step.
 func figuresAfter(began time.Time, seconds int64) control.LeadStatus {
 	elapsed := time.Duration(seconds) * time.Second
-	tasks := func(rate int64, busy, blocked time.Duration, state int64) []control.TaskStats {
+	percent := func(n int64) time.Duration { return time.Duration(n*seconds) * time.Second / 100 }
+	tasks := func(rate, busy, blocked, state int64) []control.TaskStats {
 		task := control.TaskStats{
-			Records: rate / 2 * seconds, Busy: elapsed * busy / 100, Blocked: elapsed * blocked / 100, StateBytes: state,
+			Records: rate / 2 * seconds, Busy: percent(busy), Blocked: percent(blocked), StateBytes: state,
 			Watermark: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano(),
 		}
 		return []control.TaskStats{task, task}
