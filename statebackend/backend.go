@@ -70,6 +70,9 @@ type Backend struct {
 	duties      duties
 	// rowKey and rowValue are scratch space.
 	rowKey, rowValue []byte
+	hashes           []uint64
+	// junk takes the results of loads that are made only to fill the CPU's cache.
+	junk uint64
 
 	hotBytes atomic.Int64
 	report   atomic.Pointer[report]
@@ -170,6 +173,7 @@ func (b *Backend) restoreKeyed(ctx context.Context, stored *checkpoint.Step) (er
 	for _, s := range b.shelves[len(b.timers):] {
 		s.base().restore(notes, watermark, !b.store.Empty() && hasState(stored, s.base().info.Name))
 	}
+	b.modest = b.task.Files != nil && b.store.Empty() && !b.engine.switches.noAdaptation
 	b.engine.join(b)
 	b.followShare()
 	return nil

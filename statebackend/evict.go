@@ -141,6 +141,7 @@ func (s *shelf[P]) reap(most int) (more bool) {
 func (s *shelf[P]) release(e *table.Entry[P]) {
 	if e.Flags&present != 0 {
 		s.counts.evictions++
+		s.b.evicted++
 		if chooser, ok := s.layout.(evictor[P]); ok {
 			chooser.evicted(e)
 		} else {
@@ -150,10 +151,12 @@ func (s *shelf[P]) release(e *table.Entry[P]) {
 	s.remove(e)
 }
 
-func (s *shelfBase) noteCold(hash uint64) {
-	s.remember(&s.cold, hash)
+func (s *shelf[P]) noteCold(hash uint64) {
+	// A state that has outgrown the hot tier mostly goes on growing.
+	expected := 8 * s.table.Len()
+	s.remember(&s.cold, hash, expected)
 	if s.surveying != nil {
-		s.remember(&s.surveying.cold, hash)
+		s.remember(&s.surveying.cold, hash, expected)
 	}
 	if hash%ghostSample == 0 {
 		if s.ghosts == nil {
@@ -164,12 +167,12 @@ func (s *shelfBase) noteCold(hash uint64) {
 }
 
 // remember adds to a filter, and gives the filter up if it would take too much memory.
-func (s *shelfBase) remember(f **filter.Filter, hash uint64) {
+func (s *shelfBase) remember(f **filter.Filter, hash uint64, expected int) {
 	if *f == nil {
 		return
 	}
 	before := (*f).Bytes()
-	if (*f).Add(hash, s.b.limit/8) {
+	if (*f).Add(hash, expected, s.b.share.Load()/8) {
 		s.b.used += (*f).Bytes() - before
 	} else {
 		s.forget(f)

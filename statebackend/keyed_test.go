@@ -295,3 +295,22 @@ func wantError(t *testing.T, err error, parts ...string) {
 		}
 	}
 }
+
+func TestTrafficThatIsNeverReadKeepsTheHotTierSmall(t *testing.T) {
+	const budget, keys, length = 256 << 20, 100_000, 1000
+	j := newJob(t, memoryOf(budget), textValue).start(1, nil)
+	b, text := j.backends[0], noise(1, length)
+	pass := func() {
+		for key := range keys {
+			if j.at(key).Set(text); key%256 == 0 {
+				j.work()
+			}
+		}
+	}
+	if pass(); b.used-b.leaving > budget/4 {
+		t.Errorf("keys that were written once take %d bytes", b.used-b.leaving)
+	}
+	if pass(); b.limit < budget/2 {
+		t.Errorf("once they return, the hot tier may take only %d bytes", b.limit)
+	}
+}

@@ -18,6 +18,9 @@ type memory struct {
 	// Eviction keeps the rest within limit. Beyond ceiling, the task waits for the writer.
 	limit, ceiling int64
 	evicts         bool
+	// modest keeps the hot tier small while what leaves it stays away. The other two count since that was last judged.
+	modest            bool
+	evicted, returned int
 	// editing is positive while user code holds a pointer into an entry.
 	editing int
 	turn    int
@@ -31,7 +34,7 @@ type memory struct {
 }
 
 // buffersPerShare is the size of a share in write buffers.
-const buffersPerShare = 24
+const buffersPerShare = 20
 
 // followShare moves toward the share that the engine has set, downward in steps so that no call has to evict much.
 func (b *Backend) followShare() {
@@ -48,8 +51,35 @@ func (b *Backend) followShare() {
 		return
 	}
 	// Beside the buffers, there is the batch that Pebble is flushing, and the entries that wait to leave.
-	b.limit = max(share-int64(count+2)*b.bufferBytes, share/2, min(b.limit, b.used-b.leaving)-min(b.bufferBytes/4, maxPendingBytes))
+	target := max(share-int64(count+2)*b.bufferBytes, share/2)
+	if b.modest {
+		target = min(target, max(share/4, modestAtLeast))
+	}
+	b.limit = max(target, min(b.limit, b.used-b.leaving)-min(b.bufferBytes/4, maxPendingBytes))
 	b.ceiling = b.limit + 3*b.bufferBytes
+}
+
+// modestAtLeast is a hot tier that costs the garbage collector too little to be worth shrinking.
+const modestAtLeast = 48 << 20
+
+// judgeUse lets traffic that is written and never read pass through a small hot tier. Keeping it
+// would save no write, since a checkpoint or an eviction writes it anyway, and would slow every
+// garbage collection. A few returns are enough to take the whole share, and it takes long to give it up.
+func (b *Backend) judgeUse() {
+	const fewest, oneIn = 1024, 16
+	entries := 0
+	for _, s := range b.shelves {
+		entries += s.entries()
+	}
+	switch {
+	case b.returned > fewest && b.returned*oneIn > b.evicted:
+		b.modest = false
+	case b.evicted > max(entries, fewest*oneIn):
+		b.modest = !b.engine.switches.noAdaptation
+	default:
+		return
+	}
+	b.evicted, b.returned = 0, 0
 }
 
 // makeRoom is called wherever the hot tier may have grown.

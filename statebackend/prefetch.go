@@ -10,12 +10,37 @@ import (
 // prefetchWidth is how many reads wait for storage at once.
 const prefetchWidth = 64
 
-// Prefetch readies the state of a batch's n keys, so that their round trips to storage overlap.
-// It returns at once while all state is local.
+// cachedEntries is the size up to which a shelf is likely in the CPU's cache anyway.
+const cachedEntries = 1 << 15
+
+// Prefetch readies the state of a batch's n keys, so that their waits for storage, or for memory, overlap.
 func (b *Backend) Prefetch(n int, key func(i int) (key []byte, hash uint64)) {
-	if b.store == nil || b.store.Local() {
+	if b.store == nil {
 		return
 	}
+	if !b.store.Local() {
+		b.fetchAhead(n, key)
+	}
+	b.hashes = b.hashes[:0]
+	for _, s := range b.shelves[len(b.timers):] {
+		if s.entries() < cachedEntries || len(s.base().namespace) > 0 {
+			continue
+		}
+		for i := len(b.hashes); i < n; i++ {
+			_, hash := key(i)
+			b.hashes = append(b.hashes, hash)
+		}
+		s.warm(b.hashes)
+	}
+}
+
+func (s *shelf[P]) warm(hashes []uint64) {
+	if s.b.junk += s.table.Warm(hashes); s.cold != nil {
+		s.b.junk += s.cold.Warm(hashes)
+	}
+}
+
+func (b *Backend) fetchAhead(n int, key func(i int) (key []byte, hash uint64)) {
 	var reads errgroup.Group
 	reads.SetLimit(prefetchWidth)
 	seen := make(map[uint64]bool, n)

@@ -42,6 +42,7 @@ type anyShelf interface {
 	expire() (more bool)
 	survey() (more bool, err error)
 	shrink()
+	warm(hashes []uint64)
 	holds(hash uint64, id []byte) bool
 }
 
@@ -181,6 +182,7 @@ func (s *shelf[P]) create(mayBeCold bool) *table.Entry[P] {
 	s.entry = s.insert(s.hash, s.id)
 	if mayBeCold {
 		s.entry.Flags = stored
+		s.b.returned++
 		if s.cameBack(s.hash, s.table.Len()) {
 			s.entry.Flags |= referenced
 		}

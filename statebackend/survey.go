@@ -14,10 +14,11 @@ import (
 // them if there is room, and so makes a shelf complete again after a restore, or when state has shrunk.
 type survey struct {
 	// cold takes the entries that stay out, and those evicted meanwhile.
-	cold    *filter.Filter
-	loads   bool
-	started time.Time
-	group   int
+	cold     *filter.Filter
+	expected int
+	loads    bool
+	started  time.Time
+	group    int
 	// resume is the next key to look at, or nil at the start of a group.
 	resume []byte
 }
@@ -30,7 +31,8 @@ func (s *shelfBase) planSurvey(now time.Time) {
 	// Decoded values take a few times the room of their compressed rows.
 	fits := b.used+4*b.store.Size() < b.limit/4*3
 	if fits || s.cold == nil {
-		s.surveying = &survey{cold: &filter.Filter{}, loads: fits, started: now, group: b.groups.Start}
+		// Filters and indexes take a little over a byte a row.
+		s.surveying = &survey{cold: &filter.Filter{}, expected: int(b.store.IndexSize()), loads: fits, started: now, group: b.groups.Start}
 	}
 }
 
@@ -84,7 +86,7 @@ func (s *shelf[P]) surveyRows(v *survey, effort *int) error {
 			err = s.state.adopt(e, at.ValueAndErr)
 			*effort -= 2 + int(e.Size>>8)
 		default:
-			s.remember(&v.cold, hash)
+			s.remember(&v.cold, hash, v.expected)
 		}
 		return true, err
 	})

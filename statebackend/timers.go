@@ -261,6 +261,7 @@ func (t *timers) admit(hash uint64, id []byte, time int64) {
 	if e == nil {
 		e = t.insert(hash, id)
 		t.enqueue(e, time)
+		t.b.returned++
 	}
 	e.Flags |= stored
 }

@@ -28,6 +28,9 @@ func (b *Backend) Work() (more bool) {
 	if b.draining != nil {
 		return b.Drain() || more
 	}
+	if b.evicted > 0 || b.returned > 0 {
+		b.judgeUse()
+	}
 	if b.followShare(); b.used-b.leaving > b.limit {
 		before := b.used - b.leaving
 		b.relieve()

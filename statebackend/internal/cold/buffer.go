@@ -3,6 +3,7 @@ package cold
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"slices"
 
 	"github.com/weirstream/weir/internal/keygroup"
@@ -20,12 +21,14 @@ const (
 
 // change is one operation. Its key and value lie together in the buffer's data.
 type change struct {
+	// head is the start of the key after its group, which settles most comparisons without a look at the data.
+	head                     [2]uint64
 	offset, keyLen, valueLen uint32
 	group                    uint16
 	op                       operation
 }
 
-const changeBytes = 16
+const changeBytes = 32
 
 // Buffer collects changes in any key order. A later change to a row wins.
 type Buffer struct {
@@ -37,7 +40,15 @@ type Buffer struct {
 func (b *Buffer) Len() int64 { return int64(len(b.data) + changeBytes*len(b.changes)) }
 
 func (b *Buffer) add(op operation, key, value []byte) {
-	b.changes = append(b.changes, change{uint32(len(b.data)), uint32(len(key)), uint32(len(value)), uint16(row.Group(key)), op})
+	var head [16]byte
+	copy(head[:], key[2:])
+	if len(b.changes) == cap(b.changes) {
+		b.changes = slices.Grow(b.changes, len(b.changes)+1)
+	}
+	b.changes = append(b.changes, change{
+		[2]uint64{binary.BigEndian.Uint64(head[:]), binary.BigEndian.Uint64(head[8:])},
+		uint32(len(b.data)), uint32(len(key)), uint32(len(value)), uint16(row.Group(key)), op,
+	})
 	if need := len(key) + len(value); cap(b.data)-len(b.data) < need {
 		b.data = slices.Grow(b.data, max(need, len(b.data))) // append alone grows by a quarter, and so copies five times as much
 	}
@@ -83,6 +94,12 @@ func (b *Buffer) sorted(groups keygroup.Range, scratch []change) []change {
 	start := 0
 	for _, end := range ends[:groups.Len()] {
 		slices.SortFunc(all[start:end], func(x, y change) int {
+			if x.head[0] != y.head[0] {
+				return cmp.Compare(x.head[0], y.head[0])
+			}
+			if x.head[1] != y.head[1] {
+				return cmp.Compare(x.head[1], y.head[1])
+			}
 			if order := bytes.Compare(b.key(x), b.key(y)); order != 0 {
 				return order
 			}
@@ -96,23 +113,23 @@ func (b *Buffer) sorted(groups keygroup.Range, scratch []change) []change {
 // dropOverruled takes changes in key order, the latest of a key first.
 func (b *Buffer) dropOverruled(all []change) []change {
 	kept := all[:0]
-	var clear change
-	var previous []byte
+	var wipe change
 	for _, c := range all {
 		key := b.key(c)
+		repeats := len(kept) > 0 && kept[len(kept)-1].head == c.head && bytes.Equal(key, b.key(kept[len(kept)-1]))
 		switch {
-		case clear.op == opClear && c.offset < clear.offset && bytes.HasPrefix(key, b.key(clear)):
+		case wipe.op == opClear && c.offset < wipe.offset && bytes.HasPrefix(key, b.key(wipe)):
 			continue
 		case c.op == opClear:
 			// A map key may be empty, so a later put of this very key may be there already, and must follow.
-			clear = c
-			if bytes.Equal(key, previous) {
+			wipe = c
+			if repeats {
 				c, kept[len(kept)-1] = kept[len(kept)-1], c
 			}
-		case bytes.Equal(key, previous):
+		case repeats:
 			continue
 		}
-		kept, previous = append(kept, c), key
+		kept = append(kept, c)
 	}
 	return kept
 }

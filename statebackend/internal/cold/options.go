@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	"sync/atomic"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
@@ -36,7 +35,9 @@ func KnownCompression(name string) bool { return compressions[name] != nil }
 // half this size as it is, with no skip list.
 func (s *Shared) memtableBytes() int64 { return cmp.Or(s.MemtableBytes, 1<<20) }
 
-func (s *Store) options() *pebble.Options {
+func (s *Shared) compactionThreads() int { return cmp.Or(s.Tuning.CompactionThreads, 1) }
+
+func (s *Store) options(t *tablet) *pebble.Options {
 	tuning := s.config.Tuning
 	log := logger{s.config.Logger}
 	o := &pebble.Options{
@@ -50,15 +51,16 @@ func (s *Store) options() *pebble.Options {
 		// The writer paces itself, because a stall inside Pebble could not be called off.
 		MemTableStopWritesThreshold: 1 << 10,
 		L0StopWritesThreshold:       math.MaxInt32,
-		// Merging many runs at once rewrites, and uploads, each row less often. Filters keep reads cheap meanwhile.
-		L0CompactionThreshold:      24,
+		// Pebble asks for a compaction at half this many runs, and the gate may put it off.
+		L0CompactionThreshold:      16,
 		LBaseMaxBytes:              512 << 20,
 		FlushSplitBytes:            64 << 20,
 		MaxManifestFileSize:        64 << 10,
-		CompactionConcurrencyRange: func() (int, int) { return 1, cmp.Or(tuning.CompactionThreads, 1) },
+		CompactionConcurrencyRange: func() (int, int) { return 1, s.config.compactionThreads() },
 	}
 	o.Local.ReadaheadConfig = objstorageprovider.NewReadaheadConfig()
 	o.Local.ReadaheadConfig.Set(objstorageprovider.NoReadahead, objstorageprovider.NoReadahead)
+	o.Experimental.CompactionScheduler = &t.gate
 	o.Experimental.ReadSamplingMultiplier = -1
 	o.Experimental.ValueSeparationPolicy = s.separation
 	bloomBits := 10
@@ -82,34 +84,6 @@ func (s *Store) options() *pebble.Options {
 	events.BackgroundError = func(err error) { log.Errorf("background error: %v", s.explain(err)) }
 	o.EventListener = &events
 	return o
-}
-
-// traffic is what a store has been asked to do.
-type traffic struct {
-	gets, scans, found, total atomic.Int64
-	separating                atomic.Bool
-
-	// These belong to the writer, and run from its last judgement. Large rows are those whose values could be kept apart.
-	written, large, largeRows, foundBefore int64
-}
-
-func (t *traffic) wrote(keyLen, valueLen int) {
-	t.written += int64(keyLen + valueLen)
-	if valueLen >= separateFrom {
-		t.large += int64(valueLen)
-		t.largeRows++
-	}
-}
-
-// judge decides about separation. It spares the rewriting of large values, and costs one more
-// read for each, so it pays unless they are rare, or are read far more often than written.
-func (t *traffic) judge() {
-	if t.written < 256<<10 {
-		return
-	}
-	found := t.found.Load()
-	t.separating.Store(2*t.large > t.written && found-t.foundBefore < 4*t.largeRows)
-	t.written, t.large, t.largeRows, t.foundBefore = 0, 0, 0, found
 }
 
 // separation is always enabled, since otherwise a compaction would pull separated values back in.

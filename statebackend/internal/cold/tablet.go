@@ -31,6 +31,7 @@ type tablet struct {
 	groups keygroup.Range
 	dir    string
 	db     *pebble.DB
+	gate   gate
 
 	// The rest belongs to the writer. unflushed says that the memtable has rows, and littered that
 	// there may be more garbage than at the last look.
@@ -92,7 +93,9 @@ func damaged(format string, args ...any) error {
 
 func (s *Store) newTablet(groups keygroup.Range) *tablet {
 	s.made++
-	return &tablet{groups: groups, dir: fmt.Sprintf("%s%d", liveDir, s.made)}
+	t := &tablet{groups: groups, dir: fmt.Sprintf("%s%d", liveDir, s.made)}
+	t.gate.store, t.gate.tablet = s, t
+	return t
 }
 
 // restore opens t's database on its files in storage.
@@ -113,7 +116,7 @@ func (s *Store) restore(t *tablet, files map[string]checkpoint.File, r record) e
 			return err
 		}
 	}
-	options := s.options()
+	options := s.options(t)
 	options.ErrorIfNotExists = true
 	db, err := pebble.Open(t.dir, options)
 	if err != nil {
@@ -159,7 +162,7 @@ func (s *Store) needDB(t *tablet) error {
 	if t.db != nil {
 		return nil
 	}
-	db, err := pebble.Open(t.dir, s.options())
+	db, err := pebble.Open(t.dir, s.options(t))
 	if err != nil {
 		return err
 	}

@@ -32,6 +32,7 @@ func (s *Store) upkeep() (more bool, err error) {
 	if !s.settled.Load() {
 		return false, nil
 	}
+	s.admitCompactions()
 	if w.move != nil {
 		return true, s.moveStep()
 	}

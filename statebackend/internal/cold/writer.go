@@ -247,9 +247,8 @@ func (s *Store) pace(flush bool) error {
 			return err
 		}
 	}
-	const maxRuns, maxDelay = 48, time.Second
-	behind := func(t *tablet) bool { return t.db.Metrics().Levels[0].Sublevels > maxRuns }
-	for start := time.Now(); s.diskFull() || time.Since(start) < maxDelay && s.Local() && s.anyDB(behind); {
+	const maxRuns, maxDelay = 2 * deferredRuns, time.Second
+	for start := time.Now(); s.admitCompactions() > maxRuns && time.Since(start) < maxDelay && s.Local() || s.diskFull(); {
 		if !s.sleep(10 * time.Millisecond) {
 			return s.Err()
 		}

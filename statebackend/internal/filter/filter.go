@@ -36,13 +36,24 @@ func (f *Filter) MayHold(hash uint64) bool {
 	return false
 }
 
-// Add remembers hash. It fails if that would take the filter beyond maxBytes.
-func (f *Filter) Add(hash uint64, maxBytes int64) bool {
+// Warm pulls the words of these hashes into the CPU's cache. The result only keeps the loads alive.
+func (f *Filter) Warm(hashes []uint64) (junk uint64) {
+	for _, layer := range f.layers {
+		for _, hash := range hashes {
+			word, _ := locate(layer, hash)
+			junk += *word
+		}
+	}
+	return junk
+}
+
+// Add remembers hash, the first of that many expected ones. It fails if that would take the filter beyond maxBytes.
+func (f *Filter) Add(hash uint64, expected int, maxBytes int64) bool {
 	if f.MayHold(hash) {
 		return true
 	}
 	if f.room == 0 {
-		words := int64(firstWords)
+		words := max(firstWords, min(int64(expected)/hashesPerWord, maxBytes/8/4))
 		if len(f.layers) > 0 {
 			last := int64(len(f.layers[len(f.layers)-1]))
 			if words = min(last*growth, (maxBytes-f.bytes)/8); words < last {

@@ -102,6 +102,27 @@ func (t *Table[P]) Find(hash uint64, id []byte) *Entry[P] {
 	}
 }
 
+// Warm pulls into the CPU's cache what finding these hashes will look at first. Taken
+// together, the waits for memory overlap. The result means nothing, and keeps the loads alive.
+func (t *Table[P]) Warm(hashes []uint64) (junk uint64) {
+	if t.count == 0 {
+		return 0
+	}
+	for _, hash := range hashes {
+		if cells := t.index.shard(hash).cells; len(cells) > 0 {
+			junk += uint64(cells[hash&uint64(len(cells)-1)])
+		}
+	}
+	for _, hash := range hashes {
+		if cells := t.index.shard(hash).cells; len(cells) > 0 {
+			if c := cells[hash&uint64(len(cells)-1)]; c != 0 && c.tag() == uint32(hash) {
+				junk += t.chunks[c.slot()/ChunkLen][c.slot()%ChunkLen].Hash
+			}
+		}
+	}
+	return junk
+}
+
 // Insert adds an entry that the table does not hold yet.
 func (t *Table[P]) Insert(hash uint64, id []byte) *Entry[P] {
 	if len(t.roomy) == 0 {

@@ -1,0 +1,98 @@
+package cold
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+// deferredRuns is how many sorted runs a tablet gathers while it is seldom read. Each run slows
+// reads, but merging more at once rewrites, and uploads, every row less often.
+const deferredRuns = 32
+
+// gate decides when a tablet's compactions may start. It is a [pebble.CompactionScheduler], and
+// also the handle of each compaction that it lets through.
+type gate struct {
+	store  *Store
+	tablet *tablet
+	// overdue stays set until Pebble has no compaction left to ask for.
+	overdue atomic.Bool
+	running atomic.Int64
+
+	// mu is held while db is called, which must not happen after Unregister.
+	mu sync.Mutex
+	db pebble.DBForCompaction
+}
+
+func (g *gate) Register(_ int, db pebble.DBForCompaction) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.db = db
+}
+
+func (g *gate) Unregister() { g.Register(0, nil) }
+
+// open waits for restored files to be local, so that compactions do not compete with records for storage.
+func (g *gate) open(optional bool) bool {
+	s := g.store
+	return s.ctx.Err() == nil && s.settled.Load() &&
+		(optional || s.traffic.readOften.Load() || g.overdue.Load() || g.tablet.compacting.Load())
+}
+
+func (g *gate) enter() bool {
+	if g.running.Add(1) > int64(g.store.config.compactionThreads()) {
+		g.running.Add(-1)
+		return false
+	}
+	return true
+}
+
+func (g *gate) TrySchedule() (bool, pebble.CompactionGrantHandle) {
+	return g.open(false) && g.enter(), g
+}
+
+// admit starts the compactions that were turned away, if their time has come.
+func (g *gate) admit() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	for g.db != nil {
+		waiting, compaction := g.db.GetWaitingCompaction()
+		if !waiting && g.running.Load() == 0 {
+			g.overdue.Store(false)
+		}
+		if !waiting || !g.open(compaction.Optional) || !g.enter() {
+			return
+		}
+		if !g.db.Schedule(g) {
+			g.running.Add(-1)
+			return
+		}
+	}
+}
+
+func (g *gate) Done() {
+	g.running.Add(-1)
+	g.admit()
+}
+
+func (*gate) UpdateGetAllowedWithoutPermission()                {}
+func (*gate) Started()                                          {}
+func (*gate) MeasureCPU(pebble.CompactionGoroutineKind)         {}
+func (*gate) CumulativeStats(pebble.CompactionGrantHandleStats) {}
+
+// admitCompactions returns the most runs that a tablet has gathered.
+func (s *Store) admitCompactions() (runs int32) {
+	s.traffic.judgeReads()
+	for _, t := range s.tablets {
+		if t.db == nil {
+			continue
+		}
+		own := t.db.Metrics().Levels[0].Sublevels
+		if runs = max(runs, own); own > deferredRuns {
+			t.gate.overdue.Store(true)
+		}
+		t.gate.admit()
+	}
+	return runs
+}
