@@ -155,32 +155,3 @@ func TestEvictionReplaysNothing(t *testing.T) {
 	}
 	job.StopAndCheck()
 }
-
-func TestSavepointOfSuspendedJob(t *testing.T) {
-	t.Parallel()
-	s := cluster.Space(t)
-	job := s.Tally("tally")
-	job.Writes("v1")
-	before := job.StopAndCheck()
-	s.WantKstatus("StreamJob", "tally", kstatus.CurrentStatus)
-	job.Save("stopped", v1alpha1.DeletionPolicyDelete)
-	location := s.Savepoint("stopped", v1alpha1.SavepointCompleted).Status.Location
-
-	heir := s.Tally("heir", kubetest.Suspended(true), func(spec *kubetest.Spec) { spec.Restore.SavepointRef = &v1alpha1.LocalRef{Name: "stopped"} })
-	heir.Ready(v1alpha1.JobSuspended)
-	s.Kubectl("delete", "streamjob/tally", "savepoint/stopped", "--wait=false")
-	s.Await("the deletion to wait for the heir", func() bool {
-		var savepoint v1alpha1.Savepoint
-		return s.Find("stopped", &savepoint) && kubetest.Says(savepoint.Status.Conditions, v1alpha1.ConditionReady, "DeletionDelayed", "heir")
-	})
-
-	heir.Edit(kubetest.Suspended(false), kubetest.Pods(2))
-	s.Await("the Savepoint to go", func() bool { return !s.Find("stopped", &v1alpha1.Savepoint{}) })
-	if left := s.List(location); len(left) > 0 {
-		t.Errorf("the savepoint's folder still holds %v", left)
-	}
-	heir.Edit(kubetest.Pods(1))
-	heir.Running()
-	heir.Writes("v1")
-	heir.StopAndCheck(before...)
-}

@@ -1,0 +1,137 @@
+//go:build linux
+
+// Package operator tests the operator's binary against a real API server, with the roles of config/default,
+// real MinIO and real workers. In place of a kubelet, each test runs its pods as processes on loopback addresses.
+package operator
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"syscall"
+	"testing"
+
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/test/internal/kubetest"
+)
+
+// plane is the API server that all tests share.
+var plane struct {
+	once sync.Once
+	err  error
+	env  *envtest.Environment
+	dir  string
+	// admin and operator are kubeconfig files.
+	admin, operator string
+}
+
+func TestMain(m *testing.M) {
+	m.Run()
+	if plane.env != nil {
+		if err := errors.Join(plane.env.Stop(), os.RemoveAll(plane.dir)); err != nil {
+			log.Print(err)
+		}
+	}
+}
+
+func startPlane(t testing.TB) (err error) {
+	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: kubetest.Patience, ControlPlaneStopTimeout: kubetest.Patience}
+	env.ControlPlane.GetAPIServer().Path = testenv.Binary(t, "kube-apiserver")
+	env.ControlPlane.GetAPIServer().Configure().Append("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: testenv.Binary(t, "etcd")}
+	if _, err := env.Start(); err != nil {
+		return err
+	}
+	plane.env = env
+	user, err := env.AddUser(envtest.User{Name: "system:serviceaccount:weir-system:weir-operator"}, nil)
+	if err != nil {
+		return err
+	}
+	kubeconfig, err := user.KubeConfig()
+	if err != nil {
+		return err
+	}
+	if plane.dir, err = os.MkdirTemp("", "weir-plane-"); err != nil {
+		return err
+	}
+	plane.admin, plane.operator = filepath.Join(plane.dir, "admin"), filepath.Join(plane.dir, "operator")
+	if err := errors.Join(os.WriteFile(plane.admin, env.KubeConfig, 0o600), os.WriteFile(plane.operator, kubeconfig, 0o600)); err != nil {
+		return err
+	}
+	for _, args := range [][]string{
+		{"apply", "--server-side", "--kustomize=../../config/default"},
+		{"wait", "--for=condition=Established", "crd", "--all", "--timeout=3m"},
+	} {
+		if out, err := exec.Command(testenv.Binary(t, "kubectl"), append(args, "--kubeconfig", plane.admin)...).CombinedOutput(); err != nil {
+			return fmt.Errorf("%w\n%s", err, out)
+		}
+	}
+	return nil
+}
+
+// newSpace returns a namespace that no operator serves yet.
+func newSpace(t testing.TB) *kubetest.Space {
+	t.Helper()
+	plane.once.Do(func() { plane.err = startPlane(t) })
+	if plane.err != nil || plane.admin == "" {
+		t.Fatalf("there is no API server: %v", plane.err)
+	}
+	bucket := testenv.MinIO(t)
+	cluster, err := kubetest.Connect(plane.admin, bucket.Config, bucket.URL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return cluster.Space(t)
+}
+
+// rig is a namespace with an operator and a node of its own.
+type rig struct {
+	*kubetest.Space
+	node     *node
+	operator *exec.Cmd
+}
+
+func newRig(t *testing.T, flags ...string) *rig {
+	t.Helper()
+	t.Parallel()
+	r := &rig{Space: newSpace(t)}
+	r.node = startNode(r.Space, processes(testenv.Build(t, "github.com/weirstream/weir/test/internal/tally")))
+	r.operator = startOperator(r.Space, plane.operator, flags...)
+	return r
+}
+
+// restartOperator kills the operator and starts another.
+func (r *rig) restartOperator(flags ...string) {
+	kill(r.operator)
+	r.operator = startOperator(r.Space, plane.operator, flags...)
+}
+
+func startOperator(s *kubetest.Space, kubeconfig string, flags ...string) *exec.Cmd {
+	s.T.Helper()
+	operator := exec.Command(testenv.Build(s.T, "github.com/weirstream/weir/cmd/weir"), append([]string{
+		"operator", "--watch-namespaces=" + s.Namespace, "--worker-image=weir", "--leader-elect=false", "--metrics-address=0", "--probe-address=0",
+	}, flags...)...)
+	var output bytes.Buffer
+	operator.Env, operator.Stderr = []string{"KUBECONFIG=" + kubeconfig}, &output
+	operator.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
+	s.Must(operator.Start())
+	s.T.Cleanup(func() {
+		if kill(operator); s.T.Failed() {
+			s.T.Logf("the operator logged:\n%s", &output)
+		}
+	})
+	return operator
+}
+
+// kill ends a process, unless it has ended.
+func kill(process *exec.Cmd) {
+	_ = process.Process.Kill()
+	_ = process.Wait()
+}
