@@ -6,7 +6,6 @@ import (
 	"net"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -129,8 +128,9 @@ func (p *jobPass) whyStuck(ctx context.Context, pod *corev1.Pod) (rollout.Proble
 		return rollout.Problem{}, err
 	}
 	p.stuck, p.stuckAt = rollout.Problem{}, p.now
-	// A pod that is being set up has been scheduled, whatever happened before.
-	if complaints := slices.DeleteFunc(events.Items, func(e corev1.Event) bool { return strings.HasSuffix(e.Reason, "Scheduling") }); len(complaints) > 0 {
+	// The pod's status tells of scheduling, images and containers, and stays up to date.
+	toldByStatus := func(e corev1.Event) bool { return e.Reason == "FailedScheduling" || e.Reason == "Failed" }
+	if complaints := slices.DeleteFunc(events.Items, toldByStatus); len(complaints) > 0 {
 		latest := slices.MaxFunc(complaints, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
 		p.stuck = rollout.Problem{Reason: latest.Reason, Message: fmt.Sprintf("Pod %s cannot start: %s", pod.Name, latest.Message)}
 	}
