@@ -30,6 +30,9 @@ func (d disk) path(name string) string { return filepath.Join(d.root, name) }
 
 // cause drops the path from err, since the store adds it.
 func cause(err error) error {
+	if errors.Is(err, syscall.ENOTDIR) {
+		return errors.New("a part of that path is a file; name a folder")
+	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		return pathErr.Err
 	}
