@@ -1,0 +1,86 @@
+package main
+
+import (
+	"fmt"
+	"go/importer"
+	"go/token"
+	"go/types"
+	"io"
+	"os"
+	"os/exec"
+	"regexp"
+	"strings"
+
+	"golang.org/x/exp/apidiff"
+)
+
+// public holds the packages of the Go API, and their internal ones.
+var public = []string{"./stream/...", "./connectors/...", "./api/..."}
+
+func isInternal(path string) bool { return strings.Contains(path+"/", "/internal/") }
+
+// loadGoAPI reads the compiler's export data, so that the build cache does the work.
+func loadGoAPI(tree string) (map[string]*types.Package, error) {
+	list := exec.Command("go", append([]string{"list", "-export", "-f", "{{.ImportPath}} {{.Export}}"}, public...)...)
+	list.Dir, list.Stderr = tree, os.Stderr
+	out, err := list.Output()
+	if err != nil {
+		return nil, fmt.Errorf("cannot build the packages in %s: %w", tree, err)
+	}
+	exports := map[string]string{}
+	for line := range strings.Lines(string(out)) {
+		path, file, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
+		exports[path] = file
+	}
+	reader := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+	packages := map[string]*types.Package{}
+	for path := range exports {
+		p, err := reader.Import(path)
+		if err != nil {
+			return nil, fmt.Errorf("%s in %s: %w", path, tree, err)
+		}
+		if !isInternal(path) {
+			packages[path] = p
+		}
+	}
+	return packages, nil
+}
+
+func goBreaks(was, now *types.Package) []string {
+	breaks := incompatible(was, now)
+	// apidiff does not look into a type of another package, but an alias makes an internal one public.
+	for _, name := range was.Scope().Names() {
+		before, after := aliased(was, name), aliased(now, name)
+		if before == nil || after == nil {
+			continue
+		}
+		about := regexp.MustCompile(`^(\(\*)?` + before.Name() + `\b`)
+		for _, text := range incompatible(before.Pkg(), after.Pkg()) {
+			if about.MatchString(text) {
+				breaks = append(breaks, text)
+			}
+		}
+	}
+	return breaks
+}
+
+func incompatible(was, now *types.Package) (breaks []string) {
+	for _, change := range apidiff.Changes(was, now).Changes {
+		if !change.Compatible {
+			breaks = append(breaks, change.Message)
+		}
+	}
+	return breaks
+}
+
+// aliased returns the internal type that an exported name stands for, or nil.
+func aliased(p *types.Package, name string) *types.TypeName {
+	alias, ok := p.Scope().Lookup(name).(*types.TypeName)
+	if !ok || !alias.Exported() || !alias.IsAlias() {
+		return nil
+	}
+	if target, ok := types.Unalias(alias.Type()).(*types.Named); ok && target.Obj().Pkg() != nil && isInternal(target.Obj().Pkg().Path()) {
+		return target.Obj()
+	}
+	return nil
+}

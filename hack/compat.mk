@@ -1,0 +1,12 @@
+.PHONY: check-compat test-install
+
+RELEASED ?= $(shell cat hack/released)
+
+check-compat: ## Fail if the Go API or a CRD breaks what the commit in hack/released has.
+	@git cat-file -e '$(RELEASED)^{commit}' || { echo "this clone lacks the commit $(RELEASED); run git fetch --unshallow" >&2; exit 1; }
+	released=$$(mktemp -d); trap 'rm -rf "$$released"' EXIT; \
+	git archive '$(RELEASED)' | tar -x -C "$$released"; \
+	go run ./hack/apicheck "$$released" .
+
+test-install: tools ## Install the last commit from an archive and with go install, and run the README's job.
+	hack/test-tagged.sh install
