@@ -125,7 +125,7 @@ func (r *jobReconciler) recall(ctx context.Context, request reconcile.Request, j
 	for _, id := range l.Needed() {
 		found, err := r.revisions.Load(ctx, job.Namespace, revisionName(job, id))
 		switch {
-		case apierrors.IsNotFound(err):
+		case apierrors.IsNotFound(err) || err == nil && found.Config.UID != string(job.UID):
 			l.Forget(id)
 		case err != nil:
 			return nil, err

@@ -14,6 +14,10 @@ import (
 )
 
 //go:generate controller-gen object crd paths=. output:crd:dir=../../config/crd
+
+// Kubernetes's pattern for a quantity lets through exponents that its parser refuses (1e1.5) or takes
+// hours over (1e-999999999). One such job would keep the operator from reading any, so allow two digits.
+//go:generate perl -pi -e s/\[eE\].*(?=\)\)\?\x24)/[eE][-+]?[0-9]{1,2}/ ../../config/crd/weirstream.io_streamjobs.yaml
 //go:generate go run ../../hack/crdref ../../config/crd ../../docs/crd-reference.md
 
 // GroupVersion is the API group and version of these types.

@@ -97,6 +97,7 @@ type FileSource struct {
 	Separator string `json:"separator,omitempty"`
 	// SkipLines is the number of lines, such as a title, above a CSV file's header.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000000
 	// +optional
 	SkipLines *int32 `json:"skipLines,omitempty"`
 	// Columns names the columns of CSV files that have no header.

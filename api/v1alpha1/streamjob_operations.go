@@ -65,6 +65,7 @@ type RestartSpec struct {
 	// Limit is the most restarts in a row. After it the job is Failed until its spec is edited.
 	// Evictions and storage errors do not count. By default there is no limit.
 	// +kubebuilder:validation:Minimum=0
+	// +kubebuilder:validation:Maximum=1000000
 	// +optional
 	Limit *int32 `json:"limit,omitempty"`
 }
@@ -89,6 +90,7 @@ type UpgradeSpec struct {
 type AutoscaleSpec struct {
 	// Min is the fewest pods. The default is 1.
 	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=1024
 	// +optional
 	Min int32 `json:"min,omitempty"`
 	// Max is the most pods.

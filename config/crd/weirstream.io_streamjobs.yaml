@@ -100,6 +100,7 @@ spec:
                   min:
                     description: Min is the fewest pods. The default is 1.
                     format: int32
+                    maximum: 1024
                     minimum: 1
                     type: integer
                   scaleDownDelay:
@@ -114,7 +115,7 @@ spec:
                     - type: string
                     description: TargetUtilization is how busy the busiest step should
                       be, as a share ("0.7", the default) or in percent (70).
-                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                    pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                     x-kubernetes-int-or-string: true
                   window:
                     description: Window is how long load is measured before a decision.
@@ -350,7 +351,7 @@ spec:
                                   - type: string
                                   description: Size completes a file that has grown
                                     this large, such as 128Mi.
-                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                                   x-kubernetes-int-or-string: true
                               type: object
                           required:
@@ -639,6 +640,7 @@ spec:
                               description: SkipLines is the number of lines, such
                                 as a title, above a CSV file's header.
                               format: int32
+                              maximum: 1000000000
                               minimum: 0
                               type: integer
                             splitSize:
@@ -648,7 +650,7 @@ spec:
                               description: SplitSize is the size of the pieces in
                                 which tasks share a big plain file. The default is
                                 64Mi.
-                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                              pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                               x-kubernetes-int-or-string: true
                             textColumns:
                               description: TextColumns lists the CSV columns that
@@ -1265,6 +1267,7 @@ spec:
                       Limit is the most restarts in a row. After it the job is Failed until its spec is edited.
                       Evictions and storage errors do not count. By default there is no limit.
                     format: int32
+                    maximum: 1000000
                     minimum: 0
                     type: integer
                   maxBackoff:
@@ -1398,7 +1401,7 @@ spec:
                         - type: integer
                         - type: string
                         description: Size is the budget, such as 512Mi.
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                         x-kubernetes-int-or-string: true
                     type: object
                     x-kubernetes-validations:
@@ -1414,7 +1417,7 @@ spec:
                         - type: string
                         description: BlockCacheSize fixes the part of the budget that
                           caches blocks read from disk.
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                         x-kubernetes-int-or-string: true
                       bloomBits:
                         description: BloomBits is the size of the Bloom filter per
@@ -1449,7 +1452,7 @@ spec:
                         - type: integer
                         - type: string
                         description: WriteBufferSize is the size of one memtable.
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                         x-kubernetes-int-or-string: true
                     type: object
                 type: object
@@ -1601,7 +1604,7 @@ spec:
                                   - type: string
                                   description: Specifies the output format of the
                                     exposed resources, defaults to "1"
-                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                                  pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                                   x-kubernetes-int-or-string: true
                                 resource:
                                   description: 'Required: resource to select'
@@ -1700,7 +1703,7 @@ spec:
                         - type: string
                         description: Size bounds the cache. State beyond it lives
                           in checkpoint storage alone.
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                         x-kubernetes-int-or-string: true
                       storageClassName:
                         description: |-
@@ -1763,7 +1766,7 @@ spec:
                           anyOf:
                           - type: integer
                           - type: string
-                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                           x-kubernetes-int-or-string: true
                         description: |-
                           Limits describes the maximum amount of compute resources allowed.
@@ -1774,7 +1777,7 @@ spec:
                           anyOf:
                           - type: integer
                           - type: string
-                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                           x-kubernetes-int-or-string: true
                         description: |-
                           Requests describes the minimum amount of compute resources required.

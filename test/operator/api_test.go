@@ -49,6 +49,9 @@ func TestTheAPIServerRefusesMistakes(t *testing.T) {
 		`image: a, autoscale: {min: 3, max: 2}`:                                     "min may not exceed max",
 		`image: a, state: {memory: {size: 1Gi, fraction: "0.4"}}`:                   "not both",
 		`image: a, state: {memory: {fraction: "1.5"}}`:                              "between 0 and 1",
+		`image: a, state: {memory: {size: "1e1.5"}}`:                                "spec.state.memory.size",
+		`image: a, worker: {resources: {limits: {cpu: "1e-999999999"}}}`:            "spec.worker.resources.limits.cpu",
+		`image: a, restart: {limit: 99999999999}`:                                   "spec.restart.limit",
 		`image: a, checkpoint: {interval: often}`:                                   "spec.checkpoint.interval",
 		`image: a, checkpoint: {storage: {url: "gs://bucket"}}`:                     "must be s3://",
 		`image: a, checkpoint: {storage: {endpoint: "http://user:pass@host:9000"}}`: "no credentials",
@@ -59,7 +62,7 @@ func TestTheAPIServerRefusesMistakes(t *testing.T) {
 	}
 	wantRefusal(t, "a long name", s.Client.Create(t.Context(), object(s, "StreamJob", strings.Repeat("n", 64), "image: a")), "at most 63")
 
-	s.Create(object(s, "StreamJob", "a", pipeline+", maxParallelism: 8, autoscale: {max: 2, targetUtilization: 70}"))
+	s.Create(object(s, "StreamJob", "a", pipeline+", maxParallelism: 8, state: {memory: {size: '1e9'}}, autoscale: {max: 2, targetUtilization: 70}"))
 	s.Create(object(s, "Savepoint", "a", "jobRef: {name: a}"))
 	for _, edit := range []struct{ resource, patch, words string }{
 		{"streamjob/a", `{"spec": {"maxParallelism": 16}}`, "maxParallelism cannot change"},

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -170,5 +171,27 @@ checkpoint: {storage: {url: %q, endpoint: %q, credentialsSecretRef: {name: s3}}}
 	s.Job("idle").Running()
 	time.Sleep(30 * time.Second)
 	b.ReportMetric(peakMiB(s, <-pids), "worker-peak-MiB")
+	b.ReportMetric(0, "ns/op")
+}
+
+// BenchmarkRecovery deletes a pod of a real job, and times from the start of its replacement until status says that the job runs.
+func BenchmarkRecovery(b *testing.B) {
+	const rounds = 5
+	s := newSpace(b)
+	var lastStart atomic.Pointer[time.Time]
+	run := processes(testenv.Build(b, "github.com/weirstream/weir/test/internal/tally"))
+	startNode(s, func(c container) (int, error) {
+		lastStart.Store(new(time.Now()))
+		return run(c)
+	})
+	startOperator(s, plane.operator)
+	job := s.Tally("tally", kubetest.Pods(2))
+	var slowest time.Duration
+	for round := range rounds {
+		job.Writes("v1")
+		restarts(job, func(workers []string) { s.Kubectl("delete", "pod", workers[round%2], "--wait=false") })
+		slowest = max(slowest, time.Since(*lastStart.Load()))
+	}
+	b.ReportMetric(slowest.Seconds(), "s-slowest")
 	b.ReportMetric(0, "ns/op")
 }

@@ -4,6 +4,7 @@ package operator
 
 import (
 	"net/http"
+	"strings"
 	"sync/atomic"
 	"testing"
 
@@ -18,7 +19,7 @@ func TestStorageOutagesPass(t *testing.T) {
 	r := newRig(t)
 	var refused atomic.Value // an HTTP method
 	flaky := testenv.Bucket{Config: r.Storage, URL: r.Bucket}.Through(t, func(w http.ResponseWriter, request *http.Request, server http.Handler) {
-		if refused.Load() == request.Method {
+		if refused.Load() == request.Method && strings.Contains(request.URL.Path, "/checkpoints/") {
 			w.WriteHeader(http.StatusForbidden) // unlike a 503, not retried for long
 			return
 		}

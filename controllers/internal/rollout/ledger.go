@@ -9,6 +9,7 @@
 package rollout
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"time"
@@ -59,7 +60,7 @@ func (l *Ledger) Needed() []string {
 	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" })
 }
 
-// Forget removes every mention of a revision that is lost, as when a backup restored the job without it.
+// Forget removes every mention of a revision that is lost, or that a backup has brought from another job.
 func (l *Ledger) Forget(revision string) {
 	for _, id := range []*string{&l.Target, &l.Good, &l.Trial} {
 		if *id == revision {
@@ -69,6 +70,7 @@ func (l *Ledger) Forget(revision string) {
 	if l.Attempt.Revision == revision {
 		l.Attempt = Attempt{}
 	}
+	l.Target = cmp.Or(l.Target, l.Attempt.Revision, l.Good)
 }
 
 // Problem is a reason, fit for a condition, and one sentence for the user. The zero value is none.
