@@ -1,9 +1,11 @@
+//go:build linux
+
 package statebackend
 
 import (
 	"math/rand/v2"
+	"runtime"
 	"runtime/debug"
-	"slices"
 	"syscall"
 	"testing"
 	"time"
@@ -55,12 +57,14 @@ func BenchmarkCheckpointStall(b *testing.B) {
 	j, random := newJob(b, memoryOf(256<<20), counter), rand.New(rand.NewPCG(1, 1))
 	j.groups = keygroup.DefaultCount
 	j.start(1, nil)
-	var stalls []time.Duration
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var wall, busy time.Duration
 	timed := func(run func()) {
-		start := time.Now()
+		start, cpu := time.Now(), cpuTime(syscall.RUSAGE_THREAD)
 		run()
 		j.work()
-		stalls = append(stalls, time.Since(start))
+		wall, busy = max(wall, time.Since(start)), max(busy, cpuTime(syscall.RUSAGE_THREAD)-cpu)
 	}
 	for b.Loop() {
 		for first := 0; first < keys; first += batch {
@@ -81,14 +85,14 @@ func BenchmarkCheckpointStall(b *testing.B) {
 		}
 		j.upload(cuts)
 	}
-	slices.Sort(stalls)
-	b.ReportMetric(stalls[len(stalls)-1].Seconds()*1000, "max-ms")
-	b.ReportMetric(stalls[len(stalls)*999/1000].Seconds()*1000, "p99.9-ms")
+	b.ReportMetric(wall.Seconds()*1000, "max-wall-ms")
+	b.ReportMetric(busy.Seconds()*1000, "max-cpu-ms")
+	b.ReportMetric(j.backends[0].store.Waited().Seconds()*1000, "waited-ms")
 }
 
-func cpuTime() time.Duration {
+func cpuTime(who int) time.Duration {
 	var usage syscall.Rusage
-	must(syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
+	must(syscall.Getrusage(who, &usage))
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
@@ -107,7 +111,7 @@ func (w workload) run(b *testing.B, switches string, blockCache int64) {
 	for b.Loop() {
 		j, random := newJob(b, memoryOf(w.memory), textValue), rand.New(rand.NewPCG(1, 1))
 		j.groups, j.settings.Tuning.BlockCacheBytes = keygroup.DefaultCount, blockCache
-		start := cpuTime()
+		start := cpuTime(syscall.RUSAGE_SELF)
 		j.start(w.tasks, nil)
 		for n := 1; n <= w.records; n++ {
 			if w.record(j, random, n); n%256 == 0 {
@@ -118,7 +122,7 @@ func (w workload) run(b *testing.B, switches string, blockCache int64) {
 			}
 		}
 		j.stopWorker()
-		spent += cpuTime() - start
+		spent += cpuTime(syscall.RUSAGE_SELF) - start
 	}
 	b.ReportMetric(float64(b.N*w.records)/spent.Seconds(), "records/cpu-s")
 }

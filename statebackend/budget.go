@@ -1,6 +1,7 @@
 package statebackend
 
 import (
+	"runtime"
 	"time"
 
 	"github.com/weirstream/weir/internal/jobconfig"
@@ -10,8 +11,9 @@ import (
 // budget divides a worker's memory between the block cache and its tasks.
 type budget struct {
 	total int64
-	// blocks is the size of the block cache, which is made at maxBlocks and shrunk by a reservation.
+	// blocks is the block cache's part. The cache is made as large as the budget, and shrunk to capacity by a reservation.
 	blocks, minBlocks, maxBlocks int64
+	capacity, memtables          int64
 	unreserve                    func()
 	members                      []*member
 }
@@ -39,16 +41,27 @@ func newBudget(state jobconfig.State, s switches) budget {
 	return b
 }
 
-func (e *Engine) sizeBlocks(size int64) {
+// cacheShards returns the number of equal parts into which Pebble divides a cache of this size.
+func cacheShards(size int64) int64 {
+	const least, leastBytes = 4, 4 << 20
+	if shards := int64(least * runtime.GOMAXPROCS(0)); size/shards >= leastBytes {
+		return shards
+	}
+	return least
+}
+
+// sizeBlocks leaves that much for blocks. Pebble counts memtables, and batches that it is flushing, against the cache too.
+func (e *Engine) sizeBlocks(blocks, batches int64) {
 	b := &e.budget
-	if b.unreserve != nil && size == b.blocks {
-		return
+	b.blocks = blocks
+	capacity := min(blocks+b.memtables+batches, b.total)
+	if b.unreserve != nil {
+		if capacity == b.capacity {
+			return
+		}
+		b.unreserve()
 	}
-	before := b.unreserve
-	if b.blocks = size; before != nil {
-		before()
-	}
-	b.unreserve = e.shared.Blocks.Reserve(int(b.maxBlocks - size))
+	b.capacity, b.unreserve = capacity, e.shared.Blocks.Reserve(int(b.total-capacity))
 }
 
 // adapt moves the budget toward where it was missed since the last call.
@@ -59,7 +72,8 @@ func (e *Engine) adapt() {
 	b := &e.budget
 	regrets := make([]float64, len(b.members))
 	var allRegrets float64
-	var indexes int64
+	var indexes, largest, batches int64
+	b.memtables = 0
 	for i, m := range b.members {
 		regrets[i] = float64(m.backend.regrets.Swap(0))
 		allRegrets += regrets[i]
@@ -67,7 +81,12 @@ func (e *Engine) adapt() {
 			m.reads, m.lastRead = reads, time.Now()
 		}
 		if time.Since(m.lastRead) < readsMatterFor {
-			indexes += m.store.IndexSize()
+			size, filter := m.store.IndexSize()
+			indexes, largest = indexes+size, max(largest, filter)
+		}
+		if memtables := m.store.MemtableSize(); memtables > 0 {
+			b.memtables += memtables
+			batches += m.backend.batchBytes.Load()
 		}
 	}
 	// Weights stay put while nothing is missed, or a task would lose the memory that made it so.
@@ -77,7 +96,8 @@ func (e *Engine) adapt() {
 		}
 	}
 	// A decoded value saves more than a cached block does, so the block cache gets only what filters and indexes need.
-	e.sizeBlocks(min(b.minBlocks+2*indexes, b.maxBlocks))
+	// A filter that does not fit its shard would be read anew for every key.
+	e.sizeBlocks(min(max(b.minBlocks+2*indexes, 2*largest*cacheShards(b.total)), b.maxBlocks), batches)
 	e.divide()
 }
 
@@ -98,7 +118,7 @@ func (e *Engine) divide() {
 			claims[i] = claim{need: m.backend.hotBytes.Load()*3/2 + b.total/int64(16*len(claims)), weight: m.weight + 0.125/float64(len(claims))}
 		}
 	}
-	for i, share := range divideAmong(b.total-b.blocks, claims) {
+	for i, share := range divideAmong(b.total-b.blocks-min(b.memtables, b.total/4), claims) {
 		b.members[i].backend.share.Store(share)
 	}
 }

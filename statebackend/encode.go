@@ -2,6 +2,7 @@ package statebackend
 
 import (
 	"fmt"
+	"reflect"
 	"unsafe"
 
 	"github.com/weirstream/weir/internal/codec"
@@ -15,6 +16,24 @@ const MaxValueBytes = 64 << 20
 type coder[T any] struct {
 	codec.Codec[T]
 	shelf *shelfBase
+	// flat says that a value refers to nothing, and so needs no measuring.
+	flat bool
+}
+
+func newCoder[T any](c codec.Codec[T], s *shelfBase) coder[T] {
+	return coder[T]{c, s, c.HeapSize == nil || isFlat(reflect.TypeFor[T]())}
+}
+
+func isFlat(t reflect.Type) bool {
+	if t.Kind() != reflect.Struct {
+		return t.Kind() <= reflect.Complex128 || t.Kind() == reflect.Array && isFlat(t.Elem())
+	}
+	for field := range t.Fields() {
+		if !isFlat(field.Type) {
+			return false
+		}
+	}
+	return true
 }
 
 func (c *coder[T]) mutable() bool { return c.Clone != nil }
@@ -29,7 +48,7 @@ func copyOf[T any](c *codec.Codec[T], v T) T {
 
 // measure returns the bytes that v refers to. It refuses a value past the limit.
 func (c *coder[T]) measure(v *T, id []byte) int64 {
-	if c.HeapSize == nil {
+	if c.flat {
 		return 0
 	}
 	size := int64(c.HeapSize(v))

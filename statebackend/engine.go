@@ -43,8 +43,7 @@ type Engine struct {
 	mu         sync.Mutex
 	budget     budget
 	broadcasts map[sharedName]*sharedState
-	// lastWanted is when a restore or a warming last showed interest in the files on the disk.
-	lastWanted time.Time
+	lastJoin   time.Time
 }
 
 // switchesVariable lists mechanisms to turn off, so that a benchmark can show what each earns.
@@ -101,13 +100,13 @@ func NewEngine(options Options) (*Engine, error) {
 		broadcasts: map[sharedName]*sharedState{}, budget: newBudget(state, switches),
 	}
 	e.shared = cold.Shared{
-		Disk: files, Blocks: pebble.NewCache(e.budget.maxBlocks), Tuning: state.Tuning,
+		Disk: files, Blocks: pebble.NewCache(e.budget.total), Tuning: state.Tuning,
 		Logger: cmp.Or(options.Logger, slog.Default()), Inline: switches.noSeparation,
 	}
 	if switches.noHotTier {
 		e.shared.MemtableBytes = min(max(state.MemoryBytes/8, 1<<20), 64<<20)
 	}
-	e.sizeBlocks(e.budget.minBlocks)
+	e.sizeBlocks(e.budget.minBlocks, 0)
 	ctx, stop := context.WithCancel(context.Background())
 	e.stop = stop
 	go e.run(ctx)
@@ -129,7 +128,8 @@ func (e *Engine) run(ctx context.Context) {
 			return
 		}
 		e.mu.Lock()
-		prune := len(e.budget.members) > 0 && time.Since(e.lastWanted) > keepUnused
+		// While tasks are being restored, the others have yet to claim their files.
+		prune := len(e.budget.members) > 0 && time.Since(e.lastJoin) > time.Second
 		e.mu.Unlock()
 		if prune {
 			e.shared.Disk.Prune(time.Now().Add(-keepUnused))
@@ -153,9 +153,6 @@ func (e *Engine) Close() error {
 
 // Warm copies the files that hold some key groups of a step to the local disk, ahead of a restore.
 func (e *Engine) Warm(ctx context.Context, files *checkpoint.Files, step *checkpoint.Step, groups keygroup.Range) error {
-	e.mu.Lock()
-	e.lastWanted = time.Now()
-	e.mu.Unlock()
 	store, err := cold.Open(ctx, cold.Config{Shared: &e.shared, Groups: groups, Stored: step, Source: files, ReadOnly: true})
 	if err != nil {
 		return err
@@ -167,7 +164,7 @@ func (e *Engine) Warm(ctx context.Context, files *checkpoint.Files, step *checkp
 func (e *Engine) join(b *Backend) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.lastWanted = time.Now()
+	e.lastJoin = time.Now()
 	e.budget.members = append(e.budget.members, &member{backend: b, store: b.store})
 	e.divide()
 }

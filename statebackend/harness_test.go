@@ -170,9 +170,7 @@ func (j *job[S]) upload(cuts []*Cut) *checkpoint.Step {
 		}
 		select {
 		case err := <-done:
-			if err != nil {
-				j.t.Fatal(err)
-			}
+			must(err)
 			return step
 		case <-time.After(time.Millisecond):
 		}

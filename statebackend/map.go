@@ -80,7 +80,7 @@ func (h *hotMap[K, V]) listed() *mapChanges[K] {
 // NewMap declares a Map.
 func NewMap[K, V any](b *Backend, spec Spec, k codec.Key[K], c codec.Codec[V]) *Map[K, V] {
 	m := &Map[K, V]{keys: k}
-	m.coder = coder[V]{c, &m.shelfBase}
+	m.coder = newCoder(c, &m.shelfBase)
 	m.declare(b, spec, checkpoint.StateInfo{Kind: "Map", MapKey: &k.Info, Value: c.Info}, m.coder.mutable(), m)
 	return m
 }

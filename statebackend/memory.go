@@ -29,8 +29,8 @@ type memory struct {
 	bufferBytes int64
 	maxPending  int
 
-	// share is set by the engine, which reads hotBytes and regrets.
-	share, regrets atomic.Int64
+	// share is set by the engine, which reads the other two, and hotBytes.
+	share, regrets, batchBytes atomic.Int64
 }
 
 // buffersPerShare is the size of a share in write buffers.
@@ -44,19 +44,26 @@ func (b *Backend) followShare() {
 	if e.switches.noHotTier {
 		share = min(share, 256<<10)
 	}
+	// Larger buffers mean fewer runs to merge, so they get what the hot tier has no use for.
+	chosen := min(share/buffersPerShare, 32<<20)
+	if b.modest {
+		chosen = max(chosen, min(share/8, 16<<20))
+	}
 	// Buffers hold at most half the share, however they are tuned.
-	b.bufferBytes = cmp.Or(e.shared.Tuning.WriteBufferBytes, min(share/buffersPerShare, 32<<20))
-	b.bufferBytes = max(1<<10, min(b.bufferBytes, share/int64(2*(count+2)), 1<<30))
+	b.bufferBytes = cmp.Or(e.shared.Tuning.WriteBufferBytes, chosen)
+	b.bufferBytes = max(1<<10, min(b.bufferBytes, share/int64(2*(count+2)), cold.MaxBufferBytes))
+	b.batchBytes.Store(b.bufferBytes)
 	if b.evicts = !e.heap; !b.evicts {
 		return
 	}
 	// Beside the buffers, there is the batch that Pebble is flushing, and the entries that wait to leave.
 	target := max(share-int64(count+2)*b.bufferBytes, share/2)
+	room := target
 	if b.modest {
 		target = min(target, max(share/4, modestAtLeast))
 	}
 	b.limit = max(target, min(b.limit, b.used-b.leaving)-min(b.bufferBytes/4, maxPendingBytes))
-	b.ceiling = b.limit + 3*b.bufferBytes
+	b.ceiling = max(b.limit, room) + 2*b.bufferBytes
 }
 
 // modestAtLeast is a hot tier that costs the garbage collector too little to be worth shrinking.

@@ -40,6 +40,13 @@ func (u *unkeyed[T]) wrap(err error) error {
 	return fmt.Errorf("state %q of step %q: %w", u.info.Name, u.b.task.Step, err)
 }
 
+// catch turns the panic of a user's codec into an error, on a goroutine where it would end the process.
+func catch(err *error) {
+	if r := recover(); r != nil {
+		*err = fmt.Errorf("a codec panicked: %v", r)
+	}
+}
+
 // admit returns a copy of v to keep. It refuses a value past the limit.
 func (u *unkeyed[T]) admit(v T) T {
 	if u.codec.HeapSize != nil && u.codec.HeapSize(&v) > MaxValueBytes/2 {
@@ -51,6 +58,7 @@ func (u *unkeyed[T]) admit(v T) T {
 
 // appendValue appends v as a field, by way of scratch.
 func (u *unkeyed[T]) appendValue(dst, scratch []byte, v *T) (_, _ []byte, err error) {
+	defer catch(&err)
 	if scratch, err = u.codec.Append(scratch[:0], v); err != nil {
 		return nil, nil, u.wrap(fmt.Errorf("a value cannot be encoded: %w", err))
 	}
@@ -65,7 +73,8 @@ func (u *unkeyed[T]) readChunks(ctx context.Context, files []checkpoint.File, re
 	reads, ctx := errgroup.WithContext(ctx)
 	reads.SetLimit(8)
 	for i, file := range files {
-		reads.Go(func() error {
+		reads.Go(func() (err error) {
+			defer catch(&err)
 			var data bytes.Buffer
 			if err := u.b.task.RestoreFrom.Download(ctx, file, &data); err != nil {
 				return err

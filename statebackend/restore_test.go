@@ -204,13 +204,16 @@ func TestADamagedLocalCopyIsFetchedAgain(t *testing.T) {
 }
 
 func TestAnUnusableDiskFailsTheTask(t *testing.T) {
-	j := newJob(t, memoryOf(1<<20), textValue).start(1, nil)
-	// Each file that the engine is about to make is a device on which every write finds the disk full.
-	for n := range 500 {
-		must(os.Symlink("/dev/full", filepath.Join(j.local, "files", fmt.Sprint(n, ".part"))))
+	// The first flush makes a table and a blob file, in one order or the other.
+	for first := range 5 {
+		j := newJob(t, memoryOf(16<<20), textValue).start(1, nil)
+		// Files that the engine is about to make lead to a device on which every write finds the disk full.
+		for n := range 200 {
+			must(os.Symlink("/dev/full", filepath.Join(j.local, "files", fmt.Sprint(first+n, ".part"))))
+		}
+		wantError(t, failure(func() {
+			fill(j, 600, 1000)
+			j.save()
+		}), "local state directory", "no space left")
 	}
-	wantError(t, failure(func() {
-		fill(j, 10_000, 1000)
-		j.save()
-	}), "local state directory", "no space left")
 }

@@ -31,8 +31,8 @@ func (s *shelfBase) planSurvey(now time.Time) {
 	// Decoded values take a few times the room of their compressed rows.
 	fits := b.used+4*b.store.Size() < b.limit/4*3
 	if fits || s.cold == nil {
-		// Filters and indexes take a little over a byte a row.
-		s.surveying = &survey{cold: &filter.Filter{}, expected: int(b.store.IndexSize()), loads: fits, started: now, group: b.groups.Start}
+		rows, _ := b.store.IndexSize() // which is a little over a byte a row
+		s.surveying = &survey{cold: &filter.Filter{}, expected: int(rows), loads: fits, started: now, group: b.groups.Start}
 	}
 }
 

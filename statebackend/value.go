@@ -16,7 +16,7 @@ type Value[T any] struct {
 // NewValue declares a Value.
 func NewValue[T any](b *Backend, spec Spec, c codec.Codec[T]) *Value[T] {
 	v := &Value[T]{}
-	v.coder, v.pointRows = coder[T]{c, &v.shelfBase}, true
+	v.coder, v.pointRows = newCoder(c, &v.shelfBase), true
 	v.declare(b, spec, checkpoint.StateInfo{Kind: "Value", Value: c.Info}, v.coder.mutable(), v)
 	return v
 }
@@ -148,7 +148,9 @@ func (v *Value[T]) fill(e *table.Entry[T], data []byte) (err error) {
 }
 
 func (v *Value[T]) measure(e *table.Entry[T]) {
-	v.resize(e, v.coder.measure(&e.Payload, v.table.ID(e)))
+	if !v.coder.flat {
+		v.resize(e, v.coder.measure(&e.Payload, v.table.ID(e)))
+	}
 }
 
 // finish completes a write to a touched entry.

@@ -28,31 +28,57 @@ type change struct {
 	op                       operation
 }
 
-const changeBytes = 32
+const (
+	changeBytes = 32
+	// pageBytes is the size of a page of data. An offset is a page's number and a place in that page.
+	pageBytes   = 1 << 18
+	pageChanges = 1 << 10
+	// MaxBufferBytes keeps a buffer of twice this size well within the range of an offset.
+	MaxBufferBytes = 256 << 20
+)
 
 // Buffer collects changes in any key order. A later change to a row wins.
+// It grows by pages, since copying a large slice would stall the task.
 type Buffer struct {
-	data    []byte
-	changes []change
+	data    [][]byte
+	changes [][]change
+	count   int
+	bytes   int64
 }
 
 // Len returns the bytes collected.
-func (b *Buffer) Len() int64 { return int64(len(b.data) + changeBytes*len(b.changes)) }
+func (b *Buffer) Len() int64 { return b.bytes }
+
+// lastPage returns the last of pages, after adding one if that has no room for n more. It reuses
+// pages from before a reset. The very first grows as slices do, since most buffers stay small.
+func lastPage[T any](pages *[][]T, n, size int) *[]T {
+	if last := len(*pages) - 1; last >= 0 && len((*pages)[last])+n <= size {
+		return &(*pages)[last]
+	}
+	*pages = slices.Grow(*pages, 1)[:len(*pages)+1]
+	page := &(*pages)[len(*pages)-1]
+	if *page = (*page)[:0]; cap(*page) > 2*size || *page == nil && len(*pages) > 1 {
+		*page = make([]T, 0, size)
+	}
+	return page
+}
+
+func (b *Buffer) reset() {
+	b.data, b.changes, b.count, b.bytes = b.data[:0], b.changes[:0], 0, 0
+}
 
 func (b *Buffer) add(op operation, key, value []byte) {
 	var head [16]byte
 	copy(head[:], key[2:])
-	if len(b.changes) == cap(b.changes) {
-		b.changes = slices.Grow(b.changes, len(b.changes)+1)
-	}
-	b.changes = append(b.changes, change{
-		[2]uint64{binary.BigEndian.Uint64(head[:]), binary.BigEndian.Uint64(head[8:])},
-		uint32(len(b.data)), uint32(len(key)), uint32(len(value)), uint16(row.Group(key)), op,
+	data, changes := lastPage(&b.data, len(key)+len(value), pageBytes), lastPage(&b.changes, 1, pageChanges)
+	*changes = append(*changes, change{
+		head:   [2]uint64{binary.BigEndian.Uint64(head[:]), binary.BigEndian.Uint64(head[8:])},
+		offset: uint32((len(b.data)-1)*pageBytes + len(*data)), keyLen: uint32(len(key)), valueLen: uint32(len(value)),
+		group: uint16(row.Group(key)), op: op,
 	})
-	if need := len(key) + len(value); cap(b.data)-len(b.data) < need {
-		b.data = slices.Grow(b.data, max(need, len(b.data))) // append alone grows by a quarter, and so copies five times as much
-	}
-	b.data = append(append(b.data, key...), value...)
+	*data = append(append(*data, key...), value...)
+	b.count++
+	b.bytes += int64(changeBytes + len(key) + len(value))
 }
 
 // Put sets a row. replaces says that it likely exists, which tells the store how much garbage it holds.
@@ -70,26 +96,30 @@ func (b *Buffer) Delete(key []byte) { b.add(opDelete, key, nil) }
 // Clear removes all rows of a map or list, which start with prefix.
 func (b *Buffer) Clear(prefix []byte) { b.add(opClear, prefix, nil) }
 
-func (b *Buffer) key(c change) []byte { return b.data[c.offset:][:c.keyLen] }
-
-func (b *Buffer) value(c change) []byte { return b.data[c.offset+c.keyLen:][:c.valueLen] }
+func (b *Buffer) at(c change) []byte    { return b.data[c.offset/pageBytes][c.offset%pageBytes:] }
+func (b *Buffer) key(c change) []byte   { return b.at(c)[:c.keyLen] }
+func (b *Buffer) value(c change) []byte { return b.at(c)[c.keyLen:][:c.valueLen] }
 
 // sorted returns the changes that count, in key order, in place of scratch. A clear comes before
 // the rows that were put after it.
 func (b *Buffer) sorted(groups keygroup.Range, scratch []change) []change {
 	// Dealing into key groups first leaves runs that are short enough to sort within the CPU's cache.
 	ends := make([]int, groups.Len()+1)
-	for _, c := range b.changes {
-		ends[int(c.group)-groups.Start+1]++
+	for _, page := range b.changes {
+		for _, c := range page {
+			ends[int(c.group)-groups.Start+1]++
+		}
 	}
 	for i := 1; i < len(ends); i++ {
 		ends[i] += ends[i-1]
 	}
-	all := slices.Grow(scratch[:0], len(b.changes))[:len(b.changes)]
-	for _, c := range b.changes {
-		end := &ends[int(c.group)-groups.Start]
-		all[*end] = c
-		*end++
+	all := slices.Grow(scratch[:0], b.count)[:b.count]
+	for _, page := range b.changes {
+		for _, c := range page {
+			end := &ends[int(c.group)-groups.Start]
+			all[*end] = c
+			*end++
+		}
 	}
 	start := 0
 	for _, end := range ends[:groups.Len()] {

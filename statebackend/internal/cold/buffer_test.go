@@ -22,10 +22,11 @@ func TestSortedChangesHaveTheEffectOfThoseMade(t *testing.T) {
 		}
 	}
 	random, want, got := rand.New(rand.NewPCG(1, 1)), map[string]string{}, map[string]string{}
+	var b Buffer
 	for range 500 {
-		var b Buffer
+		b.reset()
 		for range random.IntN(60) {
-			op, value := operation(random.IntN(4)), string(rune('a'+random.IntN(26)))
+			op, value := operation(random.IntN(4)), strings.Repeat(string(rune('a'+random.IntN(26))), []int{1, 1, 1, 1, 1, 1, pageBytes / 9, pageBytes + 1}[random.IntN(1+random.IntN(8))])
 			key := row.AppendField(row.AppendPrefix(nil, 3+random.IntN(2), 2), []byte([]string{"k", "a key that is longer than the head"}[random.IntN(2)]))
 			if op != opClear {
 				key = append(key, []string{"", "\x00", "x"}[random.IntN(3)]...)
@@ -42,7 +43,7 @@ func TestSortedChangesHaveTheEffectOfThoseMade(t *testing.T) {
 			apply(got, c.op, last, string(b.value(c)))
 		}
 		if !maps.Equal(got, want) {
-			t.Fatalf("got %q, want %q", got, want)
+			t.Fatalf("got %.9q, want %.9q", got, want)
 		}
 	}
 }

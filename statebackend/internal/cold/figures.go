@@ -23,7 +23,7 @@ type Figures struct {
 func (s *Store) Figures() Figures {
 	f := Figures{
 		Gets: s.traffic.gets.Load(), Found: s.traffic.found.Load(), RowBytes: s.traffic.total.Load(),
-		Expired: s.writer.sweep.removed.Load(), Separating: s.traffic.separating.Load() && !s.config.Inline,
+		FileBytes: s.fs.Written(), Expired: s.writer.sweep.removed.Load(), Separating: s.traffic.separating.Load() && !s.config.Inline,
 	}
 	s.anyDB(func(t *tablet) bool {
 		m := t.db.Metrics()
@@ -35,7 +35,6 @@ func (s *Store) Figures() Figures {
 		f.Compactions += m.Compact.Count
 		for _, level := range m.Levels {
 			f.Bytes += level.TablesSize
-			f.FileBytes += int64(level.TableBytesFlushed + level.TableBytesCompacted + level.BlobBytesFlushed + level.BlobBytesCompacted)
 		}
 		return false
 	})
@@ -48,16 +47,22 @@ func (s *Store) Size() int64 { return s.fs.Size(liveDir, "") }
 // Reads counts point reads and scans.
 func (s *Store) Reads() int64 { return s.traffic.gets.Load() + s.traffic.scans.Load() }
 
-// IndexSize estimates the bytes of filters and indexes, which reads need in the block cache.
-func (s *Store) IndexSize() (size int64) {
+// IndexSize estimates the bytes of filters and indexes, which reads need in the block cache, and of the largest filter.
+func (s *Store) IndexSize() (size, largest int64) {
 	s.anyDB(func(t *tablet) bool {
 		levels, _ := t.db.SSTables() // fails only with options that read files
 		for _, table := range slices.Concat(levels...) {
-			size += int64(table.TableStats.NumEntries*5/4 + table.Size/200)
+			filter := int64(table.TableStats.NumEntries * 5 / 4)
+			size, largest = size+filter+int64(table.Size/200), max(largest, filter)
 		}
 		return false
 	})
-	return size
+	return size + s.fs.Size(liveDir, ".blob")/500, largest
+}
+
+// MemtableSize returns what the memtables take. Pebble keeps a spare one for each.
+func (s *Store) MemtableSize() int64 {
+	return int64(len(s.withDB())) * 2 * s.config.memtableBytes()
 }
 
 // StateSize estimates the bytes that one state takes in files, from a sample of the key groups.

@@ -9,7 +9,7 @@ import (
 
 // deferredRuns is how many sorted runs a tablet gathers while it is seldom read. Each run slows
 // reads, but merging more at once rewrites, and uploads, every row less often.
-const deferredRuns = 32
+const deferredRuns = 48
 
 // gate decides when a tablet's compactions may start. It is a [pebble.CompactionScheduler], and
 // also the handle of each compaction that it lets through.

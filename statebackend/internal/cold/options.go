@@ -55,7 +55,7 @@ func (s *Store) options(t *tablet) *pebble.Options {
 		L0CompactionThreshold:      16,
 		LBaseMaxBytes:              512 << 20,
 		FlushSplitBytes:            64 << 20,
-		MaxManifestFileSize:        64 << 10,
+		MaxManifestFileSize:        8 << 10,
 		CompactionConcurrencyRange: func() (int, int) { return 1, s.config.compactionThreads() },
 	}
 	o.Local.ReadaheadConfig = objstorageprovider.NewReadaheadConfig()
@@ -91,7 +91,7 @@ func (s *Store) separation() pebble.ValueSeparationPolicy {
 	policy := pebble.ValueSeparationPolicy{
 		Enabled:               !s.config.Inline,
 		MinimumSize:           math.MaxInt32,
-		MaxBlobReferenceDepth: 64,
+		MaxBlobReferenceDepth: 512,
 		RewriteMinimumAge:     10 * time.Second,
 		TargetGarbageRatio:    1,
 	}

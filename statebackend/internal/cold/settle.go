@@ -34,8 +34,8 @@ func (s *Store) settle() {
 	}
 }
 
-// restored returns the tablets that have a database. None is closed or resized before the store has settled.
-func (s *Store) restored() (tablets []*tablet) {
+// withDB returns the tablets that have a database. None is closed or resized before the store has settled.
+func (s *Store) withDB() (tablets []*tablet) {
 	s.anyDB(func(t *tablet) bool {
 		tablets = append(tablets, t)
 		return false
@@ -46,7 +46,7 @@ func (s *Store) restored() (tablets []*tablet) {
 // Fetch copies the files that hold the store's key groups to the disk, as far as they fit.
 func (s *Store) Fetch() error {
 	var tables, blobs []string
-	for _, t := range s.restored() {
+	for _, t := range s.withDB() {
 		moreTables, moreBlobs, err := s.needed(t)
 		if err != nil {
 			return err
@@ -104,7 +104,7 @@ func groupsOf(table pebble.SSTableInfo) keygroup.Range {
 
 // excise removes the rows of other tasks' key groups. It rewrites nothing.
 func (s *Store) excise() error {
-	for _, t := range s.restored() {
+	for _, t := range s.withDB() {
 		levels, err := t.db.SSTables()
 		if err != nil {
 			return err

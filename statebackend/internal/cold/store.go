@@ -194,7 +194,7 @@ func (s *Store) tabletOf(group int) *tablet {
 
 // Get calls read with the value of a row, if there is one. The value lasts only for that call,
 // and counts only if Get returns nil.
-func (s *Store) Get(key []byte, read func(value []byte) error) error {
+func (s *Store) Get(key []byte, read func(value []byte) error) (err error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	db := s.tabletOf(row.Group(key)).db
@@ -210,9 +210,9 @@ func (s *Store) Get(key []byte, read func(value []byte) error) error {
 		return s.explain(err)
 	}
 	s.traffic.found.Add(1)
-	err = read(value)
 	// If a separated value cannot be read, Pebble's Get returns an empty one, and only Close tells.
-	return cmp.Or(s.explain(closer.Close()), err)
+	defer func() { err = cmp.Or(s.explain(closer.Close()), err) }()
+	return read(value)
 }
 
 // Cursor is the row that a scan is at. Its bytes last until the scan moves on.

@@ -58,7 +58,7 @@ func (s *Store) sweepStep() error {
 			w.group, w.rule = w.group+1, 0
 		}
 	}
-	w.removed.Add(int64(len(expired.changes)))
+	w.removed.Add(int64(expired.count))
 	if err := s.applyAll(&expired); err != nil {
 		return err
 	}

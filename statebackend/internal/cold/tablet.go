@@ -190,14 +190,13 @@ func (t *tablet) scan(lower, upper []byte, visit func(Cursor) (bool, error)) err
 	if err != nil {
 		return err
 	}
-	for more := rows.First(); more; {
+	defer rows.Close() // also if a user's codec panics
+	for more := rows.First(); more; more = more && rows.Next() {
 		if more, err = visit(rows); err != nil {
-			_ = rows.Close()
 			return err
 		}
-		more = more && rows.Next()
 	}
-	return rows.Close()
+	return rows.Error()
 }
 
 // flush waits until t's files hold all its rows. Pebble's own Flush would wait forever on a full disk.

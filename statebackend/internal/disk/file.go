@@ -19,27 +19,45 @@ type writer struct {
 	fs     *FS
 	link   *link
 	buffer *bufio.Writer
+	err    error
+	// quiet hides errors from Pebble, which crashes on one at the end of a blob file. The file system
+	// has failed by then, and refuses to upload the file.
+	quiet bool
 }
 
-func newWriter(standIn vfs.File, fs *FS, l *link) *writer {
+func newWriter(standIn vfs.File, fs *FS, l *link, quiet bool) *writer {
 	buffer, _ := buffers.Get().(*bufio.Writer)
 	buffer.Reset(l.object)
-	return &writer{File: standIn, fs: fs, link: l, buffer: buffer}
+	return &writer{File: standIn, fs: fs, link: l, buffer: buffer, quiet: quiet}
+}
+
+// try runs a step unless one has failed, and returns what Pebble is to be told.
+func (w *writer) try(step func() error) error {
+	if w.err == nil {
+		if w.err = w.fs.ctx.Err(); w.err == nil {
+			w.err = step()
+		}
+		w.err = w.fs.report(w.err)
+	}
+	if w.quiet {
+		return nil
+	}
+	return w.err
 }
 
 func (w *writer) Write(p []byte) (int, error) {
-	if err := w.fs.ctx.Err(); err != nil {
-		return 0, w.fs.report(err)
+	w.fs.written.Add(int64(len(p)))
+	if err := w.try(func() error { _, err := w.buffer.Write(p); return err }); err != nil {
+		return 0, err
 	}
-	n, err := w.buffer.Write(p)
-	return n, w.fs.report(err)
+	return len(p), nil
 }
 
 func (w *writer) Close() error {
-	err := w.buffer.Flush()
+	err := w.try(w.buffer.Flush)
 	w.buffer.Reset(nil)
 	buffers.Put(w.buffer)
-	if err == nil {
+	if w.err == nil {
 		w.fs.mu.Lock()
 		w.link.written = time.Now()
 		w.fs.mu.Unlock()
@@ -47,7 +65,7 @@ func (w *writer) Close() error {
 	w.fs.release(w.link)
 	w.fs.cache.MakeRoom(0)
 	_ = w.File.Close()
-	return w.fs.report(err)
+	return err
 }
 
 // reader is an object, open for reading.

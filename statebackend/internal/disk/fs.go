@@ -41,6 +41,7 @@ type FS struct {
 	fail  func(error)
 	// lastFetch is when a read last had to wait for storage, in Unix nanoseconds.
 	lastFetch atomic.Int64
+	written   atomic.Int64
 
 	mu    sync.Mutex
 	links map[string]*link
@@ -137,7 +138,7 @@ func (f *FS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, erro
 		_ = f.Remove(name)
 		return nil, f.report(err)
 	}
-	return newWriter(standIn, f, l), nil
+	return newWriter(standIn, f, l, IsBlob(name)), nil
 }
 
 // Open implements [vfs.FS].
@@ -237,6 +238,9 @@ func (f *FS) Size(prefix, suffix string) (total int64) {
 	}
 	return total
 }
+
+// Written counts the bytes written to objects.
+func (f *FS) Written() int64 { return f.written.Load() }
 
 // Close gives up all objects. The file system's context must have ended.
 func (f *FS) Close() {

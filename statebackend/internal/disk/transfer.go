@@ -113,6 +113,9 @@ func (f *FS) Upload(ctx context.Context, name string) (checkpoint.File, error) {
 	case <-ctx.Done():
 		return checkpoint.File{}, ctx.Err()
 	}
+	if f.ctx.Err() != nil { // the file may be incomplete
+		return checkpoint.File{}, context.Cause(f.ctx)
+	}
 	if source, file := f.origin(l); source == f.files {
 		return file, nil
 	}
