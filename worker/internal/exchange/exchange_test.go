@@ -25,7 +25,9 @@ func (wordLink) Decode(data []byte) (graph.Batch, error) { return word(data), ni
 type transcript []string
 
 func (t *transcript) Consume(_ int, batch graph.Batch) { *t = append(*t, string(batch.(word))) }
-func (t *transcript) Checkpoint(b graph.Barrier)       { *t = append(*t, fmt.Sprint("barrier ", b.Checkpoint)) }
+func (t *transcript) Checkpoint(b graph.Barrier) {
+	*t = append(*t, fmt.Sprint("barrier ", b.Checkpoint))
+}
 
 func inboxOf(channels int) *Inbox {
 	in := &Inbox{watermark: eventtime.None, pace: NewPace(channels)}

@@ -152,7 +152,7 @@ func sortSplits(splits []checkpoint.SplitState) {
 // lastWatermark is where a source that has ended leaves its successor. One that
 // held its watermark to the end goes by the successor's delay.
 func (s *source) lastWatermark(successorDelay *time.Duration) int64 {
-	total, _ := s.total()
+	total := s.total()
 	watermark := max(s.floor, total.Greatest)
 	if s.node.Source.MaxDelay == nil && successorDelay != nil {
 		watermark = max(watermark, eventtime.Add(total.Latest, -*successorDelay-1))
@@ -160,10 +160,9 @@ func (s *source) lastWatermark(successorDelay *time.Duration) int64 {
 	return watermark
 }
 
-// total sums up all tasks, and counts those that are reading. Splits that a
-// task has not confirmed yet count as unopened ones.
-func (s *source) total() (total peer.SourceReport, readers int) {
-	total = s.past
+// total sums up all tasks. Splits that a task has not confirmed yet count as unopened ones.
+func (s *source) total() peer.SourceReport {
+	total := s.past
 	total.Least, total.Slowest = eventtime.End, eventtime.End
 	for task, r := range s.reports {
 		if missing := s.assigned[task] - r.Splits; missing > 0 {
@@ -171,7 +170,6 @@ func (s *source) total() (total peer.SourceReport, readers int) {
 			r.Least, r.Backlog = eventtime.None, -1
 		}
 		if r.Active > 0 {
-			readers++
 			total.Least = min(total.Least, r.Least)
 		}
 		total.Unfinished, total.Active, total.Loading = total.Unfinished+r.Unfinished, total.Active+r.Active, total.Loading+r.Loading
@@ -184,24 +182,24 @@ func (s *source) total() (total peer.SourceReport, readers int) {
 			total.Backlog += r.Backlog
 		}
 	}
-	return total, readers
+	return total
 }
 
 func (s *source) ended() bool {
-	total, _ := s.total()
+	total := s.total()
 	return s.complete && total.Unfinished == 0
 }
 
 // loaded reports whether every split has delivered its initial content.
 func (s *source) loaded() bool {
-	total, _ := s.total()
+	total := s.total()
 	return s.listed && total.Loading == 0
 }
 
 // view works out what the source's tasks are told. Sources must be viewed in the graph's order.
 func (s *source) view(now time.Time) peer.SourceView {
-	total, readers := s.total()
-	view := peer.SourceView{Complete: s.complete, Endless: s.endless, Readers: readers, Slowest: eventtime.End}
+	total := s.total()
+	view := peer.SourceView{Complete: s.complete, Endless: s.endless, Active: total.Active, Slowest: eventtime.End}
 	switch timeout := s.node.Source.IdleTimeout; {
 	case !s.listed:
 		if s.after != nil {
@@ -216,8 +214,7 @@ func (s *source) view(now time.Time) peer.SourceView {
 	}
 	view.Watermark = s.watermark
 	for _, other := range s.meets {
-		theirs, _ := other.total()
-		view.Slowest = min(view.Slowest, theirs.Slowest)
+		view.Slowest = min(view.Slowest, other.total().Slowest)
 	}
 	return view
 }
@@ -232,7 +229,7 @@ func (s *source) state() *checkpoint.SourceState {
 }
 
 func (s *source) describe(stats *control.StepStats) {
-	total, _ := s.total()
+	total := s.total()
 	stats.Splits, stats.Backlog = total.Unfinished, total.Backlog
 	switch {
 	case !s.complete || s.endless:

@@ -74,8 +74,8 @@ type SourceView struct {
 	Idle bool `json:"idle,omitempty"`
 	// Slowest is the least watermark of the busy splits of all sources whose records meet this one's.
 	Slowest int64 `json:"slowest"`
-	// Readers is the number of tasks that share the rate limit.
-	Readers int `json:"readers"`
+	// Active is the number of splits that share the rate limit.
+	Active int `json:"active"`
 }
 
 // Report goes from a worker to the lead.

@@ -34,7 +34,9 @@ type sourceFeed struct {
 	pendingLeast int64
 	open         []*split
 	next         int
-	finished     []checkpoint.SplitState
+	// active counts the splits that are neither finished nor idle.
+	active   int
+	finished []checkpoint.SplitState
 	// past sums up the finished splits.
 	past peer.SourceReport
 
@@ -90,7 +92,8 @@ func (f *sourceFeed) step() bool {
 		f.task.end()
 		return true
 	}
-	if active, least := f.watermark(time.Now()); active > 0 {
+	var least int64
+	if f.active, least = f.watermark(time.Now()); f.active > 0 {
 		f.task.Outbox.Advance(least, false)
 	} else {
 		f.task.Outbox.Advance(f.view.Watermark, f.view.Idle)
@@ -98,8 +101,12 @@ func (f *sourceFeed) step() bool {
 	return worked
 }
 
-// rate is this task's share of the source's limit, or zero for none.
-func (f *sourceFeed) rate() float64 { return f.source.RateLimit / float64(max(f.view.Readers, 1)) }
+// rate is this task's share of the source's limit, or zero for none. It goes by splits, which
+// keeps them abreast in event time when they do not divide evenly among tasks.
+func (f *sourceFeed) rate() float64 {
+	own := max(f.active, 1)
+	return f.source.RateLimit * float64(own) / float64(max(f.view.Active, own))
+}
 
 func (f *sourceFeed) setLimit() {
 	limit := f.pace.Size()

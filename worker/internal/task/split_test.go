@@ -42,3 +42,10 @@ func TestBackpressureIsNotIdleness(t *testing.T) {
 		t.Error("a split whose records wait for the task is idle")
 	}
 }
+
+func TestRateLimitIsSharedBySplits(t *testing.T) {
+	f := &sourceFeed{source: &graph.Source{RateLimit: 1600}, active: 6}
+	if f.view.Active = 16; f.rate() != 600 {
+		t.Errorf("6 of 16 splits get %v records a second, want 600", f.rate())
+	}
+}
