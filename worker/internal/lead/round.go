@@ -46,7 +46,9 @@ func (l *Lead) trigger(now time.Time, p purpose) {
 	if l.nextID++; p.final || p.hold != "" {
 		l.nextID++ // for withoutTokens
 	}
-	l.tellAll(peer.Order{Trigger: &peer.Trigger{Barrier: graph.Barrier{Checkpoint: r.id, Settle: p.settle}, Hold: p.hold != ""}})
+	l.tellAll(peer.Order{Trigger: &peer.Trigger{
+		Barrier: graph.Barrier{Checkpoint: r.id, Settle: p.settle}, Hold: p.hold != "", Calm: p.leadIn || p.hold != "",
+	}})
 }
 
 func (l *Lead) acknowledge(ctx context.Context, ack peer.Ack) {

@@ -11,7 +11,10 @@ const (
 	// retryAfter spaces out checkpoints after one has failed.
 	retryAfter = time.Second
 	// freshFor is how long after a checkpoint so little has changed that a hold may follow at once.
-	freshFor = 500 * time.Millisecond
+	freshFor = 300 * time.Millisecond
+	// mostLeadIns bounds the checkpoints that lead up to a hold. None follows one that took over longLeadIn.
+	mostLeadIns = 3
+	longLeadIn  = 2 * time.Second
 	// drainHold is the hold of a worker that is about to exit.
 	drainHold = "drain"
 	// defaultHoldFor bounds a hold whose wish does not.
@@ -36,6 +39,8 @@ type purpose struct {
 	final  bool
 	hold   string
 	settle bool
+	// leadIn precedes a hold.
+	leadIn bool
 }
 
 // schedule decides when checkpoints start. It does no I/O and reads no clock.
@@ -46,8 +51,10 @@ type schedule struct {
 	// served is the operator's last request, and paced whether the last checkpoint answered one.
 	served uint64
 	paced  bool
-	// warmedUp is the hold whose leading checkpoint has been taken, and released the last that ended by itself.
-	warmedUp, released string
+	// leadIns counts the checkpoints in a row that have led up to a hold.
+	leadIns int
+	// released is the last hold that ended by itself.
+	released string
 }
 
 func (s *schedule) decide(now time.Time, interval time.Duration, d demands) (purpose, bool) {
@@ -64,9 +71,9 @@ func (s *schedule) decide(now time.Time, interval time.Duration, d demands) (pur
 	switch {
 	case d.ended:
 		p = purpose{final: true, settle: true}
-	case d.hold != "" && s.warmedUp != d.hold && now.Sub(s.lastStart) > freshFor:
+	case d.hold != "" && s.needsLeadIn(now.Sub(s.lastStart)):
 		// Most changes go out while the job still runs, which keeps the checkpoint that pauses it short.
-		s.warmedUp = d.hold
+		p.leadIn = true
 	case d.hold != "":
 		p = purpose{hold: d.hold, settle: true}
 	case d.savepoint, d.tables:
@@ -76,7 +83,14 @@ func (s *schedule) decide(now time.Time, interval time.Duration, d demands) (pur
 		return purpose{}, false
 	}
 	s.lastStart, s.paced, s.served = now, requested, max(s.served, d.requested)
+	if s.leadIns++; !p.leadIn {
+		s.leadIns = 0
+	}
 	return p, true
+}
+
+func (s *schedule) needsLeadIn(sinceCut time.Duration) bool {
+	return sinceCut > freshFor && (s.leadIns == 0 || s.leadIns < mostLeadIns && sinceCut < longLeadIn)
 }
 
 func (l *Lead) wishedHold() string {

@@ -51,6 +51,8 @@ type Trigger struct {
 	Barrier graph.Barrier `json:"barrier"`
 	// Hold stops the sources after the barrier.
 	Hold bool `json:"hold,omitempty"`
+	// Calm says that a hold is near, so that files which compactions write now would lengthen the pause.
+	Calm bool `json:"calm,omitempty"`
 }
 
 // Assignment adds splits to a source's task.
