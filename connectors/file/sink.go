@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/connectors/internal/jsonvalue"
+	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -77,9 +78,24 @@ func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer
 	}
 	// The random part keeps two sinks in one folder apart, and a job whose storage was wiped from its past.
 	name := fmt.Sprintf("%04d-%s", task.Index, strings.ToLower(rand.Text()[:8]))
+	staging := attemptFolder(task.JobUID, task.Step, task.Number)
+	if isLocal(s.path) {
+		if err := tryWriting(ctx, store, staging+name+".probe"); err != nil {
+			return nil, fmt.Errorf("%w; give a folder that can be written, which in a cluster is an s3:// URL or a mounted volume", err)
+		}
+	}
 	return &writer[T]{
 		sink: s, ctx: ctx, store: store, open: map[string]*openFile{},
 		partPrefix: fmt.Sprintf("part-%s-%04d-%s-", escape(task.JobUID), task.Number, name),
-		token:      token{Root: store.URL(), Staging: attemptFolder(task.JobUID, task.Step, task.Number), Writer: name},
+		token:      token{Root: store.URL(), Staging: staging, Writer: name},
 	}, nil
+}
+
+// tryWriting finds a folder that is read-only, as a pod's root is. The job would otherwise
+// look healthy until its first result, which a long window holds back for hours.
+func tryWriting(ctx context.Context, store objstore.Store, name string) error {
+	if err := store.Put(ctx, name, strings.NewReader(""), 0); err != nil {
+		return err
+	}
+	return store.Delete(ctx, name)
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -261,4 +262,29 @@ func TestAWriterStagesWhatExceedsItsMemory(t *testing.T) {
 			f.Errorf("got files %q, want three with 18 records", names)
 		}
 	})
+}
+
+func TestALocalFolderThatCannotBeWrittenIsRefusedBeforeAnyRecord(t *testing.T) {
+	f := onDisk(t)
+	f.put("taken", "a file, since permissions do not stop root")
+	_, err := file.Sink[string](f.URL()+"/taken/out").Open(t.Context(), stream.SinkTask{Attempt: attempt(1)})
+	f.wantError(err, "taken/out")
+	f.wantError(err, "give a folder that can be written")
+}
+
+func TestWritersThatOpenTogetherLeaveNothing(t *testing.T) {
+	o := onDisk(t).output(file.Encoder[string]{})
+	var tasks sync.WaitGroup
+	for range 64 {
+		tasks.Go(func() {
+			if _, err := o.sink.Open(t.Context(), stream.SinkTask{Attempt: attempt(1)}); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	tasks.Wait()
+	for info, err := range o.List(t.Context(), "") {
+		o.check(err)
+		t.Errorf("%s was left", info.Name)
+	}
 }
