@@ -6,6 +6,7 @@ import (
 	"errors"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/util/workqueue"
@@ -37,10 +38,13 @@ type jobReconciler struct {
 	cluster   string
 	authority *pki.Authority
 	jobs      jobRegistry
-	queue     workqueue.TypedRateLimitingInterface[reconcile.Request]
+	// figureWriters keeps most reconcilers free for recoveries while the API server is slow.
+	figureWriters *semaphore.Weighted
+	queue         workqueue.TypedRateLimitingInterface[reconcile.Request]
 }
 
 func (r *jobReconciler) setUp(mgr manager.Manager) error {
+	r.figureWriters = semaphore.NewWeighted(reconcilers / 4)
 	edited := predicate.Funcs{UpdateFunc: func(change event.UpdateEvent) bool {
 		return change.ObjectOld.GetGeneration() != change.ObjectNew.GetGeneration() || change.ObjectOld.GetUID() != change.ObjectNew.GetUID()
 	}}

@@ -115,6 +115,12 @@ func (r *jobRegistry) replace(key types.NamespacedName, memory *jobMemory) {
 	r.jobs[key] = memory
 }
 
+func (r *jobRegistry) count() int {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return len(r.jobs)
+}
+
 func (r *jobRegistry) names() []types.NamespacedName {
 	r.mu.Lock()
 	defer r.mu.Unlock()

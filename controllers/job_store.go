@@ -15,8 +15,12 @@ import (
 	"github.com/weirstream/weir/api/v1alpha1"
 )
 
-// restingWrites is the least time between two writes of a status in which only figures have changed.
-const restingWrites = 11 * time.Second
+// A status in which only figures have changed is written at most every restingWrites. With
+// many jobs it is less often, so that they add up to no more than one write every restingGap.
+const (
+	restingWrites = 11 * time.Second
+	restingGap    = 50 * time.Millisecond
+)
 
 // note is an Event that waits for the status that it belongs to.
 type note struct {
@@ -38,7 +42,11 @@ func (p *jobPass) storeStatus(ctx context.Context, figures bool) error {
 	status := p.status.DeepCopy()
 	p.published.Store(status)
 
-	figuresDue := figures && p.now.Sub(p.storedAt) >= restingWrites && !equality.Semantic.DeepEqual(status, &p.stored)
+	figuresDue := false
+	if figures && p.now.Sub(p.storedAt) >= max(restingWrites, time.Duration(p.jobs.count())*restingGap) && p.figureWriters.TryAcquire(1) {
+		defer p.figureWriters.Release(1)
+		figuresDue = !equality.Semantic.DeepEqual(status, &p.stored)
+	}
 	if figuresDue || !equality.Semantic.DeepEqual(withoutFigures(status), withoutFigures(&p.stored)) {
 		patch, err := json.Marshal([]map[string]any{
 			{"op": "test", "path": "/metadata/uid", "value": p.job.UID},

@@ -73,7 +73,7 @@ type StreamJobStatus struct {
 	// Location is the job's folder in storage.
 	// +optional
 	Location string `json:"location,omitempty"`
-	// LastCheckpoint is the newest completed checkpoint. While nothing else changes it may lag by up to 15 seconds.
+	// LastCheckpoint is the newest completed checkpoint. While nothing else changes it lags by up to 15 seconds, or more among hundreds of jobs.
 	// +optional
 	LastCheckpoint *CheckpointStatus `json:"lastCheckpoint,omitempty"`
 	// LastRescale is the latest change of parallelism.

@@ -118,14 +118,17 @@ func writes(s *kubetest.Space) (total float64) {
 	return total
 }
 
-// BenchmarkManyJobs has one operator hold 500 jobs of one pod each that checkpoint every second.
+// BenchmarkManyJobs has one operator hold 500 jobs of one pod each that checkpoint every 10 s.
 func BenchmarkManyJobs(b *testing.B) {
 	const jobs, hung, rest = 500, 20, time.Minute
 	s := newSpace(b)
 	startNode(s, runStandIn)
 	operator := startOperator(s, plane.operator)
 	for i := range jobs {
-		s.Tally(fmt.Sprint("job-", i))
+		job := s.Tally(fmt.Sprint("job-", i), func(spec *kubetest.Spec) { spec.Checkpoint.Interval = "10s" })
+		if i%50 == 49 {
+			job.Ready(v1alpha1.JobRunning)
+		}
 	}
 	s.Await("all jobs to be ready", func() bool {
 		time.Sleep(2 * time.Second)

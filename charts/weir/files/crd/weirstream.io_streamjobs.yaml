@@ -1882,7 +1882,8 @@ spec:
                 type: integer
               lastCheckpoint:
                 description: LastCheckpoint is the newest completed checkpoint. While
-                  nothing else changes it may lag by up to 15 seconds.
+                  nothing else changes it lags by up to 15 seconds, or more among
+                  hundreds of jobs.
                 properties:
                   duration:
                     description: Duration is how long it took.
