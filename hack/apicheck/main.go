@@ -27,7 +27,7 @@ func run(trees []string) error {
 	var broken error
 	if breaks := slices.Concat(inGo, inCRDs); len(breaks) > 0 {
 		slices.Sort(breaks)
-		broken = fmt.Errorf("these changes break what was released; keep the old beside the new:\n  %s", strings.Join(breaks, "\n  "))
+		broken = fmt.Errorf("these changes break what was released; keep the old beside the new:\n  %s", strings.Join(slices.Compact(breaks), "\n  "))
 	}
 	return errors.Join(goErr, crdErr, broken)
 }

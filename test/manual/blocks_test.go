@@ -1,0 +1,99 @@
+package manual_test
+
+import (
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"sigs.k8s.io/controller-runtime/pkg/envtest"
+
+	"github.com/weirstream/weir/internal/testenv"
+)
+
+// A reader follows one page from top to bottom, in a scratch folder.
+type reader struct {
+	page      page
+	weir, dir string
+	// job is the last whole pipeline on the page, which later fragments are parts of.
+	job string
+	// printed is the output of the last block, if that ran a command.
+	printed *string
+}
+
+func newReader(t *testing.T, p page, weir string) *reader {
+	r := &reader{page: p, weir: weir, dir: t.TempDir(), job: plainJob}
+	for _, folder := range []string{"config", "charts"} {
+		check(t, os.CopyFS(filepath.Join(r.dir, folder), os.DirFS(filepath.Join(root, folder))))
+	}
+	return r
+}
+
+func TestEveryBlockIsRunOrChecked(t *testing.T) {
+	weir := testenv.Build(t, "github.com/weirstream/weir/cmd/weir")
+	startServers(t)
+	for _, p := range pages(t) {
+		newReader(t, p, weir).follow(t)
+	}
+}
+
+func (r *reader) follow(t *testing.T) {
+	for _, b := range r.page.blocks {
+		printed := r.printed
+		r.printed = nil
+		t.Run(b.at, func(t *testing.T) {
+			switch b.language {
+			case "sh":
+				r.shell(t, b)
+			case "yaml":
+				r.yaml(t, b)
+			case "go": // TestGoBlocksCompile
+			case "json", "text", "":
+				checkDisplay(t, b, printed)
+			default:
+				t.Errorf("there is no rule for a block of %q", b.language)
+			}
+		})
+	}
+}
+
+var input = regexp.MustCompile(`^((\$|weir|kubectl|helm|make|go) [a-z-]|apiVersion:|spec:)`)
+
+// checkDisplay checks a block that shows output or a drawing.
+func checkDisplay(t *testing.T, b block, printed *string) {
+	if b.language == "json" && !strings.Contains(b.text, "…") {
+		for values := json.NewDecoder(strings.NewReader(b.text)); values.More(); {
+			check(t, values.Decode(new(json.RawMessage)))
+		}
+	}
+	for line := range strings.Lines(b.text) {
+		if input.MatchString(line) {
+			t.Errorf("%q looks like input; mark its block as sh or yaml", line)
+		}
+		if printed != nil && json.Valid([]byte(line)) && !strings.Contains(*printed, line) {
+			t.Errorf("the page shows\n%sbut the commands before it printed\n%.2000s", line, *printed)
+		}
+	}
+}
+
+// startServers starts an API server with Weir installed and a MinIO, and points all programs at them.
+func startServers(t *testing.T) {
+	testenv.MinIO(t).Setenv(t)
+	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience}
+	env.ControlPlane.GetAPIServer().Path = testenv.Binary(t, "kube-apiserver")
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: testenv.Binary(t, "etcd")}
+	must(env.Start())(t)
+	t.Cleanup(func() { check(t, env.Stop()) })
+	home := t.TempDir()
+	t.Setenv("KUBECONFIG", write(t, filepath.Join(home, "kubeconfig"), string(env.KubeConfig)))
+	t.Setenv("KUBECACHEDIR", home)
+	kubectl(t, root, "apply", "--server-side", "-k", "config/default")
+	kubectl(t, root, "wait", "--for=condition=Established", "crd", "--all", "--timeout", patience.String())
+}
+
+func kubectl(t *testing.T, dir string, args ...string) string {
+	t.Helper()
+	return output(t, command(t, dir, append([]string{testenv.Binary(t, "kubectl")}, args...)...))
+}

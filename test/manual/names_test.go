@@ -1,0 +1,85 @@
+package manual_test
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// found returns the first group of each match.
+func found(pattern, text string) (groups []string) {
+	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
+		groups = append(groups, match[1])
+	}
+	return groups
+}
+
+func TestRelativeLinksLeadSomewhere(t *testing.T) {
+	punctuation := regexp.MustCompile(`[^\pL\pN _-]`)
+	for _, p := range pages(t) {
+		prose := regexp.MustCompile("`[^`\n]*`").ReplaceAllString(p.prose, "")
+		for _, link := range found(`(?:\]\(|src=")([^)":]+)[)"]`, prose) {
+			path, anchor, _ := strings.Cut(link, "#")
+			target := p.name
+			if path != "" {
+				target = filepath.Join(filepath.Dir(p.name), path)
+			}
+			if _, err := os.Stat(filepath.Join(root, target)); err != nil {
+				t.Errorf("%s links to %s, which does not exist", p.name, link)
+			} else if anchor != "" && !slices.ContainsFunc(found(`(?m)^#+ (.*)`, readPage(t, target).prose), func(heading string) bool {
+				return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading), ""), " ", "-") == anchor
+			}) {
+				t.Errorf("%s links to %s, which has no such heading", p.name, link)
+			}
+		}
+	}
+}
+
+func TestCitedTestsExist(t *testing.T) {
+	const name = `((?:Test|Benchmark|Fuzz)[A-Z]\w*)`
+	var declared []string
+	check(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, "_test.go") {
+			declared = append(declared, found(`(?m)^func `+name, read(t, path))...)
+		}
+		return err
+	}))
+	for _, p := range pages(t) {
+		for _, cited := range found(`\b`+name, p.prose) {
+			if !slices.Contains(declared, cited) {
+				t.Errorf("%s cites %s, which does not exist", p.name, cited)
+			}
+		}
+		for _, b := range p.blocks {
+			for _, pattern := range found(`-(?:run|bench|fuzz) '?\^?(\w+)`, b.text) {
+				if !slices.ContainsFunc(declared, func(name string) bool { return strings.Contains(name, pattern) }) {
+					t.Errorf("%s: no test matches %s", b.at, pattern)
+				}
+			}
+		}
+	}
+}
+
+func TestCitedMakeTargetsExist(t *testing.T) {
+	for _, p := range pages(t) {
+		for _, args := range found("`make ([a-z0-9 -]+)[`A-Z]", p.prose) {
+			checkTargets(t, p.name, strings.Fields(args))
+		}
+	}
+}
+
+func checkTargets(t *testing.T, at string, args []string) {
+	rules := read(t, root+"/Makefile")
+	for _, path := range must(filepath.Glob(root + "/hack/*.mk"))(t) {
+		rules += read(t, path)
+	}
+	for _, arg := range args {
+		if !strings.Contains(arg, "=") && !strings.Contains(rules, "\n"+arg+":") {
+			t.Errorf("%s: make has no target %s", at, arg)
+		}
+	}
+}
