@@ -24,8 +24,9 @@ func TestLargeMapAndList(t *testing.T) {
 
 func TestLargeBroadcast(t *testing.T) { storeBroadcast(t, 300_000_000) }
 
+// There are enough checkpoints for the garbage to be collected along the way.
 func TestLargeStateUploadsLittle(t *testing.T) {
-	const keys, length, checkpoints = 1_000_000, 1000, 60
+	const keys, length, checkpoints = 1_000_000, 1000, 160
 	j, random := newJob(t, memoryOf(256<<20), textValue), rand.New(rand.NewPCG(1, 1))
 	j.groups = 720
 	fill(j.start(1, nil), keys, length)
