@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -107,6 +108,12 @@ func (p *jobPass) describeRestore() {
 		reason, message = "Restored", fmt.Sprintf("The job started from %s.", restored.URL)
 	case restored.Checkpoint != 0:
 		reason, message = "Resumed", fmt.Sprintf("The job resumed from its own checkpoint %d.", restored.Checkpoint)
+	}
+	if restored.Dropped != "" {
+		message += fmt.Sprintf(" It dropped the state of %s, as spec.restore.dropState allows; take that out, or a later change may drop it again.", restored.Dropped)
+		if was := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionRestored); was == nil || !strings.HasSuffix(was.Message, message) {
+			p.note(true, "StateDropped", message)
+		}
 	}
 	if names := asked != (restoreSource{Generation: asked.Generation}); names && (restored.Ignored || asked != p.ledger.Applied) {
 		reason = "RestoreIgnored"

@@ -140,6 +140,8 @@ type Restored struct {
 	// Ignored means that the restore settings differ from those last applied, but the job
 	// resumed its own state because their generation is no higher.
 	Ignored bool `json:"ignored,omitempty"`
+	// Dropped names the steps whose state was left behind, as text for people.
+	Dropped string `json:"dropped,omitempty"`
 	// Finished means that the job had finished before this attempt.
 	Finished bool `json:"finished,omitempty"`
 }

@@ -102,6 +102,11 @@ func TestInterruptThenSavepointThenFresh(t *testing.T) {
 		d.expectRows(slices.Sorted(slices.Values(append(d.rows(folder), before...))))
 	}
 
+	d.write("other.yaml", strings.NewReplacer("key: [page]", "key: [robot]", "path: out", "path: robots", "8000", "1000000").Replace(hourlyJob))
+	if said := d.succeed("run", "other.yaml", "--from-savepoint", "savepoint", "--drop-state", "hourly"); !strings.Contains(said, `Dropped the state of "hourly".`) {
+		t.Errorf("a run that dropped state said %q", said)
+	}
+
 	d.write("again.yaml", strings.NewReplacer("path: out", "path: again", "8000", "1000000").Replace(hourlyJob))
 	d.succeed("run", "again.yaml", "--storage", "state", "--fresh")
 	d.expectRows(d.rows("again"))

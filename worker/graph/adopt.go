@@ -2,6 +2,8 @@ package graph
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/control"
@@ -37,6 +39,20 @@ func (g *Graph) Adopt(job jobconfig.Config, stored *checkpoint.Manifest, applyin
 	return &adopted, nil
 }
 
+// Dropped lists the steps whose state [Graph.Adopt] left behind, quoted and with commas between.
+func Dropped(stored, adopted *checkpoint.Manifest) string {
+	if stored == nil {
+		return ""
+	}
+	var names []string
+	for _, step := range stored.Steps {
+		if adopted.Step(step.Name) == nil {
+			names = append(names, strconv.Quote(step.Name))
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
 func (g *Graph) checkStep(id uint64, step checkpoint.Step) *control.Failure {
 	const wayOut = "or name it in spec.restore.dropState (--drop-state)"
 	at := slices.IndexFunc(g.Nodes, func(n *Node) bool { return n.Name == step.Name })
@@ -53,7 +69,7 @@ func (g *Graph) checkStep(id uint64, step checkpoint.Step) *control.Failure {
 			"checkpoint %d holds state for %q as another kind of source or sink than this job has; undo the change %s", id, step.Name, wayOut)
 	}
 	if err := statebackend.CheckCompatible(step.StepInfo, node.StepInfo); err != nil {
-		return control.Failf(control.ReasonIncompatibleState, "checkpoint %d does not fit this job: %v; undo the change %s", id, err, wayOut)
+		return control.Failf(control.ReasonIncompatibleState, "checkpoint %d does not fit this job: %v (--drop-state)", id, err)
 	}
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/internal/printable"
 	"github.com/weirstream/weir/worker"
+	"github.com/weirstream/weir/worker/graph"
 )
 
 // AgainstUsage describes the flag that leads to [CheckAgainst].
@@ -29,10 +30,8 @@ func CheckAgainst(ctx context.Context, run worker.Local, url string) error {
 		return err
 	}
 	verdict := fmt.Sprintf("The job can take over checkpoint %d of %s", stored.ID, folder.URL())
-	for _, step := range stored.Steps {
-		if adopted.Step(step.Name) == nil {
-			verdict += fmt.Sprintf(", dropping the state of %q", step.Name)
-		}
+	if dropped := graph.Dropped(stored, adopted); dropped != "" {
+		verdict += ", dropping the state of " + dropped
 	}
 	_, err = fmt.Fprintln(os.Stdout, printable.Text(verdict+"."))
 	return err

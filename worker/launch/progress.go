@@ -53,6 +53,9 @@ func (p *progress) observe(status control.Status) {
 		case job.Restored.Checkpoint != 0:
 			p.say("Restored checkpoint %d; resuming.", job.Restored.Checkpoint)
 		}
+		if job.Restored.Dropped != "" {
+			p.say("Dropped the state of %s.", job.Restored.Dropped)
+		}
 	}
 	if job.CheckpointError != p.trouble {
 		if p.trouble = job.CheckpointError; p.trouble != "" {

@@ -73,7 +73,9 @@ func (l *Lead) claim(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	l.head, l.nextID, l.status.Restored = head, head.NextID(), head.Restored()
+	restored := head.Restored()
+	restored.Dropped = l.status.Restored.Dropped
+	l.head, l.nextID, l.status.Restored = head, head.NextID(), restored
 	l.attempt.JobUID, l.attempt.Number, l.attempt.FormerUIDs = head.JobUID(), head.Attempt(), head.FormerUIDs()
 	// Files that came from another folder have new names by now.
 	l.stored, err = l.Graph.Adopt(job, head.Manifest(), false)
@@ -88,6 +90,7 @@ func (l *Lead) accept(ctx context.Context, offered *checkpoint.Manifest, applyin
 	if err != nil {
 		return err
 	}
+	l.status.Restored.Dropped = graph.Dropped(offered, stored)
 	if applying && offered != nil {
 		offered.Steps = stored.Steps // the claim copies only these, so dropped state cannot return after a crash
 	}
