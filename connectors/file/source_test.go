@@ -183,6 +183,21 @@ func TestFaultsInJSONLinesNameTheirCause(t *testing.T) {
 	}
 }
 
+func TestAPackedFileUnderAPlainNameIsRefused(t *testing.T) {
+	f := onDisk(t)
+	for content, want := range map[string]string{
+		gzipped("{}\n"):        "holds gzip data",
+		"\x28\xb5\x2f\xfd\x00": "holds zstd data",
+		"PK\x03\x04\x14\x00":   "is a zip archive or an Excel workbook",
+	} {
+		for _, name := range []string{"a.jsonl", "a.csv"} {
+			f.put(name, content)
+			_, _, err := streamtest.ReadAll(t.Context(), f.asText(name))
+			f.wantError(err, name+" "+want)
+		}
+	}
+}
+
 func TestARecordPastTheLimitIsRejectedAndTheNextIsRead(t *testing.T) {
 	f := onDisk(t)
 	f.put("a.jsonl", strings.Repeat("9", 17<<20)+"\n2\n")

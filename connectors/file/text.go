@@ -25,6 +25,12 @@ var (
 	formats      = map[string]Format{
 		".jsonl": JSONLines, ".ndjson": JSONLines, ".json": JSONLines, ".csv": CSV, ".tsv": CSV,
 	}
+	// notText has the first bytes of files that get taken for text, and would be read as many bad records.
+	notText = map[string]string{
+		"\x1f\x8b\x08":     "holds gzip data that its name does not account for; add .gz to the name, or unpack it",
+		"\x28\xb5\x2f\xfd": "holds zstd data that its name does not account for; add .zst to the name, or unpack it",
+		"PK\x03\x04":       "is a zip archive or an Excel workbook; unpack it, or export it as CSV",
+	}
 )
 
 // An input is one file of a source, as it was when it was looked at.
@@ -125,9 +131,14 @@ func (in *input) open(ctx context.Context) (*text, error) {
 	}
 	buffered := bufio.NewReader(t.Reader)
 	t.Reader = buffered
-	first, err := buffered.Peek(1)
+	first, err := buffered.Peek(4)
 	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, errors.Join(in.readError(err), t.Close())
+	}
+	for signature, problem := range notText {
+		if strings.HasPrefix(string(first), signature) {
+			return nil, errors.Join(fmt.Errorf("%s %s", in.Name, problem), t.Close())
+		}
 	}
 	// Every byte-order mark starts this high. Other UTF-8 skips the copying, and can be split.
 	const lowestMark = 0xEF
