@@ -97,7 +97,7 @@ func check(err error) {
 func (t *task) reject(bad BadRecord) {
 	t.env.Counters.Bad++
 	if t.bad == nil {
-		panic(fmt.Errorf("%s: %s; mend the input, or send the bad records of %q to a sink",
+		panic(fmt.Errorf("%s: %s; mend the input, or send the bad records of %q to a sink (in YAML, with from: [%[3]s.errors])",
 			cmp.Or(bad.Origin, "a record"), bad.Error, t.step.node.Name))
 	}
 	t.bad(bad, eventtime.None)
