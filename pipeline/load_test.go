@@ -126,6 +126,16 @@ func TestYAML11WordsAreTextWithAWarning(t *testing.T) {
 	}
 }
 
+func TestAStepsLateRecordsWithoutItsSourcesGetAWarning(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for from, want := range map[string]int{"hourly.late": 1, "hourly.late, wiki.late": 0, "wiki.late": 0} {
+		warnings, err := inspect(t, strings.Replace(good, "name: out", "name: out\n        from: [hourly, "+from+"]", 1))
+		if err != nil || len(warnings) != want || want > 0 && !strings.Contains(warnings[0], "also read wiki.late") {
+			t.Errorf("%s: got %q, %v", from, warnings, err)
+		}
+	}
+}
+
 func TestAliasesCannotBlowUp(t *testing.T) {
 	var bomb strings.Builder
 	bomb.WriteString("metadata:\n  labels:\n    <<:\n    - &a0 {a: b}\n")

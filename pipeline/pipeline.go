@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"log/slog"
 	"os"
 
 	"github.com/weirstream/weir/api/v1alpha1"
@@ -34,7 +35,7 @@ func Load(path string) (*v1alpha1.StreamJob, error) {
 	return job, err
 }
 
-// Inspect is like [Load], and also warns of each place that kubectl would read differently.
+// Inspect is like [Load], and also warns of likely slips, and of each place that kubectl would read differently.
 func Inspect(path string) (job *v1alpha1.StreamJob, warnings []string, err error) {
 	data, err := readManifest(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
@@ -47,8 +48,12 @@ func Inspect(path string) (job *v1alpha1.StreamJob, warnings []string, err error
 		return nil, nil, err
 	}
 	if spec := m.Job.Spec.Pipeline; spec != nil {
-		if _, mistakes := plan.New(spec, endpoints.Secrets{Skip: true}); mistakes != nil {
+		p, mistakes := plan.New(spec, endpoints.Secrets{Skip: true})
+		if mistakes != nil {
 			return nil, nil, m.Locate(mistakes...)
+		}
+		for _, warning := range p.Warnings() {
+			m.Warnings = append(m.Warnings, m.Locate(warning).Error())
 		}
 	}
 	return m.Job, m.Warnings, nil
@@ -82,6 +87,11 @@ func compile(spec *v1alpha1.Pipeline, secrets endpoints.Secrets) (*graph.Graph, 
 	}
 	if err := errors.Join(errs...); err != nil {
 		return nil, err
+	}
+	if !secrets.Skip { // The graph is going to run.
+		for _, warning := range p.Warnings() {
+			slog.Warn(warning.Error())
+		}
 	}
 	return jobgraph.Of(p.Define)
 }

@@ -64,6 +64,7 @@ func character(at check.Place, text string) rune {
 func (d *decoding) line(data []byte, origin connectors.Origin) (row.Row, error) {
 	dec := d.decoders.Get().(*decoder)
 	defer d.decoders.Put(dec)
+	d.checkSpelling(data, origin)
 	return d.timed(dec.Decode(data, origin))
 }
 

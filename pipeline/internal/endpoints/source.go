@@ -71,8 +71,9 @@ type decoding struct {
 	timeField  string
 	timeFormat timefmt.Format
 	// guessesFormat says that there is a time field, but no format was stated for it.
-	guessesFormat bool
-	decoders      sync.Pool
+	guessesFormat   bool
+	decoders        sync.Pool
+	spellingChecked sync.Once
 }
 
 // decoder is the memory that one reader reuses.

@@ -1,8 +1,10 @@
 package plan
 
 import (
+	"fmt"
 	"slices"
 
+	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/pipeline/internal/endpoints"
 	"github.com/weirstream/weir/pipeline/internal/row"
 	"github.com/weirstream/weir/pipeline/internal/steps"
@@ -107,4 +109,23 @@ func want(edges []edge, fields row.Selection) {
 			e.from.wanted = e.from.wanted.And(fields)
 		}
 	}
+}
+
+// Warnings returns what is allowed, but is unlikely to do what its author expects.
+func (p *Plan) Warnings() (warnings []check.Mistake) {
+	for _, n := range p.nodes {
+		if n.stepSpec == nil || !n.isRead(latePort) {
+			continue
+		}
+		for _, source := range ancestors(slices.Concat(n.in, n.with)) {
+			if source.sourceSpec != nil && source.timed && source.sourceSpec.EventTime.MaxDelay != "" && !source.isRead(latePort) {
+				warnings = append(warnings, check.Mistake{
+					Path: n.readers[latePort][0].at.Field("from").String(),
+					Message: fmt.Sprintf("%s.late lacks the records that trail by more than maxDelay, which %q drops first; to keep them, also read %[2]s.late",
+						n.name, source.name),
+				})
+			}
+		}
+	}
+	return warnings
 }
