@@ -35,7 +35,9 @@ func TestEveryInt32InASpecIsBounded(t *testing.T) {
 		}
 		var crd struct {
 			Spec struct {
-				Versions []struct{ Schema struct{ OpenAPIV3Schema fieldSchema } }
+				Versions []struct {
+					Schema struct{ OpenAPIV3Schema fieldSchema }
+				}
 			}
 		}
 		if err := yaml.Unmarshal(text, &crd); err != nil {

@@ -59,8 +59,11 @@ func processes(binary string) containerRuntime {
 		if c.started != nil {
 			c.started(process.Process.Pid)
 		}
-		ended := make(chan error, 1)
-		go func() { ended <- process.Wait() }()
+		ended := make(chan struct{})
+		go func() {
+			_ = process.Wait() // the exit status says as much
+			close(ended)
+		}()
 		for {
 			select {
 			case signal := <-c.signals:

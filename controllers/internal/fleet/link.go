@@ -97,7 +97,7 @@ func substance(status *control.Status) *control.Status {
 }
 
 func (l *link) watch(ctx context.Context) {
-	defer l.client.Close() //nolint:errcheck // nothing is left to do with the connection
+	defer l.client.Close()
 	for ctx.Err() == nil {
 		_ = l.client.Watch(ctx, l.hear) // why it broke shows in the pod's status, or as silence
 		l.update(func() {

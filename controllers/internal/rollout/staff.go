@@ -107,7 +107,7 @@ func (d *decision) usable(pod Pod) bool {
 		// The kubelet would wait for up to five minutes, whatever spec.restart says.
 		return !worked || !d.reached(d.RetryAt)
 	case pod.Silent && !pod.Down:
-		return pod.Status == nil && !(member && d.plan.Failure.Exists())
+		return pod.Status == nil && (!member || !d.plan.Failure.Exists())
 	default:
 		return true
 	}
