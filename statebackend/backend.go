@@ -17,6 +17,7 @@ import (
 	"fmt"
 	"math"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -215,6 +216,14 @@ func (b *Backend) Size() int64 {
 		size += store.Size()
 	}
 	return size
+}
+
+// Calm stops compactions and other rewriting for a while. The checkpoints that lead up to a
+// rescale then have only new rows to upload, and the new owners few files to fetch.
+func (b *Backend) Calm(d time.Duration) {
+	if b.store != nil {
+		b.store.Calm(d)
+	}
 }
 
 // Close ends the Backend. No upload may be running.

@@ -90,6 +90,25 @@ func BenchmarkCheckpointStall(b *testing.B) {
 	b.ReportMetric(j.backends[0].store.Waited().Seconds()*1000, "waited-ms")
 }
 
+// BenchmarkColdRead reads and now and then writes random keys of a state five times the budget.
+func BenchmarkColdRead(b *testing.B) {
+	const keys, length = 160_000, 1000
+	j, random := newJob(b, memoryOf(32<<20), textValue), rand.New(rand.NewPCG(1, 1))
+	j.groups = keygroup.DefaultCount
+	fill(j.start(1, nil), keys, length)
+	j.save()
+	start := cpuTime(syscall.RUSAGE_SELF)
+	for n := 0; b.Loop(); n++ {
+		if text, _ := j.at(random.IntN(keys)).Get(); n%10 == 0 {
+			j.states[0].Set(text)
+		}
+		if n%256 == 0 {
+			j.work()
+		}
+	}
+	b.ReportMetric(float64(cpuTime(syscall.RUSAGE_SELF)-start)/float64(b.N), "cpu-ns/op")
+}
+
 func cpuTime(who int) time.Duration {
 	var usage syscall.Rusage
 	must(syscall.Getrusage(who, &usage))

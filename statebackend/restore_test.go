@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/control"
@@ -72,6 +73,24 @@ func TestRandomRescalesLeaveLittleBehind(t *testing.T) {
 		return len(j.files.Usage().Held) == len(filesOf(step))
 	})
 	checkFilled(j, keys, length)
+}
+
+func TestCalmPutsCompactionsOff(t *testing.T) {
+	t.Parallel()
+	j := newJob(t, memoryOf(1<<20), textValue).start(1, nil)
+	b := j.backends[0]
+	b.Calm(time.Hour)
+	for range 12 {
+		fill(j, 1000, 400)
+		checkFilled(j, 100, 400)
+		j.save()
+	}
+	if figures := b.store.Figures(); figures.Compactions > 0 || figures.Runs < 12 {
+		t.Errorf("while calm, there were %d compactions, which left %d runs", figures.Compactions, figures.Runs)
+	}
+	b.Calm(0)
+	j.until("the runs are merged", func() bool { return b.store.Figures().Runs < 8 })
+	checkFilled(j, 1000, 400)
 }
 
 func TestLocalFilesAreReused(t *testing.T) {

@@ -3,6 +3,7 @@ package cold
 import (
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 )
@@ -36,7 +37,7 @@ func (g *gate) Unregister() { g.Register(0, nil) }
 // open waits for restored files to be local, so that compactions do not compete with records for storage.
 func (g *gate) open(optional bool) bool {
 	s := g.store
-	return s.ctx.Err() == nil && s.settled.Load() &&
+	return s.ctx.Err() == nil && s.settled.Load() && !s.fs.Calmed() &&
 		(optional || s.traffic.readOften.Load() || g.overdue.Load() || g.tablet.compacting.Load())
 }
 
@@ -95,4 +96,21 @@ func (s *Store) admitCompactions() (runs int32) {
 		t.gate.admit()
 	}
 	return runs
+}
+
+// Calm gives up and puts off all rewriting for a while, so that only new rows make new files.
+func (s *Store) Calm(d time.Duration) { s.fs.Calm(d) }
+
+// mayRewrite reports whether files may be rewritten only for the sake of space or tidiness.
+func (s *Store) mayRewrite() bool {
+	return s.settled.Load() && s.snapshotted.Load() && !s.fs.Calmed() && time.Now().UnixNano() >= s.restUntil.Load()
+}
+
+// rest puts off the rewrites that nothing waits for.
+func (s *Store) rest(d time.Duration) { s.restUntil.Store(time.Now().Add(d).UnixNano()) }
+
+// restAfterRestore gives a task time to catch up. Rewriting a small state would not hold it back.
+func (s *Store) restAfterRestore() {
+	const bytesPerSecond, longest = 4 << 20, time.Minute
+	s.rest(min(time.Duration(s.Size()/bytesPerSecond)*time.Second, longest))
 }

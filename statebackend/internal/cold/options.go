@@ -82,6 +82,11 @@ func (s *Store) options(t *tablet) *pebble.Options {
 	}
 	events.DataCorruption = func(info pebble.DataCorruptionInfo) { s.fail(s.fs.Diagnose(info.Path, info.Details)) }
 	events.BackgroundError = func(err error) { log.Errorf("background error: %v", s.explain(err)) }
+	// Collecting the garbage in blob files takes at most a fifth of the time.
+	events.BlobFileRewriteEnd = func(info pebble.BlobFileRewriteInfo) {
+		log.Infof("%s", info)
+		s.rest(4 * info.TotalDuration)
+	}
 	o.EventListener = &events
 	return o
 }
@@ -103,8 +108,6 @@ func (s *Store) separation() pebble.ValueSeparationPolicy {
 	}
 	return policy
 }
-
-func (s *Store) mayRewrite() bool { return s.settled.Load() && s.snapshotted.Load() }
 
 // logger sends Pebble's log to the debug level. Errors that matter reach the task by another way.
 type logger struct{ *slog.Logger }

@@ -73,8 +73,10 @@ type Store struct {
 	settled atomic.Bool
 	// snapshotted holds rewrites back until the first snapshot, which is therefore incremental.
 	snapshotted atomic.Bool
-	traffic     traffic
-	writer      writer
+	// restUntil holds them back too, in Unix nanoseconds.
+	restUntil atomic.Int64
+	traffic   traffic
+	writer    writer
 
 	uploadMu     sync.Mutex
 	lastUploaded int
@@ -93,6 +95,7 @@ func Open(ctx context.Context, config Config) (*Store, error) {
 		return nil, err
 	}
 	if !config.ReadOnly {
+		s.restAfterRestore()
 		s.group.Go(s.write)
 		s.group.Go(s.settle)
 		if config.Files != nil && !config.UploadsOnce {

@@ -32,7 +32,9 @@ func (s *Store) upkeep() (more bool, err error) {
 	if !s.settled.Load() {
 		return false, nil
 	}
-	s.admitCompactions()
+	if s.admitCompactions(); s.fs.Calmed() {
+		return false, nil
+	}
 	if w.move != nil {
 		return true, s.moveStep()
 	}

@@ -41,6 +41,7 @@ type FS struct {
 	fail  func(error)
 	// lastFetch is when a read last had to wait for storage, in Unix nanoseconds.
 	lastFetch atomic.Int64
+	calmUntil atomic.Int64
 	written   atomic.Int64
 
 	mu    sync.Mutex
@@ -124,6 +125,9 @@ func (f *FS) release(l *link) {
 
 // Create implements [vfs.FS].
 func (f *FS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	if category == "pebble-compaction" && f.Calmed() {
+		return nil, errCalm
+	}
 	standIn, err := f.MemFS.Create(name, category)
 	if err != nil || !IsObject(name) {
 		return standIn, err

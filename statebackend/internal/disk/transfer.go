@@ -190,3 +190,12 @@ func (f *FS) intact(name string) bool {
 	_, err := io.Copy(sum, &reader{fs: f, link: l})
 	return err == nil && sum.Sum32() == file.Checksum
 }
+
+// errCalm ends a compaction at its next file.
+var errCalm = errors.New("compactions are put off")
+
+// Calm refuses new files to compactions for a while, so that running ones are given up.
+func (f *FS) Calm(d time.Duration) { f.calmUntil.Store(time.Now().Add(d).UnixNano()) }
+
+// Calmed reports whether that while lasts.
+func (f *FS) Calmed() bool { return time.Now().UnixNano() < f.calmUntil.Load() }

@@ -258,6 +258,11 @@ func (t *Task) Obey(order peer.Order) {
 		}
 		if order.Trigger != nil {
 			t.announced = order.Trigger.Barrier.Checkpoint
+			for _, s := range t.steps {
+				if order.Trigger.Calm && s.state != nil {
+					s.state.Calm(calmFor)
+				}
+			}
 			if isSource {
 				t.source.held = t.source.held || order.Trigger.Hold
 				t.Checkpoint(order.Trigger.Barrier)
@@ -270,3 +275,6 @@ func (t *Task) Obey(order peer.Order) {
 }
 
 func now() int64 { return eventtime.FromTime(time.Now()) }
+
+// calmFor outlasts the checkpoints that lead up to a hold.
+const calmFor = 10 * time.Second
