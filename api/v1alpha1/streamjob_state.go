@@ -35,10 +35,10 @@ type StateTuning struct {
 	// BlockCacheSize fixes the part of the budget that caches blocks read from disk.
 	// +optional
 	BlockCacheSize *resource.Quantity `json:"blockCacheSize,omitempty"`
-	// WriteBufferSize is the size of one memtable.
+	// WriteBufferSize is the size of one write buffer, which becomes one sorted run.
 	// +optional
 	WriteBufferSize *resource.Quantity `json:"writeBufferSize,omitempty"`
-	// WriteBufferCount is how many memtables may wait to be flushed before writes stall.
+	// WriteBufferCount is how many write buffers a task may hold before writes stall.
 	// +kubebuilder:validation:Minimum=2
 	// +kubebuilder:validation:Maximum=64
 	// +optional

@@ -117,10 +117,19 @@ func (j *bench) moments(since time.Time, counts map[string]int) map[string][]tim
 	return seen
 }
 
+// mark returns a time after which every task has had a record.
+func (j *bench) mark() time.Time {
+	now, before := time.Now(), j.processed()
+	j.must(j.Await("records flow", func(_ control.Phase, job control.LeadStatus) bool {
+		return job.SampledAt.Sub(now) > 200*time.Millisecond && processedIn(job) > before+200
+	}))
+	return now
+}
+
 // pause rescales between two and four workers. It returns the time from the earliest task's last
 // record before to the slowest task's first read in a key group that it has gained.
 func (j *bench) pause(workers int, warm bool) time.Duration {
-	before, began := len(j.Workers), time.Now()
+	before, began := len(j.Workers), j.mark()
 	j.rescale(workers, warm)
 	gainers := workers
 	if workers > before {

@@ -42,16 +42,16 @@ func (j *bench) measurePauses(b *testing.B) {
 	var out, in []time.Duration
 	for range *repeats {
 		out = append(out, j.pause(4, true))
-		j.must(j.AwaitCheckpoints(1))
+		time.Sleep(time.Second)
 		in = append(in, j.pause(2, true))
-		j.must(j.AwaitCheckpoints(1))
+		time.Sleep(time.Second)
 	}
 	b.ReportMetric(median(out), "ms/2→4")
 	b.ReportMetric(median(in), "ms/4→2")
 
 	// The baseline: new owners download all their files while the job stands still.
 	j.Grow(4)
-	began := time.Now()
+	began := j.mark()
 	j.must(j.Hold())
 	j.must(j.Prepare(4))
 	j.bulk.FormerTasks = 2
@@ -87,7 +87,7 @@ func (j *bench) measureThroughput(b *testing.B) {
 		before, from := j.rate(5*time.Second), len(j.Workers)
 		j.pause(workers, true)
 		resumed := time.Now()
-		for j.rate(time.Second) < 0.9*before && time.Since(resumed) < 30*time.Second {
+		for j.rate(time.Second) < 0.9*before && time.Since(resumed) < 15*time.Second {
 			continue
 		}
 		b.ReportMetric(time.Since(resumed).Seconds(), fmt.Sprintf("s-to-90%%/%d→%d", from, workers))
