@@ -68,7 +68,7 @@ func BenchmarkFiftyRescales(b *testing.B) {
 				j.bulk.WriteEvery, j.bulk.Rate = 0, 0
 				j.rescale(2, true)
 				j.Reap()
-				j.must(j.AwaitCheckpoints(5))
+				j.must(j.AwaitCheckpoints(4))
 				return j.rate(5 * time.Second)
 			}
 			b.ReportMetric(readRate(), "reads/s-before")

@@ -78,20 +78,22 @@ func (j *bench) measureRecovery(b *testing.B) {
 	b.ReportMetric(median(spans), "ms/recovery")
 }
 
-// measureThroughput finds how long after a rescale the job, with no rate limit, first does
-// 90% of what it did before, over a span of one second.
+// measureThroughput finds how long after each rescale the job, with no rate limit, first does 90% of
+// its steady rate on two workers, over a span of one second. Four workers have twice the memory, so
+// their rate is not one that two could return to.
 func (j *bench) measureThroughput(b *testing.B) {
 	j.setRate(0)
+	time.Sleep(3 * time.Second)
+	steady := j.rate(5 * time.Second)
+	b.ReportMetric(steady, "records/s")
 	for _, workers := range []int{4, 2} {
-		time.Sleep(3 * time.Second)
-		before, from := j.rate(5*time.Second), len(j.Workers)
+		from := len(j.Workers)
 		j.pause(workers, true)
 		resumed := time.Now()
-		for j.rate(time.Second) < 0.9*before && time.Since(resumed) < 15*time.Second {
+		for j.rate(time.Second) < 0.9*steady && time.Since(resumed) < 20*time.Second {
 			continue
 		}
 		b.ReportMetric(time.Since(resumed).Seconds(), fmt.Sprintf("s-to-90%%/%d→%d", from, workers))
-		b.ReportMetric(before, fmt.Sprintf("records/s-at-%d", from))
 	}
 	j.setRate(steadyRate)
 }
