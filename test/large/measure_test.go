@@ -136,8 +136,12 @@ func (j *bench) pause(workers int, warm bool) time.Duration {
 		gainers-- // the first task only gives groups away
 	}
 	seen := j.moments(began, map[string]int{"last": before, "gained": gainers})
+	_, job := j.Lead()
+	stopped, resumed := seen["last"][0], seen["gained"][gainers-1]
+	j.b.Logf("%d→%d: the old attempt took %v to checkpoint and end, the new %v to restore and %v to read", before, workers,
+		j.Deployed.Sub(stopped), job.RunningSince.Sub(j.Deployed), resumed.Sub(job.RunningSince))
 	j.Reap()
-	return seen["gained"][gainers-1].Sub(seen["last"][0])
+	return resumed.Sub(stopped)
 }
 
 // bucketBytes adds up everything in the bucket.

@@ -13,8 +13,14 @@ import (
 	"github.com/weirstream/weir/statebackend/internal/row"
 )
 
+// headStart lets the first reads of all tasks go ahead of downloads, whose number grows with the state.
+const headStart = 200 * time.Millisecond
+
 // settle does what a restore put off, while the task is already at work.
 func (s *Store) settle() {
+	if len(s.withDB()) > 0 && !s.sleep(headStart) {
+		return
+	}
 	for {
 		err := s.Fetch()
 		if err == nil {

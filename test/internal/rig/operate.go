@@ -32,7 +32,7 @@ func (r *Rig) tell(call func(ctx context.Context, index int, p *Process) error) 
 
 // Deploy starts a new attempt on the workers.
 func (r *Rig) Deploy() {
-	r.sequence++
+	r.sequence, r.Deployed = r.sequence+1, time.Now()
 	r.Logf("deployment %d on %d workers", r.sequence, len(r.Workers))
 	peers := make([][]string, len(r.Workers))
 	for index, from := range r.Workers {

@@ -35,6 +35,8 @@ type Rig struct {
 	S3      *S3Proxy
 	// Wired puts a wire between each two workers, for [Rig.Isolate].
 	Wired bool
+	// Deployed is when the last deployment was sent.
+	Deployed time.Time
 	// Patience bounds each wait.
 	Patience time.Duration
 

@@ -17,6 +17,8 @@ const (
 	// mostOpen bounds the open splits of a source whose splits end. An unopened split holds the
 	// watermark, so several are worth their memory only where watermarks move before the end.
 	mostOpen = 32
+	// leastChunk keeps the cost of handing a chunk over small beside that of its records.
+	leastChunk = 128
 	// rateStep is the time's worth of records that a rate limit lets through at once.
 	rateStep = 10 * time.Millisecond
 )
@@ -109,7 +111,8 @@ func (f *sourceFeed) rate() float64 {
 }
 
 func (f *sourceFeed) setLimit() {
-	limit := f.pace.Size()
+	// Open splits share one batch's worth of reading ahead, so that memory does not grow with their number.
+	limit := max(f.pace.Size()/max(len(f.open), 1), min(f.pace.Size(), leastChunk))
 	if rate := f.rate(); rate > 0 {
 		limit = int(max(1, min(float64(limit), rate*rateStep.Seconds())))
 	}
