@@ -1441,8 +1441,8 @@ spec:
                         - Zstd
                         type: string
                       writeBufferCount:
-                        description: WriteBufferCount is how many memtables may wait
-                          to be flushed before writes stall.
+                        description: WriteBufferCount is how many write buffers a
+                          task may hold before writes stall.
                         format: int32
                         maximum: 64
                         minimum: 2
@@ -1451,7 +1451,8 @@ spec:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: WriteBufferSize is the size of one memtable.
+                        description: WriteBufferSize is the size of one write buffer,
+                          which becomes one sorted run.
                         pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                         x-kubernetes-int-or-string: true
                     type: object
