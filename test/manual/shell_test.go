@@ -17,12 +17,13 @@ import (
 const reference = "docs/cli.md"
 
 // foreign lists the programs whose arguments are not checked.
-var foreign = []string{"dirname", "docker", "git", "head", "jq", "kind", "ln", "sort", "tar"}
+var foreign = []string{"curl", "dirname", "docker", "git", "head", "jq", "kind", "ln", "sort", "tar", "velocity"}
 
 // recorder makes Bash 4 note each command in place of running it. Only cat runs, to let a block write a file.
 const recorder = `
 command_not_found_handle() { local IFS=$'\x1f'; printf '%s\0' "$*" >>"$COMMANDS"; }
 bin/weir() { weir "$@"; }
+./velocity() { velocity "$@"; }
 cat() { command -p cat "$@"; }
 readonly PATH=$COMMANDS.none
 set -e
