@@ -36,11 +36,19 @@ spec:
         kafka: {brokers: ["%[1]s"], topic: out, key: k, delivery: ExactlyOnce}
 `
 
-// A trap kills a process at the nth request of a kind, which the broker then never sees.
+// A trap kills a process at its nth request of a kind. The broker carries that request out only if it
+// brings records, which no checkpoint can then cover, since their writer never hears that they arrived.
 type trap struct {
 	process *os.Process
 	key     kmsg.Key
 	left    atomic.Int32
+}
+
+func (t *trap) springs(req kmsg.Request) bool {
+	if produce, ok := req.(*kmsg.ProduceRequest); ok && produce.TransactionID == nil {
+		return false // the test's own input
+	}
+	return t != nil && req.Key() == t.key.Int16() && t.left.Add(-1) <= 0
 }
 
 func TestKafkaToKafkaIsExactlyOnceThroughKillsAndRescales(t *testing.T) {
@@ -52,8 +60,8 @@ func TestKafkaToKafkaIsExactlyOnceThroughKillsAndRescales(t *testing.T) {
 	var armed atomic.Pointer[trap]
 	c.Control(func(req kmsg.Request) (kmsg.Response, error, bool) {
 		c.KeepControl()
-		if trap := armed.Load(); trap != nil && req.Key() == trap.key.Int16() && trap.left.Add(-1) <= 0 {
-			return nil, errors.Join(errors.New("killed"), trap.process.Kill()), true
+		if trap := armed.Load(); trap.springs(req) {
+			return nil, errors.Join(errors.New("killed"), trap.process.Kill()), trap.key != kmsg.Produce
 		}
 		return nil, nil, false
 	})
@@ -89,6 +97,7 @@ func TestKafkaToKafkaIsExactlyOnceThroughKillsAndRescales(t *testing.T) {
 		nth         int32
 	}{
 		{"before the checkpoint", 2, kmsg.AddPartitionsToTxn, 2},
+		{"with records that no checkpoint covers", 3, kmsg.Produce, 1},
 		{"between the head write and the commit", 5, kmsg.EndTxn, 1},
 		{"during the commit", 3, kmsg.EndTxn, 2},
 		{"before the checkpoint, with tasks that the next run lacks", 6, kmsg.AddPartitionsToTxn, 5},
