@@ -5,7 +5,6 @@ package statebackend
 import (
 	"math/rand/v2"
 	"runtime"
-	"runtime/debug"
 	"syscall"
 	"testing"
 	"time"
@@ -125,7 +124,6 @@ type workload struct {
 // run reports records per CPU-second, with five checkpoints and all background work.
 func (w workload) run(b *testing.B, switches string, blockCache int64) {
 	b.Setenv(switchesVariable, switches)
-	defer debug.SetGCPercent(debug.SetGCPercent(400))
 	var spent time.Duration
 	for b.Loop() {
 		j, random := newJob(b, memoryOf(w.memory), textValue), rand.New(rand.NewPCG(1, 1))

@@ -1,8 +1,8 @@
-// Package memory sets Go's garbage collector by the state budget: it may use the room that the
-// budget gives, which saves CPU, and no more.
+// Package memory sets Go's memory limit by the state budget, so that garbage takes no more room
+// than the budget leaves it.
 //
 // The collector belongs to the process, so workers in one process share one governor. It stands
-// aside when GOGC or GOMEMLIMIT is set.
+// aside when GOMEMLIMIT is set.
 package memory
 
 import (
@@ -13,12 +13,9 @@ import (
 	"time"
 )
 
-const (
-	gcPercent = 400
-	// allowance is for buffers and whatever else is not state. With the program's own
-	// code it keeps resident memory within the budget plus a quarter plus 64 MiB.
-	allowance = 32 << 20
-)
+// allowance is for buffers and whatever else is not state. With the program's own
+// code it keeps resident memory within the budget plus a quarter plus 64 MiB.
+const allowance = 32 << 20
 
 // limitFor returns the soft limit. It gives way to a live heap that the budget does not
 // bound, as with the Heap backend, where holding on to it would only burn CPU.
@@ -42,7 +39,7 @@ var governor struct {
 
 // Govern adds a budget until stop is called. container is the container's limit, or zero.
 func Govern(budget, container int64) (stop func()) {
-	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
+	if os.Getenv("GOMEMLIMIT") != "" {
 		return func() {}
 	}
 	governor.Lock()
@@ -63,7 +60,6 @@ func Govern(budget, container int64) (stop func()) {
 
 // start and what it returns are called with the governor locked.
 func start() (stop func()) {
-	formerPercent := debug.SetGCPercent(gcPercent)
 	formerLimit := debug.SetMemoryLimit(limitFor(governor.budget, governor.container, 0))
 	stopped := false
 	var timer *time.Timer
@@ -85,7 +81,6 @@ func start() (stop func()) {
 	return func() {
 		stopped = true
 		timer.Stop()
-		debug.SetGCPercent(formerPercent)
 		debug.SetMemoryLimit(formerLimit)
 	}
 }

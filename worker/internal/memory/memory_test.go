@@ -19,7 +19,6 @@ func TestLimit(t *testing.T) {
 }
 
 func TestSettingsReturnAfterTheLastUser(t *testing.T) {
-	t.Setenv("GOGC", "")
 	t.Setenv("GOMEMLIMIT", "")
 	before := debug.SetMemoryLimit(-1)
 	first, second := Govern(1<<30, 0), Govern(1<<30, 0)
