@@ -38,10 +38,8 @@ type Task struct {
 	// FirstOfWorker marks the task that changes broadcast state for its worker.
 	FirstOfWorker bool
 	Attempt       uint64
-	// Files is where cuts go. When it is nil, nothing is kept.
+	// Files holds the restored state, and is where cuts go. When it is nil, nothing is kept.
 	Files *checkpoint.Files
-	// RestoreFrom holds the files of the step given to Restore, if Files does not.
-	RestoreFrom *checkpoint.Files
 	// Now is processing time.
 	Now func() int64
 	// Wake asks for a call of Work. It is called from any goroutine and must not block.
@@ -62,13 +60,14 @@ type Backend struct {
 	restored bool
 
 	// shelves holds the hot tier of each keyed state, after those of the timers.
-	shelves     []anyShelf
-	timers      [2]*timers
-	operators   []operatorState
-	store       *cold.Store
-	watermark   int64
-	nextSegment uint64
-	duties      duties
+	shelves      []anyShelf
+	timers       [2]*timers
+	operators    []operatorState
+	store        *cold.Store
+	watermark    int64
+	nextSegment  uint64
+	duties       duties
+	prefetchTime time.Duration
 	// rowKey and rowValue are scratch space.
 	rowKey, rowValue []byte
 	hashes           []uint64
@@ -107,9 +106,6 @@ func (e *Engine) NewBackend(task Task) *Backend {
 }
 
 func newBackend(e *Engine, task Task) *Backend {
-	if task.RestoreFrom == nil {
-		task.RestoreFrom = task.Files
-	}
 	b := &Backend{engine: e, task: task, watermark: eventtime.None}
 	b.call, b.dirtyNow, b.limit = 1, dirtyEven, math.MaxInt64
 	for domain := range b.timers {
@@ -125,7 +121,7 @@ func (b *Backend) Restore(ctx context.Context, stored *checkpoint.Step) error {
 	for i, state := range Numbered(stored, checkpoint.StepInfo{States: b.Describe()}).States {
 		b.declared[i].ID = state.ID
 	}
-	if stored != nil && b.task.RestoreFrom == nil && holdsFiles(stored) {
+	if stored != nil && b.task.Files == nil && holdsFiles(stored) {
 		return errors.New("there is stored state, but no folder to read it from")
 	}
 	var restoring errgroup.Group
@@ -150,7 +146,7 @@ func holdsFiles(step *checkpoint.Step) bool {
 func (b *Backend) restoreKeyed(ctx context.Context, stored *checkpoint.Step) (err error) {
 	b.store, err = cold.Open(ctx, cold.Config{
 		Shared: &b.engine.shared, Groups: b.groups, Wake: b.task.Wake,
-		Stored: stored, Source: b.task.RestoreFrom, Files: b.task.Files,
+		Stored: stored, Source: b.task.Files, Files: b.task.Files,
 	})
 	if err != nil {
 		return err

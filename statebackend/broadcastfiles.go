@@ -29,7 +29,7 @@ func (m *Broadcast[K, V]) restore(ctx context.Context, stored *checkpoint.Step) 
 		}
 		shared.latest.Store(&version[K, V]{items: shared.draft.Freeze()})
 	})
-	if task := m.b.task; task.Index == 0 && task.Files != nil && task.Files == task.RestoreFrom {
+	if task := m.b.task; task.Index == 0 && task.Files != nil {
 		m.chunks = shared.restored
 		for _, c := range m.chunks {
 			task.Files.Hold(c.file.Name)

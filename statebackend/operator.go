@@ -76,7 +76,7 @@ func (u *unkeyed[T]) readChunks(ctx context.Context, files []checkpoint.File, re
 		reads.Go(func() (err error) {
 			defer catch(&err)
 			var data bytes.Buffer
-			if err := u.b.task.RestoreFrom.Download(ctx, file, &data); err != nil {
+			if err := u.b.task.Files.Download(ctx, file, &data); err != nil {
 				return err
 			}
 			fields, err := row.Fields(data.Bytes())

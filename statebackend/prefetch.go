@@ -1,6 +1,8 @@
 package statebackend
 
 import (
+	"time"
+
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weirstream/weir/statebackend/internal/cold"
@@ -19,7 +21,9 @@ func (b *Backend) Prefetch(n int, key func(i int) (key []byte, hash uint64)) {
 		return
 	}
 	if !b.store.Local() {
+		began := time.Now()
 		b.fetchAhead(n, key)
+		b.prefetchTime += time.Since(began)
 	}
 	b.hashes = b.hashes[:0]
 	for _, s := range b.shelves[len(b.timers):] {
@@ -32,6 +36,12 @@ func (b *Backend) Prefetch(n int, key func(i int) (key []byte, hash uint64)) {
 		}
 		s.warm(b.hashes)
 	}
+}
+
+// TakePrefetchTime returns how long [Backend.Prefetch] has waited for storage since the last call.
+func (b *Backend) TakePrefetchTime() (waited time.Duration) {
+	waited, b.prefetchTime = b.prefetchTime, 0
+	return waited
 }
 
 func (s *shelf[P]) warm(hashes []uint64) {

@@ -56,7 +56,7 @@ func Main(define func(*Job), options ...RunOption) {
 // Run runs a job in this process until its input ends, and prints nothing. If ctx ends first, the
 // job takes a checkpoint and stops, leaving open windows in state, and Run returns nil.
 //
-// While it runs it tunes the garbage collector to the memory budget, unless GOGC or GOMEMLIMIT is set.
+// While it runs it sets Go's memory limit by the memory budget, unless GOMEMLIMIT is set.
 func Run(ctx context.Context, define func(*Job), options ...RunOption) error {
 	settings := newSettings("job", options)
 	settings.flags.Quiet = true

@@ -24,7 +24,11 @@ func (wordLink) Decode(data []byte) (graph.Batch, error) { return word(data), ni
 
 type transcript []string
 
-func (t *transcript) Consume(_ int, batch graph.Batch) { *t = append(*t, string(batch.(word))) }
+func (t *transcript) Consume(_ int, batch graph.Batch) time.Duration {
+	*t = append(*t, string(batch.(word)))
+	return 0
+}
+
 func (t *transcript) Checkpoint(b graph.Barrier) {
 	*t = append(*t, fmt.Sprint("barrier ", b.Checkpoint))
 }
@@ -105,11 +109,24 @@ func TestPaceFallsAtOnceAndRisesByDoubling(t *testing.T) {
 	pace := NewPace(1)
 	var sizes []int
 	for _, perRecord := range []time.Duration{1, 1, 1, 1, 1, 1, 1, time.Millisecond, time.Second, 1} {
-		pace.Observe(pace.Size(), time.Duration(pace.Size())*perRecord)
+		pace.Observe(pace.Size(), time.Duration(pace.Size())*perRecord, 0)
 		sizes = append(sizes, pace.Size())
 	}
 	if want := []int{32, 64, 128, 256, 512, 1024, 1024, 10, 1, 2}; !slices.Equal(sizes, want) {
 		t.Errorf("got %v, want %v", sizes, want)
+	}
+}
+
+func TestPaceKeepsBatchesLargeWhileTheirReadsOverlap(t *testing.T) {
+	const roundTrip = 40 * time.Millisecond
+	for perRecord, want := range map[time.Duration]int{time.Microsecond: overlappedSize, time.Millisecond: 10} {
+		pace := NewPace(1)
+		for range 10 {
+			pace.Observe(pace.Size(), roundTrip+time.Duration(pace.Size())*perRecord, roundTrip)
+		}
+		if pace.Size() != want {
+			t.Errorf("at %v a record, batches hold %d, want %d", perRecord, pace.Size(), want)
+		}
 	}
 }
 

@@ -36,7 +36,8 @@ type Inbox struct {
 
 // Receiver is what an inbox delivers to.
 type Receiver interface {
-	Consume(slot int, batch graph.Batch)
+	// Consume returns how long the batch's records waited for storage side by side.
+	Consume(slot int, batch graph.Batch) (overlapped time.Duration)
 	// Checkpoint is called when every channel has brought the barrier, and none anything after it.
 	Checkpoint(barrier graph.Barrier)
 }
@@ -76,8 +77,8 @@ func (in *Inbox) handle(from *intake, frame Frame, to Receiver) {
 	case Records:
 		idle = false
 		began := time.Now()
-		to.Consume(from.slot, frame.Batch)
-		in.pace.Observe(frame.Batch.Len(), time.Since(began))
+		overlapped := to.Consume(from.slot, frame.Batch)
+		in.pace.Observe(frame.Batch.Len(), time.Since(began), overlapped)
 		frame.Batch.Release()
 		from.grant(in.pace.Size())
 	case End:

@@ -25,7 +25,13 @@ type inputFeed struct {
 	behindSince time.Time
 }
 
-func (f *inputFeed) Consume(slot int, batch graph.Batch) { f.head.Consume(slot, batch) }
+func (f *inputFeed) Consume(slot int, batch graph.Batch) (overlapped time.Duration) {
+	f.head.Consume(slot, batch)
+	if f.head.state == nil {
+		return 0
+	}
+	return f.head.state.TakePrefetchTime()
+}
 
 func (f *inputFeed) Checkpoint(barrier graph.Barrier) { f.task.Checkpoint(barrier) }
 

@@ -152,7 +152,7 @@ func (f *sourceFeed) emitChunk(now time.Time) bool {
 		}
 		chunk := result.chunk
 		f.task.steps[0].Emit(chunk, &s.clock)
-		f.pace.Observe(chunk.Len, time.Since(now))
+		f.pace.Observe(chunk.Len, time.Since(now), 0)
 		f.task.meter.stale = true
 
 		s.state.Position, s.backlog, s.done, s.flowing = chunk.Position, chunk.Backlog, chunk.Done, result.full
