@@ -81,7 +81,7 @@ func (f *Folder) tryProspect(ctx context.Context, c Claim, token string) (p pros
 	switch current, ok := p.next.current(); {
 	case p.apply.URL != "":
 		if p.holder, err = OpenFolder(p.apply.URL, f.config); err != nil {
-			return p, failure(control.ReasonInvalidJob, "cannot restore: %v", err)
+			return p, control.Failf(control.ReasonInvalidJob, "cannot restore: %v", err)
 		}
 		if p.manifest, err = p.holder.Latest(ctx); err != nil {
 			return p, err
@@ -206,7 +206,7 @@ func (f *Folder) probe(ctx context.Context) (err error) {
 	for _, wrong := range []objstore.Version{objstore.Absent, "00000000000000000000000000000000"} {
 		_, err := f.store.Swap(ctx, name, wrong, []byte("second"))
 		if err == nil {
-			return failure(control.ReasonInvalidJob, "the storage at %s ignores conditional writes (If-Match and If-None-Match), "+
+			return control.Failf(control.ReasonInvalidJob, "the storage at %s ignores conditional writes (If-Match and If-None-Match), "+
 				"so it cannot keep two attempts apart; use Amazon S3, a recent MinIO, or another store that honours them", f.URL())
 		}
 		if !errors.Is(err, objstore.ErrConflict) {

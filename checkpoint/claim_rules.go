@@ -24,7 +24,7 @@ func planClaim(h *headRecord, c Claim, url, token string) (plan, error) {
 		return plan{}, err
 	}
 	if current, ok := h.current(); ok && c.RollBackFrom != "" && current.Revision == c.RollBackFrom {
-		return plan{}, failure(control.ReasonRollbackRefused,
+		return plan{}, control.Failf(control.ReasonRollbackRefused,
 			"revision %s has completed checkpoint %d, so it cannot be rolled back; edit the spec instead", c.RollBackFrom, current.ID)
 	}
 	next.Attempt++
@@ -34,7 +34,7 @@ func planClaim(h *headRecord, c Claim, url, token string) (plan, error) {
 	r := c.Restore
 	wanted := restore{URL: r.URL, Empty: r.Empty, Checkpoint: r.Checkpoint, Generation: r.Generation}
 	if r.Empty && (r.URL != "" || r.Checkpoint != 0) || r.URL != "" && r.Checkpoint != 0 {
-		return plan{}, failure(control.ReasonInvalidJob, "restore names more than one of a URL, a checkpoint and an empty start; keep one")
+		return plan{}, control.Failf(control.ReasonInvalidJob, "restore names more than one of a URL, a checkpoint and an empty start; keep one")
 	}
 	p := plan{next: next}
 	next.Generation = max(h.Generation, r.Generation)
@@ -48,7 +48,7 @@ func planClaim(h *headRecord, c Claim, url, token string) (plan, error) {
 
 	// A job that had state and was told to drop it does not start empty by accident.
 	if r.Required && h.LastID == 0 && r.URL == "" {
-		return plan{}, failure(control.ReasonStateRequired,
+		return plan{}, control.Failf(control.ReasonStateRequired,
 			"%s holds no checkpoint, and restore.required forbids an empty start; check the storage URL and the job's name, or restore a savepoint", url)
 	}
 	if _, ok := h.find(p.apply.Checkpoint); !ok && p.apply.Checkpoint != 0 {
@@ -58,7 +58,7 @@ func planClaim(h *headRecord, c Claim, url, token string) (plan, error) {
 }
 
 func notRetained(url string, id uint64, retained []uint64) error {
-	return failure(control.ReasonStateRequired, "%s does not hold checkpoint %d; the ones that it holds are %v", url, id, retained)
+	return control.Failf(control.ReasonStateRequired, "%s does not hold checkpoint %d; the ones that it holds are %v", url, id, retained)
 }
 
 // changeOwner makes the claimant the owner, if it may be.
@@ -69,7 +69,7 @@ func (h *headRecord) changeOwner(c Claim, url, token string) error {
 		return nil
 	case !local && c.UID == h.Owner.UID:
 		if c.Sequence < h.Sequence {
-			return failure(control.ReasonSuperseded, "deployment %d is older than deployment %d, which has claimed %s", c.Sequence, h.Sequence, url)
+			return control.Failf(control.ReasonSuperseded, "deployment %d is older than deployment %d, which has claimed %s", c.Sequence, h.Sequence, url)
 		}
 		h.Owner.Cluster, h.Sequence = c.Cluster, c.Sequence
 		return nil
@@ -77,7 +77,7 @@ func (h *headRecord) changeOwner(c Claim, url, token string) error {
 		// Not even with takeOver: two jobs that both have it would take turns for ever.
 		return h.displaced(url)
 	case h.Owner.UID != "" && !h.Owner.Local && (local || c.Cluster != h.Owner.Cluster) && !c.Restore.TakeOver:
-		return failure(control.ReasonForeignOwner,
+		return control.Failf(control.ReasonForeignOwner,
 			"%s belongs to %s; use another storage path, or stop that job and take its state with restore.takeOver", url, h.Owner)
 	}
 	if h.Owner.UID != "" {
@@ -88,7 +88,7 @@ func (h *headRecord) changeOwner(c Claim, url, token string) error {
 }
 
 func (h *headRecord) displaced(url string) error {
-	return failure(control.ReasonFenced,
+	return control.Failf(control.ReasonFenced,
 		"%s has taken over %s, so this job is fenced and commits nothing more; start it anew, or give it another storage path", h.Owner, url)
 }
 
@@ -98,7 +98,7 @@ func (h *headRecord) fences(mine *headRecord, url string) error {
 	case h.Writer == mine.Writer:
 		return nil
 	case h.Owner.UID == mine.Owner.UID && !h.Owner.Local:
-		return fencedError{failure(control.ReasonSuperseded, "attempt %d has claimed %s, so attempt %d is fenced", h.Attempt, url, mine.Attempt)}
+		return fencedError{control.Failf(control.ReasonSuperseded, "attempt %d has claimed %s, so attempt %d is fenced", h.Attempt, url, mine.Attempt)}
 	default:
 		return fencedError{h.displaced(url)}
 	}

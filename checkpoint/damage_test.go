@@ -14,7 +14,7 @@ import (
 )
 
 var harms = map[string]func(t *testing.T, f *Folder, name string){
-	"missing": func(t *testing.T, f *Folder, name string) { check(t, f.store.Delete(t.Context(), name)) },
+	"missing": func(t *testing.T, f *Folder, name string) { testenv.Check(t, f.store.Delete(t.Context(), name)) },
 	"emptied": func(t *testing.T, f *Folder, name string) { rewrite(t, f, name, func([]byte) []byte { return nil }) },
 	"cut": func(t *testing.T, f *Folder, name string) {
 		rewrite(t, f, name, func(data []byte) []byte { return data[:len(data)/2] })
@@ -41,7 +41,7 @@ func TestADamagedHeadOrManifestNeverStartsEmpty(t *testing.T) {
 				wantFailure(t, err, control.ReasonDamagedState, name)
 
 				salvaged, err := f.Checkpoint(t.Context(), 1)
-				if check(t, err); stateOf(t, f, salvaged) != "older" {
+				if testenv.Check(t, err); stateOf(t, f, salvaged) != "older" {
 					t.Errorf("salvaged %+v", salvaged)
 				}
 				fresh := start(t, f, restoring(jobconfig.Restore{Empty: true, Now: true}))
@@ -82,9 +82,9 @@ func TestADamagedStateFileIsNamed(t *testing.T) {
 func TestNoFlippedBitChangesASavepoint(t *testing.T) {
 	f := savepointOf(t, "a")
 	data, _, err := f.load(t.Context(), savepointName)
-	check(t, err)
+	testenv.Check(t, err)
 	var want savepointRecord
-	check(t, f.unseal(savepointName, data, &want))
+	testenv.Check(t, f.unseal(savepointName, data, &want))
 	for bit := range 8 * len(data) {
 		flipped := bytes.Clone(data)
 		flipped[bit/8] ^= 1 << (bit % 8)
@@ -119,8 +119,8 @@ func TestAPathInAManifestCannotLeaveItsFolder(t *testing.T) {
 		m := wantLatest(t, f, "a")
 		m.Steps[0].Parts[0].Tablets[0].Files[tc.local] = File{Name: tc.stored}
 		data, err := seal(&savepointRecord{Manifest: *m})
-		check(t, err)
-		check(t, f.put(t.Context(), savepointName, data))
+		testenv.Check(t, err)
+		testenv.Check(t, f.put(t.Context(), savepointName, data))
 		_, err = f.Latest(t.Context())
 		wantFailure(t, err, control.ReasonDamagedState, "is not valid")
 	}
@@ -140,13 +140,13 @@ func TestFilesOutlastAShortOutage(t *testing.T) {
 	file := j.upload("some state")
 	failures.Store(2)
 	part := make([]byte, 5)
-	check(t, j.files.ReadAt(t.Context(), file, part, 5))
+	testenv.Check(t, j.files.ReadAt(t.Context(), file, part, 5))
 	failures.Store(2)
-	check(t, j.files.Download(t.Context(), file, io.Discard))
+	testenv.Check(t, j.files.Download(t.Context(), file, io.Discard))
 
 	failures.Store(writeTries)
 	_, err := j.files.Upload(t.Context(), "", bytes.NewReader(part), 5)
-	wantError(t, err, "507")
+	testenv.WantError(t, err, "507")
 	if usage := j.files.Usage(); string(part) != "state" || len(usage.Held) != 1 || j.files.UploadedBytes() != file.Size {
 		t.Errorf("read %q, uploaded %d bytes, and uses %+v", part, j.files.UploadedBytes(), usage)
 	}

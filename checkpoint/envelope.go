@@ -35,7 +35,7 @@ func (f *Folder) unseal(name string, data []byte, body record) error {
 	err := json.Unmarshal(data, &e)
 	switch {
 	case e.Format > Format:
-		return failure(control.ReasonIncompatibleState, "%s has format version %d, but this release of Weir reads only up to %d; use a newer release",
+		return control.Failf(control.ReasonIncompatibleState, "%s has format version %d, but this release of Weir reads only up to %d; use a newer release",
 			objstore.Join(f.URL(), name), e.Format, Format)
 	case err != nil || e.Format < 1:
 		return f.damaged(name, "is cut short or garbled")

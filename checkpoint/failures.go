@@ -2,7 +2,6 @@ package checkpoint
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/objstore"
@@ -17,12 +16,8 @@ type fencedError struct{ failure error }
 func (e fencedError) Error() string   { return e.failure.Error() }
 func (e fencedError) Unwrap() []error { return []error{e.failure, ErrFenced} }
 
-func failure(reason control.Reason, format string, args ...any) error {
-	return &control.Failure{Reason: reason, Message: fmt.Sprintf(format, args...)}
-}
-
 func (f *Folder) damaged(name, how string) error {
-	return failure(control.ReasonDamagedState, "stored state is damaged: %s %s; put it back from a backup, "+
+	return control.Failf(control.ReasonDamagedState, "stored state is damaged: %s %s; put it back from a backup, "+
 		"or restore a savepoint or an older checkpoint", objstore.Join(f.URL(), name), how)
 }
 

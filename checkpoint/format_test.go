@@ -11,12 +11,13 @@ import (
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 // The folders in testdata were written in format 1. Never regenerate them: add others.
 func TestFormat1StaysReadable(t *testing.T) {
 	dir := t.TempDir()
-	check(t, os.CopyFS(dir, os.DirFS("testdata/format1")))
+	testenv.Check(t, os.CopyFS(dir, os.DirFS("testdata/format1")))
 	f := open(t, filepath.Join(dir, "job"), objstore.Config{})
 	claim := Claim{Cluster: "east", UID: "b", Sequence: 3, RollBackFrom: "second"}
 	_, _, err := f.Peek(t.Context(), claim)

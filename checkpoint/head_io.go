@@ -35,7 +35,7 @@ func (f *Folder) loadHead(ctx context.Context) (storedHead, error) {
 	case err != nil:
 		return h, err
 	case found.savepoint || found.unfinished:
-		return h, failure(control.ReasonInvalidJob,
+		return h, control.Failf(control.ReasonInvalidJob,
 			"%s is a savepoint, which no job may write to; restore from it, and give the job another storage path", f.URL())
 	case len(found.ours) == 0:
 		return h, nil

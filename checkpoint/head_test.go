@@ -39,7 +39,7 @@ func TestAJobResumesItsNewestCheckpoint(t *testing.T) {
 		}
 		stale := second.prepare("d")
 		stale.ID = 3
-		wantError(t, second.Commit(t.Context(), stale), "cannot follow")
+		testenv.WantError(t, second.Commit(t.Context(), stale), "cannot follow")
 	})
 }
 
@@ -178,7 +178,7 @@ func TestAnUndecidedCommitKeepsItsFilesUntilItIsSettled(t *testing.T) {
 			j.checkpoint("a")
 			undecided := j.prepare("b")
 			*action = func() error { return errCrash }
-			wantError(t, j.Commit(t.Context(), undecided), "crashed")
+			testenv.WantError(t, j.Commit(t.Context(), undecided), "crashed")
 			j.sweep()
 			stateOf(t, f, undecided)
 			if lands {
@@ -207,7 +207,7 @@ func TestTheHeadNeverNamesAManifestThatFailedToUpload(t *testing.T) {
 		}
 		return nil
 	}), Claim{})
-	wantError(t, j.Commit(t.Context(), j.prepare("a")), "crashed")
+	testenv.WantError(t, j.Commit(t.Context(), j.prepare("a")), "crashed")
 	wantRetained(t, f)
 }
 
@@ -236,7 +236,7 @@ func TestAStoreThatIgnoresConditionsIsRefused(t *testing.T) {
 func TestAnAttemptDoesNotBringBackADeletedHead(t *testing.T) {
 	eachKind(t, func(t *testing.T, f *Folder) {
 		j := start(t, f, Claim{})
-		check(t, f.store.Delete(t.Context(), headName))
+		testenv.Check(t, f.store.Delete(t.Context(), headName))
 		wantFailure(t, j.Commit(t.Context(), j.prepare("a")), control.ReasonDamagedState, headName)
 	})
 }
@@ -251,10 +251,10 @@ func TestRequestsOfARescale(t *testing.T) {
 	j := start(t, open(t, b.URL, b.Config), Claim{UID: "a"})
 	m := j.prepare("a")
 	requests.Store(0)
-	check(t, j.Commit(t.Context(), m))
+	testenv.Check(t, j.Commit(t.Context(), m))
 	commit := requests.Swap(0)
 	_, err := j.folder.Claim(t.Context(), Claim{UID: "a"})
-	check(t, err)
+	testenv.Check(t, err)
 	if claim := requests.Load(); commit != 3 || claim != 2 {
 		t.Errorf("a commit took %d requests and a claim %d, want 3 (two of them at once) and 2", commit, claim)
 	}
@@ -268,8 +268,8 @@ func TestMemoryRefusesALargeSnapshot(t *testing.T) {
 		m.Steps[0].Parts[0].Operator["more"] = []File{j.upload(large)}
 		return j.Commit(t.Context(), m)
 	}
-	wantError(t, commit("memory://"+t.TempDir()), "5.0 MiB limit", "maxSize")
-	check(t, commit("memory://"+t.TempDir()+"?maxSize=7Mi"))
+	testenv.WantError(t, commit("memory://"+t.TempDir()), "5.0 MiB limit", "maxSize")
+	testenv.Check(t, commit("memory://"+t.TempDir()+"?maxSize=7Mi"))
 	_, err := OpenFolder("memory://?limit=7Mi", objstore.Config{})
-	wantError(t, err, "?maxSize=64Mi")
+	testenv.WantError(t, err, "?maxSize=64Mi")
 }

@@ -13,14 +13,8 @@ import (
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/testenv"
 )
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // wantFailure checks that err has the reason, and holds each of the texts.
 func wantFailure(t *testing.T, err error, reason control.Reason, texts ...string) {
@@ -28,22 +22,13 @@ func wantFailure(t *testing.T, err error, reason control.Reason, texts ...string
 	if !hasReason(err, reason) {
 		t.Fatalf("got %v, want a failure with the reason %s", err, reason)
 	}
-	wantError(t, err, texts...)
-}
-
-func wantError(t *testing.T, err error, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if err == nil || !strings.Contains(err.Error(), text) {
-			t.Fatalf("got %v, want an error with %q", err, text)
-		}
-	}
+	testenv.WantError(t, err, texts...)
 }
 
 func open(t *testing.T, url string, cfg objstore.Config) *Folder {
 	t.Helper()
 	f, err := OpenFolder(url, cfg)
-	check(t, err)
+	testenv.Check(t, err)
 	return f
 }
 
@@ -55,7 +40,7 @@ func reopen(t *testing.T, f *Folder) *Folder { return open(t, f.URL(), f.config)
 func names(t *testing.T, f *Folder) (all []string) {
 	t.Helper()
 	for object, err := range f.store.List(t.Context(), "") {
-		check(t, err)
+		testenv.Check(t, err)
 		all = append(all, object.Name)
 	}
 	return all
@@ -68,7 +53,7 @@ func snapshot(t *testing.T, f *Folder) (all string) {
 	t.Helper()
 	for _, name := range names(t, f) {
 		_, version, err := f.store.Load(t.Context(), name)
-		check(t, err)
+		testenv.Check(t, err)
 		all += fmt.Sprintln(name, version)
 	}
 	return all
@@ -77,8 +62,8 @@ func snapshot(t *testing.T, f *Folder) (all string) {
 func rewrite(t *testing.T, f *Folder, name string, edit func([]byte) []byte) {
 	t.Helper()
 	data, _, err := f.store.Load(t.Context(), name)
-	check(t, err)
-	check(t, f.put(t.Context(), name, edit(data)))
+	testenv.Check(t, err)
+	testenv.Check(t, f.put(t.Context(), name, edit(data)))
 }
 
 // A job is one attempt with one worker. Its state is a text in a file.
@@ -91,7 +76,7 @@ type job struct {
 func start(t *testing.T, f *Folder, c Claim) job {
 	t.Helper()
 	h, err := reopenKeepingStore(t, f).Claim(t.Context(), c)
-	check(t, err)
+	testenv.Check(t, err)
 	return job{h, t, f.Files(h.Attempt(), 0)}
 }
 
@@ -104,7 +89,7 @@ func reopenKeepingStore(t *testing.T, f *Folder) *Folder {
 func (j job) upload(text string) File {
 	j.t.Helper()
 	file, err := j.files.Upload(j.t.Context(), ".sst", strings.NewReader(text), int64(len(text)))
-	check(j.t, err)
+	testenv.Check(j.t, err)
 	return file
 }
 
@@ -129,14 +114,14 @@ func (j job) prepare(text string) *Manifest {
 func (j job) checkpoint(text string) *Manifest {
 	j.t.Helper()
 	m := j.prepare(text)
-	check(j.t, j.Commit(j.t.Context(), m))
+	testenv.Check(j.t, j.Commit(j.t.Context(), m))
 	j.sweep()
 	return m
 }
 
 func (j job) sweep() {
 	j.t.Helper()
-	check(j.t, j.Sweep([]Usage{j.files.Usage()})(j.t.Context()))
+	testenv.Check(j.t, j.Sweep([]Usage{j.files.Usage()})(j.t.Context()))
 }
 
 // wantState checks the text that the job has restored, which is empty for an empty start.
@@ -156,17 +141,17 @@ func stateOf(t *testing.T, f *Folder, m *Manifest) string {
 		return ""
 	}
 	for file := range m.Files() {
-		check(t, f.download(t.Context(), file, io.Discard))
+		testenv.Check(t, f.download(t.Context(), file, io.Discard))
 	}
 	var text bytes.Buffer
-	check(t, f.download(t.Context(), keyedFile(m), &text))
+	testenv.Check(t, f.download(t.Context(), keyedFile(m), &text))
 	return text.String()
 }
 
 func wantLatest(t *testing.T, f *Folder, want string) *Manifest {
 	t.Helper()
 	m, err := reopen(t, f).Latest(t.Context())
-	check(t, err)
+	testenv.Check(t, err)
 	if got := stateOf(t, f, m); got != want {
 		t.Fatalf("the latest state is %q, want %q", got, want)
 	}
@@ -187,8 +172,8 @@ func savepointOf(t *testing.T, text string) *Folder {
 	j.checkpoint("earlier")
 	m := j.prepare(text)
 	m.Finished = true
-	check(t, j.Commit(t.Context(), m))
-	check(t, source.Savepoint(t.Context(), m, dest, "id", nil))
+	testenv.Check(t, j.Commit(t.Context(), m))
+	testenv.Check(t, source.Savepoint(t.Context(), m, dest, "id", nil))
 	return dest
 }
 

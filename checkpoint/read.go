@@ -22,7 +22,7 @@ func (f *Folder) Latest(ctx context.Context) (m *Manifest, err error) {
 		}
 		current, ok := h.current()
 		if !ok {
-			return nil, failure(control.ReasonStateRequired, "the job in %s has not completed a checkpoint since it started empty", f.URL())
+			return nil, control.Failf(control.ReasonStateRequired, "the job in %s has not completed a checkpoint since it started empty", f.URL())
 		}
 		if m, err = f.loadManifest(ctx, current.Manifest); !f.overtaken(ctx, h, err) {
 			break
@@ -41,16 +41,16 @@ func (f *Folder) headless(ctx context.Context) (*Manifest, error) {
 	case err != nil:
 		return nil, err
 	case found.unfinished:
-		return nil, failure(control.ReasonStateRequired, "the savepoint in %s is not complete; wait for it, or use another", f.URL())
+		return nil, control.Failf(control.ReasonStateRequired, "the savepoint in %s is not complete; wait for it, or use another", f.URL())
 	case slices.ContainsFunc(found.ours, func(name string) bool { return originOf(name).kind == manifestObject }):
 		return nil, f.missing(headName)
 	case len(found.ours) > 0:
 		return nil, f.missing(savepointName)
 	}
 	if job, ok := strings.CutSuffix(found.nested, "/"+headName); ok {
-		return nil, failure(control.ReasonStateRequired, "%s is not itself a savepoint or a job's folder; name one below it, such as %q", f.URL(), objstore.Join(f.URL(), job))
+		return nil, control.Failf(control.ReasonStateRequired, "%s is not itself a savepoint or a job's folder; name one below it, such as %q", f.URL(), objstore.Join(f.URL(), job))
 	}
-	return nil, failure(control.ReasonStateRequired, "%s holds no savepoint and no checkpoint; check the URL, which for a job is <storage>/<namespace>/<name>", f.URL())
+	return nil, control.Failf(control.ReasonStateRequired, "%s holds no savepoint and no checkpoint; check the URL, which for a job is <storage>/<namespace>/<name>", f.URL())
 }
 
 // Retained lists the IDs of a job's retained checkpoints, oldest first. A savepoint has none.

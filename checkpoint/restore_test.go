@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 func restoring(r jobconfig.Restore) Claim { return Claim{Revision: "ours", Retain: 3, Restore: r} }
@@ -23,7 +24,7 @@ func TestARestoredJobOwnsItsState(t *testing.T) {
 	if snapshot(t, savepoint) != before {
 		t.Error("the savepoint has changed")
 	}
-	check(t, savepoint.DeleteSavepoint(t.Context(), ""))
+	testenv.Check(t, savepoint.DeleteSavepoint(t.Context(), ""))
 
 	claim.RollBackFrom = "ours" // the copy is no checkpoint of that revision
 	j = start(t, f, claim)
@@ -90,7 +91,7 @@ func TestACrashAtAnyStepOfARestoreIsHarmless(t *testing.T) {
 			}
 			_, err := crashAfter(t, f, changes).Claim(t.Context(), claim)
 			if !errors.Is(err, errCrash) {
-				if check(t, err); changes < 4 {
+				if testenv.Check(t, err); changes < 4 {
 					t.Errorf("a restore made only %d changes", changes)
 				}
 				break
@@ -152,7 +153,7 @@ func TestGoingBackLosesNoPendingOutput(t *testing.T) {
 
 	j.checkpoint("damaged")
 	current, _ := j.record.current()
-	check(t, f.store.Delete(t.Context(), current.Manifest))
+	testenv.Check(t, f.store.Delete(t.Context(), current.Manifest))
 	j = start(t, f, restoring(jobconfig.Restore{Checkpoint: 4, Generation: 2}))
 	j.wantState("a")
 	wantToken(j, "c")
@@ -163,7 +164,7 @@ func TestAFinishedJobStaysFinished(t *testing.T) {
 	j := start(t, f, Claim{})
 	m := j.prepare("a")
 	m.Finished = true
-	check(t, j.Commit(t.Context(), m))
+	testenv.Check(t, j.Commit(t.Context(), m))
 	for _, r := range []jobconfig.Restore{{}, {URL: f.URL(), Now: true}} {
 		if j = start(t, f, restoring(r)); !j.Restored().Finished || j.Manifest().Step("out").Sink == nil {
 			t.Errorf("with %+v: restored %+v", r, j.Restored())
@@ -180,7 +181,7 @@ func TestPeekAndRefusedClaimsWriteNothing(t *testing.T) {
 	}{{jobconfig.Restore{}, "own"}, {jobconfig.Restore{URL: savepoint.URL(), Now: true}, "saved"}, {jobconfig.Restore{Empty: true, Now: true}, ""}} {
 		readOnly, claim := crashAfter(t, f, 0), restoring(tc.restore)
 		peeked, holder, err := readOnly.Peek(t.Context(), claim)
-		if check(t, err); stateOf(t, holder, peeked) != tc.want {
+		if testenv.Check(t, err); stateOf(t, holder, peeked) != tc.want {
 			t.Errorf("with %+v: peeked at %+v", tc.restore, peeked)
 		}
 		refusal := errors.New("incompatible")

@@ -123,7 +123,7 @@ func (f *Folder) WriteSavepoint(ctx context.Context, id string, write func(*File
 }
 
 func (f *Folder) taken(how string) error {
-	return failure(control.ReasonInvalidJob, "%s %s; choose an empty folder for the savepoint", f.URL(), how)
+	return control.Failf(control.ReasonInvalidJob, "%s %s; choose an empty folder for the savepoint", f.URL(), how)
 }
 
 // finishSavepoint checks that the savepoint in f is the wanted one, and deletes what unfinished tries left beside it.

@@ -18,9 +18,9 @@ func TestASavepointStandsAlone(t *testing.T) {
 		m := start(t, f, Claim{}).checkpoint("a")
 		dir := t.TempDir()
 		var copied int64
-		check(t, f.Savepoint(t.Context(), m, open(t, filepath.Join(dir, "here"), f.config), "id", func(n int64) { copied = n }))
-		check(t, f.store.Delete(t.Context(), names(t, f)...))
-		check(t, os.Rename(filepath.Join(dir, "here"), filepath.Join(dir, "there")))
+		testenv.Check(t, f.Savepoint(t.Context(), m, open(t, filepath.Join(dir, "here"), f.config), "id", func(n int64) { copied = n }))
+		testenv.Check(t, f.store.Delete(t.Context(), names(t, f)...))
+		testenv.Check(t, os.Rename(filepath.Join(dir, "here"), filepath.Join(dir, "there")))
 
 		saved := wantLatest(t, open(t, filepath.Join(dir, "there"), f.config), "a")
 		if saved.Step("out").Sink != nil || m.Step("out").Sink == nil || copied != m.Size() {
@@ -37,7 +37,7 @@ func TestNoStateFilePassesThroughTheWorker(t *testing.T) {
 		server.ServeHTTP(w, r)
 	})
 	f, savepoint := open(t, b.URL+"/job", b.Config), open(t, b.URL+"/savepoint", b.Config)
-	check(t, f.Savepoint(t.Context(), start(t, f, Claim{}).checkpoint("a"), savepoint, "id", nil))
+	testenv.Check(t, f.Savepoint(t.Context(), start(t, f, Claim{}).checkpoint("a"), savepoint, "id", nil))
 	var c Claim
 	c.Restore.URL = savepoint.URL()
 	if restored := start(t, open(t, b.URL+"/other", b.Config), c); restored.Manifest() == nil {
@@ -57,12 +57,12 @@ func TestASavepointIsWholeOrIncompleteAfterAnyCrash(t *testing.T) {
 			wantFailure(t, err, control.ReasonStateRequired)
 			want = "b"
 		}
-		check(t, f.Savepoint(t.Context(), second, dest, "id", nil))
+		testenv.Check(t, f.Savepoint(t.Context(), second, dest, "id", nil))
 		if wantLatest(t, dest, want); len(names(t, dest)) != 3 {
 			t.Errorf("after a crash at change %d, the savepoint holds %q", changes, names(t, dest))
 		}
 		if !errors.Is(crash, errCrash) {
-			check(t, crash)
+			testenv.Check(t, crash)
 			return
 		}
 	}
@@ -78,7 +78,7 @@ func TestTheFirstOfTwoWritersMakesTheSavepoint(t *testing.T) {
 		}
 		return nil
 	})
-	check(t, f.Savepoint(t.Context(), first, slow, "id", nil))
+	testenv.Check(t, f.Savepoint(t.Context(), first, slow, "id", nil))
 	wantLatest(t, dest, "b")
 }
 
@@ -87,7 +87,7 @@ func TestSaveLatestFollowsARunningJob(t *testing.T) {
 	j := start(t, f, Claim{})
 	j.checkpoint("swept")
 	var once sync.Once
-	check(t, f.SaveLatest(t.Context(), hooked(t, dest, func(call, _ string) error {
+	testenv.Check(t, f.SaveLatest(t.Context(), hooked(t, dest, func(call, _ string) error {
 		if call == "Copy" {
 			once.Do(func() { j.checkpoint("newer") })
 		}
@@ -101,8 +101,8 @@ func occupied(t *testing.T) []*Folder {
 	job, headless, documents := newFolder(t), newFolder(t), newFolder(t)
 	start(t, job, Claim{}).checkpoint("a")
 	start(t, headless, Claim{}).checkpoint("a")
-	check(t, headless.store.Delete(t.Context(), headName))
-	check(t, documents.put(t.Context(), "data/1/thesis.txt", nil))
+	testenv.Check(t, headless.store.Delete(t.Context(), headName))
+	testenv.Check(t, documents.put(t.Context(), "data/1/thesis.txt", nil))
 	return []*Folder{job, headless, documents}
 }
 
@@ -121,14 +121,14 @@ func TestNoJobRunsInASavepoint(t *testing.T) {
 
 func TestOnlyASavepointIsDeleted(t *testing.T) {
 	unfinished := newFolder(t)
-	wantError(t, savepointOf(t, "a").SaveLatest(t.Context(), crashAfter(t, unfinished, 1), "another"), "crashed")
+	testenv.WantError(t, savepointOf(t, "a").SaveLatest(t.Context(), crashAfter(t, unfinished, 1), "another"), "crashed")
 	for _, f := range append(occupied(t), savepointOf(t, "another"), unfinished) {
-		wantError(t, crashAfter(t, f, 0).DeleteSavepoint(t.Context(), "mine"), "nothing was deleted")
+		testenv.WantError(t, crashAfter(t, f, 0).DeleteSavepoint(t.Context(), "mine"), "nothing was deleted")
 	}
 	f := savepointOf(t, "a")
-	check(t, f.put(t.Context(), "notes.txt", nil))
+	testenv.Check(t, f.put(t.Context(), "notes.txt", nil))
 	harms["cut"](t, f, savepointName)
-	if check(t, f.DeleteSavepoint(t.Context(), "")); len(names(t, f)) != 1 || !exists(t, f, "notes.txt") {
+	if testenv.Check(t, f.DeleteSavepoint(t.Context(), "")); len(names(t, f)) != 1 || !exists(t, f, "notes.txt") {
 		t.Errorf("left %q", names(t, f))
 	}
 }
@@ -142,11 +142,11 @@ func TestAnInterruptedDeleteCanBeRepeated(t *testing.T) {
 		} else {
 			wantFailure(t, err, control.ReasonStateRequired)
 		}
-		if check(t, f.DeleteSavepoint(t.Context(), "id")); len(names(t, f)) > 0 {
+		if testenv.Check(t, f.DeleteSavepoint(t.Context(), "id")); len(names(t, f)) > 0 {
 			t.Errorf("after a crash at change %d, left %q", changes, names(t, f))
 		}
 		if !errors.Is(crash, errCrash) {
-			check(t, crash)
+			testenv.Check(t, crash)
 			return
 		}
 	}

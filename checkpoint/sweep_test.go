@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 func TestWhatCleanupSpares(t *testing.T) {
@@ -73,10 +74,10 @@ func TestALateCleanupHarmsNothing(t *testing.T) {
 	late := j.Sweep([]Usage{j.files.Usage()})
 	second := j.checkpoint("b")
 	third := start(t, f, Claim{Retain: 3}).checkpoint("c")
-	check(t, f.put(t.Context(), early.Name, nil)) // the successor has swept it
+	testenv.Check(t, f.put(t.Context(), early.Name, nil)) // the successor has swept it
 
 	before := snapshot(t, f)
-	if check(t, late(t.Context())); snapshot(t, f) != before {
+	if testenv.Check(t, late(t.Context())); snapshot(t, f) != before {
 		t.Errorf("of checkpoints %d and %d, only %q remain", second.ID, third.ID, names(t, f))
 	}
 }
@@ -86,10 +87,10 @@ func TestCleanupWaitsOutAnUnreadableManifest(t *testing.T) {
 	first := start(t, f, Claim{Retain: 3})
 	unreadable := first.checkpoint("a")
 	first.checkpoint("b")
-	check(t, f.store.Delete(t.Context(), first.record.Checkpoints[0].Manifest))
+	testenv.Check(t, f.store.Delete(t.Context(), first.record.Checkpoints[0].Manifest))
 
 	j := start(t, f, Claim{Retain: 3})
-	check(t, j.Commit(t.Context(), j.prepare("c")))
+	testenv.Check(t, j.Commit(t.Context(), j.prepare("c")))
 	wantFailure(t, j.Sweep(nil)(t.Context()), control.ReasonDamagedState, "is missing")
 	stateOf(t, f, unreadable)
 	if j.checkpoint("d"); exists(t, f, keyedFile(unreadable).Name) {
@@ -101,18 +102,18 @@ func TestPins(t *testing.T) {
 	f := newFolder(t)
 	j := start(t, f, Claim{})
 	pinned := j.checkpoint("a")
-	check(t, j.Pin(t.Context(), 1, "one"))
-	check(t, j.Pin(t.Context(), 1, "two"))
+	testenv.Check(t, j.Pin(t.Context(), 1, "one"))
+	testenv.Check(t, j.Pin(t.Context(), 1, "two"))
 	j.checkpoint("b")
-	check(t, j.Unpin(t.Context(), "one"))
+	testenv.Check(t, j.Unpin(t.Context(), "one"))
 	j.checkpoint("c")
 	wantRetained(t, f, 1, 3)
 	stateOf(t, f, pinned)
-	wantError(t, j.Pin(t.Context(), 2, "three"), "no longer retained")
-	check(t, j.Unpin(t.Context(), "two"))
+	testenv.WantError(t, j.Pin(t.Context(), 2, "three"), "no longer retained")
+	testenv.Check(t, j.Unpin(t.Context(), "two"))
 	wantRetained(t, f, 3)
 
-	check(t, j.Pin(t.Context(), 3, "dies with its attempt"))
+	testenv.Check(t, j.Pin(t.Context(), 3, "dies with its attempt"))
 	start(t, f, Claim{}).checkpoint("d")
 	wantRetained(t, f, 4)
 }

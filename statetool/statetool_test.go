@@ -34,25 +34,11 @@ var payments = []payment{
 	{"ann", "bakery", 300}, {"bob", "bakery", 50}, {"ann", "books", 2000}, {"ann", "bakery", 100}, {hostile, hostile, 1},
 }
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantError(t *testing.T, err error, text string) {
-	t.Helper()
-	if !strings.Contains(fmt.Sprint(err), text) {
-		t.Errorf("got %v, want an error with %q", err, text)
-	}
-}
-
 // run feeds payments, and more from a second source, to a job with state of each shape, and returns its folder and each card's last total.
 func run(t *testing.T, more []payment, options ...stream.RunOption) (Source, map[string]int64) {
 	t.Helper()
 	dir, totals := t.TempDir(), map[string]int64{}
-	check(t, stream.Run(t.Context(), func(job *stream.Job) {
+	testenv.Check(t, stream.Run(t.Context(), func(job *stream.Job) {
 		in := stream.Read(job, "payments", stream.FromSlice(payments))
 		if len(more) > 0 {
 			in = stream.Union(in, stream.Read(job, "more", stream.FromSlice(more)))
@@ -86,13 +72,13 @@ func stateOfPayments(t *testing.T) Source {
 func export(t *testing.T, from Source, filter Filter) []string {
 	t.Helper()
 	var out strings.Builder
-	check(t, Export(t.Context(), &out, from, filter))
+	testenv.Check(t, Export(t.Context(), &out, from, filter))
 	return slices.Sorted(strings.Lines(out.String()))
 }
 
 func TestGetShowsEachShapeOfState(t *testing.T) {
 	var out strings.Builder
-	check(t, Get(t.Context(), &out, stateOfPayments(t), Filter{}, "ann"))
+	testenv.Check(t, Get(t.Context(), &out, stateOfPayments(t), Filter{}, "ann"))
 	want := `{"step":"cards","state":"total","key":"ann","value":2400}
 {"step":"cards","state":"shops","key":"ann","mapKey":"bakery","value":400}
 {"step":"cards","state":"shops","key":"ann","mapKey":"books","value":2000}
@@ -109,7 +95,7 @@ func TestExportHoldsEveryLiveRow(t *testing.T) {
 	counts := map[string]int{}
 	for _, text := range export(t, stateOfPayments(t), Filter{}) {
 		var l line
-		check(t, json.Unmarshal([]byte(text), &l))
+		testenv.Check(t, json.Unmarshal([]byte(text), &l))
 		if counts[l.State]++; (l.State == "seen") != (l.Task != nil && string(l.Key) == "null") {
 			t.Errorf("only operator state has a task in place of a key: %s", text)
 		}
@@ -124,7 +110,7 @@ func TestOpenWindowsShowTheirPaneAndTimer(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	noon := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
-	check(t, stream.Run(ctx, func(job *stream.Job) {
+	testenv.Check(t, stream.Run(ctx, func(job *stream.Job) {
 		ticks := stream.Read(job, "ticks", generator.Source(func(int64) int { return 7 }),
 			stream.EventTime(func(int) time.Time { return noon }), stream.MaxDelay(time.Second), stream.RateLimit(1000))
 		stream.Write(ticks, "stop", stream.ToFunc(func(int) error { stop(); return nil }))
@@ -141,13 +127,13 @@ func TestOpenWindowsShowTheirPaneAndTimer(t *testing.T) {
 	if got := export(t, from, Filter{Timers: true}); len(got) != 2 || !strings.Contains(got[0], `"value":"2026-01-01T12:59:59.999999999Z"`) {
 		t.Errorf("with timers: %q", got)
 	}
-	wantError(t, Get(t.Context(), io.Discard, from, Filter{}, "seven"), `step "hourly"`)
+	testenv.WantError(t, Get(t.Context(), io.Discard, from, Filter{}, "seven"), `step "hourly"`)
 }
 
 func TestListCountsKeysAndFindsTheLargest(t *testing.T) {
 	from := stateOfPayments(t)
 	summary, err := List(t.Context(), from, ListOptions{Step: "cards", Largest: 2})
-	check(t, err)
+	testenv.Check(t, err)
 	step := summary.Steps[0]
 	var got []string
 	for _, state := range step.States {
@@ -166,45 +152,45 @@ func TestListCountsKeysAndFindsTheLargest(t *testing.T) {
 		t.Errorf("the skew is %q, and the largest key is in group %d", cells, ann)
 	}
 
-	check(t, os.RemoveAll(filepath.Join(from.URL, "data")))
+	testenv.Check(t, os.RemoveAll(filepath.Join(from.URL, "data")))
 	if quick, err := List(t.Context(), from, ListOptions{Quick: true}); err != nil || quick.SizeBytes != summary.SizeBytes || quick.SizeBytes == 0 {
 		t.Errorf("from the manifest alone: %+v, %v", quick, err)
 	}
 	_, err = List(t.Context(), from, ListOptions{})
-	wantError(t, err, "is missing")
+	testenv.WantError(t, err, "is missing")
 }
 
 func TestEscapesShowAsText(t *testing.T) {
 	from := stateOfPayments(t)
 	summary, err := List(t.Context(), from, ListOptions{Largest: 20})
-	check(t, err)
+	testenv.Check(t, err)
 	summary.Job = hostile
 	var table, document, rows bytes.Buffer
-	check(t, errors.Join(summary.WriteText(&table), summary.WriteJSON(&document), Get(t.Context(), &rows, from, Filter{State: "total"}, hostile)))
+	testenv.Check(t, errors.Join(summary.WriteText(&table), summary.WriteJSON(&document), Get(t.Context(), &rows, from, Filter{State: "total"}, hostile)))
 	for _, out := range []string{table.String(), document.String(), rows.String()} {
 		if strings.ContainsAny(out, "\x1b\u009b\u202e") || strings.Contains(out, "2J\n") || !strings.Contains(out, "<b>") {
 			t.Errorf("printed %q", out)
 		}
 	}
 	var row struct{ Key string }
-	if check(t, json.Unmarshal(rows.Bytes(), &row)); row.Key != hostile {
+	if testenv.Check(t, json.Unmarshal(rows.Bytes(), &row)); row.Key != hostile {
 		t.Errorf("the key reads back as %q", row.Key)
 	}
 }
 
 func TestMistakesNameWhatIsThere(t *testing.T) {
 	from := stateOfPayments(t)
-	wantError(t, Export(t.Context(), io.Discard, from, Filter{Step: "crads"}), `"cards"`)
-	wantError(t, Export(t.Context(), io.Discard, from, Filter{State: "totl"}), `"total"`)
-	wantError(t, Get(t.Context(), io.Discard, from, Filter{}, "nobody"), "nothing for the key nobody")
-	wantError(t, Get(t.Context(), io.Discard, from, Filter{Step: "payments"}, "ann"), "no keyed state")
-	wantError(t, Export(t.Context(), io.Discard, Source{URL: from.URL, Checkpoint: 99}, Filter{}), "does not hold checkpoint 99")
+	testenv.WantError(t, Export(t.Context(), io.Discard, from, Filter{Step: "crads"}), `"cards"`)
+	testenv.WantError(t, Export(t.Context(), io.Discard, from, Filter{State: "totl"}), `"total"`)
+	testenv.WantError(t, Get(t.Context(), io.Discard, from, Filter{}, "nobody"), "nothing for the key nobody")
+	testenv.WantError(t, Get(t.Context(), io.Discard, from, Filter{Step: "payments"}, "ann"), "no keyed state")
+	testenv.WantError(t, Export(t.Context(), io.Discard, Source{URL: from.URL, Checkpoint: 99}, Filter{}), "does not hold checkpoint 99")
 
 	dest := filepath.Join(t.TempDir(), "dest")
 	_, err := Copy(t.Context(), Source{URL: from.URL + "-typo"}, Destination{URL: dest})
-	wantError(t, err, "holds no savepoint")
+	testenv.WantError(t, err, "holds no savepoint")
 	_, err = Copy(t.Context(), from, Destination{URL: dest, MaxParallelism: 1 << 20})
-	wantError(t, err, "must lie between")
+	testenv.WantError(t, err, "must lie between")
 	if _, err := os.Stat(dest); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("a refused copy touched its destination: %v", err)
 	}
@@ -222,7 +208,7 @@ func TestCopiesKeepTheStateAndRestore(t *testing.T) {
 		{URL: t.TempDir(), Compact: true},
 	} {
 		saved, err := Copy(t.Context(), from, to)
-		check(t, err)
+		testenv.Check(t, err)
 		from, groups = Source{URL: to.URL, Storage: to.Storage}, cmp.Or(to.MaxParallelism, groups)
 		if got := export(t, from, Filter{Expired: to.Compact}); !slices.Equal(got, want) || saved.MaxParallelism != groups {
 			t.Errorf("%s has %d key groups and holds %q", to.URL, saved.MaxParallelism, got)
@@ -243,15 +229,15 @@ func TestReportsOfCopyAndDelete(t *testing.T) {
 			t.Errorf("got %v, want %v", err, failure)
 		}
 		text, err := os.ReadFile(path)
-		check(t, err)
+		testenv.Check(t, err)
 		return string(text)
 	}
 	saved, err := Copy(t.Context(), from, to)
-	check(t, err)
+	testenv.Check(t, err)
 	if got := report(nil, Delete(t.Context(), from.URL, from.Storage, "")); !strings.HasPrefix(got, `{"error":"`+from.URL+" is a job's folder") {
 		t.Errorf("deleting a job: %s", got)
 	}
-	check(t, os.RemoveAll(from.URL))
+	testenv.Check(t, os.RemoveAll(from.URL))
 	if got, want := report(Copy(t.Context(), from, to)), fmt.Sprintf(`{"checkpointID":%d,"sizeBytes":%d}`, saved.ID, saved.Size()); got != want {
 		t.Errorf("the same copy again: got %s, want %s", got, want)
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/connectors/file"
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream/streamtest"
 )
 
@@ -137,7 +138,7 @@ func TestStructsAreFilledByColumnName(t *testing.T) {
 		t.Errorf("got %+v, %+v, %v", got, rejected, err)
 	}
 	_, _, err = streamtest.ReadAll(t.Context(), file.Source[*struct{ Fare int }](f.URL()))
-	f.wantError(err, "no column fits the field Fare")
+	testenv.WantError(f, err, "no column fits the field Fare")
 	if rows, _, err := streamtest.ReadAll(t.Context(), file.Source[map[string]any](f.URL())); err != nil || rows[0]["Cost Total $"] != 12.95 {
 		t.Errorf("got %v, %v", rows, err)
 	}

@@ -26,7 +26,7 @@ type folder struct {
 }
 
 func onDisk(t *testing.T) folder {
-	return folder{T: t, Store: must(objstore.Open(t.TempDir(), objstore.Config{}))(t)}
+	return folder{T: t, Store: testenv.Must(objstore.Open(t.TempDir(), objstore.Config{}))(t)}
 }
 
 func onDiskAndS3(t *testing.T, test func(f folder)) {
@@ -34,32 +34,15 @@ func onDiskAndS3(t *testing.T, test func(f folder)) {
 	t.Run("s3", func(t *testing.T) {
 		bucket := testenv.MinIO(t)
 		c := bucket.Config
-		test(folder{t, must(objstore.Open(bucket.URL+"/data", c))(t),
+		test(folder{t, testenv.Must(objstore.Open(bucket.URL+"/data", c))(t),
 			file.S3{Endpoint: c.Endpoint, Region: c.Region, AccessKeyID: c.AccessKeyID, SecretAccessKey: c.SecretAccessKey}})
 	})
-}
-
-func must[T any](v T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return v
-	}
 }
 
 func (f folder) check(err error) {
 	f.Helper()
 	if err != nil {
 		f.Fatal(err)
-	}
-}
-
-func (f folder) wantError(err error, want string) {
-	f.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		f.Errorf("got error %v, want one with %q", err, want)
 	}
 }
 
@@ -84,7 +67,7 @@ func (f folder) asText(name string, opts ...file.SourceOption) stream.Source[str
 
 func (f folder) discover(source stream.Source[string]) []stream.Split {
 	f.Helper()
-	return must(source.Discover(f.Context(), stream.Discovery{First: true}))(f).Splits
+	return testenv.Must(source.Discover(f.Context(), stream.Discovery{First: true}))(f).Splits
 }
 
 // readOnce opens a split, reads up to limit records, and moves the split's position.

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/connectors/file"
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/stream/streamtest"
 )
@@ -31,7 +32,7 @@ func attempt(number uint64) stream.Attempt {
 }
 
 func (o output) writer(a stream.Attempt) stream.Writer[string] {
-	return must(o.sink.Open(o.Context(), stream.SinkTask{Attempt: a}))(o)
+	return testenv.Must(o.sink.Open(o.Context(), stream.SinkTask{Attempt: a}))(o)
 }
 
 func (o output) prepare(w stream.Writer[string], settle bool, values ...string) stream.Prepared {
@@ -39,7 +40,7 @@ func (o output) prepare(w stream.Writer[string], settle bool, values ...string) 
 	for _, v := range values {
 		o.check(w.Write(v, time.Time{}))
 	}
-	return must(w.Prepare(stream.Barrier{Settle: settle}))(o)
+	return testenv.Must(w.Prepare(stream.Barrier{Settle: settle}))(o)
 }
 
 func (o output) commit(tokens [][]byte) error {
@@ -191,10 +192,10 @@ func TestLostOutputIsLoudAndCanBeGivenUp(t *testing.T) {
 		p := o.prepare(o.writer(attempt(1)), false, "a")
 		_, staged := f.files()
 		f.put(staged[0], "cut")
-		f.wantError(o.commit(p.Ready), "output is lost")
+		testenv.WantError(f, o.commit(p.Ready), "output is lost")
 		f.check(f.Delete(f.Context(), staged...))
 		err := o.commit(p.Ready)
-		f.wantError(err, "output is lost")
+		testenv.WantError(f, err, "output is lost")
 		f.put(regexp.MustCompile(`part-\S+`).FindString(err.Error()), "")
 		f.check(o.commit(p.Ready))
 	})
@@ -241,7 +242,7 @@ func TestPartitionValuesStayInTheirFolder(t *testing.T) {
 		if want := []string{"v=%23en 100%25", "v=..%2F..%2Fx", "v=..", "v=__HIVE_DEFAULT_PARTITION__", "v=é%0A"}; !slices.Equal(got, want) {
 			f.Errorf("got folders %q, want %q", got, want)
 		}
-		f.wantError(w.Write(strings.Repeat("/", 100), time.Time{}), "is too long")
+		testenv.WantError(f, w.Write(strings.Repeat("/", 100), time.Time{}), "is too long")
 	})
 }
 
@@ -268,8 +269,8 @@ func TestALocalFolderThatCannotBeWrittenIsRefusedBeforeAnyRecord(t *testing.T) {
 	f := onDisk(t)
 	f.put("taken", "a file, since permissions do not stop root")
 	_, err := file.Sink[string](f.URL()+"/taken/out").Open(t.Context(), stream.SinkTask{Attempt: attempt(1)})
-	f.wantError(err, "taken/out")
-	f.wantError(err, "give a folder that can be written")
+	testenv.WantError(f, err, "taken/out")
+	testenv.WantError(f, err, "give a folder that can be written")
 }
 
 func TestWritersThatOpenTogetherLeaveNothing(t *testing.T) {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/connectors/file"
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/stream/streamtest"
 )
@@ -52,7 +53,7 @@ func TestAPathIsAFileAFolderOrAGlob(t *testing.T) {
 			"missing.jsonl": "missing.jsonl does not exist", "*.tsv": "no file matches", "notes": "README.md does not say what it holds",
 		} {
 			_, err := f.asText(path).Discover(f.Context(), stream.Discovery{First: true})
-			f.wantError(err, want)
+			testenv.WantError(f, err, want)
 		}
 	})
 }
@@ -79,7 +80,7 @@ func TestEveryRecordComesOnceWithItsLineWhateverTheSplitsAndRestarts(t *testing.
 	onDiskAndS3(t, func(f folder) {
 		for name, content := range map[string]string{
 			"plain.jsonl": json, "plain.csv": csv, "a.jsonl.gz": gzipped(json), "a.CSV.GZ": gzipped(csv), "a.json.zst": zstded(json),
-			"bom.csv": "\uFEFF" + csv, "wide.jsonl": must(utf16.String(json))(f),
+			"bom.csv": "\uFEFF" + csv, "wide.jsonl": testenv.Must(utf16.String(json))(f),
 		} {
 			f.put(name, content)
 			source, want := f.asText(name, file.SplitSize(1024)), slices.Clone(jsonWant)
@@ -118,7 +119,7 @@ func TestAChangedFileIsNeverMisread(t *testing.T) {
 		f.put("a.jsonl", "1\n2\nbad\n")
 		source := f.asText("a.jsonl")
 		split := f.discover(source)[0]
-		must(readOnce(f, source, &split, 2))(f)
+		testenv.Must(readOnce(f, source, &split, 2))(f)
 		stored := split
 
 		f.put("a.jsonl", "1\n2\n3\n4\n5\n")
@@ -128,22 +129,22 @@ func TestAChangedFileIsNeverMisread(t *testing.T) {
 		for _, content := range []string{"0\n1\n2\n3\n4\n5\n", "1\n"} {
 			f.put("a.jsonl", content)
 			_, err := source.Open(f.Context(), stored)
-			f.wantError(err, "has changed within the 2 lines")
+			testenv.WantError(f, err, "has changed within the 2 lines")
 		}
 		f.check(f.Delete(f.Context(), "a.jsonl"))
 		_, err := source.Open(f.Context(), stored)
-		f.wantError(err, "a.jsonl is gone")
+		testenv.WantError(f, err, "a.jsonl is gone")
 
 		f.put("big.jsonl", strings.Repeat("1\n", 2000))
 		source = f.asText("big.jsonl", file.SplitSize(1024))
 		splits := f.discover(source)
-		r := must(source.Open(f.Context(), splits[0]))(f)
+		r := testenv.Must(source.Open(f.Context(), splits[0]))(f)
 		defer r.Close()
 		f.put("big.jsonl", strings.Repeat("22\n", 2000))
 		_, err = source.Open(f.Context(), splits[1])
-		f.wantError(err, "has changed since")
+		testenv.WantError(f, err, "has changed since")
 		_, err = streamtest.Read(f.Context(), r, 9999)
-		f.wantError(err, "changed while it was being read")
+		testenv.WantError(f, err, "changed while it was being read")
 	})
 }
 
@@ -151,11 +152,11 @@ func TestAFileThatEndsEarlyIsAnErrorEvenIfItIsThenGone(t *testing.T) {
 	f := onDisk(t)
 	f.put("a.jsonl", strings.Repeat("1\n", 9000))
 	source := f.asText("a.jsonl")
-	r := must(source.Open(t.Context(), f.discover(source)[0]))(t)
+	r := testenv.Must(source.Open(t.Context(), f.discover(source)[0]))(t)
 	defer r.Close()
 	f.check(errors.Join(os.Truncate(f.URL()+"/a.jsonl", 10_000), f.Delete(t.Context(), "a.jsonl")))
 	_, err := streamtest.Read(t.Context(), r, 9999)
-	f.wantError(err, "only 10000 of its 18000 bytes")
+	testenv.WantError(f, err, "only 10000 of its 18000 bytes")
 }
 
 func TestFaultsInJSONLinesNameTheirCause(t *testing.T) {
@@ -179,7 +180,7 @@ func TestFaultsInJSONLinesNameTheirCause(t *testing.T) {
 	for _, content := range []string{packed[:len(packed)-9], "{}\n{}\n{}\n{}\n{}\n"} {
 		f.put("b.jsonl.gz", content)
 		_, _, err := streamtest.ReadAll(t.Context(), f.asText("b.jsonl.gz"))
-		f.wantError(err, "b.jsonl.gz is cut short, damaged, or not compressed with gzip")
+		testenv.WantError(f, err, "b.jsonl.gz is cut short, damaged, or not compressed with gzip")
 	}
 }
 
@@ -193,7 +194,7 @@ func TestAPackedFileUnderAPlainNameIsRefused(t *testing.T) {
 		for _, name := range []string{"a.jsonl", "a.csv"} {
 			f.put(name, content)
 			_, _, err := streamtest.ReadAll(t.Context(), f.asText(name))
-			f.wantError(err, name+" "+want)
+			testenv.WantError(f, err, name+" "+want)
 		}
 	}
 }
@@ -203,7 +204,7 @@ func TestARecordPastTheLimitIsRejectedAndTheNextIsRead(t *testing.T) {
 	f.put("a.jsonl", strings.Repeat("9", 17<<20)+"\n2\n")
 	source := f.asText("a.jsonl")
 	split := f.discover(source)[0]
-	if bad := must(readOnce(t, source, &split, 1))(t).Rejected; len(bad) != 1 || !strings.Contains(bad[0].Error, "limit of 16 MiB") {
+	if bad := testenv.Must(readOnce(t, source, &split, 1))(t).Rejected; len(bad) != 1 || !strings.Contains(bad[0].Error, "limit of 16 MiB") {
 		t.Fatalf("rejected %.200v", bad)
 	}
 	if chunk, _ := readOnce(t, source, &split, 9); !slices.Equal(chunk.Values, []string{"a.jsonl line 2: 2"}) {
@@ -217,7 +218,7 @@ func TestWatchTakesEachFileOnceItIsComplete(t *testing.T) {
 	known := map[string]bool{}
 	list := func(first bool, want int) {
 		t.Helper()
-		listing := must(source.Discover(t.Context(), stream.Discovery{First: first, Known: func(name string) bool { return known[name] }}))(t)
+		listing := testenv.Must(source.Discover(t.Context(), stream.Discovery{First: first, Known: func(name string) bool { return known[name] }}))(t)
 		if len(listing.Splits) != want || listing.Again != time.Minute {
 			t.Fatalf("got %+v, want %d splits", listing, want)
 		}
@@ -243,7 +244,7 @@ func TestBacklogIsEstimatedFromTheRecordsRead(t *testing.T) {
 	f := onDisk(t)
 	f.put("a.jsonl", strings.Repeat("123\n", 1000))
 	source := f.asText("a.jsonl")
-	if chunk := must(readOnce(t, source, &f.discover(source)[0], 100))(t); chunk.Backlog != 900 || chunk.Progress != 400 {
+	if chunk := testenv.Must(readOnce(t, source, &f.discover(source)[0], 100))(t); chunk.Backlog != 900 || chunk.Progress != 400 {
 		t.Fatalf("backlog %d and progress %d, want 900 and 400", chunk.Backlog, chunk.Progress)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kadm"
 
 	"github.com/weirstream/weir/connectors/kafka"
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -27,17 +28,17 @@ func TestAPositionOfFormat1IsResumed(t *testing.T) {
 	c.want([]string{c.discover(source)[1].Name}, format1Split) // under another name it would be read again
 
 	r := c.open(source, stream.Split{Name: format1Split, Position: fmt.Appendf(nil, format1Position, id)})
-	c.want(must(c.drain(r))(t), "c", "d")
+	c.want(testenv.Must(c.drain(r))(t), "c", "d")
 
 	_, err := source.Open(c.ctx, stream.Split{Name: format1Split, Position: fmt.Appendf(nil, format1Position, [16]byte{1})})
-	c.wantError(err, "a new one of that name")
+	testenv.WantError(c, err, "a new one of that name")
 }
 
 func TestATokenOfFormat1IsCommitted(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, 1)
 	written := c.prepare(c.writer(defaults, attempt(1), 0), 7, "a", "b")
-	open := must(kadm.NewClient(c.client()).DescribeTransactions(c.ctx, format1ID))(t)[format1ID]
+	open := testenv.Must(kadm.NewClient(c.client()).DescribeTransactions(c.ctx, format1ID))(t)[format1ID]
 	stored := fmt.Appendf(nil, format1Token, open.ProducerID, open.ProducerEpoch)
 	c.want([]string{string(written[0])}, string(stored))
 	c.want(c.committed("%s"))

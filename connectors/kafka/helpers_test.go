@@ -24,7 +24,7 @@ import (
 
 func TestMain(m *testing.M) {
 	// kfake leaves this behind when it is closed during a control function.
-	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/twmb/franz-go/pkg/kfake.(*Cluster).runControl.func1"))
+	testenv.RunWithoutLeaks(m, goleak.IgnoreAnyFunction("github.com/twmb/franz-go/pkg/kfake.(*Cluster).runControl.func1"))
 }
 
 // patience bounds waits that end at once unless something is broken.
@@ -39,34 +39,17 @@ type cluster struct {
 
 func newCluster(t *testing.T, partitions int32, opts ...kfake.Opt) *cluster {
 	t.Helper()
-	fake := must(kfake.NewCluster(append(opts, kfake.NumBrokers(2), kfake.SeedTopics(partitions, "in", "out"))...))(t)
+	fake := testenv.Must(kfake.NewCluster(append(opts, kfake.NumBrokers(2), kfake.SeedTopics(partitions, "in", "out"))...))(t)
 	t.Cleanup(fake.Close)
 	ctx, cancel := context.WithTimeout(t.Context(), patience)
 	t.Cleanup(cancel)
 	return &cluster{T: t, Cluster: fake, ctx: ctx}
 }
 
-func must[T any](v T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return v
-	}
-}
-
 func (c *cluster) check(err error) {
 	c.Helper()
 	if err != nil {
 		c.Fatal(err)
-	}
-}
-
-func (c *cluster) wantError(err error, want string) {
-	c.Helper()
-	if err == nil || !strings.Contains(err.Error(), want) {
-		c.Errorf("got error %v, want one with %q", err, want)
 	}
 }
 
@@ -109,7 +92,7 @@ func (c *cluster) committed(format string) []string {
 }
 
 func (c *cluster) client(opts ...kgo.Opt) *kgo.Client {
-	client := must(kgo.NewClient(append(opts, kgo.SeedBrokers(c.ListenAddrs()...), kgo.DefaultProduceTopic("in"),
+	client := testenv.Must(kgo.NewClient(append(opts, kgo.SeedBrokers(c.ListenAddrs()...), kgo.DefaultProduceTopic("in"),
 		kgo.RecordPartitioner(kgo.ManualPartitioner()), kgo.ProducerBatchCompression(kgo.NoCompression()))...))(c)
 	c.Cleanup(client.Close)
 	return client
@@ -134,14 +117,14 @@ func (c *cluster) source(cfg kafka.SourceConfig) stream.Source[string] {
 
 func (c *cluster) discover(source stream.Source[string]) []stream.Split {
 	c.Helper()
-	splits := must(source.Discover(c.ctx, stream.Discovery{First: true}))(c).Splits
+	splits := testenv.Must(source.Discover(c.ctx, stream.Discovery{First: true}))(c).Splits
 	slices.SortFunc(splits, func(a, b stream.Split) int { return strings.Compare(a.Name, b.Name) })
 	return splits
 }
 
 func (c *cluster) open(source stream.Source[string], split stream.Split) stream.Reader[string] {
 	c.Helper()
-	r := must(source.Open(c.ctx, split))(c)
+	r := testenv.Must(source.Open(c.ctx, split))(c)
 	c.Cleanup(func() { c.check(r.Close()) })
 	return r
 }
@@ -164,7 +147,7 @@ func (c *cluster) readAll(cfg kafka.SourceConfig) (values []string) {
 	c.Helper()
 	source := c.source(cfg)
 	for _, split := range c.discover(source) {
-		values = append(values, must(c.drain(c.open(source, split)))(c)...)
+		values = append(values, testenv.Must(c.drain(c.open(source, split)))(c)...)
 	}
 	return values
 }

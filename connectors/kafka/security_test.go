@@ -15,20 +15,21 @@ import (
 	"github.com/twmb/franz-go/pkg/kfake"
 
 	"github.com/weirstream/weir/connectors/kafka"
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 )
 
 // selfSigned returns a server's and a client's settings for loopback.
 func selfSigned(t *testing.T) (server, client *tls.Config) {
 	t.Helper()
-	key := must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)
+	key := testenv.Must(ecdsa.GenerateKey(elliptic.P256(), rand.Reader))(t)
 	template := &x509.Certificate{
 		Subject: pkix.Name{CommonName: "127.0.0.1"}, IPAddresses: []net.IP{{127, 0, 0, 1}},
 		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
 	}
-	der := must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))(t)
+	der := testenv.Must(x509.CreateCertificate(rand.Reader, template, template, key.Public(), key))(t)
 	client = &tls.Config{RootCAs: x509.NewCertPool()}
-	client.RootCAs.AddCert(must(x509.ParseCertificate(der))(t))
+	client.RootCAs.AddCert(testenv.Must(x509.ParseCertificate(der))(t))
 	return &tls.Config{Certificates: []tls.Certificate{{Certificate: [][]byte{der}, PrivateKey: key}}}, client
 }
 

@@ -13,6 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/weirstream/weir/connectors/kafka"
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -30,7 +31,7 @@ func attempt(number uint64) stream.Attempt {
 
 func (c *cluster) writer(cfg kafka.SinkConfig, a stream.Attempt, task int) stream.Writer[string] {
 	c.Helper()
-	w := must(c.sink(cfg).Open(c.ctx, stream.SinkTask{Attempt: a, Index: task}))(c)
+	w := testenv.Must(c.sink(cfg).Open(c.ctx, stream.SinkTask{Attempt: a, Index: task}))(c)
 	c.Cleanup(func() { c.check(w.Close()) })
 	return w
 }
@@ -40,7 +41,7 @@ func (c *cluster) prepare(w stream.Writer[string], checkpoint uint64, values ...
 	for _, v := range values {
 		c.check(w.Write(v, time.UnixMilli(1234)))
 	}
-	return must(w.Prepare(stream.Barrier{Checkpoint: checkpoint}))(c).Ready
+	return testenv.Must(w.Prepare(stream.Barrier{Checkpoint: checkpoint}))(c).Ready
 }
 
 func (c *cluster) commit(cfg kafka.SinkConfig, tokens ...[][]byte) error {
@@ -56,7 +57,7 @@ func (c *cluster) transactions(states ...string) []string {
 	c.Helper()
 	client := c.client()
 	defer client.Close()
-	return must(kadm.NewClient(client).ListTransactions(c.ctx, nil, states))(c).TransactionalIDs()
+	return testenv.Must(kadm.NewClient(client).ListTransactions(c.ctx, nil, states))(c).TransactionalIDs()
 }
 
 var defaults kafka.SinkConfig
@@ -130,7 +131,7 @@ func TestAbortEndsOnlyThisSinksEarlierTransactions(t *testing.T) {
 	c.abort(now)
 	c.check(c.commit(defaults, spared))
 	c.want(c.committed("%s"), "later", "other job", "other sink", "present")
-	c.wantError(c.commit(defaults, removedTask), "are lost")
+	testenv.WantError(c, c.commit(defaults, removedTask), "are lost")
 }
 
 func TestCloseAbortsWhatNoBarrierReached(t *testing.T) {
@@ -155,18 +156,18 @@ func TestAnExpiredTransactionIsLoudUntilItsLossIsAccepted(t *testing.T) {
 	c.eventually("the brief transactions expire", func() bool { return len(c.transactions("Ongoing")) == 1 })
 
 	_, err := w.Prepare(stream.Barrier{Checkpoint: 8})
-	c.wantError(err, "must write its records again")
+	testenv.WantError(c, err, "must write its records again")
 
 	err = c.commit(defaults, lost, kept)
-	c.wantError(err, "expired before its commit, so 2 records for topic out are lost")
+	testenv.WantError(c, err, "expired before its commit, so 2 records for topic out are lost")
 	c.want(c.committed("%s"), "kept")
 	c.abort(attempt(3))
-	c.wantError(c.commit(defaults, lost, kept), "are lost")
+	testenv.WantError(c, c.commit(defaults, lost, kept), "are lost")
 
 	accepting := kafka.SinkConfig{AcceptLostTransactions: regexp.MustCompile(`attempt-[^"]+`).FindAllString(err.Error(), 1)}
 	c.check(c.commit(accepting, lost, kept))
-	c.wantError(c.commit(accepting, later), `add "attempt-2-checkpoint-9" to acceptLostTransactions`)
-	c.wantError(c.commit(defaults, [][]byte{[]byte(`{"id":"long-forgotten","producerID":1,"records":5}`)}), "no longer knows transaction")
+	testenv.WantError(c, c.commit(accepting, later), `add "attempt-2-checkpoint-9" to acceptLostTransactions`)
+	testenv.WantError(c, c.commit(defaults, [][]byte{[]byte(`{"id":"long-forgotten","producerID":1,"records":5}`)}), "no longer knows transaction")
 }
 
 func TestWhatBrokersRefuseIsReported(t *testing.T) {
@@ -177,12 +178,12 @@ func TestWhatBrokersRefuseIsReported(t *testing.T) {
 	if err == nil {
 		_, err = w.Prepare(stream.Barrier{})
 	}
-	c.wantError(err, "MESSAGE_TOO_LARGE")
-	c.wantError(c.writer(kafka.SinkConfig{TransactionTimeout: time.Hour}, attempt(2), 0).Write("a", time.Time{}), "lower transactionTimeout")
+	testenv.WantError(c, err, "MESSAGE_TOO_LARGE")
+	testenv.WantError(c, c.writer(kafka.SinkConfig{TransactionTimeout: time.Hour}, attempt(2), 0).Write("a", time.Time{}), "lower transactionTimeout")
 
 	_, err = c.sink(defaults).Open(c.ctx, stream.SinkTask{Attempt: stream.Attempt{CheckpointInterval: time.Hour}})
-	c.wantError(err, "would expire between checkpoints")
+	testenv.WantError(c, err, "would expire between checkpoints")
 	c.check(c.DeleteTopic("out"))
 	_, err = c.sink(defaults).Open(c.ctx, stream.SinkTask{})
-	c.wantError(err, "topic out does not exist")
+	testenv.WantError(c, err, "topic out does not exist")
 }

@@ -15,6 +15,7 @@ import (
 
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/connectors/kafka"
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/stream/streamtest"
 )
@@ -56,9 +57,9 @@ func TestStartAndStopPositions(t *testing.T) {
 	source := c.source(committed)
 	splits := c.discover(source)
 	r := c.open(source, splits[0])
-	chunk := must(streamtest.Read(c.ctx, r, 1))(t)
+	chunk := testenv.Must(streamtest.Read(c.ctx, r, 1))(t)
 	for chunk.Values == nil {
-		chunk = must(streamtest.Read(c.ctx, r, 1))(t)
+		chunk = testenv.Must(streamtest.Read(c.ctx, r, 1))(t)
 	}
 	if splits[0].Position = chunk.Position; chunk.Backlog != 3 || chunk.CaughtUp {
 		t.Errorf("after one record: %+v", chunk)
@@ -67,17 +68,17 @@ func TestStartAndStopPositions(t *testing.T) {
 	c.want(c.readAll(committed), "b", "c", "d")
 	c.want(c.kcat("", "-C", "-e", "-t", "in", "-p", "0", "-o", "stored", "-X", "group.id=g"), "b", "c", "d")
 	// The first reader is still open, with the rest of the partition fetched.
-	c.want(must(c.drain(c.open(source, splits[0])))(t), "b", "c", "d")
+	c.want(testenv.Must(c.drain(c.open(source, splits[0])))(t), "b", "c", "d")
 
 	bounded := c.source(kafka.SourceConfig{StopAt: kafka.Latest})
 	splits = c.discover(bounded)
 	c.produce(client, 0, "after the listing")
-	c.want(must(c.drain(c.open(bounded, splits[0])))(t), "a", "b", "c", "d")
-	c.want(must(c.drain(c.open(c.source(kafka.SourceConfig{}), splits[0])))(t), "a", "b", "c", "d", "after the listing")
-	c.want(must(c.drain(c.open(c.source(kafka.SourceConfig{StopAt: kafka.At(noon.Add(1))}), splits[0])))(t), "a")
+	c.want(testenv.Must(c.drain(c.open(bounded, splits[0])))(t), "a", "b", "c", "d")
+	c.want(testenv.Must(c.drain(c.open(c.source(kafka.SourceConfig{}), splits[0])))(t), "a", "b", "c", "d", "after the listing")
+	c.want(testenv.Must(c.drain(c.open(c.source(kafka.SourceConfig{StopAt: kafka.At(noon.Add(1))}), splits[0])))(t), "a")
 
 	_, err := c.source(kafka.SourceConfig{StopAt: kafka.At(time.Now().Add(time.Hour))}).Discover(c.ctx, stream.Discovery{First: true})
-	c.wantError(err, "is in the future")
+	testenv.WantError(c, err, "is in the future")
 }
 
 func TestANewPartitionIsReadFromItsBeginning(t *testing.T) {
@@ -86,13 +87,13 @@ func TestANewPartitionIsReadFromItsBeginning(t *testing.T) {
 	source := c.source(kafka.SourceConfig{StartFrom: kafka.Latest})
 	old := c.discover(source)[0]
 	c.open(source, old)
-	must(kadm.NewClient(c.client()).CreatePartitions(c.ctx, 1, "in"))(t)
+	testenv.Must(kadm.NewClient(c.client()).CreatePartitions(c.ctx, 1, "in"))(t)
 	c.produce(c.client(), 1, "early")
-	listing := must(source.Discover(c.ctx, stream.Discovery{Known: func(name string) bool { return name == old.Name }}))(t)
+	listing := testenv.Must(source.Discover(c.ctx, stream.Discovery{Known: func(name string) bool { return name == old.Name }}))(t)
 	if len(listing.Splits) != 1 || !listing.Endless || listing.Again == 0 {
 		t.Fatalf("got %+v", listing)
 	}
-	c.want(must(c.drain(c.open(source, listing.Splits[0])))(t), "early")
+	c.want(testenv.Must(c.drain(c.open(source, listing.Splits[0])))(t), "early")
 }
 
 func TestAPartitionMayEndInMarkersOrAbortedRecords(t *testing.T) {
@@ -127,7 +128,7 @@ func TestAPartitionMayEndInACompactedGap(t *testing.T) {
 	write("b", "later")
 	write("c", "last")
 	c.Compact()
-	c.want(must(c.drain(c.open(source, split)))(t), "kept")
+	c.want(testenv.Must(c.drain(c.open(source, split)))(t), "kept")
 }
 
 // kfake never cleans a log's last batch away, as brokers do, so here it claims a longer log than it holds.
@@ -158,19 +159,19 @@ func TestOffsetsThatNoLongerExistAreLoud(t *testing.T) {
 	split := c.discover(source)[0]
 	c.check(c.DeleteRecords("in", 0, 2))
 	_, err := c.drain(c.open(source, split))
-	c.wantError(err, "topic in partition 0: offsets 0 to 1 were deleted")
-	c.want(must(c.drain(c.open(c.source(kafka.SourceConfig{SkipDeleted: true}), split)))(t), "c")
+	testenv.WantError(c, err, "topic in partition 0: offsets 0 to 1 were deleted")
+	c.want(testenv.Must(c.drain(c.open(c.source(kafka.SourceConfig{SkipDeleted: true}), split)))(t), "c")
 
 	ahead := stream.Split{Position: []byte(`{"topic":"in","partition":0,"offset":7,"end":9}`)}
 	_, err = c.drain(c.open(c.source(kafka.SourceConfig{SkipDeleted: true}), ahead))
-	c.wantError(err, "ends before offset 7")
+	testenv.WantError(c, err, "ends before offset 7")
 
 	c.check(c.DeleteTopic("in"))
 	_, err = c.source(kafka.SourceConfig{}).Discover(c.ctx, stream.Discovery{First: true})
-	c.wantError(err, "topic in does not exist")
+	testenv.WantError(c, err, "topic in does not exist")
 	c.check(c.CreateTopic("in", 1, nil))
 	_, err = c.source(kafka.SourceConfig{}).Open(c.ctx, split)
-	c.wantError(err, "a new one of that name")
+	testenv.WantError(c, err, "a new one of that name")
 }
 
 func TestAStalledReaderHoldsBackOnlyItsOwnPartition(t *testing.T) {
@@ -195,11 +196,11 @@ func TestAStalledReaderHoldsBackOnlyItsOwnPartition(t *testing.T) {
 	splits := c.discover(source)
 	stalled, busy := c.open(source, splits[0]), c.open(source, splits[1])
 	c.eventually("the stalled partition has been fetched from", func() bool { return fetched.Load() > 0 })
-	if got := must(c.drain(busy))(t); !slices.Equal(got, values) || fetched.Load() > 400 {
+	if got := testenv.Must(c.drain(busy))(t); !slices.Equal(got, values) || fetched.Load() > 400 {
 		t.Errorf("read %d records of 1000, while %d were fetched for nobody", len(got), fetched.Load())
 	}
 	c.ShufflePartitionLeaders()
-	if got := must(c.drain(stalled))(t); !slices.Equal(got, values) {
+	if got := testenv.Must(c.drain(stalled))(t); !slices.Equal(got, values) {
 		t.Errorf("the stalled reader then got %d records, want 1000 in order", len(got))
 	}
 }

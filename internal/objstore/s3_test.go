@@ -129,7 +129,7 @@ func TestCutBodiesResumeOnlyTheSameObject(t *testing.T) {
 	}
 
 	body, err := s.Get(t.Context(), "a", 0, objstore.ToEnd)
-	check(t, err)
+	testenv.Check(t, err)
 	defer body.Close()
 	put(t, direct, "a", strings.ToUpper(alphabet))
 	if data, err := io.ReadAll(body); !errors.Is(err, objstore.ErrConflict) {
@@ -151,7 +151,7 @@ func TestStoresShareConnectionsAndCopyOnTheServer(t *testing.T) {
 	put(t, open(t, b.URL+"/0", b.Config), "a", "content")
 	for i := range stores {
 		to, from := open(t, fmt.Sprint(b.URL, "/", i+1), b.Config), open(t, fmt.Sprint(b.URL, "/", i), b.Config)
-		check(t, to.Copy(t.Context(), "a", from, "a"))
+		testenv.Check(t, to.Copy(t.Context(), "a", from, "a"))
 	}
 	connections := 0
 	for range clients.Range {
@@ -174,7 +174,7 @@ func TestPrivateAuthority(t *testing.T) {
 		t.Errorf("without the authority: %v", err)
 	}
 	cfg.CAFile = filepath.Join(t.TempDir(), "ca.crt")
-	check(t, os.WriteFile(cfg.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
+	testenv.Check(t, os.WriteFile(cfg.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
 	if got := get(t, open(t, "s3://bucket", cfg), "a", 0, objstore.ToEnd); got != "content" {
 		t.Errorf("got %q", got)
 	}

@@ -17,17 +17,10 @@ import (
 	"github.com/weirstream/weir/internal/testenv"
 )
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func open(t *testing.T, url string, cfg objstore.Config) objstore.Store {
 	t.Helper()
 	s, err := objstore.Open(url, cfg)
-	check(t, err)
+	testenv.Check(t, err)
 	return s
 }
 
@@ -49,23 +42,23 @@ func eachKind(t *testing.T, test func(t *testing.T, s objstore.Store)) {
 
 func put(t *testing.T, s objstore.Store, name, content string) {
 	t.Helper()
-	check(t, s.Put(t.Context(), name, strings.NewReader(content), int64(len(content))))
+	testenv.Check(t, s.Put(t.Context(), name, strings.NewReader(content), int64(len(content))))
 }
 
 func get(t *testing.T, s objstore.Store, name string, offset, length int64) string {
 	t.Helper()
 	body, err := s.Get(t.Context(), name, offset, length)
-	check(t, err)
+	testenv.Check(t, err)
 	defer body.Close()
 	data, err := io.ReadAll(body)
-	check(t, err)
+	testenv.Check(t, err)
 	return string(data)
 }
 
 func list(t *testing.T, s objstore.Store, prefix string) (names []string) {
 	t.Helper()
 	for info, err := range s.List(t.Context(), prefix) {
-		check(t, err)
+		testenv.Check(t, err)
 		names = append(names, info.Name)
 	}
 	return names
@@ -151,10 +144,10 @@ func TestListAndDelete(t *testing.T) {
 			}
 		}
 		for _, err := range s.List(t.Context(), "") {
-			check(t, err)
+			testenv.Check(t, err)
 			break // a listing that went on would panic
 		}
-		check(t, s.Delete(t.Context(), all[1:]...))
+		testenv.Check(t, s.Delete(t.Context(), all[1:]...))
 		if got := list(t, s, ""); !slices.Equal(got, all[:1]) {
 			t.Errorf("after Delete: %q", got)
 		}
@@ -190,7 +183,7 @@ func TestCopyBetweenAllKinds(t *testing.T) {
 	for fromKind, from := range stores {
 		put(t, from, "a source+", fromKind)
 		for toKind, to := range stores {
-			check(t, to.Copy(t.Context(), "from/"+fromKind, from, "a source+"))
+			testenv.Check(t, to.Copy(t.Context(), "from/"+fromKind, from, "a source+"))
 			if got := get(t, to, "from/"+fromKind, 0, objstore.ToEnd); got != fromKind {
 				t.Errorf("%s to %s: got %q", fromKind, toKind, got)
 			}
@@ -201,9 +194,9 @@ func TestCopyBetweenAllKinds(t *testing.T) {
 func TestSwap(t *testing.T) {
 	eachKind(t, func(t *testing.T, s objstore.Store) {
 		first, err := s.Swap(t.Context(), "head", objstore.Absent, []byte("1"))
-		check(t, err)
+		testenv.Check(t, err)
 		second, err := s.Swap(t.Context(), "head", first, []byte("2"))
-		check(t, err)
+		testenv.Check(t, err)
 		for _, stale := range []objstore.Version{objstore.Absent, first} {
 			if _, err := s.Swap(t.Context(), "head", stale, []byte("3")); !errors.Is(err, objstore.ErrConflict) {
 				t.Errorf("Swap from %q: %v", stale, err)
@@ -237,7 +230,7 @@ func TestSwapLosesNoUpdate(t *testing.T) {
 				return nil
 			})
 		}
-		check(t, group.Wait())
+		testenv.Check(t, group.Wait())
 		if got := get(t, s, "count", 0, objstore.ToEnd); got != strconv.Itoa(writers*each) {
 			t.Errorf("count = %s, want %d", got, writers*each)
 		}
@@ -259,7 +252,7 @@ func TestLocalFoldersComeAndGoWithTheirFiles(t *testing.T) {
 			return nil
 		})
 	}
-	check(t, group.Wait())
+	testenv.Check(t, group.Wait())
 	if entries, err := os.ReadDir(root); len(entries) != 0 || err != nil {
 		t.Errorf("the root holds %v, %v", entries, err)
 	}

@@ -1,4 +1,4 @@
-// Package testenv gives tests the real programs that Weir works with.
+// Package testenv gives tests the real programs that Weir works with, and the checks that all of them make.
 //
 // What it starts or builds is shared by the tests of one test binary, and is gone when that
 // binary ends, however it ends. A missing program fails the test; nothing is skipped.
@@ -7,6 +7,7 @@ package testenv
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path"
@@ -74,4 +75,11 @@ func untilExit(cmd *exec.Cmd) error {
 	}
 	lifelines.Store(cmd, stdin)
 	return cmd.Start()
+}
+
+// endHelpers ends the input of all commands that [untilExit] has started.
+func endHelpers() {
+	for _, stdin := range lifelines.Range {
+		_ = stdin.(io.Closer).Close() // the end of this process does the same
+	}
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 var write = flag.Bool("write", false, "write the fixtures of the current format, if it has none")
@@ -44,7 +45,7 @@ func TestTheCurrentFormatHasFixtures(t *testing.T) {
 		made := t.TempDir()
 		writeGoJob(t, filepath.Join(made, "go"))
 		writePipeline(t, filepath.Join(made, "pipeline"))
-		check(t, os.CopyFS(dir, os.DirFS(made)))
+		testenv.Check(t, os.CopyFS(dir, os.DirFS(made)))
 	}
 }
 
@@ -59,7 +60,7 @@ func eachFormat(t *testing.T, test func(t *testing.T, dir string)) {
 func scratchCopy(t *testing.T, fixture string) string {
 	t.Helper()
 	dir := t.TempDir()
-	check(t, os.CopyFS(dir, os.DirFS(fixture)))
+	testenv.Check(t, os.CopyFS(dir, os.DirFS(fixture)))
 	return dir
 }
 
@@ -72,8 +73,8 @@ func bounded(t *testing.T) (context.Context, context.CancelFunc) {
 // latest opens a local job's folder or savepoint, and reads its newest manifest.
 func latest(t *testing.T, path string) (*checkpoint.Folder, *checkpoint.Manifest) {
 	t.Helper()
-	folder := must(checkpoint.OpenFolder(path, objstore.Config{}))(t)
-	return folder, must(folder.Latest(t.Context()))(t)
+	folder := testenv.Must(checkpoint.OpenFolder(path, objstore.Config{}))(t)
+	return folder, testenv.Must(folder.Latest(t.Context()))(t)
 }
 
 // wantLines compares two lists whose order does not matter.
@@ -95,20 +96,5 @@ func wantLines(t *testing.T, got, want []string) {
 	if slices.Sort(faults); faults != nil {
 		t.Errorf("got %d lines, want %d; %d are extra (+) or missing (-):\n%s",
 			len(got), len(want), len(faults), strings.Join(faults[:min(len(faults), 40)], "\n"))
-	}
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func must[T any](v T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return v
 	}
 }

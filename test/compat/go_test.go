@@ -11,6 +11,7 @@ import (
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -32,8 +33,8 @@ func TestAGoJobResumesFromEveryFormat(t *testing.T) {
 				}
 				job := &goJob{upTo: goEvents}
 				ctx, _ := bounded(t)
-				check(t, stream.Run(ctx, job.define, options...))
-				before := strings.Lines(string(must(os.ReadFile(filepath.Join(dir, "output.txt")))(t)))
+				testenv.Check(t, stream.Run(ctx, job.define, options...))
+				before := strings.Lines(string(testenv.Must(os.ReadFile(filepath.Join(dir, "output.txt")))(t)))
 				wantLines(t, slices.AppendSeq(job.said(""), before), goOutput(tc.workers))
 			})
 		}
@@ -49,15 +50,15 @@ func writeGoJob(t *testing.T, dir string) {
 	for _, job.upTo = range []int{goCut / 2, goCut} {
 		ctx, stop := bounded(t)
 		job.stop = stop
-		check(t, stream.Run(ctx, job.define, stream.Parallelism(2), stream.MaxParallelism(goGroups), stream.Storage(storage), stream.CheckpointInterval(time.Hour)))
+		testenv.Check(t, stream.Run(ctx, job.define, stream.Parallelism(2), stream.MaxParallelism(goGroups), stream.Storage(storage), stream.CheckpointInterval(time.Hour)))
 	}
 	if len(job.said("clock")) > 0 {
 		t.Fatal("the processing-time timers fired before they were stored; try again on a less busy machine")
 	}
-	check(t, os.WriteFile(filepath.Join(dir, "output.txt"), []byte(strings.Join(slices.Sorted(slices.Values(job.lines)), "")), 0o644))
+	testenv.Check(t, os.WriteFile(filepath.Join(dir, "output.txt"), []byte(strings.Join(slices.Sorted(slices.Values(job.lines)), "")), 0o644))
 	folder, manifest := latest(t, checkpoint.JobURL(storage, "default", "job"))
-	savepoint := must(checkpoint.OpenFolder(filepath.Join(dir, "savepoint"), objstore.Config{}))(t)
-	check(t, folder.Savepoint(t.Context(), manifest, savepoint, "fixture", nil))
+	savepoint := testenv.Must(checkpoint.OpenFolder(filepath.Join(dir, "savepoint"), objstore.Config{}))(t)
+	testenv.Check(t, folder.Savepoint(t.Context(), manifest, savepoint, "fixture", nil))
 }
 
 const minute = time.Minute

@@ -33,18 +33,18 @@ func TestAPipelineResumesFromEveryFormat(t *testing.T) {
 			workers int
 		}{{false, 3}, {true, 1}} {
 			t.Run(fmt.Sprintf("%+v", tc), func(t *testing.T) {
-				job := must(pipeline.Load(manifestPath))(t)
+				job := testenv.Must(pipeline.Load(manifestPath))(t)
 				for i := range job.Spec.Pipeline.Sources {
 					job.Spec.Pipeline.Sources[i].RateLimit = nil
 				}
-				run := worker.Local{Job: must(jobspec.Config(job))(t), Graph: must(pipeline.Compile(job.Spec.Pipeline, pipeline.Env{}))(t)}
+				run := worker.Local{Job: testenv.Must(jobspec.Config(job))(t), Graph: testenv.Must(pipeline.Compile(job.Spec.Pipeline, pipeline.Env{}))(t)}
 				if tc.heap {
 					run.Job.State.Backend = jobconfig.Heap
 				}
 				t.Chdir(scratchCopy(t, filepath.Join(fixture, "pipeline")))
 				backdate(t, "in")
 				ctx, _ := bounded(t)
-				check(t, launch.Run(ctx, run, launch.Flags{Parallelism: tc.workers, Storage: "storage", Quiet: true}))
+				testenv.Check(t, launch.Run(ctx, run, launch.Flags{Parallelism: tc.workers, Storage: "storage", Quiet: true}))
 				wantLines(t, committed(t), pipelineOutput(t))
 			})
 		}
@@ -53,8 +53,8 @@ func TestAPipelineResumesFromEveryFormat(t *testing.T) {
 
 // backdate gives the inputs the modification time that their stored positions know, which Git does not keep.
 func backdate(t *testing.T, dir string) {
-	for _, entry := range must(os.ReadDir(dir))(t) {
-		check(t, os.Chtimes(filepath.Join(dir, entry.Name()), start, start))
+	for _, entry := range testenv.Must(os.ReadDir(dir))(t) {
+		testenv.Check(t, os.Chtimes(filepath.Join(dir, entry.Name()), start, start))
 	}
 }
 
@@ -62,11 +62,11 @@ type object = map[string]any
 
 // committed returns what the sinks have published, with each record's fields in order of name.
 func committed(t *testing.T) (lines []string) {
-	for _, path := range must(filepath.Glob("out/*/part-*.jsonl"))(t) {
-		for line := range strings.Lines(string(must(os.ReadFile(path))(t))) {
+	for _, path := range testenv.Must(filepath.Glob("out/*/part-*.jsonl"))(t) {
+		for line := range strings.Lines(string(testenv.Must(os.ReadFile(path))(t))) {
 			var record object
-			check(t, json.Unmarshal([]byte(line), &record))
-			lines = append(lines, string(must(json.Marshal(record))(t)))
+			testenv.Check(t, json.Unmarshal([]byte(line), &record))
+			lines = append(lines, string(testenv.Must(json.Marshal(record))(t)))
 		}
 	}
 	return lines
@@ -90,7 +90,7 @@ func sourceEvents(source int) (events []event) {
 
 // pipelineOutput is all that the two sinks must hold in the end.
 func pipelineOutput(t *testing.T) (want []string) {
-	add := func(record object) { want = append(want, string(must(json.Marshal(record))(t))) }
+	add := func(record object) { want = append(want, string(testenv.Must(json.Marshal(record))(t))) }
 	windowed := func(p pane, record object) {
 		record["user"], record["window_start"], record["window_end"] = p.user, p.start, p.end
 		add(record)

@@ -24,16 +24,16 @@ func writePipeline(t *testing.T, dir string) {
 	writeInputs(t, filepath.Join(dir, "in"))
 	bucket := testenv.MinIO(t)
 	manifest := filepath.Join(t.TempDir(), "job.yaml")
-	text := strings.ReplaceAll(string(must(os.ReadFile(manifestPath))(t)), "path: out/", "path: "+bucket.URL+"/")
-	check(t, os.WriteFile(manifest, []byte(text), 0o644))
+	text := strings.ReplaceAll(string(testenv.Must(os.ReadFile(manifestPath))(t)), "path: out/", "path: "+bucket.URL+"/")
+	testenv.Check(t, os.WriteFile(manifest, []byte(text), 0o644))
 
 	weir := testenv.Build(t, "github.com/weirstream/weir/cmd/weir")
 	ctx, kill := bounded(t)
 	run := exec.CommandContext(ctx, weir, "run", manifest, "--quiet", "--parallelism", "2", "--storage", "storage", "--checkpoint-interval", "2s")
 	run.Dir, run.Stderr, run.Env = dir, os.Stderr, slices.Concat(os.Environ(), bucket.Env(), []string{"TMPDIR=" + t.TempDir()})
-	check(t, run.Start())
+	testenv.Check(t, run.Start())
 	jobFolder := checkpoint.JobURL(filepath.Join(dir, "storage"), "default", "job")
-	for folder := must(checkpoint.OpenFolder(jobFolder, objstore.Config{}))(t); ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
+	for folder := testenv.Must(checkpoint.OpenFolder(jobFolder, objstore.Config{}))(t); ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
 		if m, err := folder.Latest(ctx); err == nil && m != nil && m.ID >= 2 {
 			kill()
 		}
@@ -49,11 +49,11 @@ func writePipeline(t *testing.T, dir string) {
 	if len(m.Step("records").Sink.Ready) == 0 || len(m.Step("results").Sink.Open) == 0 {
 		t.Fatal("the checkpoint lacks a kind of token; try again on a less busy machine")
 	}
-	remote := must(objstore.Open(bucket.URL, bucket.Config))(t)
-	local := must(objstore.Open(filepath.Join(dir, "out"), objstore.Config{}))(t)
+	remote := testenv.Must(objstore.Open(bucket.URL, bucket.Config))(t)
+	local := testenv.Must(objstore.Open(filepath.Join(dir, "out"), objstore.Config{}))(t)
 	for file, err := range remote.List(t.Context(), "") {
-		check(t, err)
-		check(t, local.Copy(t.Context(), file.Name, remote, file.Name))
+		testenv.Check(t, err)
+		testenv.Check(t, local.Copy(t.Context(), file.Name, remote, file.Name))
 	}
 }
 
@@ -68,7 +68,7 @@ func writeInputs(t *testing.T, dir string) {
 	var packed bytes.Buffer
 	packer := gzip.NewWriter(&packed)
 	_, err := packer.Write(lines(1, asJSON))
-	check(t, errors.Join(err, packer.Close(), os.MkdirAll(dir, 0o755)))
+	testenv.Check(t, errors.Join(err, packer.Close(), os.MkdirAll(dir, 0o755)))
 	var people []byte
 	for user := range users {
 		people = fmt.Appendf(people, `{"user":%d,"name":"name-%[1]d"}`+"\n", user)
@@ -77,7 +77,7 @@ func writeInputs(t *testing.T, dir string) {
 		"plain.jsonl": lines(0, asJSON), "packed.jsonl.gz": packed.Bytes(), "people.jsonl": people,
 		"table.csv": append([]byte("id,user,num,t\n"), lines(2, "%d,%d,%d,%d")...),
 	} {
-		check(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
+		testenv.Check(t, os.WriteFile(filepath.Join(dir, name), data, 0o644))
 	}
 	backdate(t, dir)
 }

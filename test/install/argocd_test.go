@@ -12,17 +12,18 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 // argoSettings returns Argo CD's ConfigMap with the component applied.
 func argoSettings(t *testing.T) map[string]string {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, os.CopyFS(filepath.Join(dir, "weir"), os.DirFS(root+"/config/argocd")))
-	must(t, os.WriteFile(filepath.Join(dir, "cm.yaml"), []byte("{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {url: kept}}"), 0o600))
-	must(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("{resources: [cm.yaml], components: [weir]}"), 0o600))
+	testenv.Check(t, os.CopyFS(filepath.Join(dir, "weir"), os.DirFS(root+"/config/argocd")))
+	testenv.Check(t, os.WriteFile(filepath.Join(dir, "cm.yaml"), []byte("{apiVersion: v1, kind: ConfigMap, metadata: {name: argocd-cm}, data: {url: kept}}"), 0o600))
+	testenv.Check(t, os.WriteFile(filepath.Join(dir, "kustomization.yaml"), []byte("{resources: [cm.yaml], components: [weir]}"), 0o600))
 	var settings corev1.ConfigMap
-	must(t, yaml.Unmarshal([]byte(run(t, "kubectl", "kustomize", dir)), &settings))
+	testenv.Check(t, yaml.Unmarshal([]byte(run(t, "kubectl", "kustomize", dir)), &settings))
 	if settings.Name != "argocd-cm" || settings.Data["url"] != "kept" {
 		t.Fatalf("the component damaged Argo CD's settings: %+v", settings)
 	}
@@ -54,12 +55,12 @@ func toLua(vm *lua.LState, v any) lua.LValue {
 func health(t *testing.T, script string, resource any) string {
 	t.Helper()
 	fields, err := runtime.DefaultUnstructuredConverter.ToUnstructured(resource)
-	must(t, err)
+	testenv.Check(t, err)
 	vm := lua.NewState(lua.Options{SkipOpenLibs: true})
 	defer vm.Close()
 	lua.OpenBase(vm)
 	vm.SetGlobal("obj", toLua(vm, fields))
-	must(t, vm.DoString(script))
+	testenv.Check(t, vm.DoString(script))
 	result := vm.Get(-1)
 	return vm.GetField(result, "status").String() + ": " + vm.GetField(result, "message").String()
 }

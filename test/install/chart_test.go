@@ -26,7 +26,7 @@ func objects(t *testing.T, manifests string) map[string]map[string]any {
 	all := map[string]map[string]any{}
 	for document := range strings.SplitSeq(manifests, "\n---\n") {
 		var u unstructured.Unstructured
-		must(t, yaml.Unmarshal([]byte(document), &u.Object))
+		testenv.Check(t, yaml.Unmarshal([]byte(document), &u.Object))
 		if u.Object != nil {
 			all[u.GetKind()+"/"+u.GetNamespace()+"/"+u.GetName()] = u.Object
 		}
@@ -85,10 +85,10 @@ func startCluster(t *testing.T) {
 	env.ControlPlane.Etcd = &envtest.Etcd{Path: testenv.Binary(t, "etcd")}
 	env.ControlPlaneStartTimeout, env.ControlPlaneStopTimeout = patience, patience
 	_, err := env.Start()
-	must(t, err)
-	t.Cleanup(func() { must(t, env.Stop()) })
+	testenv.Check(t, err)
+	t.Cleanup(func() { testenv.Check(t, env.Stop()) })
 	home := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(home, "kubeconfig"), env.KubeConfig, 0o600))
+	testenv.Check(t, os.WriteFile(filepath.Join(home, "kubeconfig"), env.KubeConfig, 0o600))
 	t.Setenv("KUBECONFIG", filepath.Join(home, "kubeconfig"))
 	t.Setenv("KUBECACHEDIR", home)
 }
@@ -96,7 +96,7 @@ func startCluster(t *testing.T) {
 func applyJob(t *testing.T, namespace string) {
 	t.Helper()
 	job := filepath.Join(t.TempDir(), "job.yaml")
-	must(t, os.WriteFile(job, []byte("{apiVersion: weirstream.io/v1alpha1, kind: StreamJob, metadata: {name: orders}, spec: {image: orders}}"), 0o600))
+	testenv.Check(t, os.WriteFile(job, []byte("{apiVersion: weirstream.io/v1alpha1, kind: StreamJob, metadata: {name: orders}, spec: {image: orders}}"), 0o600))
 	run(t, "kubectl", "wait", "--for=condition=Established", "crd", "--all", "--timeout", patience.String())
 	run(t, "kubectl", "apply", "-n", namespace, "-f", job)
 }

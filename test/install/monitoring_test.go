@@ -11,6 +11,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"sigs.k8s.io/yaml"
+
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 func TestAlerts(t *testing.T) {
@@ -43,9 +45,9 @@ func TestDashboardQueriesParse(t *testing.T) {
 		rule["record"] += strconv.Itoa(i)
 	}
 	text, err := yaml.Marshal(map[string]any{"groups": []any{map[string]any{"name": "dashboard", "rules": rules}}})
-	must(t, err)
+	testenv.Check(t, err)
 	file := filepath.Join(t.TempDir(), "rules.yaml")
-	must(t, os.WriteFile(file, text, 0o600))
+	testenv.Check(t, os.WriteFile(file, text, 0o600))
 	run(t, "promtool", "check", "rules", file)
 }
 
@@ -76,7 +78,7 @@ func TestNamedMetricsExist(t *testing.T) {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	families, err := registry.Gather()
-	must(t, err)
+	testenv.Check(t, err)
 	for _, family := range families {
 		known[family.GetName()] = true
 	}

@@ -21,13 +21,6 @@ const root = "../.."
 // patience is how long a loaded machine may take.
 const patience = 2 * time.Minute
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // try runs a program, and returns its output, or its complaint if it failed.
 func try(t *testing.T, program string, args ...string) (string, error) {
 	t.Helper()
@@ -53,13 +46,13 @@ func run(t *testing.T, program string, args ...string) string {
 func read(t *testing.T, path string) string {
 	t.Helper()
 	text, err := os.ReadFile(filepath.Join(root, path))
-	must(t, err)
+	testenv.Check(t, err)
 	return string(text)
 }
 
 // parse reads a YAML or JSON file.
 func parse[T any](t *testing.T, path string) (v T) {
 	t.Helper()
-	must(t, yaml.Unmarshal([]byte(read(t, path)), &v))
+	testenv.Check(t, yaml.Unmarshal([]byte(read(t, path)), &v))
 	return v
 }

@@ -26,7 +26,7 @@ type reader struct {
 func newReader(t *testing.T, p page, weir string) *reader {
 	r := &reader{page: p, weir: weir, dir: t.TempDir(), job: plainJob}
 	for _, folder := range []string{"config", "charts"} {
-		check(t, os.CopyFS(filepath.Join(r.dir, folder), os.DirFS(filepath.Join(root, folder))))
+		testenv.Check(t, os.CopyFS(filepath.Join(r.dir, folder), os.DirFS(filepath.Join(root, folder))))
 	}
 	return r
 }
@@ -65,7 +65,7 @@ var input = regexp.MustCompile(`^((\$|weir|kubectl|helm|make|go) [a-z-]|apiVersi
 func checkDisplay(t *testing.T, b block, printed *string) {
 	if b.language == "json" && !strings.Contains(b.text, "…") {
 		for values := json.NewDecoder(strings.NewReader(b.text)); values.More(); {
-			check(t, values.Decode(new(json.RawMessage)))
+			testenv.Check(t, values.Decode(new(json.RawMessage)))
 		}
 	}
 	for line := range strings.Lines(b.text) {
@@ -84,8 +84,8 @@ func startServers(t *testing.T) {
 	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience}
 	env.ControlPlane.GetAPIServer().Path = testenv.Binary(t, "kube-apiserver")
 	env.ControlPlane.Etcd = &envtest.Etcd{Path: testenv.Binary(t, "etcd")}
-	must(env.Start())(t)
-	t.Cleanup(func() { check(t, env.Stop()) })
+	testenv.Must(env.Start())(t)
+	t.Cleanup(func() { testenv.Check(t, env.Stop()) })
 	home := t.TempDir()
 	t.Setenv("KUBECONFIG", write(t, filepath.Join(home, "kubeconfig"), string(env.KubeConfig)))
 	t.Setenv("KUBECACHEDIR", home)

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 // TestGoBlocksCompile builds each block as a package that exists only in an overlay.
@@ -37,6 +39,6 @@ func TestGoBlocksCompile(t *testing.T) {
 	if len(packages) == 0 {
 		t.Fatal("the manual has no block of Go")
 	}
-	path := write(t, filepath.Join(scratch, "overlay.json"), string(must(json.Marshal(object{"Replace": overlay}))(t)))
+	path := write(t, filepath.Join(scratch, "overlay.json"), string(testenv.Must(json.Marshal(object{"Replace": overlay}))(t)))
 	output(t, command(t, ".", append([]string{"go", "build", "-overlay", path}, packages...)...))
 }

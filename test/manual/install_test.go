@@ -22,8 +22,8 @@ func clone(t *testing.T) string {
 func TestTheArchiveRunsTheReadmesJob(t *testing.T) {
 	checkout, bin := clone(t), t.TempDir()
 	output(t, command(t, checkout, "make", "dist"))
-	output(t, command(t, bin, "tar", "-xzf", must(filepath.Glob(checkout + "/dist/*.tar.gz"))(t)[0]))
-	check(t, os.RemoveAll(checkout))
+	output(t, command(t, bin, "tar", "-xzf", testenv.Must(filepath.Glob(checkout + "/dist/*.tar.gz"))(t)[0]))
+	testenv.Check(t, os.RemoveAll(checkout))
 	runReadmesJob(t, filepath.Join(bin, "weir"))
 }
 
@@ -39,7 +39,7 @@ func TestGoInstallRunsTheReadmesJob(t *testing.T) {
 	install.Env = append(os.Environ(), "GOBIN="+bin, "GOMODCACHE="+t.TempDir(), "GOPROXY=file://"+downloads, "GONOPROXY="+module, "GOSUMDB=off",
 		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+checkout+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)
 	output(t, install)
-	check(t, os.RemoveAll(checkout))
+	testenv.Check(t, os.RemoveAll(checkout))
 	runReadmesJob(t, filepath.Join(bin, "weir"))
 }
 

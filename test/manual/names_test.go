@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 // found returns the first group of each match.
@@ -42,7 +44,7 @@ func TestRelativeLinksLeadSomewhere(t *testing.T) {
 func TestCitedTestsExist(t *testing.T) {
 	const name = `((?:Test|Benchmark|Fuzz)[A-Z]\w*)`
 	var declared []string
-	check(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
+	testenv.Check(t, filepath.WalkDir(root, func(path string, _ fs.DirEntry, err error) error {
 		if strings.HasSuffix(path, "_test.go") {
 			declared = append(declared, found(`(?m)^func `+name, read(t, path))...)
 		}
@@ -74,7 +76,7 @@ func TestCitedMakeTargetsExist(t *testing.T) {
 
 func checkTargets(t *testing.T, at string, args []string) {
 	rules := read(t, root+"/Makefile")
-	for _, path := range must(filepath.Glob(root + "/hack/*.mk"))(t) {
+	for _, path := range testenv.Must(filepath.Glob(root + "/hack/*.mk"))(t) {
 		rules += read(t, path)
 	}
 	for _, arg := range args {

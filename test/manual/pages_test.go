@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 const (
@@ -36,7 +38,7 @@ type block struct {
 
 func pages(t *testing.T) (all []page) {
 	all = append(all, readPage(t, "README.md"))
-	for _, path := range must(filepath.Glob(root + "/docs/*.md"))(t) {
+	for _, path := range testenv.Must(filepath.Glob(root + "/docs/*.md"))(t) {
 		all = append(all, readPage(t, "docs/"+filepath.Base(path)))
 	}
 	return all
@@ -68,12 +70,12 @@ func readPage(t *testing.T, name string) page {
 
 func read(t *testing.T, path string) string {
 	t.Helper()
-	return string(must(os.ReadFile(path))(t))
+	return string(testenv.Must(os.ReadFile(path))(t))
 }
 
 func write(t *testing.T, path, text string) string {
 	t.Helper()
-	check(t, os.WriteFile(path, []byte(text), 0o600))
+	testenv.Check(t, os.WriteFile(path, []byte(text), 0o600))
 	return path
 }
 
@@ -95,19 +97,4 @@ func output(t *testing.T, cmd *exec.Cmd) string {
 		t.Fatalf("%s: %v\n%s", cmd, err, &stderr)
 	}
 	return string(out)
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func must[T any](v T, err error) func(*testing.T) T {
-	return func(t *testing.T) T {
-		t.Helper()
-		check(t, err)
-		return v
-	}
 }

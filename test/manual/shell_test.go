@@ -67,7 +67,7 @@ func (r *reader) shell(t *testing.T, b block) {
 		case program == "go":
 			for _, arg := range args {
 				if strings.HasPrefix(arg, "./") {
-					must(os.Stat(filepath.Join(root, strings.TrimSuffix(arg, "..."))))(t)
+					testenv.Must(os.Stat(filepath.Join(root, strings.TrimSuffix(arg, "..."))))(t)
 				}
 			}
 		case !slices.Contains(foreign, program):

@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"sigs.k8s.io/yaml"
+
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 type object = map[string]any
@@ -24,7 +26,7 @@ spec:
 
 func parse(t *testing.T, text string) (fields object) {
 	t.Helper()
-	check(t, yaml.UnmarshalStrict([]byte(text), &fields))
+	testenv.Check(t, yaml.UnmarshalStrict([]byte(text), &fields))
 	return fields
 }
 
@@ -77,7 +79,7 @@ func (r *reader) complete(t *testing.T, fragment object) string {
 			t.Fatalf("there is no rule for a fragment with the field %q", field)
 		}
 	}
-	return string(must(yaml.Marshal(job))(t))
+	return string(testenv.Must(yaml.Marshal(job))(t))
 }
 
 func (r *reader) checkManifest(t *testing.T, text string) {

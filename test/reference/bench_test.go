@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 // BenchmarkHourly runs the hourly job as a whole process, from its start to its exit,
@@ -53,7 +54,7 @@ func peakBytes(process *os.ProcessState) int64 {
 
 // repeatEdits goes line by line, because a child's peak memory starts from its parent's.
 func repeatEdits(b *testing.B, dir string, days int) string {
-	f := must(os.Create(filepath.Join(dir, "edits.jsonl")))(b)
+	f := testenv.Must(os.Create(filepath.Join(dir, "edits.jsonl")))(b)
 	out := bufio.NewWriter(f)
 	for day := range days {
 		date := time.Date(2015, 9, 12+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)

@@ -26,31 +26,21 @@ const (
 	editCount = 39_244
 )
 
-func must[T any](v T, err error) func(testing.TB) T {
-	return func(t testing.TB) T {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-		return v
-	}
-}
-
 func data(t testing.TB, name string) string {
 	t.Helper()
 	shared := os.Getenv("WEIR_SHARED")
 	if shared == "" {
 		t.Fatal("set WEIR_SHARED to the folder that holds the reference data")
 	}
-	return must(filepath.Abs(filepath.Join(shared, "data", name)))(t)
+	return testenv.Must(filepath.Abs(filepath.Join(shared, "data", name)))(t)
 }
 
 func open(t testing.TB, path string) io.Reader {
 	t.Helper()
-	f := must(os.Open(path))(t)
+	f := testenv.Must(os.Open(path))(t)
 	t.Cleanup(func() { f.Close() })
 	if strings.HasSuffix(path, ".gz") {
-		return must(gzip.NewReader(f))(t)
+		return testenv.Must(gzip.NewReader(f))(t)
 	}
 	return f
 }
@@ -58,12 +48,12 @@ func open(t testing.TB, path string) io.Reader {
 // manifest writes a reference job, with its input found and edit applied, into dir.
 func manifest(t testing.TB, dir, name string, edit func(*v1alpha1.PipelineSource, *v1alpha1.PipelineSink)) string {
 	t.Helper()
-	job := must(pipeline.Load(data(t, "jobs/"+name+".yaml")))(t)
+	job := testenv.Must(pipeline.Load(data(t, "jobs/"+name+".yaml")))(t)
 	source := &job.Spec.Pipeline.Sources[0]
 	source.File.Path = data(t, filepath.Base(source.File.Path))
 	edit(source, &job.Spec.Pipeline.Sinks[0])
 	path := filepath.Join(dir, "job.yaml")
-	if err := os.WriteFile(path, must(yaml.Marshal(job))(t), 0o600); err != nil {
+	if err := os.WriteFile(path, testenv.Must(yaml.Marshal(job))(t), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return path
@@ -111,10 +101,10 @@ func parse(t testing.TB, text string) map[string][][]float64 {
 		var floats []float64
 		for _, name := range approximate {
 			if number, ok := fields[name].(json.Number); ok {
-				floats, fields[name] = append(floats, must(number.Float64())(t)), "approximate"
+				floats, fields[name] = append(floats, testenv.Must(number.Float64())(t)), "approximate"
 			}
 		}
-		key := string(must(json.Marshal(fields))(t))
+		key := string(testenv.Must(json.Marshal(fields))(t))
 		rows[key] = append(rows[key], floats)
 	}
 	return rows
@@ -123,11 +113,11 @@ func parse(t testing.TB, text string) map[string][][]float64 {
 // compare fails unless output holds exactly the job's expected rows, in any order.
 func compare(t testing.TB, name, output string) {
 	t.Helper()
-	files := must(filepath.Glob(data(t, "expected/"+name+".jsonl*")))(t)
+	files := testenv.Must(filepath.Glob(data(t, "expected/"+name+".jsonl*")))(t)
 	if len(files) != 1 {
 		t.Fatalf("found %v as the expected rows of %s", files, name)
 	}
-	got, want := parse(t, output), parse(t, string(must(io.ReadAll(open(t, files[0])))(t)))
+	got, want := parse(t, output), parse(t, string(testenv.Must(io.ReadAll(open(t, files[0])))(t)))
 	for key, wanted := range want {
 		if len(got[key]) != len(wanted) {
 			t.Fatalf("%s appears %d times, want %d", key, len(got[key]), len(wanted))

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 // records has the number of records that each job reads.
@@ -26,7 +27,7 @@ func TestResults(t *testing.T) {
 	if err := os.Symlink(filepath.Dir(data(t, "")), filepath.Join(root, "shared")); err != nil {
 		t.Fatal(err)
 	}
-	dir := must(os.MkdirTemp(root, "checkout"))(t)
+	dir := testenv.Must(os.MkdirTemp(root, "checkout"))(t)
 	for name := range records {
 		parallelisms := []string{"1", "5"}
 		if name == "hourly" {
@@ -82,8 +83,8 @@ func TestResultsAcrossKillsAndRescales(t *testing.T) {
 // parts returns the content of each committed file.
 func parts(t *testing.T, dir string) map[string]string {
 	contents := map[string]string{}
-	for _, path := range must(filepath.Glob(filepath.Join(dir, "out", "part-*.jsonl")))(t) {
-		contents[path] = string(must(os.ReadFile(path))(t))
+	for _, path := range testenv.Must(filepath.Glob(filepath.Join(dir, "out", "part-*.jsonl")))(t) {
+		contents[path] = string(testenv.Must(os.ReadFile(path))(t))
 	}
 	return contents
 }
@@ -127,5 +128,5 @@ func recordsRead(t testing.TB, summary string) int64 {
 	if match == nil {
 		t.Fatalf("there is no summary in:\n%s", summary)
 	}
-	return must(strconv.ParseInt(strings.ReplaceAll(match[1], ",", ""), 10, 64))(t)
+	return testenv.Must(strconv.ParseInt(strings.ReplaceAll(match[1], ",", ""), 10, 64))(t)
 }

@@ -1,0 +1,9 @@
+package compat_test
+
+import (
+	"testing"
+
+	"github.com/weirstream/weir/internal/testenv"
+)
+
+func TestMain(m *testing.M) { testenv.RunWithoutLeaks(m) }
