@@ -1,32 +1,47 @@
 package pipeline
 
 import (
+	"fmt"
 	"log"
 	"strings"
 	"testing"
 
+	"github.com/twmb/franz-go/pkg/kfake"
+	"github.com/twmb/franz-go/pkg/kgo"
+
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 )
 
 func TestAMisspeltFieldIsLoggedOnce(t *testing.T) {
 	defer log.SetOutput(log.Writer())
-	for name, content := range map[string]string{
-		"in.jsonl": strings.Repeat(`{"amount":1,"price":2,"prices":3}`+"\n", 3),
-		"in.csv":   "amount,Price,prices\n1,2,3\n1,2,3\n",
+	t.Chdir(t.TempDir())
+	const record = `{"amount":1,"price":2,"prices":3}`
+	writeFile(t, "in.jsonl", strings.Repeat(record+"\n", 3))
+	writeFile(t, "in.csv", "amount,Price,prices\n1,2,3\n1,2,3\n")
+	cluster := testenv.Must(kfake.NewCluster(kfake.NumBrokers(1), kfake.SeedTopics(1, "in")))(t)
+	defer cluster.Close()
+	client := testenv.Must(kgo.NewClient(kgo.SeedBrokers(cluster.ListenAddrs()...), kgo.DefaultProduceTopic("in")))(t)
+	defer client.Close()
+	message := strings.Replace(record, `"price":2,`, "", 1) // which comes from the metadata
+	testenv.Check(t, client.ProduceSync(t.Context(), kgo.StringRecord(message), kgo.StringRecord(message)).FirstErr())
+
+	for _, source := range []string{
+		"file: {path: in.jsonl}",
+		"file: {path: in.csv}",
+		`generator: {count: 3, fields: {amount: "1", price: "2", prices: "3"}}`,
+		fmt.Sprintf("kafka: {brokers: [%q], topics: [in], stopAt: Latest, metadata: {price: offset}}", cluster.ListenAddrs()[0]),
 	} {
-		t.Chdir(t.TempDir())
-		writeFile(t, name, content)
 		var logged strings.Builder
 		log.SetOutput(&logged)
 		spec := specOf(t, `
-sources: [{name: in, file: {path: `+name+`}}]
+sources: [{name: in, `+source+`}]
 steps: [{name: big, filter: amuont > price and coupon == nil}]
 sinks: [{name: out, file: {path: out}}]`)
-		if err := stream.Run(t.Context(), define(t, spec)); err != nil {
-			t.Fatal(err)
-		}
+		testenv.Check(t, Validate(spec))
+		testenv.Check(t, stream.Run(t.Context(), define(t, spec)))
 		if got := logged.String(); strings.Count(got, "misspelt") != 1 || !strings.Contains(got, "field=amuont similar=amount") {
-			t.Errorf("%s: logged %q", name, got)
+			t.Errorf("%s: logged %q", source, got)
 		}
 	}
 }

@@ -30,7 +30,7 @@ func (d *decoding) cells(cells file.Row, origin connectors.Origin) (_ row.Row, e
 	c := &dec.csv
 	if !slices.Equal(c.header, cells.Header) {
 		*c = newCSVColumns(cells.Header, d.fields)
-		d.spellingChecked.Do(func() { d.warnOfSlips(c.names, origin) })
+		d.spellingChecked.Do(func() { d.warnOfSlips(c.names, origin.String()) })
 	}
 	if c.problem != nil {
 		return row.Row{}, c.problem

@@ -55,6 +55,9 @@ func generatorSource(at check.Place, spec *v1alpha1.GeneratorSource, d *decoding
 		at.Report(err)
 	}
 	return generator.Source(func(index int64) row.Row {
+		g.spellingChecked.Do(func() {
+			g.warnOfSlips(append([]string{"index", "time"}, g.names...), fmt.Sprint("generated record ", index))
+		})
 		r, err := g.record(index)
 		if err != nil {
 			panic(err) // This is how a generator fails its step.

@@ -137,6 +137,7 @@ func (m *messageDecoding) decode(message kafka.Record, origin connectors.Origin)
 func (m *messageDecoding) fieldsOf(message kafka.Record, origin connectors.Origin) (row.Row, error) {
 	dec := m.decoders.Get().(*decoder)
 	defer m.decoders.Put(dec)
+	m.checkSpelling(message.Value, origin, m.names...)
 	r, err := dec.Decode(message.Value, origin)
 	if err != nil || len(m.names) == 0 {
 		return r, err
