@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -89,7 +90,7 @@ func commit(ctx context.Context, client *kgo.Client, t token) (outcome, error) {
 	}
 	described, err := kadm.NewClient(client).DescribeTransactions(ctx, t.ID)
 	now, found := described[t.ID]
-	switch err = firstError(err, now.Err); {
+	switch err = cmp.Or(err, now.Err); {
 	case errors.Is(err, kerr.TransactionalIDNotFound), err == nil && !found:
 		return forgotten, nil
 	case err != nil, wasReused(t, now):

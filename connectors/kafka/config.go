@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -122,7 +123,7 @@ func (c SourceConfig) validate() error {
 	for _, topic := range c.Topics {
 		checks = append(checks, validateTopic(topic))
 	}
-	return firstError(checks...)
+	return cmp.Or(checks...)
 }
 
 func (c SinkConfig) validate() error {
@@ -134,7 +135,7 @@ func (c SinkConfig) validate() error {
 	case c.TransactionTimeout != 0 && (c.TransactionTimeout < time.Second || c.TransactionTimeout > maxTransactionTimeout):
 		return fmt.Errorf("transactionTimeout is %v, but must be between a second and 24 days", c.TransactionTimeout)
 	}
-	return firstError(c.connection().validate(), validateTopic(c.Topic))
+	return cmp.Or(c.connection().validate(), validateTopic(c.Topic))
 }
 
 // maxTransactionTimeout fits the protocol's 32 bits of milliseconds.
@@ -145,15 +146,6 @@ var topicName = regexp.MustCompile(`^[a-zA-Z0-9._-]{1,249}$`)
 func validateTopic(topic string) error {
 	if !topicName.MatchString(topic) {
 		return fmt.Errorf("%q is not a topic's name, which holds 1 to 249 letters, digits, '.', '_' or '-'", topic)
-	}
-	return nil
-}
-
-func firstError(errs ...error) error {
-	for _, err := range errs {
-		if err != nil {
-			return err
-		}
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package kafka
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -183,7 +184,7 @@ func (r *reader[T]) emit(fetched *kgo.Record, out *stream.Records[T]) {
 func (r *reader[T]) recover(ctx context.Context, cause error) error {
 	p := &r.position
 	if !errors.Is(cause, kerr.OffsetOutOfRange) {
-		return firstError(r.checkTopic(ctx), r.admin.explain("read "+p.String(), cause))
+		return cmp.Or(r.checkTopic(ctx), r.admin.explain("read "+p.String(), cause))
 	}
 	starts, err := r.resolve(ctx, r.client, Earliest, []partition{p.partition})
 	if err != nil {

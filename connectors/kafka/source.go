@@ -1,6 +1,7 @@
 package kafka
 
 import (
+	"cmp"
 	"context"
 	"encoding/hex"
 	"encoding/json"
@@ -177,7 +178,7 @@ func (s *source[T]) resolve(ctx context.Context, client *kgo.Client, at Position
 			if !found {
 				offset.Err = kerr.UnknownTopicOrPartition
 			}
-			offsets[i], err = offset.Offset, firstError(err, offset.Err)
+			offsets[i], err = offset.Offset, cmp.Or(err, offset.Err)
 		}
 		return err
 	})
@@ -188,7 +189,7 @@ func (s *source[T]) resolve(ctx context.Context, client *kgo.Client, at Position
 		return offsets, nil
 	}
 	committed, err := adm.FetchOffsets(ctx, s.cfg.Group)
-	if err = firstError(err, committed.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+	if err = cmp.Or(err, committed.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
 		return nil, s.admin.explain("read the offsets of group "+s.cfg.Group, err)
 	}
 	for i, p := range partitions {

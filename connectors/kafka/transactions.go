@@ -122,7 +122,7 @@ func (t *transactions) failure() error {
 	}
 	err := t.producer.failure()
 	if err != nil {
-		return firstError(t.checkAges(), err)
+		return cmp.Or(t.checkAges(), err)
 	}
 	return nil
 }
@@ -131,7 +131,7 @@ func (t *transactions) prepare(barrier stream.Barrier) (prepared stream.Prepared
 	if t.producer != nil {
 		err = t.flush(barrier)
 	}
-	if err = firstError(t.checkAges(), err); err != nil || t.producer == nil {
+	if err = cmp.Or(t.checkAges(), err); err != nil || t.producer == nil {
 		return prepared, err
 	}
 	t.current.Checkpoint = barrier.Checkpoint

@@ -49,7 +49,7 @@ func (p *plan) encodeStruct(dst []byte, ptr unsafe.Pointer, depth int) (_ []byte
 	if named {
 		major = majorMap
 	}
-	dst = appendHead(dst, major, uint64(len(p.fields)))
+	dst = AppendHead(dst, major, uint64(len(p.fields)))
 	for i := range p.fields {
 		f := &p.fields[i]
 		if named {
@@ -57,7 +57,7 @@ func (p *plan) encodeStruct(dst []byte, ptr unsafe.Pointer, depth int) (_ []byte
 		}
 		switch at := unsafe.Add(ptr, f.offset); f.plan.kind {
 		case kindInt64: // the commonest kinds skip a call
-			dst = appendInt(dst, *(*int64)(at))
+			dst = AppendInt(dst, *(*int64)(at))
 		case kindString:
 			dst = appendString(dst, *(*string)(at))
 		default:
@@ -71,7 +71,7 @@ func (p *plan) encodeStruct(dst []byte, ptr unsafe.Pointer, depth int) (_ []byte
 
 func (p *plan) encodeElements(dst []byte, ptr unsafe.Pointer, depth int) (_ []byte, err error) {
 	first, n := p.elements(ptr)
-	dst = appendHead(dst, majorArray, uint64(n))
+	dst = AppendHead(dst, majorArray, uint64(n))
 	for i := 0; i < n && err == nil; i++ {
 		dst, err = p.elem.encode(dst, p.elem.index(first, i), depth)
 	}
@@ -100,7 +100,7 @@ func (p *plan) encodeReference(dst []byte, ptr unsafe.Pointer, depth int) ([]byt
 }
 
 func (p *plan) encodeMap(dst []byte, ptr unsafe.Pointer, depth int) (_ []byte, err error) {
-	dst = appendHead(dst, majorMap, uint64(p.at(ptr).Len()))
+	dst = AppendHead(dst, majorMap, uint64(p.at(ptr).Len()))
 	for key, value := range p.entries(ptr) {
 		if dst, err = p.key.encode(dst, key, depth); err != nil {
 			return nil, err
@@ -128,7 +128,7 @@ func (p *plan) encodeOwn(dst []byte, ptr unsafe.Pointer) ([]byte, error) {
 			return nil, err
 		}
 		var head [9]byte
-		return slices.Insert(dst, start, appendHead(head[:0], majorBytes, uint64(len(dst)-start))...), nil
+		return slices.Insert(dst, start, AppendHead(head[:0], majorBytes, uint64(len(dst)-start))...), nil
 	}
 	data, err := v.(encoding.BinaryMarshaler).MarshalBinary()
 	return appendBytes(dst, data), err

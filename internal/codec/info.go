@@ -42,6 +42,6 @@ type Codec[T any] struct {
 type Key[K any] struct {
 	Info   Info
 	Append func(dst []byte, k K) []byte
-	// Decode takes the bytes of exactly one key; [KeyLen] finds where one ends.
+	// Decode takes the bytes of exactly one key; [KeyJSON] finds where one ends.
 	Decode func(src []byte) (K, error)
 }

@@ -16,16 +16,10 @@ import (
 // tagEmbeddedJSON marks bytes that hold JSON text.
 const tagEmbeddedJSON = 262
 
-// CanonicalJSON gives equal JSON values one text: no spaces, members in name order, strings as
+// canonicalJSON gives equal JSON values one text: no spaces, members in name order, strings as
 // encoding/json writes them without HTML escapes, whole numbers within int64 or uint64 as plain
 // digits (so 1.0 is 1), and other numbers as encoding/json writes a float64.
-func CanonicalJSON(text []byte) ([]byte, error) {
-	v, err := parseJSON(text)
-	if err != nil {
-		return nil, err
-	}
-	return marshalJSON(mapLeaves(v, canonicalNumber))
-}
+func canonicalJSON(v any) ([]byte, error) { return marshalJSON(mapLeaves(v, canonicalNumber)) }
 
 func canonicalNumber(v any) any {
 	number, ok := v.(json.Number)

@@ -12,7 +12,7 @@ import (
 // times, arrays and structs. Every field of a struct counts, exported or not. Times are one
 // key if they are one instant, the two zeros of a float are one key, and so are all NaNs.
 //
-// A string type with a method JSONText() holds JSON in the form of [CanonicalJSON]; tools
+// A string type with a method JSONText() holds JSON in the form of canonicalJSON; tools
 // show such a key, and take it, as that JSON.
 func KeyFor[K any]() (Key[K], error) {
 	t := reflect.TypeFor[K]()

@@ -13,90 +13,59 @@ const maxKeyParts = 1 << 20
 
 // KeyJSON shows the key at the start of data as JSON, and returns the length of its bytes.
 func KeyJSON(info Info, data []byte) (json.RawMessage, int, error) {
-	out := newJSONWriter()
-	n, err := walkKey(info, data, out)
-	if err != nil {
+	if err := info.check(keyEncoding); err != nil {
 		return nil, 0, err
 	}
-	return out.Bytes(), n, nil
+	p := keyPrinter{keyReader: keyReader{data}, schema: info.Schema, out: newJSONWriter()}
+	if err := p.print(0, 0); err != nil {
+		return nil, 0, fmt.Errorf("cannot read a stored key of type %s: %w", info.Type, err)
+	}
+	return p.out.Bytes(), len(data) - len(p.rest), nil
 }
 
-// KeyLen returns the length of the key at the start of data.
-func KeyLen(info Info, data []byte) (int, error) { return walkKey(info, data, nil) }
-
-func walkKey(info Info, data []byte, out *jsonWriter) (int, error) {
-	if err := info.check(keyEncoding); err != nil {
-		return 0, err
-	}
-	w := keyWalker{keyReader: keyReader{data}, schema: info.Schema, out: out}
-	if err := w.walk(0, 0); err != nil {
-		return 0, fmt.Errorf("cannot read a stored key of type %s: %w", info.Type, err)
-	}
-	return len(data) - len(w.rest), nil
-}
-
-// A keyWalker reads a key by its schema, and prints it unless out is nil.
-type keyWalker struct {
+// A keyPrinter reads a key by its schema.
+type keyPrinter struct {
 	keyReader
 	schema schema
 	out    *jsonWriter
 	parts  int
 }
 
-func (w *keyWalker) walk(index, depth int) (err error) {
+func (p *keyPrinter) print(index, depth int) error {
 	// A key's type is never recursive, so it cannot be deeper than its schema is long.
-	if w.parts++; depth >= len(w.schema) || w.parts > maxKeyParts {
+	if p.parts++; depth >= len(p.schema) || p.parts > maxKeyParts {
 		return errDamagedKey
 	}
-	switch s := &w.schema[index]; {
-	case s.Kind == kindArray && w.out != nil:
-		return w.out.list(s.Len, func() error { return w.walk(s.Elem, depth+1) })
-	case s.Kind == kindTuple && w.out != nil:
-		return w.out.object(s.Fields, func(f shapeField) error { return w.walk(f.Type, depth+1) })
-	case s.Kind == kindArray:
-		for i := 0; i < s.Len && err == nil; i++ {
-			err = w.walk(s.Elem, depth+1)
-		}
-		return err
-	case s.Kind == kindTuple:
-		for i := 0; i < len(s.Fields) && err == nil; i++ {
-			err = w.walk(s.Fields[i].Type, depth+1)
-		}
-		return err
+	switch s := &p.schema[index]; s.Kind {
+	case kindArray:
+		return p.out.list(s.Len, func() error { return p.print(s.Elem, depth+1) })
+	case kindTuple:
+		return p.out.object(s.Fields, func(f shapeField) error { return p.print(f.Type, depth+1) })
 	default:
-		return w.leaf(s)
+		return p.out.value(p.leaf(s))
 	}
 }
 
-func (w *keyWalker) leaf(s *shape) error {
-	// Values are boxed only for printing, which keeps KeyLen from allocating.
-	show := func(value func() any, err error) error {
-		if w.out == nil || err != nil {
-			return err
-		}
-		return w.out.value(value(), nil)
-	}
+func (p *keyPrinter) leaf(s *shape) (any, error) {
 	switch k := s.Kind; {
 	case k == kindBool:
-		v, err := w.bool()
-		return show(func() any { return v }, err)
+		return p.bool()
 	case k.integer():
-		n, negative, err := w.integer()
-		return show(func() any { return jsonInteger(n, negative) }, err)
+		n, negative, err := p.integer()
+		return jsonInteger(n, negative), err
 	case k == kindFloat32 || k == kindFloat64:
-		f, err := w.float()
-		return show(func() any { return jsonFloat(k, f) }, err)
+		f, err := p.float()
+		return jsonFloat(k, f), err
 	case k == kindString || k == kindBytes:
-		b, err := w.string()
-		return show(func() any { return jsonBytes(s, b) }, err)
+		b, err := p.string()
+		return jsonBytes(s, b), err
 	case k == kindByteArray:
-		b, err := w.take(s.Len)
-		return show(func() any { return b }, err)
+		return p.take(s.Len)
 	case k == kindTime:
-		t, err := w.time()
-		return show(func() any { return jsonLeaf(t) }, err)
+		t, err := p.time()
+		return jsonLeaf(t), err
 	}
-	return errDamagedKey
+	return nil, errDamagedKey
 }
 
 // KeyFromJSON returns the bytes of the key that [KeyJSON] shows as text. As a command line
@@ -156,7 +125,7 @@ func (s *shape) appendKeyLeaf(dst []byte, v any) (_ []byte, ok bool) {
 	text, isText := v.(string)
 	switch k := s.Kind; {
 	case s.JSON:
-		canonical, err := marshalJSON(mapLeaves(v, canonicalNumber))
+		canonical, err := canonicalJSON(v)
 		return appendKeyString(dst, string(canonical)), err == nil
 	case k == kindBool && v == true:
 		return append(dst, 1), true

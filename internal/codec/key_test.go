@@ -61,9 +61,6 @@ func TestKeysAreOrderedAndPrefixFree(t *testing.T) {
 		if back, err := key.Decode(x); err != nil || compareWide(back, a) != 0 {
 			t.Fatalf("read %+v (%v)", back, err)
 		}
-		if n, err := codec.KeyLen(info, slices.Concat(x, y)); n != len(x) {
-			t.Fatalf("a key of %d bytes ends at %d (%v)", len(x), n, err)
-		}
 		text, n, err := codec.KeyJSON(info, slices.Concat(x, y))
 		if err != nil || n != len(x) {
 			t.Fatalf("showed %d of %d bytes (%v)", n, len(x), err)
@@ -157,7 +154,7 @@ func FuzzKey(f *testing.F) {
 	key := mustKeyFor[wideKey](f)
 	f.Add(key.Append(nil, wideKey{Name: "a\x00", Number: -300, Ratio: 1}))
 	f.Fuzz(func(t *testing.T, data []byte) {
-		n, lenErr := codec.KeyLen(key.Info, data)
+		_, n, lenErr := codec.KeyJSON(key.Info, data)
 		k, err := key.Decode(data)
 		if err == nil && (lenErr != nil || n != len(data) || len(key.Append(nil, k)) != n) {
 			t.Errorf("read %+v, but its length is %d (%v)", k, n, lenErr)

@@ -12,6 +12,7 @@ import (
 	"github.com/fxamacker/cbor/v2"
 
 	"github.com/weirstream/weir/internal/codec"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 // plain holds what the CBOR library encodes just as this package does.
@@ -108,20 +109,12 @@ func sampleRich() rich {
 
 func mustFor[T any](t testing.TB) codec.Codec[T] {
 	t.Helper()
-	c, err := codec.For[T]()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return c
+	return testenv.Must(codec.For[T]())(t)
 }
 
 func mustKeyFor[K any](t testing.TB) codec.Key[K] {
 	t.Helper()
-	k, err := codec.KeyFor[K]()
-	if err != nil {
-		t.Fatal(err)
-	}
-	return k
+	return testenv.Must(codec.KeyFor[K]())(t)
 }
 
 func encode[T any](t testing.TB, v T) []byte {

@@ -129,7 +129,7 @@ func (c planner) addFields(p *plan, t reflect.Type, base uintptr, path string) e
 			if err != nil {
 				return refuse(path, "is tagged keyasint, but its name %q is not a number", f.name)
 			}
-			f.name, f.label = strconv.FormatInt(n, 10), string(appendInt(nil, n))
+			f.name, f.label = strconv.FormatInt(n, 10), string(AppendInt(nil, n))
 		}
 		if slices.ContainsFunc(p.fields, func(other field) bool { return other.name == f.name }) {
 			return refuse(path, "is stored as %q, and so is another field; rename one with a `cbor:\"name\"` tag", f.name)

@@ -5,11 +5,11 @@ import (
 	"encoding/json"
 	"errors"
 	"math"
-	"math/bits"
 	"strings"
 	"time"
 
 	"github.com/weirstream/weir/connectors"
+	"github.com/weirstream/weir/internal/codec"
 )
 
 // The part of CBOR (RFC 8949) that rows are made of. Stored state depends on it.
@@ -40,16 +40,6 @@ const (
 
 var errDamaged = errors.New("the bytes are not a pipeline record")
 
-func appendHead(dst []byte, major byte, n uint64) []byte {
-	if n < 24 {
-		return append(dst, major|byte(n))
-	}
-	width := bits.Len(uint(bits.Len64(n)-1) / 8)
-	var be [8]byte
-	binary.BigEndian.PutUint64(be[:], n)
-	return append(append(dst, major|byte(24+width)), be[8-1<<width:]...)
-}
-
 // cutHead returns the argument of the item that data starts with, and the size of its head.
 func cutHead(data string) (n uint64, size int) {
 	if n = uint64(data[0] &^ majorMask); n < 24 {
@@ -64,18 +54,11 @@ func cutHead(data string) (n uint64, size int) {
 }
 
 func appendText(dst []byte, text string) []byte {
-	return append(appendHead(dst, majorText, uint64(len(text))), text...)
-}
-
-func appendInt(dst []byte, n int64) []byte {
-	if n < 0 {
-		return appendHead(dst, majorNegative, uint64(^n))
-	}
-	return appendHead(dst, majorUint, uint64(n))
+	return append(codec.AppendHead(dst, majorText, uint64(len(text))), text...)
 }
 
 func appendEmbedded(dst []byte, text string) []byte {
-	return append(appendHead(append(dst, tagJSON...), majorBytes, uint64(len(text))), text...)
+	return append(codec.AppendHead(append(dst, tagJSON...), majorBytes, uint64(len(text))), text...)
 }
 
 func (v Value) appendCBOR(dst []byte) []byte {
@@ -85,7 +68,7 @@ func (v Value) appendCBOR(dst []byte) []byte {
 	case v.text != "":
 		return appendEmbedded(dst, v.text)
 	case v.kind == Int:
-		return appendInt(dst, v.n)
+		return codec.AppendInt(dst, v.n)
 	case v.kind == Float:
 		return binary.BigEndian.AppendUint64(append(dst, itemFloat), uint64(v.n))
 	case v.kind == Bool:
@@ -96,7 +79,7 @@ func (v Value) appendCBOR(dst []byte) []byte {
 		}
 		return appendText(append(dst, tagTime...), v.Text())
 	case v.kind == Duration:
-		return appendInt(append(dst, tagDuration...), v.n)
+		return codec.AppendInt(append(dst, tagDuration...), v.n)
 	}
 	return append(dst, itemNull)
 }
@@ -223,7 +206,7 @@ func (r Row) MarshalCBOR() ([]byte, error) {
 func (r Row) AppendCBOR(dst []byte) []byte {
 	var space [128]byte
 	if origin, _ := r.Origin.AppendBinary(space[:0]); len(origin) > 0 { // It cannot fail.
-		dst = append(appendHead(append(dst, withOrigin...), majorBytes, uint64(len(origin))), origin...)
+		dst = append(codec.AppendHead(append(dst, withOrigin...), majorBytes, uint64(len(origin))), origin...)
 	}
 	return append(append(append(dst, openMap...), r.body...), closeMap...)
 }

@@ -8,6 +8,7 @@ import (
 	"unsafe"
 
 	"github.com/weirstream/weir/connectors"
+	"github.com/weirstream/weir/internal/codec"
 )
 
 // Decoder reads JSON objects in one pass. It checks all of a record, and keeps only the selected fields.
@@ -163,7 +164,7 @@ func appendScanned(dst []byte, s *scanner, text string) []byte {
 		}
 	default:
 		if n, ok := shortInt(text); ok {
-			return appendInt(dst, n)
+			return codec.AppendInt(dst, n)
 		}
 	}
 	return appendEmbedded(dst, text)

@@ -14,6 +14,7 @@ import (
 
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/internal/codec"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 func decode(d *Decoder, line string) (Row, error) { return d.Decode([]byte(line), connectors.Origin{}) }
@@ -97,8 +98,9 @@ func TestKeys(t *testing.T) {
 			if string(key) != equal[0] || Compare(key.Values(1)[0], parse(t, text)) != 0 {
 				t.Errorf("the key of %s is %s, want %s", text, key, equal[0])
 			}
-			if typed, err := codec.CanonicalJSON([]byte(key)); err != nil || string(typed) != string(key) {
-				t.Errorf("the state tools spell the key %s as %s, %v", key, typed, err)
+			keys := testenv.Must(codec.KeyFor[Key]())(t)
+			if typed, err := codec.KeyFromJSON(keys.Info, string(key)); err != nil || string(typed) != string(keys.Append(nil, key)) {
+				t.Errorf("the state tools look for the key %s as %q, %v", key, typed, err)
 			}
 		}
 	}
