@@ -5,6 +5,7 @@
 package pipeline
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -13,9 +14,11 @@ import (
 	"os"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/pipeline/internal/endpoints"
 	"github.com/weirstream/weir/pipeline/internal/manifest"
 	"github.com/weirstream/weir/pipeline/internal/plan"
+	"github.com/weirstream/weir/pipeline/internal/steps"
 	"github.com/weirstream/weir/worker/graph"
 	"github.com/weirstream/weir/worker/jobgraph"
 )
@@ -94,4 +97,10 @@ func compile(spec *v1alpha1.Pipeline, secrets endpoints.Secrets) (*graph.Graph, 
 		}
 	}
 	return jobgraph.Of(p.Define)
+}
+
+// Presenter returns what rewrites the JSON of a pipeline's stored state in the words of its manifest,
+// or nil for a state that needs none.
+func Presenter(step checkpoint.StepInfo, state checkpoint.StateInfo) func(json.RawMessage) (json.RawMessage, error) {
+	return steps.Presenter(step, state)
 }

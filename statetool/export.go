@@ -18,11 +18,13 @@ import (
 	"github.com/weirstream/weir/statebackend/inspect"
 )
 
-// A Filter chooses rows. Its zero value takes all state that the job could read.
+// A Filter chooses rows, and how they show. Its zero value takes all state that the job could read, as it is stored.
 type Filter struct {
 	Step, State string
 	// Timers and Expired add those rows.
 	Timers, Expired bool
+	// Presenter, if set, may return what rewrites the values of a state.
+	Presenter func(checkpoint.StepInfo, checkpoint.StateInfo) func(json.RawMessage) (json.RawMessage, error)
 }
 
 func (f Filter) steps(s stored) ([]*checkpoint.Step, error) {
@@ -49,6 +51,17 @@ func (f Filter) takes(row *inspect.Row) bool {
 		return f.Timers
 	}
 	return (f.State == "" || f.State == row.State.Name) && (f.Expired || !row.Expired)
+}
+
+// presenters returns what rewrites a step's values, by the ID of their state.
+func (f Filter) presenters(step *checkpoint.Step) map[uint16]func(json.RawMessage) (json.RawMessage, error) {
+	found := map[uint16]func(json.RawMessage) (json.RawMessage, error){}
+	if f.Presenter != nil {
+		for _, state := range step.States {
+			found[state.ID] = f.Presenter(step.StepInfo, state)
+		}
+	}
+	return found
 }
 
 // Export writes rows as JSON Lines. Its memory does not grow with keyed state.
@@ -100,12 +113,16 @@ func writeRows(w io.Writer, steps []*checkpoint.Step, filter Filter, scan func(*
 	out := bufio.NewWriterSize(w, 64<<10)
 	encoder := newEncoder(out)
 	for _, step := range steps {
+		presenters := filter.presenters(step)
 		err = scan(step, func(row *inspect.Row) error {
 			if !filter.takes(row) {
 				return nil
 			}
 			found = true
 			l, err := lineOf(step.Name, row)
+			if present := presenters[row.State.ID]; present != nil && err == nil {
+				l.Value, err = present(l.Value)
+			}
 			if err != nil {
 				return fmt.Errorf("cannot show state %q of step %q for the key %s: %w", l.State, l.Step, l.Key, err)
 			}

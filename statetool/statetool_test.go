@@ -107,19 +107,24 @@ func TestExportHoldsEveryLiveRow(t *testing.T) {
 
 func TestOpenWindowsShowTheirPaneAndTimer(t *testing.T) {
 	dir := t.TempDir()
-	ctx, stop := context.WithCancel(t.Context())
+	from := Source{URL: checkpoint.JobURL(dir, "default", "job")}
+	ctx, stop := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer stop()
 	noon := time.Date(2026, 1, 1, 12, 0, 0, 0, time.UTC)
 	testenv.Check(t, stream.Run(ctx, func(job *stream.Job) {
 		ticks := stream.Read(job, "ticks", generator.Source(func(int64) int { return 7 }),
-			stream.EventTime(func(int) time.Time { return noon }), stream.MaxDelay(time.Second), stream.RateLimit(1000))
-		stream.Write(ticks, "stop", stream.ToFunc(func(int) error { stop(); return nil }))
+			stream.EventTime(func(int) time.Time { return noon }), stream.MaxDelay(time.Second), stream.RateLimit(100))
+		stream.Write(ticks, "stop", stream.ToFunc(func(int) error {
+			if Get(ctx, io.Discard, from, Filter{}, "7") == nil { // a checkpoint holds the window
+				stop()
+			}
+			return nil
+		}))
 		byValue := stream.KeyBy(ticks, func(n int) int { return n })
 		windows := stream.Reduce(byValue, "hourly", stream.Tumbling(time.Hour), func(a, b int) int { return max(a, b) })
 		stream.Write(windows, "out", stream.ToFunc(func(stream.Windowed[int, int]) error { return nil }))
-	}, stream.Storage(dir)))
+	}, stream.Storage(dir), stream.CheckpointInterval(20*time.Millisecond)))
 
-	from := Source{URL: checkpoint.JobURL(dir, "default", "job")}
 	want := []string{`{"step":"hourly","state":"accumulators","key":7,"pane":"2026-01-01T13:00:00Z","value":7}` + "\n"}
 	if got := export(t, from, Filter{}); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/weirstream/weir/pipeline"
 	"github.com/weirstream/weir/statetool"
 )
 
@@ -77,7 +78,14 @@ a pane, and operator state a task in place of a key.`,
 }
 
 func filterFlags(command *cobra.Command) *statetool.Filter {
+	var raw bool
 	var filter statetool.Filter
+	command.Flags().BoolVar(&raw, "raw", false, "show a pipeline's aggregates as they are stored, in place of by name")
+	command.PreRun = func(*cobra.Command, []string) {
+		if !raw {
+			filter.Presenter = pipeline.Presenter
+		}
+	}
 	command.Flags().StringVar(&filter.Step, "step", "", stepUsage)
 	command.Flags().StringVar(&filter.State, "state", "", "show only the state with this `name`")
 	command.Flags().BoolVar(&filter.Expired, "expired", false, "also show what has outlived its TTL but is still stored")

@@ -75,7 +75,7 @@ func (a *aggregate) nameKeys(at check.Place, bounds []string) {
 	}
 }
 
-// fingerprint leaves out the result's fields, which may be renamed and recombined freely.
+// fingerprint leaves out the result's fields, which may be renamed and recombined freely. [Presenter] reads it back.
 func (a *aggregate) fingerprint() stream.StepOption {
 	texts := make([]string, len(a.accumulators))
 	for i, acc := range a.accumulators {

@@ -13,7 +13,10 @@ import (
 	"github.com/weirstream/weir/stream"
 )
 
-const maxKeys = 32
+const (
+	maxKeys     = 32
+	keysOpening = "by ["
+)
 
 // keys is the list of expressions that a step groups or matches records by.
 type keys []*formula.Formula
@@ -40,7 +43,7 @@ func (k keys) String() string {
 	for i, f := range k {
 		texts[i] = f.Text
 	}
-	return "by [" + strings.Join(texts, ", ") + "]"
+	return keysOpening + strings.Join(texts, ", ") + "]"
 }
 
 // keyedRow is a record on its way to the task that owns its key. It holds only what the step needs.
