@@ -9,5 +9,10 @@ import (
 func SetPatience(t *testing.T, d time.Duration) {
 	before := patience
 	patience = d
-	t.Cleanup(func() { patience = before })
+	t.Cleanup(func() {
+		patience = before
+		services.Lock()
+		defer services.Unlock()
+		clear(services.byConfig) // a later test's server may get the same port
+	})
 }

@@ -86,8 +86,10 @@ func Open(url string, cfg Config) (Store, error) {
 		b, err = openS3(rest, cfg)
 	case "memory":
 		b, err = openMemory(rest)
-	default:
-		err = fmt.Errorf("storage of the kind %q is not supported; use a local path, file://, s3:// or memory://", scheme+"://")
+	case "s3a", "s3n", "s3p": // what Hadoop and Flink call it
+		err = fmt.Errorf("storage of the kind %q is not supported; write s3:// in its place", scheme+"://")
+	default: // memory:// is for tests, and would lose a user's state
+		err = fmt.Errorf("storage of the kind %q is not supported; use a local path, file:// or s3://", scheme+"://")
 	}
 	if err != nil {
 		return nil, err

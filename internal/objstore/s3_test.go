@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"log"
+	"net"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -59,7 +60,8 @@ func TestBadSettingsAreRefusedAtOpen(t *testing.T) {
 		want string
 	}{
 		{"", good, "empty"},
-		{"gs://bucket", good, `"gs://" is not supported`},
+		{"gs://bucket", good, `"gs://" is not supported; use a local path, file:// or s3://`},
+		{"s3a://bucket", good, "write s3:// in its place"},
 		{"s3://", good, "not a bucket's name"},
 		{"s3://key:hush@bucket/a", good, "s3://bucket/path"},
 		{"s3://bucket/a/../../b", good, `".." element`},
@@ -77,10 +79,11 @@ func TestBadSettingsAreRefusedAtOpen(t *testing.T) {
 func TestOutagesAreUnavailable(t *testing.T) {
 	objstore.SetPatience(t, 50*time.Millisecond)
 	b := testenv.MinIO(t)
-	closed := httptest.NewServer(nil)
-	closed.Close()
+	// Nothing listens on the near end of a connection, and no other server can take that port meanwhile.
+	conn := testenv.Must(net.Dial("tcp", strings.TrimPrefix(b.Config.Endpoint, "http://")))(t)
+	defer conn.Close()
 	refusing := b
-	refusing.Config.Endpoint = closed.URL
+	refusing.Config.Endpoint = "http://" + conn.LocalAddr().String()
 	var group sync.WaitGroup
 	for name, b := range map[string]testenv.Bucket{
 		"refusing": refusing,

@@ -102,7 +102,7 @@ func (p *progress) summarize(status control.Status) {
 	job := status.Lead
 	switch {
 	case job != nil && job.Restored.Finished:
-		p.say("The job had already finished at checkpoint %d, so nothing was written; --fresh starts over.", job.Restored.Checkpoint)
+		p.say("The job had already finished at checkpoint %d, so nothing was written; --fresh starts over, and leaves the old output in place.", job.Restored.Checkpoint)
 		return
 	case job == nil || job.LastCheckpoint == nil:
 		p.say("Stopped before the job began.")
