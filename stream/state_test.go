@@ -49,8 +49,8 @@ func everyKind(options ...stream.StateOption) func(*stream.Job) {
 
 const nothing = "0 map[] [] 0 0 0 false true"
 
-func TestKeyedStateIsKeptByKeyAcrossRescalesAndBackends(t *testing.T) {
-	h := streamtest.New(t, everyKind(), streamtest.HeapBackend())
+func TestKeyedStateIsKeptByKeyAcrossRescales(t *testing.T) {
+	h := streamtest.New(t, everyKind())
 	streamtest.Push(h, "in", event{"a", 1, 5}, event{"b", 1, 9}, event{"c", 1, 9}, event{"a", 1, 3})
 	h.Rescale(3)
 	streamtest.Push(h, "in", event{"a", 1, 5}, event{"c", 1, -1})

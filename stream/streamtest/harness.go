@@ -56,12 +56,6 @@ type settings struct {
 // one task to another are encoded and decoded, as they are between workers.
 func Parallelism(n int) Option { return Option{func(s *settings) { s.tasks = n }} }
 
-// Memory sets the state engine's budget in bytes. A small one sends state to disk. The default is 256 MiB.
-func Memory(bytes int64) Option { return Option{func(s *settings) { s.job.State.MemoryBytes = bytes }} }
-
-// HeapBackend keeps all state in memory, whatever the budget.
-func HeapBackend() Option { return Option{func(s *settings) { s.job.State.Backend = jobconfig.Heap }} }
-
 // DropState lets [Restore] leave the stored state of these steps behind.
 func DropState(steps ...string) Option {
 	return Option{func(s *settings) { s.job.Restore.DropState = append(s.job.Restore.DropState, steps...) }}
