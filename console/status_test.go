@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -149,13 +150,11 @@ func TestPluginAndCompletion(t *testing.T) {
 		"savepoint -n default ":        "",
 		"status --context expired ":    "",
 		"status --context v":           "viewer\n",
-		"status -n kube-s":             "kube-system\n",
+		"status -n " + c.namespace:     c.namespace + "\n",
 		"status -o ":                   "json\nyaml\n",
 		"savepoint --deletion-policy ": "Retain\nDelete\n",
 	} {
-		if got := c.weir(strings.Split("__complete "+typed, " ")...).succeeds(); got != want+":4\n" {
-			t.Errorf("%q completes to %q, want %q and no files", typed, got, want)
-		}
+		completes(t, want+":4\n", func() string { return c.weir(strings.Split("__complete "+typed, " ")...).succeeds() }) // 4 means no files
 	}
 
 	bin := t.TempDir()
@@ -167,5 +166,16 @@ func TestPluginAndCompletion(t *testing.T) {
 	}
 	wantLines(t, kubectl("weir", "status", "-n", c.namespace), "payments Pending .*")
 	wantLines(t, kubectl("weir", "status", "--help"), `kubectl weir status \[JOB\] \[flags\]`)
-	wantLines(t, kubectl("__complete", "weir", "status", "p"), "payments")
+	completes(t, "payments\n", func() string { return kubectl("__complete", "weir", "status", "p") })
+}
+
+// completes asks until the answer starts with want, since completion gives up on a cluster that is slow.
+func completes(t *testing.T, want string, ask func() string) {
+	t.Helper()
+	eventually(t, func() error {
+		if got := ask(); !strings.HasPrefix(got, want) {
+			return fmt.Errorf("the completions are %q, want %q", got, want)
+		}
+		return nil
+	})
 }

@@ -38,10 +38,17 @@ func (c *cluster) writer(cfg kafka.SinkConfig, a stream.Attempt, task int) strea
 
 func (c *cluster) prepare(w stream.Writer[string], checkpoint uint64, values ...string) [][]byte {
 	c.Helper()
+	return testenv.Must(tryPrepare(w, checkpoint, values...))(c)
+}
+
+func tryPrepare(w stream.Writer[string], checkpoint uint64, values ...string) ([][]byte, error) {
 	for _, v := range values {
-		c.check(w.Write(v, time.UnixMilli(1234)))
+		if err := w.Write(v, time.UnixMilli(1234)); err != nil {
+			return nil, err
+		}
 	}
-	return testenv.Must(w.Prepare(stream.Barrier{Checkpoint: checkpoint}))(c).Ready
+	prepared, err := w.Prepare(stream.Barrier{Checkpoint: checkpoint})
+	return prepared.Ready, err
 }
 
 func (c *cluster) commit(cfg kafka.SinkConfig, tokens ...[][]byte) error {
@@ -147,11 +154,20 @@ func TestCloseAbortsWhatNoBarrierReached(t *testing.T) {
 
 func TestAnExpiredTransactionIsLoudUntilItsLossIsAccepted(t *testing.T) {
 	t.Parallel()
-	c := newCluster(t, 1)
-	brief := kafka.SinkConfig{TransactionTimeout: 4 * time.Second}
-	w := c.writer(brief, attempt(1), 0)
-	lost := c.prepare(w, 7, "a", "b")
-	later := c.prepare(c.writer(brief, attempt(2), 0), 9, "c")
+	var c *cluster
+	var w stream.Writer[string]
+	var lost, later [][]byte
+	// On a loaded machine a transaction may expire before it is prepared. Then all starts over, with more time.
+	for timeout := time.Second; lost == nil || later == nil; timeout *= 2 {
+		if timeout > patience/2 {
+			t.Fatal("no transaction could be prepared")
+		}
+		c = newCluster(t, 1)
+		brief := kafka.SinkConfig{TransactionTimeout: timeout}
+		w = c.writer(brief, attempt(1), 0)
+		lost, _ = tryPrepare(w, 7, "a", "b")
+		later, _ = tryPrepare(c.writer(brief, attempt(2), 0), 9, "c")
+	}
 	kept := c.prepare(c.writer(defaults, attempt(1), 1), 7, "kept")
 	c.eventually("the brief transactions expire", func() bool { return len(c.transactions("Ongoing")) == 1 })
 

@@ -10,12 +10,15 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"testing"
 	"time"
 
 	"github.com/weirstream/weir/internal/testenv"
 )
 
+// hourlyJob takes some seconds over its edits. Its second source keeps it from finishing for longer than
+// any test may take, so that a signal finds it running however late it comes. [hurried] lets it finish.
 const hourlyJob = `apiVersion: weirstream.io/v1alpha1
 kind: StreamJob
 metadata: {name: hourly}
@@ -26,8 +29,12 @@ spec:
         file: {path: in}
         eventTime: {field: time, maxDelay: 10m}
         rateLimit: 8000
+      - name: brake
+        generator: {count: 5000}
+        rateLimit: 1
     steps:
       - name: humans
+        from: [edits]
         filter: "!robot"
       - name: hourly
         aggregate:
@@ -37,10 +44,22 @@ spec:
     sinks:
       - name: out
         file: {path: out}
+      - name: ticks
+        from: [brake]
+        stdout: {}
   checkpoint: {interval: 100ms}
 `
 
-const records = 24_000
+const (
+	records = 24_000
+	// patience only ends a test that has already failed.
+	patience = 5 * time.Minute
+)
+
+// hurried returns the job without its rate limits, and with each old text replaced by the new one after it.
+func hurried(oldnew ...string) string {
+	return strings.NewReplacer(append(oldnew, "rateLimit:", "#")...).Replace(hourlyJob)
+}
 
 // desk is a working directory with the job and its input.
 type desk struct {
@@ -55,6 +74,7 @@ func newDesk(t *testing.T) *desk {
 	// No test may fall back on a cloud's endpoint or its metadata service, even by mistake.
 	d.env = []string{"TMPDIR=" + t.TempDir(), "AWS_ENDPOINT_URL=http://127.0.0.1:1", "AWS_ACCESS_KEY_ID=unused", "AWS_SECRET_ACCESS_KEY=unused"}
 	d.write("job.yaml", hourlyJob)
+	d.write("hurried.yaml", hurried())
 	var files [3]strings.Builder
 	for i := range records {
 		fmt.Fprintf(&files[i%3], `{"time":%q,"page":"p%d","robot":%v,"added":%d}`+"\n", timeOf(i).Format(time.RFC3339), i%37, i%5 == 0, i%101)
@@ -69,7 +89,7 @@ func newDesk(t *testing.T) *desk {
 func timeOf(i int) time.Time { return time.Unix(int64(1_700_000_000+i*20-i%7*60), 0).UTC() }
 
 // wantRows computes the job's output naively.
-func wantRows() []string {
+var wantRows = sync.OnceValue(func() []string {
 	type cell struct {
 		page int
 		hour time.Time
@@ -87,27 +107,20 @@ func wantRows() []string {
 	}
 	slices.Sort(rows)
 	return rows
-}
-
-func (d *desk) must(err error) {
-	d.t.Helper()
-	if err != nil {
-		d.t.Fatal(err)
-	}
-}
+})
 
 func (d *desk) write(name, content string) {
 	d.t.Helper()
 	path := filepath.Join(d.dir, name)
-	d.must(os.MkdirAll(filepath.Dir(path), 0o750))
-	d.must(os.WriteFile(path, []byte(content), 0o600))
+	testenv.Check(d.t, os.MkdirAll(filepath.Dir(path), 0o750))
+	testenv.Check(d.t, os.WriteFile(path, []byte(content), 0o600))
 }
 
 // files returns the content of each file that matches a glob.
 func (d *desk) files(glob string) map[string]string {
 	d.t.Helper()
 	paths, err := filepath.Glob(filepath.Join(d.dir, glob))
-	d.must(err)
+	testenv.Check(d.t, err)
 	found := map[string]string{}
 	for _, path := range paths {
 		if data, err := os.ReadFile(path); err == nil { // folders hold nothing themselves
@@ -164,7 +177,7 @@ func (d *desk) start(args ...string) *run {
 	d.t.Helper()
 	r := &run{Cmd: exec.CommandContext(d.t.Context(), testenv.Build(d.t, "github.com/weirstream/weir/cmd/weir"), args...), exited: make(chan struct{})}
 	r.Dir, r.Env, r.Stderr = d.dir, d.env, r
-	d.must(r.Start())
+	testenv.Check(d.t, r.Start())
 	go func() {
 		r.err = r.Wait()
 		close(r.exited)
@@ -183,13 +196,35 @@ func (d *desk) succeed(args ...string) string {
 	return r.stderr()
 }
 
-// awaitOutput waits until the run has committed another file, or has exited.
-func (d *desk) awaitOutput(r *run) {
-	for before := len(d.files("out/part-*")); len(d.files("out/part-*")) == before; {
+// await waits for something that a run, which must not end meanwhile, brings about.
+func (d *desk) await(r *run, what string, done func() bool) {
+	d.t.Helper()
+	for timeout := time.After(patience); !done(); {
 		select {
 		case <-r.exited:
-			return
-		case <-time.After(5 * time.Millisecond):
+			d.t.Fatalf("the run ended with %v before %s:\n%s", r.err, what, r.stderr())
+		case <-timeout:
+			d.t.Fatalf("gave up waiting until %s:\n%s", what, r.stderr())
+		case <-time.After(10 * time.Millisecond):
 		}
 	}
+}
+
+// awaitOutput waits until the run has committed more rows, unless all are there.
+func (d *desk) awaitOutput(r *run) {
+	d.t.Helper()
+	enough := min(len(d.rows("out"))+1, len(wantRows()))
+	d.await(r, "there was output", func() bool { return len(d.rows("out")) >= enough })
+}
+
+// pause stops a run at a moment when it does not hold the lock on its head, which would keep all others out.
+func (d *desk) pause(r *run, jobFolder string) {
+	d.t.Helper()
+	folder := testenv.Must(os.Open(filepath.Join(d.dir, jobFolder)))(d.t)
+	defer folder.Close()
+	testenv.Check(d.t, syscall.Flock(int(folder.Fd()), syscall.LOCK_EX))
+	testenv.Check(d.t, r.Process.Signal(syscall.SIGSTOP))
+	testenv.Must(syscall.Wait4(r.Process.Pid, nil, syscall.WUNTRACED, nil))(d.t)
+	// A child that another test is starting may share the descriptor for a moment, so closing is not enough.
+	testenv.Check(d.t, syscall.Flock(int(folder.Fd()), syscall.LOCK_UN))
 }

@@ -24,20 +24,17 @@ func TestKillAndResumeAtAnotherParallelism(t *testing.T) {
 				d.env, storage = append(d.env, bucket.Env()...), bucket.URL
 			}
 			random := rand.New(rand.NewPCG(1, 2))
-			committed, restores := map[string]string{}, 0
-			for _, parallelism := range []int{2, 7, 1, 3, 5, 2} {
+			committed := map[string]string{}
+			for i, parallelism := range []int{2, 7, 1, 3, 5, 2} {
 				r := d.start("run", "job.yaml", "--storage", storage, "--parallelism", strconv.Itoa(parallelism))
+				d.await(r, "it restored state", func() bool { return i == 0 || strings.Contains(r.stderr(), "Restored checkpoint") })
 				d.awaitOutput(r)
 				time.Sleep(time.Duration(random.IntN(200)) * time.Millisecond)
-				_ = r.Process.Kill() // it may have finished
-				_ = r.wait()
-				restores += strings.Count(r.stderr(), "Restored checkpoint")
+				testenv.Check(t, r.Process.Kill())
+				<-r.exited
 				maps.Copy(committed, d.files("out/part-*"))
 			}
-			if restores < 2 {
-				t.Errorf("only %d runs restored state", restores)
-			}
-			d.succeed("run", "job.yaml", "--storage", storage, "--parallelism", "4")
+			d.succeed("run", "hurried.yaml", "--storage", storage, "--parallelism", "4")
 			d.expectRows(d.rows("out"))
 			final := d.files("out/part-*")
 			for name, content := range committed {
@@ -46,7 +43,7 @@ func TestKillAndResumeAtAnotherParallelism(t *testing.T) {
 				}
 			}
 
-			if said := d.succeed("run", "job.yaml", "--storage", storage); !strings.Contains(said, "already finished") {
+			if said := d.succeed("run", "hurried.yaml", "--storage", storage); !strings.Contains(said, "already finished") {
 				t.Errorf("a finished job said %q", said)
 			}
 			d.expectRows(d.rows("out"))
@@ -60,11 +57,11 @@ func TestPausedRunCommitsNothingAfterAnotherTookOver(t *testing.T) {
 	paused := d.start("run", "job.yaml", "--storage", "state")
 	d.awaitOutput(paused)
 	time.Sleep(50 * time.Millisecond)
-	d.must(paused.Process.Signal(syscall.SIGSTOP))
-	d.succeed("run", "job.yaml", "--storage", "state", "--parallelism", "3")
+	d.pause(paused, "state/default/hourly")
+	d.succeed("run", "hurried.yaml", "--storage", "state", "--parallelism", "3")
 	output, head := d.files("out/part-*"), d.files("state/*/*/head.json")
 
-	d.must(paused.Process.Signal(syscall.SIGCONT))
+	testenv.Check(t, paused.Process.Signal(syscall.SIGCONT))
 	if err := paused.wait(); err == nil || !strings.Contains(paused.stderr(), "taken over") {
 		t.Errorf("the paused run ended with %v and said %q", err, paused.stderr())
 	}
@@ -79,7 +76,7 @@ func TestInterruptThenSavepointThenFresh(t *testing.T) {
 	d := newDesk(t)
 	r := d.start("run", "job.yaml", "--storage", "state")
 	d.awaitOutput(r)
-	d.must(r.Process.Signal(syscall.SIGINT))
+	testenv.Check(t, r.Process.Signal(syscall.SIGINT))
 	if err := r.wait(); err != nil || !strings.Contains(r.stderr(), "Stopped at checkpoint") {
 		t.Fatalf("the interrupted run ended with %v and said %q", err, r.stderr())
 	}
@@ -93,7 +90,7 @@ func TestInterruptThenSavepointThenFresh(t *testing.T) {
 	}
 
 	for folder, flags := range map[string][]string{"kept": {"--storage", "other"}, "unkept": nil} {
-		d.write("rest.yaml", strings.NewReplacer("path: out", "path: "+folder, "8000", "1000000").Replace(hourlyJob))
+		d.write("rest.yaml", hurried("path: out", "path: "+folder))
 		command := append([]string{"run", "rest.yaml", "--from-savepoint", "savepoint", "--parallelism", "3"}, flags...)
 		d.succeed(command...)
 		if flags != nil {
@@ -102,12 +99,12 @@ func TestInterruptThenSavepointThenFresh(t *testing.T) {
 		d.expectRows(slices.Sorted(slices.Values(append(d.rows(folder), before...))))
 	}
 
-	d.write("other.yaml", strings.NewReplacer("key: [page]", "key: [robot]", "path: out", "path: robots", "8000", "1000000").Replace(hourlyJob))
+	d.write("other.yaml", hurried("key: [page]", "key: [robot]", "path: out", "path: robots"))
 	if said := d.succeed("run", "other.yaml", "--from-savepoint", "savepoint", "--drop-state", "hourly"); !strings.Contains(said, `Dropped the state of "hourly".`) {
 		t.Errorf("a run that dropped state said %q", said)
 	}
 
-	d.write("again.yaml", strings.NewReplacer("path: out", "path: again", "8000", "1000000").Replace(hourlyJob))
+	d.write("again.yaml", hurried("path: out", "path: again"))
 	d.succeed("run", "again.yaml", "--storage", "state", "--fresh")
 	d.expectRows(d.rows("again"))
 }
@@ -118,8 +115,8 @@ func TestMistakeGetsOneMessageAndLeavesStateAlone(t *testing.T) {
 	d.env = append(d.env, bucket.Env()...)
 	r := d.start("run", "job.yaml", "--storage", "state")
 	d.awaitOutput(r)
-	d.must(r.Process.Signal(syscall.SIGINT))
-	d.must(r.wait())
+	testenv.Check(t, r.Process.Signal(syscall.SIGINT))
+	testenv.Check(t, r.wait())
 	stored := func() map[string]string {
 		all := d.files("state/*/*/*")
 		maps.Copy(all, d.files("state/*/*/*/*"))
@@ -147,8 +144,8 @@ func TestMistakeGetsOneMessageAndLeavesStateAlone(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := &desk{t: t, dir: d.dir, env: append(slices.Clone(d.env), tc.env)}
-			d.write("wrong.yaml", strings.Replace(hourlyJob, tc.old, tc.new, 1))
-			r := d.start(append([]string{"run", "wrong.yaml", "--storage", "state"}, tc.flags...)...)
+			d.write("wrong.yaml", strings.Replace(hurried(), tc.old, tc.new, 1))
+			r := d.start(append([]string{"run", "wrong.yaml", "--storage", "state", "--quiet"}, tc.flags...)...)
 			err, said := r.wait(), r.stderr()
 			if err == nil || strings.Count(said, "\n") != 1 || slices.ContainsFunc(tc.want, func(w string) bool { return !strings.Contains(said, w) }) {
 				t.Errorf("ended with %v and said %q, want one line with %q", err, said, tc.want)

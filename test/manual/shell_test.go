@@ -107,9 +107,10 @@ var boundedGenerator = regexp.MustCompile(`\bcount: \d`)
 func (r *reader) runWeir(t *testing.T, args []string) {
 	cmd := command(t, r.dir, append([]string{r.weir}, args...)...)
 	var stdout, stderr transcript
+	endless := false
 	if args[0] == "run" {
 		text := r.manifest(t, args)
-		if strings.Contains(text, "generator:") && !boundedGenerator.MatchString(text) || slices.Contains(args, "--ui") {
+		if endless = strings.Contains(text, "generator:") && !boundedGenerator.MatchString(text); endless {
 			stdout.onWrite = sync.OnceFunc(func() { time.AfterFunc(2*time.Second, func() { _ = cmd.Process.Signal(os.Interrupt) }) })
 			stderr.onWrite = stdout.onWrite
 		}
@@ -121,7 +122,9 @@ func (r *reader) runWeir(t *testing.T, args []string) {
 	if r.printed == nil {
 		r.printed = new(string)
 	}
-	*r.printed += string(stdout.text)
+	if !endless { // how far it came is a matter of timing, so a page cannot quote it
+		*r.printed += string(stdout.text)
+	}
 }
 
 // A transcript keeps what is written to it.

@@ -9,7 +9,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"runtime"
+	"strconv"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -25,7 +28,7 @@ func BenchmarkHourly(b *testing.B) {
 		b.Run(fmt.Sprint(days, "-days"), func(b *testing.B) {
 			dir := b.TempDir()
 			input := repeatEdits(b, dir, days)
-			job := manifest(b, dir, "hourly", func(source *v1alpha1.PipelineSource, _ *v1alpha1.PipelineSink) { source.File.Path = input })
+			job := manifest(b, dir, "hourly", func(p *v1alpha1.Pipeline) { p.Sources[0].File.Path = input })
 			start(b, dir, job).finish(b) // This builds the binary and fills the page cache.
 			var cpu time.Duration
 			var peak int64
@@ -71,4 +74,13 @@ func repeatEdits(b *testing.B, dir string, days int) string {
 		b.Fatal(err)
 	}
 	return f.Name()
+}
+
+func recordsRead(t testing.TB, summary string) int64 {
+	t.Helper()
+	match := regexp.MustCompile(`Finished.* ([\d,]+) records read`).FindStringSubmatch(summary)
+	if match == nil {
+		t.Fatalf("there is no summary in:\n%s", summary)
+	}
+	return testenv.Must(strconv.ParseInt(strings.ReplaceAll(match[1], ",", ""), 10, 64))(t)
 }

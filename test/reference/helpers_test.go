@@ -46,12 +46,12 @@ func open(t testing.TB, path string) io.Reader {
 }
 
 // manifest writes a reference job, with its input found and edit applied, into dir.
-func manifest(t testing.TB, dir, name string, edit func(*v1alpha1.PipelineSource, *v1alpha1.PipelineSink)) string {
+func manifest(t testing.TB, dir, name string, edit func(*v1alpha1.Pipeline)) string {
 	t.Helper()
 	job := testenv.Must(pipeline.Load(data(t, "jobs/"+name+".yaml")))(t)
 	source := &job.Spec.Pipeline.Sources[0]
 	source.File.Path = data(t, filepath.Base(source.File.Path))
-	edit(source, &job.Spec.Pipeline.Sinks[0])
+	edit(job.Spec.Pipeline)
 	path := filepath.Join(dir, "job.yaml")
 	if err := os.WriteFile(path, testenv.Must(yaml.Marshal(job))(t), 0o600); err != nil {
 		t.Fatal(err)

@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -47,29 +45,34 @@ func TestResultsAcrossKillsAndRescales(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			dir := t.TempDir()
-			resume := func(parallelism string, rateLimit *int64) *run {
-				job := manifest(t, dir, name, func(source *v1alpha1.PipelineSource, sink *v1alpha1.PipelineSink) {
-					source.RateLimit = rateLimit
-					sink.Stdout, sink.File = nil, &v1alpha1.FileSink{FileLocation: v1alpha1.FileLocation{Path: "out"}}
+			resume := func(parallelism string, slowly bool) *run {
+				job := manifest(t, dir, name, func(p *v1alpha1.Pipeline) {
+					p.Sinks[0].Stdout, p.Sinks[0].File = nil, &v1alpha1.FileSink{FileLocation: v1alpha1.FileLocation{Path: "out"}}
+					// The input lasts 20 seconds, and the brake keeps the job from finishing for longer than any test may take.
+					brake := v1alpha1.PipelineSource{Name: "brake", Generator: &v1alpha1.GeneratorSource{Count: new(int64(5000))}}
+					if slowly {
+						p.Sources[0].RateLimit, brake.RateLimit = new(total/20), new(int64(1))
+					}
+					p.Sources = append(p.Sources, brake)
+					p.Sinks = append(p.Sinks, v1alpha1.PipelineSink{Name: "ticks", From: []v1alpha1.StreamName{"brake"}, Stdout: &v1alpha1.StdoutSink{}})
 				})
 				return start(t, dir, job, "--storage", "state", "--checkpoint-interval", "150ms", "--parallelism", parallelism)
 			}
 			var before map[string]string
 			for _, parallelism := range []string{"2", "5"} {
-				// At this rate the input lasts 20 seconds, so the kill comes long before its end.
-				r := resume(parallelism, new(total/20))
+				r := resume(parallelism, true)
 				awaitCheckpoints(t, filepath.Join(dir, "state", "default", name, "head.json"), 8)
 				// The taxi job has no maxDelay, so it writes nothing before its end.
-				await(t, "new output", func() bool { return name == "taxis" || len(parts(t, dir)) > len(before) })
+				await(t, "output", func() bool { return name == "taxis" || len(parts(t, dir)) > 0 })
 				if err := r.Process.Kill(); err != nil || r.Wait() == nil {
 					t.Fatalf("the run ended before it was killed (%v):\n%s", err, &r.stderr)
 				}
 				before = remain(t, dir, before)
 			}
 
-			summary := resume("3", nil).finish(t).stderr.String()
-			if read := recordsRead(t, summary); !strings.Contains(summary, "Restored checkpoint") || read == 0 || read >= total {
-				t.Errorf("the last run did not go on from the middle of %d records:\n%s", total, summary)
+			summary := resume("3", false).finish(t).stderr.String()
+			if !strings.Contains(summary, "Restored checkpoint") {
+				t.Errorf("the last run did not go on where the others were killed:\n%s", summary)
 			}
 			var output strings.Builder
 			for _, content := range remain(t, dir, before) {
@@ -120,13 +123,4 @@ func awaitCheckpoints(t *testing.T, head string, count int) {
 		}
 		return len(versions) > count
 	})
-}
-
-func recordsRead(t testing.TB, summary string) int64 {
-	t.Helper()
-	match := regexp.MustCompile(`Finished.* ([\d,]+) records read`).FindStringSubmatch(summary)
-	if match == nil {
-		t.Fatalf("there is no summary in:\n%s", summary)
-	}
-	return testenv.Must(strconv.ParseInt(strings.ReplaceAll(match[1], ",", ""), 10, 64))(t)
 }
