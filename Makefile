@@ -63,8 +63,8 @@ dist: ## Write an archive to dist/ for each of PLATFORMS, such as "linux/amd64 d
 	  dir=dist/weir-$(VERSION)-$${platform/\//-}; \
 	  GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -o $$dir/weir ./cmd/weir; \
 	  ln -s weir $$dir/kubectl-weir; \
-	  cp LICENSE README.md $$dir; \
-	  tar -C $$dir -czf $$dir.tar.gz weir kubectl-weir LICENSE README.md; \
+	  ln -s weir $$dir/kubectl_complete-weir; \
+	  tar -czf $$dir.tar.gz LICENSE README.md docs config charts/weir -C $$dir weir kubectl-weir kubectl_complete-weir; \
 	  rm -r $$dir; \
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz >SHA256SUMS
