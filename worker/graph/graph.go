@@ -71,6 +71,9 @@ type Sender interface {
 	Inlet() Inlet
 	// Flush sends every batch that is not empty.
 	Flush()
+	// Holds reports whether the batch for a target has records, and FlushTo sends it if so.
+	Holds(target int) bool
+	FlushTo(target int)
 }
 
 // Outbox is the worker's end of a [Sender].

@@ -119,8 +119,14 @@ func (s *sender[T]) send(target int) {
 
 func (s *sender[T]) Flush() {
 	for target := range s.lanes {
-		if s.lanes[target].batch != nil {
-			s.send(target)
-		}
+		s.FlushTo(target)
+	}
+}
+
+func (s *sender[T]) Holds(target int) bool { return s.lanes[target].batch != nil }
+
+func (s *sender[T]) FlushTo(target int) {
+	if s.Holds(target) {
+		s.send(target)
 	}
 }

@@ -105,6 +105,49 @@ func TestWatermarksDoNotPileUpBehindAStalledReader(t *testing.T) {
 	}
 }
 
+// lane is a sender with one target.
+type lane struct {
+	out     graph.Outbox
+	waiting word
+}
+
+func (l *lane) Inlet() graph.Inlet { return nil }
+func (l *lane) Holds(int) bool     { return l.waiting != "" }
+func (l *lane) Flush()             { l.FlushTo(0) }
+
+func (l *lane) FlushTo(int) {
+	if batch := l.waiting; batch != "" {
+		l.waiting = ""
+		l.out.Send(0, batch)
+	}
+}
+
+func TestRecordsGatherWhileTheirReceiverIsBehind(t *testing.T) {
+	o, out := newOutbox(), &outlet{queue: &queue{}, credit: &credit{}, told: eventtime.None}
+	e := &edge{outbox: o, outlets: []*outlet{out}}
+	sender := &lane{out: e}
+	e.sender, o.edges[edgeID{}] = sender, e
+	o.Wait = func() { t.Fatal("the task waits for room") }
+
+	sender.waiting = "a"
+	o.Advance(5, false)
+	if o.Tell(); len(out.queue.frames) > 0 || !o.Untold() {
+		t.Errorf("%v went ahead of a record", out.queue.frames)
+	}
+	sender.waiting += "b"
+	out.credit.grant(1, 2)
+	o.Tell()
+	sender.waiting = "c"
+	o.Wait = func() { out.credit.grant(1, 2) }
+	o.Barrier(graph.Barrier{})
+	want := []Frame{
+		{Kind: Records, Watermark: 5, Batch: word("ab")}, {Kind: Records, Watermark: 5, Batch: word("c")}, {Kind: Barrier, Watermark: 5},
+	}
+	if !slices.Equal(out.queue.frames, want) {
+		t.Errorf("got %v, want %v", out.queue.frames, want)
+	}
+}
+
 func TestPaceFallsAtOnceAndRisesByDoubling(t *testing.T) {
 	pace := NewPace(1)
 	var sizes []int

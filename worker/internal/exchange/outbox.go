@@ -64,29 +64,38 @@ func (o *Outbox) Watermark() int64 { return o.watermark }
 // Untold reports whether some receiver may not know the watermark yet.
 func (o *Outbox) Untold() bool { return o.untold }
 
-// Flush sends all records.
+// Flush sends the records for receivers that have room. The others' batches go on filling: waiting
+// for room would send each as small as it is now, and small batches keep a receiver behind.
+// The task's signal rings when room is made.
 func (o *Outbox) Flush() {
 	for _, e := range o.edges {
-		e.sender.Flush()
+		for target, out := range e.outlets {
+			if out.credit.batches.Load() > 0 {
+				e.sender.FlushTo(target)
+			}
+		}
 	}
 }
 
-// Tell sends all records, and the watermark to the receivers that got none.
+// Tell flushes, and sends the watermark to the receivers that got no records and have none waiting.
 func (o *Outbox) Tell() {
 	o.Flush()
 	kind := Progress
 	if o.idle {
 		kind = Idle
 	}
+	o.untold = false
 	for _, e := range o.edges {
-		for _, out := range e.outlets {
-			if out.told < o.watermark || out.toldIdle != o.idle {
+		for target, out := range e.outlets {
+			switch {
+			case e.sender.Holds(target):
+				o.untold = true
+			case out.told < o.watermark || out.toldIdle != o.idle:
 				out.told, out.toldIdle = o.watermark, o.idle
 				out.queue.push(Frame{Kind: kind, Watermark: o.watermark})
 			}
 		}
 	}
-	o.untold = false
 }
 
 // Barrier sends a barrier after all records so far.
@@ -99,6 +108,9 @@ func (o *Outbox) End() {
 }
 
 func (o *Outbox) mark(frame Frame) {
+	for _, e := range o.edges {
+		e.sender.Flush()
+	}
 	o.Tell()
 	frame.Watermark = o.watermark
 	for _, e := range o.edges {
