@@ -9,22 +9,32 @@ import (
 	"github.com/weirstream/weir/statebackend/internal/row"
 )
 
-// prefetchWidth is how many reads wait for storage at once.
+// prefetchWidth is how many reads wait for storage at once. Fetching further ahead would gain
+// nothing, and a small disk would drop the first blocks before their turn.
 const prefetchWidth = 64
 
 // cachedEntries is the size up to which a shelf is likely in the CPU's cache anyway.
 const cachedEntries = 1 << 15
 
-// Prefetch readies the state of a batch's n keys, so that their waits for storage, or for memory, overlap.
-func (b *Backend) Prefetch(n int, key func(i int) (key []byte, hash uint64)) {
+// Prefetch readies the state of some of a batch's n keys, from the first on, so that their waits for
+// storage, or for memory, overlap. It returns the index at which to call it again.
+func (b *Backend) Prefetch(first, n int, key func(i int) (key []byte, hash uint64)) (next int) {
 	if b.store == nil {
-		return
+		return n
 	}
+	next = min(first+prefetchWidth, n)
 	if !b.store.Local() {
 		began := time.Now()
-		b.fetchAhead(n, key)
+		b.fetchAhead(first, next, key)
 		b.prefetchTime += time.Since(began)
 	}
+	if first == 0 {
+		b.warm(n, key)
+	}
+	return next
+}
+
+func (b *Backend) warm(n int, key func(i int) (key []byte, hash uint64)) {
 	b.hashes = b.hashes[:0]
 	for _, s := range b.shelves[len(b.timers):] {
 		if s.entries() < cachedEntries || len(s.base().namespace) > 0 {
@@ -50,11 +60,11 @@ func (s *shelf[P]) warm(hashes []uint64) {
 	}
 }
 
-func (b *Backend) fetchAhead(n int, key func(i int) (key []byte, hash uint64)) {
+func (b *Backend) fetchAhead(from, to int, key func(i int) (key []byte, hash uint64)) {
 	var reads errgroup.Group
 	reads.SetLimit(prefetchWidth)
-	seen := make(map[uint64]bool, n)
-	for i := range n {
+	seen := make(map[uint64]bool, to-from)
+	for i := from; i < to; i++ {
 		key, hash := key(i)
 		if seen[hash] {
 			continue

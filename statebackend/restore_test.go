@@ -133,7 +133,7 @@ func TestStateOutgrowsTheDisk(t *testing.T) {
 			b := j.start(1, step).backends[0]
 			for key := 0; key < keys; key += keys / 500 {
 				encoded := intKeys.Append(nil, key)
-				b.Prefetch(1, func(int) ([]byte, uint64) { return encoded, keygroup.Hash(encoded) })
+				b.Prefetch(0, 1, func(int) ([]byte, uint64) { return encoded, keygroup.Hash(encoded) })
 				if got, _ := j.at(key).Get(); got != noise(key, length) {
 					t.Fatalf("key %d holds %.20q", key, got)
 				}

@@ -161,15 +161,15 @@ func consumeKeyed[In, Out any](ctx *Context[Out], b *link.Batch[In], f Func[In, 
 	t := ctx.task
 	caller := t.enter()
 	t.env.Counters.Records += int64(b.Len())
-	t.state.Prefetch(b.Len(), b.Key)
-	t.doing = keyed
-	for i := range b.Values {
-		key, hash := b.Key(i)
-		t.time = b.Times[i]
-		t.state.SetKey(key, hash, t.time)
-		check(f(ctx, b.Values[i]))
+	for i := 0; i < b.Len(); t.doing = idle {
+		end := t.state.Prefetch(i, b.Len(), b.Key)
+		for t.doing = keyed; i < end; i++ {
+			key, hash := b.Key(i)
+			t.time = b.Times[i]
+			t.state.SetKey(key, hash, t.time)
+			check(f(ctx, b.Values[i]))
+		}
 	}
-	t.doing = idle
 	t.leave(caller)
 }
 
