@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/stream/streamtest"
 )
@@ -106,7 +107,7 @@ func TestStateThatDoesNotFitIsRefusedByName(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			snapshot := snapshotOf(t, tc.before)
 			_, err := streamtest.Restore(t, snapshot, tc.after)
-			expectError(t, err, `"step"`, tc.mentions)
+			testenv.WantError(t, err, `"step"`, tc.mentions)
 			restore(t, snapshot, tc.after, streamtest.DropState("step"))
 		})
 	}

@@ -2,7 +2,6 @@ package stream_test
 
 import (
 	"reflect"
-	"strings"
 	"testing"
 	"time"
 
@@ -53,17 +52,5 @@ func expect[T any](t *testing.T, got []T, want ...T) {
 	t.Helper()
 	if len(got)+len(want) > 0 && !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
-func expectError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	if err == nil {
-		t.Fatalf("got no error, want one with %q", parts)
-	}
-	for _, part := range parts {
-		if !strings.Contains(err.Error(), part) {
-			t.Errorf("the error lacks %q: %v", part, err)
-		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/worker/jobgraph"
 )
@@ -111,7 +112,7 @@ func TestEachMistakeGetsOneSentence(t *testing.T) {
 	} {
 		t.Run(want, func(t *testing.T) {
 			_, err := jobgraph.Of(define)
-			expectError(t, err, want)
+			testenv.WantError(t, err, want)
 			if strings.Contains(err.Error(), "\n") {
 				t.Errorf("one mistake gave several lines: %v", err)
 			}
@@ -124,7 +125,7 @@ func TestMistakesAreReportedTogether(t *testing.T) {
 		in := read[int](job, "a b")
 		write(stream.Filter(in, "filter", nil), "filter")
 	})
-	expectError(t, err, `source "a b"`, `step "filter"`, `sink "filter"`)
+	testenv.WantError(t, err, `source "a b"`, `step "filter"`, `sink "filter"`)
 }
 
 func TestFusedRecordsNeedNoCodec(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/stream/streamtest"
 )
@@ -175,7 +176,7 @@ func TestBadRecordsFailTheJobUnlessTheyAreRead(t *testing.T) {
 			})
 		}
 		h := streamtest.New(t, func(job *stream.Job) { define(job) })
-		expectError(t, h.Try(func() { push(h) }), want)
+		testenv.WantError(t, h.Try(func() { push(h) }), want)
 
 		h = streamtest.New(t, func(job *stream.Job) {
 			in, checked := define(job)
@@ -220,7 +221,7 @@ func TestAFailureNamesItsStep(t *testing.T) {
 			})
 		})
 		err := h.Try(func() { streamtest.Push(h, "in", event{N: n}) })
-		expectError(t, err, want)
+		testenv.WantError(t, err, want)
 		if strings.HasSuffix(want, "broken") != errors.Is(err, errBroken) {
 			t.Errorf("errors.Is is wrong about %v", err)
 		}
@@ -233,7 +234,7 @@ func TestSetupMustDeclareTheSameEveryTime(t *testing.T) {
 		runs++
 		stream.Value[int](s, fmt.Sprint("v", runs))
 	}))
-	expectError(t, err, `step "step"`, "must declare the same every time")
+	testenv.WantError(t, err, `step "step"`, "must declare the same every time")
 }
 
 func TestHooksRunForEachTaskAndNotWhileBuilding(t *testing.T) {
@@ -247,4 +248,16 @@ func TestHooksRunForEachTaskAndNotWhileBuilding(t *testing.T) {
 	}))
 	h.Rescale(2)
 	expect(t, calls, "open 0/1", "checkpoint 0/1", "close 0/1", "open 0/2", "open 1/2")
+}
+
+func TestASideOutputMayHaveItsOwnEventTime(t *testing.T) {
+	h := streamtest.New(t, func(job *stream.Job) {
+		out := stream.Process(readEvents(job, "in"), "step", func(s *stream.Setup) stream.Func[event, int] {
+			later := stream.SideOutput[int](s, "later")
+			return func(_ *stream.Context[int], e event) error { later.EmitAt(e.N, second(e.At+60)); return nil }
+		})
+		write(stream.Side[int](out, "later"), "out")
+	})
+	streamtest.Push(h, "in", event{"a", 1, 5})
+	expect(t, streamtest.TakeTimed[int](h, "out"), streamtest.Timed[int]{Value: 5, Time: second(61)})
 }

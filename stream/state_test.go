@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/stream/streamtest"
 )
@@ -227,5 +228,26 @@ func TestBroadcastUpdatesRunOnceAndReachEveryTask(t *testing.T) {
 	pushAll()
 	expect(t, slices.Compact(streamtest.Take[int](h, "out")), 2, 4, 14)
 	expect(t, []int{updates}, 2)
-	expectError(t, h.Try(func() { streamtest.Push(h, "in", event{"a", 1, -1}) }), `step "step"`, "only the step's update function")
+	testenv.WantError(t, h.Try(func() { streamtest.Push(h, "in", event{"a", 1, -1}) }), `step "step"`, "only the step's update function")
+}
+
+func TestStateWithoutAKeyCanBeCountedListedAndReplaced(t *testing.T) {
+	h := streamtest.New(t, func(job *stream.Job) {
+		write(stream.ProcessBroadcast(read[int](job, "in"), read[string](job, "names"), "step",
+			func(s *stream.Setup) (stream.Func[int, string], func(string) error) {
+				names, recent := stream.BroadcastMap[string, int](s, "names"), stream.OperatorList[int](s, "recent")
+				return func(ctx *stream.Context[string], n int) error {
+					if recent.Append(n); recent.Len() > 2 {
+						recent.Replace(slices.Collect(recent.All())[1:])
+					}
+					ctx.Emit(fmt.Sprint(slices.Collect(recent.All()), maps.Collect(names.All())))
+					return nil
+				}, func(name string) error { names.Set(name, names.Len()); return nil }
+			}), "out")
+	})
+	streamtest.Push(h, "names", "b", "a")
+	streamtest.Push(h, "in", 1, 2, 3)
+	h.Rescale(1)
+	streamtest.Push(h, "in", 4)
+	expect(t, streamtest.Take[string](h, "out")[2:], "[2 3] map[a:1 b:0]", "[3 4] map[a:1 b:0]")
 }

@@ -2,10 +2,12 @@ package stream_test
 
 import (
 	"maps"
+	"os"
 	"strconv"
 	"testing"
 	"time"
 
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -42,4 +44,12 @@ func TestHistoryTableAndWindowsOnRealWorkers(t *testing.T) {
 	if err != nil || !maps.Equal(got, want) {
 		t.Errorf("got %v and the error %v, want %v", got, err, want)
 	}
+}
+
+func TestAJobsNameIsItsFolder(t *testing.T) {
+	dir := t.TempDir()
+	define := func(job *stream.Job) { write(read[int](job, "in"), "out") }
+	testenv.Check(t, stream.Run(t.Context(), define, stream.Storage(dir), stream.Name("orders")))
+	testenv.Must(os.Stat(dir + "/default/orders/head.json"))(t)
+	testenv.WantError(t, stream.Run(t.Context(), define, stream.Storage(dir), stream.Name("../orders")), "is not valid")
 }
