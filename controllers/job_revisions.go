@@ -116,13 +116,15 @@ func (p *jobPass) config(id string) jobconfig.Config {
 }
 
 func (p *jobPass) revisionFacts() map[string]rollout.Revision {
-	facts := map[string]rollout.Revision{}
+	facts, good := map[string]rollout.Revision{}, p.frozen[p.ledger.Good]
 	for id, r := range p.frozen {
+		source := sourceOf(r.Spec.Restore)
 		fact := rollout.Revision{
 			Template:          r.Template(),
 			MaxWorkers:        r.MaxWorkers(),
 			RestoreGeneration: r.Config.Restore.Generation,
 			CheckpointTimeout: r.Config.Checkpoint.Timeout,
+			ReplacesState:     source.namesState() && p.restores(source.Generation) && r.Durable() && folderOf(r) == folderOf(good),
 		}
 		if r.Spec.Pipeline != nil && slices.ContainsFunc(r.Spec.Pipeline.Sinks, func(sink v1alpha1.PipelineSink) bool { return sink.Stdout != nil }) {
 			fact.Linger = stdoutLinger

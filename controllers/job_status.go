@@ -115,7 +115,7 @@ func (p *jobPass) describeRestore() {
 			p.note(true, "StateDropped", message)
 		}
 	}
-	if names := asked != (restoreSource{Generation: asked.Generation}); names && (restored.Ignored || asked != p.ledger.Applied) {
+	if asked.namesState() && (restored.Ignored || asked != p.ledger.Applied) {
 		reason = "RestoreIgnored"
 		message = fmt.Sprintf("spec.restore was ignored, because the job has state of its own; to apply it, raise spec.restore.generation above %d. %s",
 			p.ledger.RestoreGeneration, message)
@@ -134,6 +134,8 @@ type restoreSource struct {
 	Checkpoint int64  `json:"checkpoint,omitempty"`
 	Generation int64  `json:"generation,omitempty"`
 }
+
+func (s restoreSource) namesState() bool { return s != restoreSource{Generation: s.Generation} }
 
 func sourceOf(spec v1alpha1.RestoreSpec) restoreSource {
 	source := restoreSource{URL: string(spec.URL), Empty: spec.Empty, Checkpoint: spec.Checkpoint, Generation: spec.Generation}

@@ -76,7 +76,7 @@ type UpgradeSpec struct {
 	// +optional
 	Savepoint *bool `json:"savepoint,omitempty"`
 	// AutoRollback returns to the last good version when a new one fails before its first checkpoint.
-	// The default is true.
+	// The default is true. An upgrade whose restore replaces the job's state is never rolled back.
 	// +optional
 	AutoRollback *bool `json:"autoRollback,omitempty"`
 	// Timeout is how long new pods may take to start before the job counts as stalled, and how long

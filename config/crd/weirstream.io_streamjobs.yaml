@@ -1467,7 +1467,7 @@ spec:
                   autoRollback:
                     description: |-
                       AutoRollback returns to the last good version when a new one fails before its first checkpoint.
-                      The default is true.
+                      The default is true. An upgrade whose restore replaces the job's state is never rolled back.
                     type: boolean
                   savepoint:
                     description: Savepoint takes a savepoint of the running job before

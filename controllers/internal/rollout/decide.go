@@ -190,6 +190,12 @@ func (d *decision) beginTrial(revision string) {
 
 func (d *decision) onTrial() bool { return d.Trial != "" && d.Attempt.Revision == d.Trial }
 
+// mayRollBack reports whether the attempt is a trial whose failure brings back the last good revision. That one would
+// not find its own state after a restore, and its checkpoints would soon push out the last ones from before it.
+func (d *decision) mayRollBack() bool {
+	return d.onTrial() && d.Policy.AutoRollback && !d.Revisions[d.Trial].ReplacesState
+}
+
 // reportAttempt describes a live attempt.
 func (d *decision) reportAttempt() {
 	attempt := d.Attempt

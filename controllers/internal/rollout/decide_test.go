@@ -116,6 +116,9 @@ func TestUpgrading(t *testing.T) {
 			s.UpgradeSavepoint = &v1alpha1.Savepoint{Status: v1alpha1.SavepointStatus{Phase: phase}}
 		}
 	}
+	restoring := func() *scene {
+		return running().target("restoring").add("b0", "b1").holding().held().step().remove("a0", "a1")
+	}
 	rolledBack := func() *scene { return running().upgraded().fail(control.ReasonStepFailed).step() }
 	rules{
 		"new pods start beside the old":        {running().target("new"), "create 2 new; Upgrading/StartingPods progressing"},
@@ -140,6 +143,8 @@ func TestUpgrading(t *testing.T) {
 			running().upgraded().run().checkpoint().fail(control.ReasonStepFailed), "deploy new [b0 b1]; delete [a0 a1]; Recovering/StepFailed troubled"},
 		"nor any without autoRollback": {
 			running().edit(func(s *scene) { s.Policy.AutoRollback = false }).upgraded().fail(control.ReasonStepFailed), "deploy new [b0 b1]; delete [a0 a1]; Recovering/StepFailed troubled"},
+		"nor one after a restore":             {restoring().fail(control.ReasonStepFailed), "deploy restoring [b0 b1]; Recovering/StepFailed troubled"},
+		"nor a hang after one":                {restoring().run().after(time.Hour), "Upgrading/AwaitingCheckpoint progressing"},
 		"a rollback calls for a person":       {rolledBack().remove("b0", "b1").run(), "Running/StepFailed stalled"},
 		"scaling does not try it again":       {rolledBack().remove("b0", "b1").run().scale(3), "create 1 old; Rescaling/StartingPods progressing"},
 		"reverting the spec restarts nothing": {rolledBack().remove("b0", "b1").run().target("old"), "Running/Running ready"},

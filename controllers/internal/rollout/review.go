@@ -136,7 +136,7 @@ func (d *decision) cause() Problem {
 			return cmp.Or(leaving, hearsay)
 		}
 	}
-	if d.onTrial() && d.Policy.AutoRollback && d.reached(d.TrialSince.Add(d.Policy.Timeout)) {
+	if d.mayRollBack() && d.reached(d.TrialSince.Add(d.Policy.Timeout)) {
 		message := fmt.Sprintf("It completed no checkpoint within %s (spec.upgrade.timeout).", d.Policy.Timeout)
 		return Problem{reasonNoCheckpoint, message}
 	}
@@ -193,11 +193,14 @@ func (d *decision) end(cause Problem) {
 	case reason == control.ReasonRollbackRefused && d.Trial != "":
 		d.promote(d.Trial)
 		return
-	case d.onTrial() && d.Policy.AutoRollback && !displaced && (!outside || d.reached(d.TrialSince.Add(d.Policy.Timeout))):
+	case d.mayRollBack() && !displaced && (!outside || d.reached(d.TrialSince.Add(d.Policy.Timeout))):
 		if attempt.Revision == d.Target {
 			d.Rejected = Rejection{Problem: cause, Revision: d.Target, RolledBack: true}
 		}
 		return
+	case d.onTrial() && d.Policy.AutoRollback && d.Revisions[d.Trial].ReplacesState && d.Failures == 0:
+		d.plan.Warnings = append(d.plan.Warnings, Problem{"NotRolledBack", "The new version is not rolled back, because spec.restore replaces the job's state. " +
+			"Fix it, or return to the state from before with status.lastCheckpoint.id in spec.restore.checkpoint and a higher generation."})
 	}
 
 	if attempt.Checkpointed && (cause.Reason == reasonLost || d.Now.Sub(attempt.RanAt) >= healthyTime) {

@@ -24,10 +24,12 @@ func running() *scene {
 	revision := func(template string) Revision {
 		return Revision{Template: template, MaxWorkers: 720, CheckpointTimeout: time.Minute}
 	}
+	restoring := revision("b")
+	restoring.ReplacesState = true
 	s := &scene{ledger: Ledger{Target: "old"}, World: World{
 		Now: time.Unix(1e9, 0), Generation: 1, Workers: 2,
 		Policy:    jobspec.Policy{Backoff: time.Second, MaxBackoff: time.Minute, AutoRollback: true, Timeout: 10 * time.Minute},
-		Revisions: map[string]Revision{"old": revision("a"), "new": revision("b"), "retuned": revision("a")},
+		Revisions: map[string]Revision{"old": revision("a"), "new": revision("b"), "retuned": revision("a"), "restoring": restoring},
 	}}
 	return s.add("a0", "a1").step().run().checkpoint().step()
 }

@@ -121,7 +121,7 @@ func (d *decision) keepPods(names []string) {
 
 // keepForRollback spares the last good version's pods, and their disks, while a new version proves itself.
 func (d *decision) keepForRollback() {
-	if !d.onTrial() || !d.Policy.AutoRollback {
+	if !d.mayRollBack() {
 		return
 	}
 	for _, pod := range d.Pods {

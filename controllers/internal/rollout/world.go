@@ -37,6 +37,8 @@ type Revision struct {
 	MaxWorkers        int
 	RestoreGeneration int64
 	CheckpointTimeout time.Duration
+	// ReplacesState means that starting it puts other state in place of the last good revision's, in the same folder.
+	ReplacesState bool
 	// Linger is how long pods stay after the job has finished.
 	Linger time.Duration
 }
