@@ -54,8 +54,8 @@ check-generated: ## Fail if a generated file or go.mod is out of date.
 	hack/unchanged-by.sh $(MAKE) generate
 
 image: ## Write bin/weir-image.tar, tagged IMAGE, for linux/ARCH. It needs no Docker.
-	GOOS=linux GOARCH=$(ARCH) $(BUILD) -o bin/linux-$(ARCH)/weir ./cmd/weir
-	go run ./hack/image -binary bin/linux-$(ARCH)/weir -tag $(IMAGE) -out bin/weir-image.tar
+	GOOS=linux GOARCH=$(ARCH) $(BUILD) -o bin/linux-$(ARCH)/ ./cmd/weir ./cmd/weir-entrypoint
+	go run ./hack/image -binary bin/linux-$(ARCH)/weir-entrypoint -entrypoint /weir-entrypoint -beside bin/linux-$(ARCH)/weir -tag $(IMAGE) -out bin/weir-image.tar
 
 dist: ## Write an archive to dist/ for each of PLATFORMS, such as "linux/amd64 darwin/arm64".
 	rm -rf dist

@@ -18,6 +18,7 @@ import (
 	"io"
 	"os"
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -32,16 +33,17 @@ import (
 func main() {
 	binary := flag.String("binary", "", "the static Linux `file` to run")
 	entrypoint := flag.String("entrypoint", "/weir", "its absolute `path` in the image")
+	beside := flag.String("beside", "", "another program's `file`, to put in the entrypoint's folder")
 	tag := flag.String("tag", "", "the image's `name`, such as localhost/job:dev")
 	out := flag.String("out", "", "the `file` to write, for docker load, ctr images import or kind load image-archive")
 	flag.Parse()
-	if err := run(*binary, *entrypoint, *tag, *out); err != nil {
+	if err := run(*binary, *entrypoint, *beside, *tag, *out); err != nil {
 		fmt.Fprintln(os.Stderr, "image:", err)
 		os.Exit(1)
 	}
 }
 
-func run(binaryFile, entrypoint, tag, out string) error {
+func run(binaryFile, entrypoint, besideFile, tag, out string) error {
 	if binaryFile == "" || tag == "" || out == "" || !path.IsAbs(entrypoint) {
 		return errors.New("give -binary, -tag and -out, and an absolute path if you give -entrypoint")
 	}
@@ -57,7 +59,15 @@ func run(binaryFile, entrypoint, tag, out string) error {
 	if err != nil {
 		return fmt.Errorf("%s %w; build it with CGO_ENABLED=0 GOOS=linux", binaryFile, err)
 	}
-	files, err := rootFiles(path.Clean(entrypoint), binary)
+	programs := []rootFile{{path.Clean(entrypoint), 0o755, binary}}
+	if besideFile != "" {
+		other, err := os.ReadFile(besideFile)
+		if err != nil {
+			return err
+		}
+		programs = append(programs, rootFile{path.Join(path.Dir(entrypoint), filepath.Base(besideFile)), 0o755, other})
+	}
+	files, err := rootFiles(programs)
 	if err != nil {
 		return err
 	}
@@ -94,8 +104,14 @@ func architecture(binary []byte) (string, error) {
 	return arch, nil
 }
 
+type rootFile struct {
+	name string
+	mode int64
+	data []byte
+}
+
 // rootFiles returns the image's one layer, as a tar archive.
-func rootFiles(entrypoint string, binary []byte) ([]byte, error) {
+func rootFiles(programs []rootFile) ([]byte, error) {
 	var certificates []byte
 	for root := range bundle.Roots() {
 		if root.Constraint == nil { // a PEM file cannot say that a root is only partly trusted
@@ -104,19 +120,14 @@ func rootFiles(entrypoint string, binary []byte) ([]byte, error) {
 	}
 	var archive bytes.Buffer
 	w := tar.NewWriter(&archive)
-	for _, file := range []struct {
-		name string
-		mode int64
-		data []byte
-	}{
+	for _, file := range append([]rootFile{
 		{"etc/", 0o755, nil},
 		{"etc/ssl/", 0o755, nil},
 		{"etc/ssl/certs/", 0o755, nil},
 		{"etc/ssl/certs/ca-certificates.crt", 0o644, certificates},
 		{"tmp/", 0o1777, nil},
-		{strings.TrimPrefix(entrypoint, "/"), 0o755, binary},
-	} {
-		if err := w.WriteHeader(&tar.Header{Name: file.name, Mode: file.mode, Size: int64(len(file.data))}); err != nil {
+	}, programs...) {
+		if err := w.WriteHeader(&tar.Header{Name: strings.TrimPrefix(file.name, "/"), Mode: file.mode, Size: int64(len(file.data))}); err != nil {
 			return nil, err
 		}
 		if _, err := w.Write(file.data); err != nil {

@@ -17,42 +17,38 @@ import (
 	"github.com/google/go-containerregistry/pkg/name"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
-)
 
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
+	"github.com/weirstream/weir/internal/testenv"
+)
 
 // program returns the least that passes for an arm64 program with one segment.
 func program(t *testing.T, segment elf.ProgType) []byte {
 	header := elf.Header64{Machine: uint16(elf.EM_AARCH64), Version: 1, Phoff: 64, Phentsize: 56, Phnum: 1}
 	copy(header.Ident[:], elf.ELFMAG+"\x02\x01\x01")
 	var out bytes.Buffer
-	check(t, binary.Write(&out, binary.LittleEndian, header))
-	check(t, binary.Write(&out, binary.LittleEndian, elf.Prog64{Type: uint32(segment)}))
+	testenv.Check(t, binary.Write(&out, binary.LittleEndian, header))
+	testenv.Check(t, binary.Write(&out, binary.LittleEndian, elf.Prog64{Type: uint32(segment)}))
 	return out.Bytes()
 }
 
 func pack(t *testing.T, content []byte) (string, error) {
 	dir := t.TempDir()
 	in, out := filepath.Join(dir, "job"), filepath.Join(dir, "image.tar")
-	check(t, os.WriteFile(in, content, 0o600))
-	return out, run(in, "/job", "localhost/job:dev", out)
+	testenv.Check(t, os.WriteFile(in, content, 0o600))
+	testenv.Check(t, os.WriteFile(filepath.Join(dir, "helper"), []byte("help"), 0o600))
+	return out, run(in, "/job", filepath.Join(dir, "helper"), "localhost/job:dev", out)
 }
 
 func TestImageRunsTheBinaryAsNonRoot(t *testing.T) {
 	job := program(t, elf.PT_LOAD)
 	out, err := pack(t, job)
-	check(t, err)
+	testenv.Check(t, err)
 	tag, err := name.NewTag("localhost/job:dev")
-	check(t, err)
+	testenv.Check(t, err)
 	image, err := tarball.ImageFromPath(out, &tag)
-	check(t, err)
+	testenv.Check(t, err)
 	config, err := image.ConfigFile()
-	check(t, err)
+	testenv.Check(t, err)
 	if config.Architecture != "arm64" || config.Config.User != "65532:65532" || !slices.Equal(config.Config.Entrypoint, []string{"/job"}) {
 		t.Errorf("config = %+v", config)
 	}
@@ -62,12 +58,12 @@ func TestImageRunsTheBinaryAsNonRoot(t *testing.T) {
 		if errors.Is(err, io.EOF) {
 			break
 		}
-		check(t, err)
+		testenv.Check(t, err)
 		modes[header.Name] = header.Mode
 		contents[header.Name], err = io.ReadAll(files)
-		check(t, err)
+		testenv.Check(t, err)
 	}
-	if modes["tmp"] != 0o1777 || modes["job"] != 0o755 || !bytes.Equal(contents["job"], job) {
+	if modes["tmp"] != 0o1777 || modes["job"] != 0o755 || !bytes.Equal(contents["job"], job) || modes["helper"] != 0o755 || string(contents["helper"]) != "help" {
 		t.Errorf("files = %v", modes)
 	}
 	if !x509.NewCertPool().AppendCertsFromPEM(contents["etc/ssl/certs/ca-certificates.crt"]) {
