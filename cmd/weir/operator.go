@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -17,6 +18,9 @@ import (
 	"github.com/weirstream/weir/controllers"
 	"github.com/weirstream/weir/controllers/jobspec"
 )
+
+// operatorGCPercent spends a little CPU on memory: with many jobs, Go's default leaves as much garbage as all their connections hold.
+const operatorGCPercent = 50
 
 func newOperatorCommand() *cobra.Command {
 	options := controllers.Options{PodName: os.Getenv("POD_NAME")}
@@ -48,6 +52,9 @@ func newOperatorCommand() *cobra.Command {
 			cluster, err := config.GetConfig()
 			if err != nil {
 				return fmt.Errorf("found no cluster; run in a pod, or set KUBECONFIG: %w", err)
+			}
+			if os.Getenv("GOGC") == "" {
+				debug.SetGCPercent(operatorGCPercent)
 			}
 			return controllers.Run(command.Context(), cluster, options)
 		},
