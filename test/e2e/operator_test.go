@@ -6,6 +6,7 @@ import (
 	"slices"
 	"testing"
 
+	coordinationv1 "k8s.io/api/coordination/v1"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,30 +18,39 @@ import (
 
 const operatorNamespace = "--namespace=weir-system"
 
+// killOperator ends every replica, and waits until a new one leads.
 func killOperator(s *kubetest.Space) {
 	s.T.Helper()
+	leaders := func() int32 {
+		var lease coordinationv1.Lease
+		s.Must(s.Client.Get(s.T.Context(), client.ObjectKey{Namespace: "weir-system", Name: "weir-operator"}, &lease))
+		return *lease.Spec.LeaseTransitions
+	}
+	before := leaders()
 	s.Must(s.Client.DeleteAllOf(s.T.Context(), &corev1.Pod{}, client.InNamespace("weir-system"), client.GracePeriodSeconds(0)))
+	s.Await("another leader", func() bool { return leaders() > before })
 }
 
 func TestOperatorKilledMidway(t *testing.T) {
 	s := cluster.Space(t)
-	// Slow checkpoints leave time to strike while each is under way.
-	job := s.Tally("tally", kubetest.Flags("-slow-checkpoint=2s"), func(spec *kubetest.Spec) { spec.Checkpoint.Interval = "1h" })
+	job := s.Tally("tally", s.Gated, kubetest.NoTimedCheckpoints)
 	job.Ready(v1alpha1.JobRunning)
 
+	open := s.ShutGate()
 	job.Edit(kubetest.Pods(2))
 	job.Says(v1alpha1.ConditionReady, "Checkpointing", "")
 	killOperator(s)
+	open()
 	if status := job.Running(); status.Parallelism != 2 || status.Restarts != 0 || status.LastRescale == nil {
 		t.Errorf("after the rescale the status is %+v", status)
 	}
 
+	open = s.ShutGate()
 	job.Save("midway", v1alpha1.DeletionPolicyRetain)
 	s.Savepoint("midway", v1alpha1.SavepointInProgress)
 	killOperator(s)
-	if saved := s.Savepoint("midway", v1alpha1.SavepointCompleted).Status; len(s.List(saved.Location)) == 0 {
-		t.Errorf("%s is empty", saved.Location)
-	}
+	open()
+	s.WantInBucket(s.Savepoint("midway", v1alpha1.SavepointCompleted))
 	if status := job.Running(); status.Restarts != 0 {
 		t.Errorf("the job restarted %d times", status.Restarts)
 	}

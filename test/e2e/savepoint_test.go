@@ -8,10 +8,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/weirstream/weir/api/v1alpha1"
-	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/test/internal/kubetest"
 )
 
@@ -47,13 +45,11 @@ func TestSavepointOfSuspendedJob(t *testing.T) {
 func TestScheduledSavepoints(t *testing.T) {
 	t.Parallel()
 	s := cluster.Space(t)
-	job := s.Tally("tally", func(spec *kubetest.Spec) {
+	job := s.Tally("tally", s.Gated, func(spec *kubetest.Spec) {
 		spec.Savepoints = &v1alpha1.SavepointSchedule{Schedule: "@every 8s", Retain: 1}
 	})
 	completed := func() []v1alpha1.Savepoint {
-		var list v1alpha1.SavepointList
-		s.Must(s.Client.List(t.Context(), &list, client.InNamespace(s.Namespace)))
-		return slices.DeleteFunc(list.Items, func(each v1alpha1.Savepoint) bool { return each.Status.Phase != v1alpha1.SavepointCompleted })
+		return slices.DeleteFunc(s.Savepoints(), func(each v1alpha1.Savepoint) bool { return each.Status.Phase != v1alpha1.SavepointCompleted })
 	}
 	var first v1alpha1.Savepoint
 	s.Await("a scheduled savepoint", func() bool {
@@ -69,20 +65,14 @@ func TestScheduledSavepoints(t *testing.T) {
 	}
 
 	t.Log("a job that is deleted in the middle of a savepoint")
-	job.Edit(kubetest.Flags("-slow-checkpoint=2s"), func(spec *kubetest.Spec) { spec.Savepoints = nil })
+	job.Edit(func(spec *kubetest.Spec) { spec.Savepoints = nil })
 	job.Running()
+	open := s.ShutGate()
 	job.Save("last", v1alpha1.DeletionPolicyDelete)
-	s.Await("the savepoint to begin", func() bool {
-		var savepoint v1alpha1.Savepoint
-		return s.Find("last", &savepoint) && savepoint.Status.Location != ""
-	})
+	s.Savepoint("last", v1alpha1.SavepointInProgress)
 	s.Kubectl("delete", "streamjob/tally")
-	last := s.Savepoint("last", v1alpha1.SavepointCompleted)
-	folder, err := checkpoint.OpenFolder(last.Status.Location, s.Storage)
-	s.Must(err)
-	if id, manifest, err := folder.SavepointID(t.Context()); err != nil || id != string(last.UID) || int64(manifest.ID) != last.Status.CheckpointID {
-		t.Errorf("the status is %+v, but the bucket has %q, %+v, %v", last.Status, id, manifest, err)
-	}
+	open()
+	s.WantInBucket(s.Savepoint("last", v1alpha1.SavepointCompleted))
 
 	t.Log("finalizers do not hold the namespace")
 	s.Kubectl("delete", "namespace", s.Namespace, "--wait=false")

@@ -7,17 +7,13 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/api/resource"
 	"k8s.io/apimachinery/pkg/runtime"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/test/internal/kubetest"
-	"github.com/weirstream/weir/test/internal/tally/row"
 )
 
 func image(name string) func(*kubetest.Spec) { return func(spec *kubetest.Spec) { spec.Image = name } }
@@ -45,10 +41,8 @@ func TestUpgrades(t *testing.T) {
 	})
 	good := job.Running()
 	job.Writes("v2")
-	var savepoints v1alpha1.SavepointList
-	s.Must(s.Client.List(t.Context(), &savepoints, client.InNamespace(s.Namespace)))
-	if len(savepoints.Items) != 1 || savepoints.Items[0].Status.Phase != v1alpha1.SavepointCompleted || good.Restarts != 0 {
-		t.Errorf("after an upgrade there are %d restarts and the savepoints %+v", good.Restarts, savepoints.Items)
+	if savepoints := s.Savepoints(); len(savepoints) != 1 || savepoints[0].Status.Phase != v1alpha1.SavepointCompleted || good.Restarts != 0 {
+		t.Errorf("after an upgrade there are %d restarts and the savepoints %+v", good.Restarts, savepoints)
 	}
 
 	t.Log("an image that does not exist")
@@ -68,14 +62,14 @@ func TestUpgrades(t *testing.T) {
 	wantUndisturbed(job, good, "v2")
 
 	t.Log("one that fails on its first record")
-	job.Edit(kubetest.Flags("-version=v3", "-panic"))
+	job.Edit(kubetest.Flags("-version=v3", "-panic"), kubetest.NoTimedCheckpoints)
 	job.Says(v1alpha1.ConditionRolledBack, "StepFailed", "version v3 is broken")
 	job.Says(v1alpha1.ConditionStalled, "StepFailed", "version v3 is broken")
 	job.Writes("v2")
 
 	t.Log("reverting the spec restarts nothing")
 	rolledBack := job.Get().Status
-	job.Edit(kubetest.Flags("-version=v2"))
+	job.Edit(kubetest.Flags("-version=v2"), func(spec *kubetest.Spec) { spec.Checkpoint = s.Checkpointing() })
 	if now := job.Running(); now.Restarts != rolledBack.Restarts || meta.FindStatusCondition(now.Conditions, v1alpha1.ConditionRolledBack) != nil {
 		t.Errorf("the status went from\n%+v to\n%+v", rolledBack, now)
 	}
@@ -115,43 +109,5 @@ func TestUnschedulablePods(t *testing.T) {
 	})
 	job.Says(v1alpha1.ConditionReady, "Unschedulable", "Insufficient cpu")
 	wantUndisturbed(job, was, "v1")
-	job.StopAndCheck()
-}
-
-func TestEvictionReplaysNothing(t *testing.T) {
-	t.Parallel()
-	s := cluster.Space(t)
-	// No checkpoint comes by itself, so all output is that of the checkpoints that evictions cause.
-	job := s.Tally("tally", func(spec *kubetest.Spec) { spec.Checkpoint.Interval = "1h" })
-	job.Ready(v1alpha1.JobRunning)
-	s.Kubectl("scale", "streamjob/tally", "--replicas=2")
-
-	for restarts, worker := range []int{1, 0} {
-		status := job.Running()
-		before := len(job.Rows())
-		var budget policyv1.PodDisruptionBudget
-		s.Await("the disruption budget to allow one eviction", func() bool {
-			return s.Find("weir-tally", &budget) && budget.Spec.MinAvailable.IntValue() == 1 && budget.Status.DisruptionsAllowed == 1
-		})
-		var pod corev1.Pod
-		s.Find(status.Workers[worker], &pod)
-		s.Await("the eviction to be accepted", func() bool {
-			err := s.Client.SubResource("eviction").Create(t.Context(), &pod, &policyv1.Eviction{})
-			if !apierrors.IsTooManyRequests(err) {
-				s.Must(err)
-			}
-			return err == nil
-		})
-		job.Until("a restart", func(status *v1alpha1.StreamJobStatus) bool { return int(status.Restarts) > restarts })
-		job.Running()
-		rows := job.Rows()
-		if len(rows) <= before {
-			t.Errorf("evicting worker %d committed nothing, so it took no checkpoint", worker)
-		}
-		s.Must(row.Check(rows))
-	}
-	if status := job.Get().Status; status.Restarts != 2 {
-		t.Errorf("two evictions made %d restarts", status.Restarts)
-	}
 	job.StopAndCheck()
 }

@@ -78,20 +78,19 @@ func TestKillRescaleAndSavepoint(t *testing.T) {
 	t.Parallel()
 	s := cluster.Space(t)
 	s.Put(s.Root+"/edits", "edits.json.gz", shared(s, "wikiticker-2015-09-12-sampled.json.gz"))
-	s.Apply(pipelineJob{name: "edits", pods: 2, source: "rateLimit: 200"}.manifest(s))
+	// At this rate the input lasts for 13 minutes, so the job cannot finish before the test lifts the limit.
+	s.Apply(pipelineJob{name: "edits", pods: 2, source: "rateLimit: 50"}.manifest(s))
 	s.Kubectl("wait", "--for=condition=Ready", "--timeout=3m", "streamjob/edits")
 	job := s.Job("edits")
-	status := job.Running()
+	job.Running()
 	s.WantKstatus("StreamJob", "edits", kstatus.CurrentStatus)
 
-	s.Kubectl("delete", "pod", status.Workers[1], "--force", "--grace-period=0")
-	job.Until("a restart", func(status *v1alpha1.StreamJobStatus) bool { return status.Restarts > 0 })
-	job.Running()
+	job.RestartsAfter(func(workers []string) { s.Kubectl("delete", "pod", workers[1], "--force", "--grace-period=0") })
 	job.Says(v1alpha1.ConditionRestored, "Resumed", "its own checkpoint")
 
 	for _, step := range [][2]int32{{2, 3}, {3, 1}} {
 		s.Kubectl("scale", "streamjob/edits", fmt.Sprint("--replicas=", step[1]))
-		status = job.Running()
+		status := job.Running()
 		if rescale := status.LastRescale; status.Parallelism != step[1] || rescale == nil || rescale.From != step[0] || rescale.To != step[1] {
 			t.Fatalf("after scaling %v the status has %d pods and the rescale %+v", step, status.Parallelism, rescale)
 		}

@@ -8,12 +8,14 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
 	"k8s.io/apimachinery/pkg/types"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/yaml"
 
+	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/test/internal/kubetest"
 )
 
@@ -23,6 +25,14 @@ func object(s *kubetest.Space, kind, name, spec string) *unstructured.Unstructur
 	manifest := fmt.Sprintf("{apiVersion: weirstream.io/v1alpha1, kind: %s, metadata: {namespace: %s, name: %s}, spec: {%s}}", kind, s.Namespace, name, spec)
 	s.Must(yaml.Unmarshal([]byte(manifest), object))
 	return object
+}
+
+// createPipeline creates a job from the inside of its spec.pipeline, in YAML's flow style.
+func createPipeline(job kubetest.Job, pods int32, pipeline string) {
+	job.T.Helper()
+	spec := kubetest.Spec{Parallelism: pods, Checkpoint: job.Checkpointing()}
+	job.Must(yaml.UnmarshalStrict([]byte("{"+pipeline+"}"), &spec.Pipeline))
+	job.Create(&v1alpha1.StreamJob{ObjectMeta: metav1.ObjectMeta{Name: job.Name}, Spec: spec})
 }
 
 func wantRefusal(t *testing.T, what string, err error, words string) {

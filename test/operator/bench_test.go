@@ -4,26 +4,31 @@ package operator
 
 import (
 	"context"
+	"errors"
+	"flag"
 	"fmt"
 	"net"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"golang.org/x/sys/unix"
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/rpc"
-	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/test/internal/kubetest"
 )
+
+var manyJobs = flag.Int("jobs", 500, "the number of jobs in BenchmarkManyJobs")
 
 // standIn speaks a worker's side of the protocol and does none of its work, because no one machine
 // holds 500 real workers. It checkpoints whenever it is asked to, and reports three steps.
@@ -98,13 +103,15 @@ func runStandIn(c container) (int, error) {
 	return 0, server.Serve(listener)
 }
 
-// peakMiB is the most memory that a process has had resident.
-func peakMiB(s *kubetest.Space, pid int) float64 {
+// reportMemory reports the most that a process has had resident, and how much of its own and of its program's file it has now.
+func reportMemory(b *testing.B, s *kubetest.Space, pid int) {
 	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	s.Must(err)
-	kib, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s+(\d+)`).FindSubmatch(status)[1]), 64)
-	s.Must(err)
-	return kib / 1024
+	for field, unit := range map[string]string{"VmHWM": "peak-MiB", "RssAnon": "own-MiB", "RssFile": "file-MiB"} {
+		kib, err := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]), 64)
+		s.Must(err)
+		b.ReportMetric(kib/1024, unit)
+	}
 }
 
 // writes counts the requests that have changed, or tried to change, anything that the operator may write.
@@ -120,7 +127,8 @@ func writes(s *kubetest.Space) (total float64) {
 
 // BenchmarkManyJobs has one operator hold 500 jobs of one pod each that checkpoint every 10 s.
 func BenchmarkManyJobs(b *testing.B) {
-	const jobs, hung, rest = 500, 20, time.Minute
+	const hung, rest = 20, time.Minute
+	jobs := *manyJobs
 	s := newSpace(b)
 	startNode(s, runStandIn)
 	operator := startOperator(s, plane.operator)
@@ -130,18 +138,21 @@ func BenchmarkManyJobs(b *testing.B) {
 			job.Ready(v1alpha1.JobRunning)
 		}
 	}
-	s.Await("all jobs to be ready", func() bool {
-		time.Sleep(2 * time.Second)
+	anyJob := func(is func(v1alpha1.StreamJobStatus) bool) bool {
 		var list v1alpha1.StreamJobList
 		s.Must(s.Client.List(b.Context(), &list, client.InNamespace(s.Namespace)))
-		return !slices.ContainsFunc(list.Items, func(job v1alpha1.StreamJob) bool {
-			return job.Status.LastCheckpoint == nil || !meta.IsStatusConditionTrue(job.Status.Conditions, v1alpha1.ConditionReady)
+		return slices.ContainsFunc(list.Items, func(job v1alpha1.StreamJob) bool { return strings.HasPrefix(job.Name, "job-") && is(job.Status) })
+	}
+	s.Await("all jobs to be ready", func() bool {
+		time.Sleep(2 * time.Second)
+		return !anyJob(func(status v1alpha1.StreamJobStatus) bool {
+			return status.LastCheckpoint == nil || !meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionReady)
 		})
 	})
 
 	before, start := writes(s), time.Now()
 	time.Sleep(rest)
-	b.ReportMetric((writes(s)-before)/jobs/time.Since(start).Seconds()*10, "writes/job/10s")
+	b.ReportMetric((writes(s)-before)/float64(jobs)/time.Since(start).Seconds()*10, "writes/job/10s")
 
 	timeStart := func(name string) float64 {
 		start := time.Now()
@@ -155,25 +166,32 @@ func BenchmarkManyJobs(b *testing.B) {
 	}
 	s.Job(fmt.Sprint("hung-", hung-1)).Says(v1alpha1.ConditionReady, "Restoring", "")
 	b.ReportMetric(timeStart("beside-hung"), "s-to-ready-beside-hung")
-	b.ReportMetric(peakMiB(s, operator.Process.Pid), "operator-peak-MiB")
+	reportMemory(b, s, operator.Process.Pid)
+	if anyJob(func(status v1alpha1.StreamJobStatus) bool { return status.Restarts > 0 }) {
+		b.Error("a job that did not hang was restarted")
+	}
 	b.ReportMetric(0, "ns/op")
 }
 
-// BenchmarkIdleWorker measures the stock worker while its pipeline has a record a second to handle.
+// BenchmarkIdleWorker measures the stock worker while its pipeline has a record and a checkpoint a second to handle.
 func BenchmarkIdleWorker(b *testing.B) {
 	s := newSpace(b)
-	pids := make(chan int, 1)
+	pids, run := make(chan int, 1), processes(b)
+	// Start from disk, as on a node: a file fresh from the linker is cached in large pieces, which Linux maps whole.
+	program, err := os.Open(build(b, "cmd/weir-entrypoint"))
+	s.Must(err)
+	s.Must(errors.Join(program.Sync(), unix.Fadvise(int(program.Fd()), 0, 0, unix.FADV_DONTNEED), program.Close()))
 	startNode(s, func(c container) (int, error) {
 		c.started = func(pid int) { pids <- pid }
-		return processes(testenv.Build(b, "github.com/weirstream/weir/cmd/weir"))(c)
+		return run(c)
 	})
 	startOperator(s, plane.operator)
-	s.Create(object(s, "StreamJob", "idle", fmt.Sprintf(`
-pipeline: {sources: [{name: in, generator: {}, rateLimit: 1}], steps: [{name: count, aggregate: {fields: {all: "count()"}}}], sinks: [{name: out, stdout: {}}]},
-checkpoint: {storage: {url: %q, endpoint: %q, credentialsSecretRef: {name: s3}}}`, s.Root, s.Storage.Endpoint)))
-	s.Job("idle").Running()
+	job := s.Job("idle")
+	createPipeline(job, 1, `
+sources: [{name: in, generator: {}, rateLimit: 1}], steps: [{name: count, aggregate: {fields: {all: "count()"}}}], sinks: [{name: out, stdout: {}}]`)
+	job.Running()
 	time.Sleep(30 * time.Second)
-	b.ReportMetric(peakMiB(s, <-pids), "worker-peak-MiB")
+	reportMemory(b, s, <-pids)
 	b.ReportMetric(0, "ns/op")
 }
 
@@ -182,7 +200,7 @@ func BenchmarkRecovery(b *testing.B) {
 	const rounds = 5
 	s := newSpace(b)
 	var lastStart atomic.Pointer[time.Time]
-	run := processes(testenv.Build(b, "github.com/weirstream/weir/test/internal/tally"))
+	run := processes(b)
 	startNode(s, func(c container) (int, error) {
 		lastStart.Store(new(time.Now()))
 		return run(c)
@@ -192,7 +210,7 @@ func BenchmarkRecovery(b *testing.B) {
 	var slowest time.Duration
 	for round := range rounds {
 		job.Writes("v1")
-		restarts(job, func(workers []string) { s.Kubectl("delete", "pod", workers[round%2], "--wait=false") })
+		job.RestartsAfter(func(workers []string) { s.Kubectl("delete", "pod", workers[round%2], "--wait=false") })
 		slowest = max(slowest, time.Since(*lastStart.Load()))
 	}
 	b.ReportMetric(slowest.Seconds(), "s-slowest")

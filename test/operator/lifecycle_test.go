@@ -5,9 +5,11 @@ package operator
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -17,7 +19,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/weirstream/weir/api/v1alpha1"
-	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/test/internal/kubetest"
 )
 
@@ -79,19 +80,59 @@ func TestNewDefaultsRestartNothing(t *testing.T) {
 	job.StopAndCheck()
 }
 
+func TestWatermarksMoveAfterAnIdleSuspension(t *testing.T) {
+	r := newRig(t)
+	arrives := func(name string, hours ...int) {
+		var lines []byte
+		for _, hour := range hours {
+			lines = fmt.Appendf(lines, `{"time": "2026-01-01T%02d:30:00Z"}`+"\n", hour)
+		}
+		r.Put(r.Root+"/in", name, lines)
+	}
+	job := r.Job("hourly")
+	wantWindows := func(counts ...string) {
+		t.Helper()
+		var rows []string
+		r.Await(fmt.Sprint(len(counts), " windows"), func() bool {
+			rows = job.Lines(job.PartNames()...)
+			return len(rows) >= len(counts)
+		})
+		slices.Sort(rows)
+		if !slices.EqualFunc(rows, counts, strings.Contains) {
+			t.Fatalf("the job wrote %q, want windows with %q", rows, counts)
+		}
+	}
+	arrives("a.jsonl", 0, 1, 1)
+	createPipeline(job, 2, fmt.Sprintf(`
+sources: [{name: in, file: {path: %q, watch: 1s}, eventTime: {field: time, maxDelay: 1m}}],
+steps: [{name: hourly, aggregate: {window: {tumbling: 1h}, fields: {all: "count()"}}}],
+sinks: [{name: out, file: {path: %q}}]`, r.Root+"/in/", job.Output()))
+	wantWindows(`"all":1`)
+
+	job.Edit(kubetest.Suspended(true))
+	job.Ready(v1alpha1.JobSuspended)
+	r.restartOperator("--worker-image=newer") // were the job to take this up, its pods would run the wrong program
+	job.Edit(kubetest.Suspended(false))
+	if status := job.Running(); len(status.Workers) != 2 {
+		t.Errorf("the job came back on %v", status.Workers)
+	}
+	arrives("b.jsonl", 1, 2)
+	wantWindows(`"all":1`, `"all":3`)
+}
+
 func TestStatusWritesAreThrottled(t *testing.T) {
 	r := newRig(t)
+	start := time.Now() // before any write, so that a slow machine can only lengthen the time
 	job := r.Tally("tally", func(spec *kubetest.Spec) { spec.Checkpoint.Interval = "200ms" })
 	job.Running()
-	start := time.Now()
 	watch, err := r.Client.Watch(t.Context(), &v1alpha1.StreamJobList{}, client.InNamespace(r.Namespace))
 	r.Must(err)
 	defer watch.Stop()
 	for range 3 { // the job as it is, and two writes
 		<-watch.ResultChan()
 	}
-	if took := time.Since(start); took < 10*time.Second {
-		t.Errorf("two writes came within %v", took)
+	if took := time.Since(start); took < 20*time.Second {
+		t.Errorf("the job started and had two more writes within %v", took)
 	}
 }
 
@@ -136,18 +177,18 @@ func TestCertificatesAreReplacedWithoutRestart(t *testing.T) {
 func TestStandbyFinishesARescale(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t)
-	startNode(s, processes(testenv.Build(t, "github.com/weirstream/weir/test/internal/tally")))
+	startNode(s, processes(t))
 	flags := []string{"--namespace=" + s.Namespace, "--leader-elect"}
 	leader := startOperator(s, plane.admin, flags...)
-	job := s.Tally("tally", kubetest.Flags("-slow-checkpoint=1s"), func(spec *kubetest.Spec) { spec.Checkpoint.Interval = "1h" })
+	job := s.Tally("tally", s.Gated, kubetest.NoTimedCheckpoints)
 	job.Ready(v1alpha1.JobRunning)
 	startOperator(s, plane.admin, flags...)
 
+	open := s.ShutGate()
 	job.Edit(kubetest.Pods(2))
-	job.Until("the last checkpoint to begin", func(status *v1alpha1.StreamJobStatus) bool {
-		return status.Parallelism == 2 || kubetest.Says(status.Conditions, v1alpha1.ConditionReady, "Checkpointing", "")
-	})
+	job.Says(v1alpha1.ConditionReady, "Checkpointing", "")
 	kill(leader)
+	open()
 	job.Running()
 	job.StopAndCheck()
 	var lease coordinationv1.Lease

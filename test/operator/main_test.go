@@ -22,6 +22,9 @@ import (
 	"github.com/weirstream/weir/test/internal/kubetest"
 )
 
+// stockImage is what the operator is told to run pipelines from. Any other image stands for the tally program.
+const stockImage = "weir"
+
 // plane is the API server that all tests share.
 var plane struct {
 	once sync.Once
@@ -41,11 +44,27 @@ func TestMain(m *testing.M) {
 	}
 }
 
+// tethered returns a script that runs a program and has it die with this process. By itself
+// envtest leaves its programs running when a test binary panics, times out or is killed.
+func tethered(t testing.TB, name string) string {
+	script := filepath.Join(plane.dir, name)
+	if err := errors.Join(
+		os.Symlink(testenv.Binary(t, name), script+".real"),
+		os.WriteFile(script, []byte("#!/bin/sh\n"+`exec setpriv --pdeathsig KILL "$0.real" "$@"`+"\n"), 0o700),
+	); err != nil {
+		t.Fatal(err)
+	}
+	return script
+}
+
 func startPlane(t testing.TB) (err error) {
+	if plane.dir, err = os.MkdirTemp("", "weir-plane-"); err != nil {
+		return err
+	}
 	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: kubetest.Patience, ControlPlaneStopTimeout: kubetest.Patience}
-	env.ControlPlane.GetAPIServer().Path = testenv.Binary(t, "kube-apiserver")
+	env.ControlPlane.GetAPIServer().Path = tethered(t, "kube-apiserver")
 	env.ControlPlane.GetAPIServer().Configure().Append("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
-	env.ControlPlane.Etcd = &envtest.Etcd{Path: testenv.Binary(t, "etcd")}
+	env.ControlPlane.Etcd = &envtest.Etcd{Path: tethered(t, "etcd")}
 	if _, err := env.Start(); err != nil {
 		return err
 	}
@@ -56,9 +75,6 @@ func startPlane(t testing.TB) (err error) {
 	}
 	kubeconfig, err := user.KubeConfig()
 	if err != nil {
-		return err
-	}
-	if plane.dir, err = os.MkdirTemp("", "weir-plane-"); err != nil {
 		return err
 	}
 	plane.admin, plane.operator = filepath.Join(plane.dir, "admin"), filepath.Join(plane.dir, "operator")
@@ -102,7 +118,7 @@ func newRig(t *testing.T, flags ...string) *rig {
 	t.Helper()
 	t.Parallel()
 	r := &rig{Space: newSpace(t)}
-	r.node = startNode(r.Space, processes(testenv.Build(t, "github.com/weirstream/weir/test/internal/tally")))
+	r.node = startNode(r.Space, processes(t))
 	r.operator = startOperator(r.Space, plane.operator, flags...)
 	return r
 }
@@ -113,10 +129,15 @@ func (r *rig) restartOperator(flags ...string) {
 	r.operator = startOperator(r.Space, plane.operator, flags...)
 }
 
+// build compiles a command of this module as a release does.
+func build(t testing.TB, command string) string {
+	return testenv.Build(t, "github.com/weirstream/weir/"+command, "-ldflags=-s -w")
+}
+
 func startOperator(s *kubetest.Space, kubeconfig string, flags ...string) *exec.Cmd {
 	s.T.Helper()
-	operator := exec.Command(testenv.Build(s.T, "github.com/weirstream/weir/cmd/weir"), append([]string{
-		"operator", "--watch-namespaces=" + s.Namespace, "--worker-image=weir", "--leader-elect=false", "--metrics-address=0", "--probe-address=0",
+	operator := exec.Command(build(s.T, "cmd/weir"), append([]string{
+		"operator", "--watch-namespaces=" + s.Namespace, "--worker-image=" + stockImage, "--leader-elect=false", "--metrics-address=0", "--probe-address=0",
 	}, flags...)...)
 	var output bytes.Buffer
 	operator.Env, operator.Stderr = []string{"KUBECONFIG=" + kubeconfig}, &output

@@ -14,6 +14,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"syscall"
+	"testing"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,8 +35,9 @@ var (
 
 // container is one run of a pod's worker.
 type container struct {
-	args []string
-	env  map[string]string
+	image string
+	args  []string
+	env   map[string]string
 	// signals carries those for the worker.
 	signals chan os.Signal
 	// started, unless nil, is told the worker's process ID.
@@ -45,9 +47,14 @@ type container struct {
 // containerRuntime runs a container until it ends, and returns its exit status.
 type containerRuntime func(container) (int, error)
 
-// processes runs containers as processes of a binary.
-func processes(binary string) containerRuntime {
+// processes runs containers as processes.
+func processes(t testing.TB) containerRuntime {
+	stock, tally := build(t, "cmd/weir-entrypoint"), build(t, "test/internal/tally")
 	return func(c container) (int, error) {
+		binary := tally
+		if c.image == stockImage {
+			binary = stock
+		}
 		process := exec.Command(binary, c.args...)
 		for name, value := range c.env {
 			process.Env = append(process.Env, name+"="+value)
@@ -176,7 +183,7 @@ func (n *node) serve(ctx context.Context, pod *nodePod) error {
 		if err := n.Client.Status().Patch(ctx, running, client.MergeFrom(pod.Pod)); err != nil {
 			return err
 		}
-		code, err := n.run(container{args: pod.Spec.Containers[0].Args, env: env, signals: pod.signals})
+		code, err := n.run(container{image: pod.Spec.Containers[0].Image, args: pod.Spec.Containers[0].Args, env: env, signals: pod.signals})
 		if err != nil {
 			return err
 		}

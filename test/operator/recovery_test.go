@@ -18,26 +18,17 @@ import (
 	"github.com/weirstream/weir/test/internal/kubetest"
 )
 
-// restarts does something to a running job, and waits until the job has come back.
-func restarts(job kubetest.Job, disturb func(workers []string)) *v1alpha1.StreamJobStatus {
-	job.T.Helper()
-	was := job.Running()
-	disturb(was.Workers)
-	job.Until("a restart", func(status *v1alpha1.StreamJobStatus) bool { return status.Restarts > was.Restarts })
-	return job.Running()
-}
-
 func TestWorkersCrashAndVanish(t *testing.T) {
 	r := newRig(t)
 	job := r.Tally(strings.Repeat("long.name", 7), kubetest.Pods(2))
 	was := job.Running()
 
-	now := restarts(job, func(workers []string) { r.node.signal(workers[0], syscall.SIGKILL) })
+	now := job.RestartsAfter(func(workers []string) { r.node.signal(workers[0], syscall.SIGKILL) })
 	if !slices.Equal(now.Workers, was.Workers) || now.LastFailure.Reason != "WorkerLost" {
 		t.Errorf("after a container's crash the status is %+v", now)
 	}
 	// A stopped process keeps its connections open, like a pod on a lost node.
-	now = restarts(job, func(workers []string) { r.node.signal(workers[1], syscall.SIGSTOP) })
+	now = job.RestartsAfter(func(workers []string) { r.node.signal(workers[1], syscall.SIGSTOP) })
 	if now.Workers[0] != was.Workers[0] || now.Workers[1] == was.Workers[1] {
 		t.Errorf("the workers went from %v to %v", was.Workers, now.Workers)
 	}
@@ -105,7 +96,7 @@ func TestRestoreAppliesOnce(t *testing.T) {
 		}
 	}
 	r.Kubectl("delete", "savepoint/saved")
-	wantResumed(restarts(heir, crash))
+	wantResumed(heir.RestartsAfter(crash))
 
 	attempt := heir.Get().Status.Ledger
 	heir.Edit(func(spec *kubetest.Spec) { spec.Restore = v1alpha1.RestoreSpec{Empty: true} })
@@ -115,7 +106,45 @@ func TestRestoreAppliesOnce(t *testing.T) {
 
 	heir.Edit(func(spec *kubetest.Spec) { spec.Restore.Generation = 1 })
 	heir.Says(v1alpha1.ConditionRestored, "Empty", "")
-	wantResumed(restarts(heir, crash))
+	wantResumed(heir.RestartsAfter(crash))
+}
+
+func TestStateSurvivesAFailedUpgradeThatRestores(t *testing.T) {
+	r := newRig(t)
+	job := r.Tally("tally", func(spec *kubetest.Spec) { spec.Checkpoint.Retain = 1 })
+	job.Running()
+	job.Writes("v1")
+	// A version that panics at its first record could still checkpoint before that record comes.
+	job.Edit(kubetest.NoTimedCheckpoints, kubetest.Flags("-panic"), func(spec *kubetest.Spec) { spec.Restore = v1alpha1.RestoreSpec{Empty: true, Generation: 1} })
+	r.Announced("tally", "NotRolledBack")
+	failing := job.Until("a second restart", func(status *v1alpha1.StreamJobStatus) bool { return status.Restarts >= 2 })
+	if meta.FindStatusCondition(failing.Conditions, v1alpha1.ConditionRolledBack) != nil {
+		t.Fatalf("the old version runs without its state: %v", failing.Conditions)
+	}
+
+	job.Edit(kubetest.Flags("-version=v2"), func(spec *kubetest.Spec) {
+		spec.Checkpoint, spec.Restore = r.Checkpointing(), v1alpha1.RestoreSpec{Checkpoint: failing.LastCheckpoint.ID, Generation: 2}
+	})
+	job.Writes("v2")
+	job.StopAndCheck()
+}
+
+func TestDroppedStateIsAnnounced(t *testing.T) {
+	r := newRig(t)
+	job := r.Tally("tally")
+	job.Running()
+	job.Writes("v1")
+	job.Edit(kubetest.Flags("-text-state"))
+	job.Says(v1alpha1.ConditionStalled, "IncompatibleState", "dropState")
+
+	job.Edit(func(spec *kubetest.Spec) { spec.Restore.DropState = []string{"tally"} })
+	const words = `It dropped the state of "tally", as`
+	if status := job.Running(); !kubetest.Says(status.Conditions, v1alpha1.ConditionRestored, "Resumed", words) {
+		t.Errorf("the conditions are %v", status.Conditions)
+	}
+	if message := r.Announced("tally", "StateDropped"); !strings.Contains(message, words) {
+		t.Errorf("the Event says %q", message)
+	}
 }
 
 func TestNoEmptyStartByAccident(t *testing.T) {

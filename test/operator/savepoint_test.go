@@ -20,7 +20,8 @@ func TestASlowSavepointIsTakenOnce(t *testing.T) {
 	job := r.Job("tally")
 	job.Save("slow", v1alpha1.DeletionPolicyRetain)
 	r.Savepoint("slow", v1alpha1.SavepointPending)
-	r.Tally("tally", kubetest.Flags("-slow-checkpoint=2s"), func(spec *kubetest.Spec) { spec.Checkpoint.Interval = "1h" })
+	open := r.ShutGate()
+	r.Tally("tally", r.Gated, kubetest.NoTimedCheckpoints)
 
 	// Each change makes another reconcile, and the cache of the one before stale.
 	savepoint, pokes := &v1alpha1.Savepoint{}, 0
@@ -30,6 +31,11 @@ func TestASlowSavepointIsTakenOnce(t *testing.T) {
 		r.Must(r.Client.Patch(t.Context(), savepoint, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata": {"annotations": {"poke": "%d"}}}`, pokes))))
 		return savepoint.Status.Phase
 	}
+	r.Await("the savepoint to begin", func() bool { return poke() == v1alpha1.SavepointInProgress })
+	for range 10 {
+		poke()
+	}
+	open()
 	r.Await("the savepoint", func() bool { return poke() == v1alpha1.SavepointCompleted })
 	saved := savepoint.Status
 	if saved.CheckpointID != 1 {
@@ -48,6 +54,20 @@ func TestASlowSavepointIsTakenOnce(t *testing.T) {
 			t.Fatalf("the status went from\n%+v to\n%+v", saved, savepoint.Status)
 		}
 	}
+}
+
+func TestSuspendingWaitsForASavepoint(t *testing.T) {
+	r := newRig(t)
+	job := r.Tally("tally", r.Gated)
+	job.Writes("v1")
+	open := r.ShutGate()
+	job.Save("last", v1alpha1.DeletionPolicyRetain)
+	r.Savepoint("last", v1alpha1.SavepointInProgress)
+	job.Edit(kubetest.Suspended(true))
+	job.Says(v1alpha1.ConditionReady, "TakingSavepoint", "before suspending")
+	open()
+	r.WantInBucket(r.Savepoint("last", v1alpha1.SavepointCompleted))
+	job.StopAndCheck()
 }
 
 func TestSavepointsThatCannotBe(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/checkpoint"
 )
 
 // TallyImage holds the tally job, and so does NextTallyImage.
@@ -61,6 +62,21 @@ func (s *Space) Tally(name string, edits ...func(*Spec)) Job {
 func Flags(flags ...string) func(*Spec) {
 	return func(spec *Spec) { spec.Args = slices.Concat(spec.Args[:2], flags) }
 }
+
+// Gated is an edit that lets [Space.ShutGate] hold up the job's checkpoints.
+func (s *Space) Gated(spec *Spec) { spec.Args = append(spec.Args, "-gate", s.gate()) }
+
+func (s *Space) gate() string { return s.Root + "/gate" }
+
+// ShutGate keeps gated jobs from completing a checkpoint, so that a test can act in the middle of one.
+func (s *Space) ShutGate() (open func()) {
+	s.T.Helper()
+	s.Put(s.gate(), "shut", []byte("shut"))
+	return func() { s.Must(s.Folder(s.gate()).Delete(s.T.Context(), "shut")) }
+}
+
+// NoTimedCheckpoints is an edit after which every checkpoint of a test has another cause than the interval.
+func NoTimedCheckpoints(spec *Spec) { spec.Checkpoint.Interval = "1h" }
 
 // Pods is an edit that sets the parallelism.
 func Pods(count int32) func(*Spec) { return func(spec *Spec) { spec.Parallelism = count } }
@@ -114,6 +130,15 @@ func (j Job) Running() *v1alpha1.StreamJobStatus {
 	j.T.Helper()
 	j.Until("a checkpoint", func(status *v1alpha1.StreamJobStatus) bool { return status.LastCheckpoint != nil })
 	return j.Ready(v1alpha1.JobRunning)
+}
+
+// RestartsAfter does something to a running job, and waits until the job has come back.
+func (j Job) RestartsAfter(disturb func(workers []string)) *v1alpha1.StreamJobStatus {
+	j.T.Helper()
+	was := j.Running()
+	disturb(was.Workers)
+	j.Until("a restart", func(status *v1alpha1.StreamJobStatus) bool { return status.Restarts > was.Restarts })
+	return j.Running()
 }
 
 // Says waits until a condition has a reason, unless that is empty, and a message with some words.
@@ -172,6 +197,24 @@ func (j Job) Save(name string, policy v1alpha1.DeletionPolicy) {
 		ObjectMeta: metav1.ObjectMeta{Name: name},
 		Spec:       v1alpha1.SavepointSpec{JobRef: v1alpha1.LocalRef{Name: j.Name}, DeletionPolicy: policy},
 	})
+}
+
+// Savepoints lists those of the namespace.
+func (s *Space) Savepoints() []v1alpha1.Savepoint {
+	s.T.Helper()
+	var list v1alpha1.SavepointList
+	s.Must(s.Client.List(s.T.Context(), &list, client.InNamespace(s.Namespace)))
+	return list.Items
+}
+
+// WantInBucket checks that a completed Savepoint's folder holds what its status says.
+func (s *Space) WantInBucket(saved *v1alpha1.Savepoint) {
+	s.T.Helper()
+	folder, err := checkpoint.OpenFolder(saved.Status.Location, s.Storage)
+	s.Must(err)
+	if id, manifest, err := folder.SavepointID(s.T.Context()); err != nil || id != string(saved.UID) || int64(manifest.ID) != saved.Status.CheckpointID {
+		s.T.Errorf("the status is %+v, but the bucket has %q, %+v, %v", saved.Status, id, manifest, err)
+	}
 }
 
 // Savepoint waits until a Savepoint is in a phase.

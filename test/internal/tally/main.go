@@ -15,14 +15,14 @@ import (
 )
 
 var (
-	out            = flag.String("out", "", "the folder to write to")
-	version        = flag.String("version", "v1", "written into each row")
-	count          = flag.Int64("count", 0, "end after this many records")
-	arrivals       = flag.String("arrivals", "", "read as many records as the object `folder`/count says have arrived")
-	cost           = flag.Duration("cost", 0, "the time that each record takes")
-	slowCheckpoint = flag.Duration("slow-checkpoint", 0, "the time that each checkpoint takes")
-	panics         = flag.Bool("panic", false, "panic at the first record")
-	textState      = flag.Bool("text-state", false, "declare the state with another type")
+	out       = flag.String("out", "", "the folder to write to")
+	version   = flag.String("version", "v1", "written into each row")
+	count     = flag.Int64("count", 0, "end after this many records")
+	arrivals  = flag.String("arrivals", "", "read as many records as the object `folder`/count says have arrived")
+	cost      = flag.Duration("cost", 0, "the time that each record takes")
+	gate      = flag.String("gate", "", "hold up each checkpoint for as long as the object `folder`/shut exists")
+	panics    = flag.Bool("panic", false, "panic at the first record")
+	textState = flag.Bool("text-state", false, "declare the state with another type")
 )
 
 func main() { stream.Main(define) }
@@ -38,10 +38,9 @@ func define(job *stream.Job) {
 			return func(*stream.Context[row.Row], int64) error { return nil }
 		}
 		seen := stream.Value[int64](s, "seen")
-		s.OnCheckpoint(func() error {
-			time.Sleep(*slowCheckpoint)
-			return nil
-		})
+		if *gate != "" {
+			s.OnCheckpoint(func() error { return passGate(*gate) })
+		}
 		return func(ctx *stream.Context[row.Row], index int64) error {
 			if *panics {
 				panic(fmt.Sprintf("version %s is broken", *version))
