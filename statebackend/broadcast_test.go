@@ -2,6 +2,8 @@ package statebackend
 
 import (
 	"testing"
+
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 func sharedTable(b *Backend) *Broadcast[int, string] {
@@ -35,7 +37,7 @@ func TestATaskSeesNoBroadcastUpdateFromBeyondItsNextBarrier(t *testing.T) {
 	if writer.Work(); j.states[0].shared.latest.Load().before.Load() != nil {
 		t.Error("a version that nobody can read is still kept")
 	}
-	wantError(t, failure(func() { j.states[1].Put(1, "x") }), `"table"`, "broadcast record")
+	testenv.WantError(t, failure(func() { j.states[1].Put(1, "x") }), `"table"`, "broadcast record")
 }
 
 func TestBroadcastStateIsStoredOnce(t *testing.T) { storeBroadcast(t, 14<<20) }

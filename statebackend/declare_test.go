@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 func TestStatesKeepTheirRowsWhenOthersComeFirst(t *testing.T) {
@@ -54,7 +55,7 @@ func TestCheckCompatible(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			if err := CheckCompatible(stored, tc.now); tc.want != "" {
-				wantError(t, err, tc.want, `step "step"`, "dropState")
+				testenv.WantError(t, err, tc.want, `step "step"`, "dropState")
 			} else if err != nil {
 				t.Error(err)
 			}
@@ -65,11 +66,11 @@ func TestCheckCompatible(t *testing.T) {
 func TestBadDeclarationsAndSettingsAreRefused(t *testing.T) {
 	keyed := Describing("step", &intKeys.Info)
 	v := textValue(keyed)
-	wantError(t, failure(func() { textValue(keyed) }), `"text" twice`)
-	wantError(t, failure(func() { NewRaw(keyed, "") }), "no name")
-	wantError(t, failure(func() { expiring(&TTL{Duration: -1})(keyed) }), "time to live")
-	wantError(t, failure(func() { textValue(Describing("step", nil)) }), "has no key")
-	wantError(t, failure(func() { v.Get() }), "no current key")
+	testenv.WantError(t, failure(func() { textValue(keyed) }), `"text" twice`)
+	testenv.WantError(t, failure(func() { NewRaw(keyed, "") }), "no name")
+	testenv.WantError(t, failure(func() { expiring(&TTL{Duration: -1})(keyed) }), "time to live")
+	testenv.WantError(t, failure(func() { textValue(Describing("step", nil)) }), "has no key")
+	testenv.WantError(t, failure(func() { v.Get() }), "no current key")
 	for want, state := range map[string]jobconfig.State{
 		"Pebble or Heap": {Backend: "RocksDB"},
 		"Snappy or Zstd": {Tuning: jobconfig.Tuning{Compression: "lz4"}},
@@ -77,9 +78,9 @@ func TestBadDeclarationsAndSettingsAreRefused(t *testing.T) {
 		"block cache":    {MemoryBytes: 1 << 20, Tuning: jobconfig.Tuning{BlockCacheBytes: 2 << 20}},
 	} {
 		_, err := NewEngine(Options{Dir: t.TempDir(), State: state})
-		wantError(t, err, want)
+		testenv.WantError(t, err, want)
 	}
 	t.Setenv(switchesVariable, "everything")
 	_, err := NewEngine(Options{Dir: t.TempDir()})
-	wantError(t, err, switchesVariable, "hot-tier")
+	testenv.WantError(t, err, switchesVariable, "hot-tier")
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 func TestHitsDoNotAllocate(t *testing.T) {
@@ -283,16 +284,7 @@ func TestAValuePastTheLimitIsRefusedAtTheWrite(t *testing.T) {
 		j := newJob(t, jobconfig.State{Backend: jobconfig.Heap}, func(b *Backend) states {
 			return states{textValue(b), NewMap(b, Spec{Name: "map"}, intKeys, codecOf[string]()), NewList(b, Spec{Name: "list"}, codecOf[string]())}
 		}).start(1, nil)
-		wantError(t, failure(func() { write(j.at(4711)) }), state, `step "step"`, "key 4711", "64 MiB")
-	}
-}
-
-func wantError(t *testing.T, err error, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got the error %q, want one with %q", err, part)
-		}
+		testenv.WantError(t, failure(func() { write(j.at(4711)) }), state, `step "step"`, "key 4711", "64 MiB")
 	}
 }
 

@@ -86,12 +86,7 @@ func NewMap[K, V any](b *Backend, spec Spec, k codec.Key[K], c codec.Codec[V]) *
 }
 
 // Get returns the stored value. Changes made to it in place during this call are kept.
-func (m *Map[K, V]) Get(k K) (V, bool) { return m.get(k, m.coder.mutable()) }
-
-// Peek is Get for a caller that changes nothing in place, which spares a write.
-func (m *Map[K, V]) Peek(k K) (V, bool) { return m.get(k, false) }
-
-func (m *Map[K, V]) get(k K, lends bool) (value V, found bool) {
+func (m *Map[K, V]) Get(k K) (value V, found bool) {
 	e := m.open(false)
 	if e == nil {
 		return value, false
@@ -99,7 +94,7 @@ func (m *Map[K, V]) get(k K, lends bool) (value V, found bool) {
 	it := m.locate(e, k)
 	if found = it != nil && it.Value.flags&present != 0 && !m.hidden(it.Value.stamp); found {
 		value = it.Value.value
-		if refreshes := m.refreshes(it.Value.stamp); lends || refreshes {
+		if lends, refreshes := m.coder.mutable(), m.refreshes(it.Value.stamp); lends || refreshes {
 			it = m.edit(e, k, it)
 			if refreshes {
 				it.Value.stamp = m.restamp(it.Value.stamp)

@@ -11,12 +11,7 @@ import (
 // Range yields copies of the items with from <= key < to, in key order. A nil bound is open.
 // It sees changes made to later keys meanwhile.
 func (m *Map[K, V]) Range(from, to *K) iter.Seq2[K, V] {
-	return func(yield func(K, V) bool) { m.each(from, to, m.coder.mutable(), yield) }
-}
-
-// PeekRange is Range without the copying, for a caller that changes nothing in place.
-func (m *Map[K, V]) PeekRange(from, to *K) iter.Seq2[K, V] {
-	return func(yield func(K, V) bool) { m.each(from, to, false, yield) }
+	return func(yield func(K, V) bool) { m.each(from, to, yield) }
 }
 
 // Empty reports whether the map has no item.
@@ -25,7 +20,7 @@ func (m *Map[K, V]) Empty() bool {
 	return !m.start(&c, nil, nil) || m.next(&c) == nil
 }
 
-func (m *Map[K, V]) each(from, to *K, copies bool, yield func(K, V) bool) {
+func (m *Map[K, V]) each(from, to *K, yield func(K, V) bool) {
 	var c mapCursor[K, V]
 	if !m.start(&c, from, to) {
 		return
@@ -40,7 +35,7 @@ func (m *Map[K, V]) each(from, to *K, copies bool, yield func(K, V) bool) {
 			m.changed(c.entry, hot, false)
 			m.b.makeRoom()
 		}
-		if copies {
+		if m.coder.mutable() {
 			v = m.coder.Clone(v)
 		}
 		if !yield(k, v) {

@@ -14,6 +14,7 @@ import (
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 // valueSizes keep values in tables, and put them in blob files.
@@ -192,7 +193,7 @@ func TestDamageInStorageIsNamed(t *testing.T) {
 			if failure, ok := errors.AsType[*control.Failure](err); !ok || failure.Reason != control.ReasonDamagedState {
 				t.Errorf("%s %s gives %v", name, file.Name, err)
 			}
-			wantError(t, err, file.Name)
+			testenv.WantError(t, err, file.Name)
 			must(os.WriteFile(path, whole, 0o600))
 		}
 	}
@@ -214,7 +215,7 @@ func TestADamagedLocalCopyIsFetchedAgain(t *testing.T) {
 			if err = readAll(j, step, keys, length); err == nil {
 				break
 			}
-			wantError(t, err, "local copy")
+			testenv.WantError(t, err, "local copy")
 		}
 		if err != nil || len(copies) != 3 {
 			t.Errorf("with %d %s copies, restarts end in %v", len(copies), name, err)
@@ -230,7 +231,7 @@ func TestAnUnusableDiskFailsTheTask(t *testing.T) {
 		for n := range 200 {
 			must(os.Symlink("/dev/full", filepath.Join(j.local, "files", fmt.Sprint(first+n, ".part"))))
 		}
-		wantError(t, failure(func() {
+		testenv.WantError(t, failure(func() {
 			fill(j, 600, 1000)
 			j.save()
 		}), "local state directory", "no space left")

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 func expiring(ttl *TTL) func(*Backend) *Value[string] {
@@ -93,5 +94,5 @@ func TestReturnExpiredShowsAValueUntilCleanup(t *testing.T) {
 
 func TestEventTimeTTLNeedsEventTimes(t *testing.T) {
 	j := newJob(t, memoryOf(8<<20), expiring(&TTL{Duration: 100, EventTime: true})).start(1, nil)
-	wantError(t, failure(func() { j.states[j.seek(1, eventtime.None)].Set("x") }), `"text"`, "event time")
+	testenv.WantError(t, failure(func() { j.states[j.seek(1, eventtime.None)].Set("x") }), `"text"`, "event time")
 }

@@ -10,16 +10,10 @@ import (
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/test/internal/rig"
 	"github.com/weirstream/weir/test/internal/workload"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func (tr *trial) records(step int) (total int64) {
 	if _, job := tr.Lead(); step < len(job.Steps) {
@@ -34,32 +28,32 @@ func TestSIGTERMCheckpointsSoThatNothingIsReplayed(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, 1, 2)
 	tr.Job.Checkpoint.Interval = time.Hour
-	must(t, tr.Hold())
+	testenv.Check(t, tr.Hold())
 	before, err := tr.ledger.ReadBooks(t.Context(), tr.bucket.Config)
-	must(t, err)
+	testenv.Check(t, err)
 	tr.Deploy()
-	must(t, tr.Await("records flow", func(control.Phase, control.LeadStatus) bool { return tr.records(0) > 500 }))
+	testenv.Check(t, tr.Await("records flow", func(control.Phase, control.LeadStatus) bool { return tr.records(0) > 500 }))
 
 	tr.Workers[1].Signal(syscall.SIGTERM)
 	tr.Until("the worker exits and is missed", func() bool { phase, _ := tr.Lead(); return phase == control.Failed })
 	after, err := tr.ledger.ReadBooks(t.Context(), tr.bucket.Config)
-	must(t, err)
+	testenv.Check(t, err)
 	if read, committed := tr.records(0), len(after.Entries)-len(before.Entries); int64(committed) < read {
 		t.Errorf("%d records were read, but only %d committed", read, committed)
 	}
-	must(t, tr.audit())
+	testenv.Check(t, tr.audit())
 }
 
 func TestHoldExpiresWhenNoAttemptFollows(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, 1, 2)
 	tr.Wish(control.Wishes{Hold: "rescale", HoldFor: 300 * time.Millisecond})
-	must(t, tr.Await("the hold expires", func(phase control.Phase, job control.LeadStatus) bool {
+	testenv.Check(t, tr.Await("the hold expires", func(phase control.Phase, job control.LeadStatus) bool {
 		return job.ReleasedHold == "rescale" && phase == control.Running
 	}))
 	read := tr.records(0)
-	must(t, tr.Await("records flow again", func(control.Phase, control.LeadStatus) bool { return tr.records(0) > read+500 }))
-	must(t, tr.audit())
+	testenv.Check(t, tr.Await("records flow again", func(control.Phase, control.LeadStatus) bool { return tr.records(0) > read+500 }))
+	testenv.Check(t, tr.audit())
 }
 
 func TestOutageFailsCheckpointsAndHeals(t *testing.T) {
@@ -75,23 +69,23 @@ func TestOutageFailsCheckpointsAndHeals(t *testing.T) {
 		}
 		return rig.None
 	})
-	must(t, tr.Await("checkpoints fail", func(_ control.Phase, job control.LeadStatus) bool {
+	testenv.Check(t, tr.Await("checkpoints fail", func(_ control.Phase, job control.LeadStatus) bool {
 		return job.FailedCheckpoints >= 2 && job.CheckpointError != ""
 	}))
 	tr.S3.Plan(nil)
-	must(t, tr.Await("they succeed again", func(_ control.Phase, job control.LeadStatus) bool { return job.CheckpointError == "" }))
-	must(t, tr.audit())
+	testenv.Check(t, tr.Await("they succeed again", func(_ control.Phase, job control.LeadStatus) bool { return job.CheckpointError == "" }))
+	testenv.Check(t, tr.audit())
 }
 
 func TestJobFromASavepointWritesExactlyTheRest(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, 1, 2)
 	url := tr.bucket.URL + "/savepoint"
-	must(t, tr.Hold())
+	testenv.Check(t, tr.Hold())
 	hold, wish := tr.Workers[0].Status().Lead.Hold, control.SavepointWish{ID: "one", URL: url}
 	tr.Wish(control.Wishes{Hold: hold, HoldFor: time.Hour, Savepoints: []control.SavepointWish{wish}})
 	saved := func(_ control.Phase, job control.LeadStatus) bool { return job.Savepoints[wish.ID].Done }
-	must(t, tr.Await("the savepoint is done", saved))
+	testenv.Check(t, tr.Await("the savepoint is done", saved))
 	_, first := tr.Lead()
 
 	// The same wish in a later attempt takes no second savepoint.
@@ -99,7 +93,7 @@ func TestJobFromASavepointWritesExactlyTheRest(t *testing.T) {
 	tr.Deploy()
 	tr.recover()
 	tr.Wish(control.Wishes{Savepoints: []control.SavepointWish{wish}})
-	must(t, tr.Await("the savepoint is found", saved))
+	testenv.Check(t, tr.Await("the savepoint is found", saved))
 	if _, second := tr.Lead(); second.Savepoints[wish.ID].CheckpointID != first.Savepoints[wish.ID].CheckpointID {
 		t.Errorf("the savepoint changed from %+v to %+v", first.Savepoints, second.Savepoints)
 	}
@@ -110,25 +104,25 @@ func TestJobFromASavepointWritesExactlyTheRest(t *testing.T) {
 	tr.Deploy()
 	tr.recover()
 	folder, err := checkpoint.OpenFolder(url, tr.bucket.Config)
-	must(t, err)
-	must(t, folder.DeleteSavepoint(t.Context(), wish.ID))
+	testenv.Check(t, err)
+	testenv.Check(t, folder.DeleteSavepoint(t.Context(), wish.ID))
 	for index := range tr.Workers {
 		tr.Replace(index, false)
 	}
 	tr.Reap()
 	tr.Deploy()
 	tr.recover()
-	must(t, tr.audit())
+	testenv.Check(t, tr.audit())
 }
 
 func TestPreparationRefusesStateThatDoesNotFitAndDisturbsNothing(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, 1, 1)
 	tr.Run(workload.Spec{Bulk: &workload.Bulk{Keys: 1}})
-	must(t, tr.Prepare(1))
+	testenv.Check(t, tr.Prepare(1))
 	failure := tr.Workers[0].Status().Prepared.Failure
 	if failure == nil || failure.Reason != control.ReasonIncompatibleState || !strings.Contains(failure.Message, `"transfers"`) {
 		t.Errorf("the preparation ended with %+v, want the step transfers refused", failure)
 	}
-	must(t, errors.Join(tr.AwaitCheckpoints(2), tr.audit()))
+	testenv.Check(t, errors.Join(tr.AwaitCheckpoints(2), tr.audit()))
 }

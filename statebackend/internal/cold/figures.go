@@ -13,7 +13,6 @@ type Figures struct {
 	Runs                 int
 	Bytes, BlobBytes     int64
 	CompactionDebt       int64
-	Gets, Found          int64
 	RowBytes, FileBytes  int64
 	Compactions, Expired int64
 	Separating           bool
@@ -22,8 +21,8 @@ type Figures struct {
 // Figures gathers the store's figures.
 func (s *Store) Figures() Figures {
 	f := Figures{
-		Gets: s.traffic.gets.Load(), Found: s.traffic.found.Load(), RowBytes: s.traffic.total.Load(),
-		FileBytes: s.fs.Written(), Expired: s.writer.sweep.removed.Load(), Separating: s.traffic.separating.Load() && !s.config.Inline,
+		RowBytes: s.traffic.total.Load(), FileBytes: s.fs.Written(),
+		Expired: s.writer.sweep.removed.Load(), Separating: s.traffic.separating.Load() && !s.config.Inline,
 	}
 	s.anyDB(func(t *tablet) bool {
 		m := t.db.Metrics()

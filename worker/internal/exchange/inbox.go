@@ -18,7 +18,6 @@ type intake struct {
 	timed     bool
 	watermark int64
 	idle      bool
-	ended     bool
 	// atBarrier channels are not read until all others have brought the same barrier.
 	atBarrier bool
 }
@@ -82,7 +81,7 @@ func (in *Inbox) handle(from *intake, frame Frame, to Receiver) {
 		frame.Batch.Release()
 		from.grant(in.pace.Size())
 	case End:
-		idle, from.ended = false, true
+		idle = false
 		in.ended++
 	case Barrier:
 		from.atBarrier = true
