@@ -38,7 +38,7 @@ test-browser: ## Run only the tests that need Chromium on PATH.
 	hack/test-tagged.sh browser
 
 test-race: tools ## Run the tests under the race detector, which needs a C compiler.
-	CGO_ENABLED=1 go test -race -timeout 60m ./...
+	CGO_ENABLED=1 GOFLAGS='$(GOFLAGS) -race' go test -timeout 60m ./...
 
 lint: ## Run go vet and golangci-lint.
 	hack/tools.sh golangci-lint

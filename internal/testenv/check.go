@@ -5,6 +5,9 @@ import (
 	"testing"
 )
 
+// RaceReport starts what the race detector prints. A process that is killed has no exit status to tell it by.
+const RaceReport = "WARNING: DATA RACE"
+
 // Check ends the test if there is an error.
 func Check(t testing.TB, err error) {
 	t.Helper()

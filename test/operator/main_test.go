@@ -144,7 +144,10 @@ func startOperator(s *kubetest.Space, kubeconfig string, flags ...string) *exec.
 	operator.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGKILL}
 	s.Must(operator.Start())
 	s.T.Cleanup(func() {
-		if kill(operator); s.T.Failed() {
+		if kill(operator); bytes.Contains(output.Bytes(), []byte(testenv.RaceReport)) {
+			s.T.Error("the operator has a data race")
+		}
+		if s.T.Failed() {
 			s.T.Logf("the operator logged:\n%s", &output)
 		}
 	})

@@ -83,7 +83,11 @@ func New(t testing.TB, bucket testenv.Bucket, spec workload.Spec) *Rig {
 	r.authority = Certify(t, nil, r.Job.UID, r.tlsDir)
 	t.Cleanup(func() {
 		r.Close()
-		if log := r.log.take(); t.Failed() {
+		log := r.log.take()
+		if at := slices.IndexFunc(log, func(line string) bool { return strings.Contains(line, testenv.RaceReport) }); at >= 0 {
+			t.Errorf("a worker has a data race:\n%s", strings.Join(log[at:min(at+80, len(log))], "\n"))
+		}
+		if t.Failed() {
 			t.Logf("the workers' last words:\n%s", strings.Join(log[max(0, len(log)-120):], "\n"))
 		}
 	})
@@ -117,9 +121,7 @@ func (r *Rig) Authority() *pki.Authority { return r.authority }
 
 func (r *Rig) must(err error) {
 	r.t.Helper()
-	if err != nil {
-		r.t.Fatal(err)
-	}
+	testenv.Check(r.t, err)
 }
 
 // Close kills every process.
