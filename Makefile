@@ -64,7 +64,8 @@ dist: ## Write an archive to dist/ for each of PLATFORMS, such as "linux/amd64 d
 	  GOOS=$${platform%/*} GOARCH=$${platform#*/} $(BUILD) -o $$dir/weir ./cmd/weir; \
 	  ln -s weir $$dir/kubectl-weir; \
 	  ln -s weir $$dir/kubectl_complete-weir; \
-	  tar -czf $$dir.tar.gz LICENSE README.md docs config charts/weir -C $$dir weir kubectl-weir kubectl_complete-weir; \
+	  tar -c LICENSE README.md docs config charts/weir | tar -x -C $$dir; \
+	  tar -czf $$dir.tar.gz -C dist $${dir#dist/}; \
 	  rm -r $$dir; \
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz >SHA256SUMS

@@ -28,7 +28,7 @@ func snapshot(t *testing.T) string {
 func TestTheArchiveRunsTheReadmesJobs(t *testing.T) {
 	checkout, dir := snapshot(t), t.TempDir()
 	output(t, command(t, checkout, "make", "dist"))
-	output(t, command(t, dir, "tar", "-xzf", testenv.Must(filepath.Glob(checkout + "/dist/*.tar.gz"))(t)[0]))
+	output(t, command(t, dir, "tar", "--strip-components=1", "-xzf", testenv.Must(filepath.Glob(checkout + "/dist/*.tar.gz"))(t)[0]))
 	testenv.Check(t, os.RemoveAll(checkout))
 	runReadmesJobs(t, dir, "config/samples/orders.yaml", "shops.yaml")
 
