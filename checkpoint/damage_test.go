@@ -39,6 +39,7 @@ func TestADamagedHeadOrManifestNeverStartsEmpty(t *testing.T) {
 				wantFailure(t, err, control.ReasonDamagedState, f.URL()+"/"+name)
 				_, err = f.Latest(t.Context())
 				wantFailure(t, err, control.ReasonDamagedState, name)
+				testenv.WantError(t, err, map[string]string{"head": "weir state copy --checkpoint", "manifest": "older checkpoint"}[victim])
 
 				salvaged, err := f.Checkpoint(t.Context(), 1)
 				if testenv.Check(t, err); stateOf(t, f, salvaged) != "older" {

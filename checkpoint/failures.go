@@ -17,8 +17,12 @@ func (e fencedError) Error() string   { return e.failure.Error() }
 func (e fencedError) Unwrap() []error { return []error{e.failure, ErrFenced} }
 
 func (f *Folder) damaged(name, how string) error {
-	return control.Failf(control.ReasonDamagedState, "stored state is damaged: %s %s; put it back from a backup, "+
-		"or restore a savepoint or an older checkpoint", objstore.Join(f.URL(), name), how)
+	wayOut := "restore a savepoint or an older checkpoint"
+	if name == headName { // without it, no checkpoint can be restored in place
+		wayOut = "save the highest ID under checkpoints/ with `weir state copy --checkpoint ID`, and restore that under a new storage path"
+	}
+	return control.Failf(control.ReasonDamagedState, "stored state is damaged: %s %s; put it back from a backup, or %s",
+		objstore.Join(f.URL(), name), how, wayOut)
 }
 
 func (f *Folder) missing(name string) error { return f.damaged(name, "is missing") }

@@ -75,7 +75,7 @@ func TestBadDeclarationsAndSettingsAreRefused(t *testing.T) {
 		"Pebble or Heap": {Backend: "RocksDB"},
 		"Snappy or Zstd": {Tuning: jobconfig.Tuning{Compression: "lz4"}},
 		"negative":       {DiskBytes: -1},
-		"block cache":    {MemoryBytes: 1 << 20, Tuning: jobconfig.Tuning{BlockCacheBytes: 2 << 20}},
+		"blockCacheSize": {MemoryBytes: 1 << 20, Tuning: jobconfig.Tuning{BlockCacheBytes: 2 << 20}},
 	} {
 		_, err := NewEngine(Options{Dir: t.TempDir(), State: state})
 		testenv.WantError(t, err, want)

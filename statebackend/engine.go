@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/cockroachdb/pebble/v2"
+	"github.com/dustin/go-humanize"
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/jobconfig"
@@ -76,7 +77,8 @@ func checkState(state jobconfig.State) error {
 	case min(state.MemoryBytes, state.DiskBytes, tuning.BlockCacheBytes, tuning.WriteBufferBytes, int64(tuning.WriteBufferCount), int64(tuning.CompactionThreads)) < 0:
 		return errors.New("a size or count in the state settings is negative; make it positive, or leave it out")
 	case tuning.BlockCacheBytes >= state.MemoryBytes:
-		return fmt.Errorf("a block cache of %d bytes leaves nothing of the state's memory, %d bytes; make it smaller", tuning.BlockCacheBytes, state.MemoryBytes)
+		return fmt.Errorf("a blockCacheSize of %s leaves nothing of the state's memory, which is %s; make it smaller",
+			humanize.IBytes(uint64(tuning.BlockCacheBytes)), humanize.IBytes(uint64(state.MemoryBytes)))
 	}
 	return nil
 }

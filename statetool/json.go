@@ -23,14 +23,18 @@ type jsonWriter struct {
 }
 
 func (w *jsonWriter) Write(p []byte) (int, error) {
-	w.safe = w.safe[:0]
-	for _, r := range string(p) {
-		if r > '~' && printable.Line(string(r)) != string(r) {
-			w.safe = fmt.Appendf(w.safe, `\u%04x`, r)
-		} else {
-			w.safe = utf8.AppendRune(w.safe, r)
-		}
-	}
+	w.safe = appendEscaped(w.safe[:0], p)
 	_, err := w.out.Write(w.safe)
 	return len(p), err
+}
+
+func appendEscaped(dst, value []byte) []byte {
+	for _, r := range string(value) {
+		if r > '~' && printable.Line(string(r)) != string(r) {
+			dst = fmt.Appendf(dst, `\u%04x`, r)
+		} else {
+			dst = utf8.AppendRune(dst, r)
+		}
+	}
+	return dst
 }

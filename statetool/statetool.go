@@ -11,6 +11,7 @@ import (
 	"fmt"
 
 	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/statebackend/inspect"
 )
@@ -38,11 +39,12 @@ type stored struct {
 }
 
 // read calls use with the source open.
-func (s Source) read(ctx context.Context, use func(stored) error) error {
+func (s Source) read(ctx context.Context, use func(stored) error) (err error) {
 	folder, err := checkpoint.OpenFolder(s.URL, s.Storage)
 	if err != nil {
 		return err
 	}
+	defer func() { err = withRetained(ctx, folder, err) }()
 	m, err := s.manifest(ctx, folder)
 	if err != nil {
 		return err
@@ -55,6 +57,17 @@ func (s Source) read(ctx context.Context, use func(stored) error) error {
 		err = fmt.Errorf("the running job dropped checkpoint %d while it was being read; make a savepoint with `weir state copy`, and read that", m.ID)
 	}
 	return errors.Join(err, snapshot.Close())
+}
+
+// withRetained adds to an error of damage which checkpoints there are to go back to.
+func withRetained(ctx context.Context, folder *checkpoint.Folder, err error) error {
+	if failure, ok := errors.AsType[*control.Failure](err); !ok || failure.Reason != control.ReasonDamagedState {
+		return err
+	}
+	if ids, listErr := folder.Retained(ctx); listErr == nil && len(ids) > 1 {
+		return fmt.Errorf("%w; the folder retains the checkpoints %v, which --checkpoint reads", err, ids)
+	}
+	return err
 }
 
 // steps returns the step of that name, or all for an empty name.

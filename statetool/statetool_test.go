@@ -10,6 +10,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -18,12 +19,13 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/connectors/generator"
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 )
 
 // hostile holds markup, a terminal's escape in both its forms, a new line and a change of direction.
-const hostile = "<b>\x1b[2J\u009b2J\n\u202e"
+const hostile = "<b>\x1b[2J\u009b2J\n\u202e\x7f"
 
 type payment struct {
 	Card, Shop string
@@ -181,6 +183,20 @@ func TestEscapesShowAsText(t *testing.T) {
 	if testenv.Check(t, json.Unmarshal(rows.Bytes(), &row)); row.Key != hostile {
 		t.Errorf("the key reads back as %q", row.Key)
 	}
+	listed := regexp.MustCompile(`(?m)"<b>.*"$`).FindString(table.String())
+	testenv.Check(t, Get(t.Context(), io.Discard, from, Filter{}, listed))
+}
+
+func TestDamageNamesTheCheckpointsToGoBackTo(t *testing.T) {
+	folder := testenv.Must(checkpoint.OpenFolder(t.TempDir(), objstore.Config{}))(t)
+	head := testenv.Must(folder.Claim(t.Context(), checkpoint.Claim{Retain: 2}))(t)
+	for range 2 {
+		testenv.Check(t, head.Commit(t.Context(), &checkpoint.Manifest{ID: head.NextID(), MaxParallelism: 1}))
+	}
+	dir := strings.TrimPrefix(folder.URL(), "file://")
+	testenv.Check(t, os.Remove(testenv.Must(filepath.Glob(dir + "/checkpoints/1/2-*"))(t)[0]))
+	_, err := List(t.Context(), Source{URL: dir}, ListOptions{})
+	testenv.WantError(t, err, "is missing", "retains the checkpoints [1 2]")
 }
 
 func TestMistakesNameWhatIsThere(t *testing.T) {

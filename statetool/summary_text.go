@@ -50,7 +50,7 @@ func (s Summary) WriteText(w io.Writer) error {
 			steps = append(steps, append([]string{step.Name, step.KeyType, size(step.SizeBytes)}, skewCells(step.GroupBytes)...))
 		}
 		for _, key := range step.LargestKeys {
-			text := []rune(string(key.Key))
+			text := []rune(string(appendEscaped(nil, key.Key))) // still JSON, so that `get` takes it
 			if len(text) > keyWidth {
 				text = append(text[:keyWidth], '…')
 			}

@@ -23,6 +23,7 @@ func newRootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:           "weir",
 		Short:         "Run stateful stream jobs, on a laptop or on Kubernetes",
+		Version:       versions(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}

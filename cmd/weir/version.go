@@ -21,13 +21,17 @@ func newVersionCommand() *cobra.Command {
 		Short: "Print the release, and the versions of its stored format and control protocol",
 		Args:  takes(0),
 		RunE: func(command *cobra.Command, _ []string) error {
-			release := version
-			if info, ok := debug.ReadBuildInfo(); ok {
-				release = cmp.Or(release, info.Main.Version)
-			}
-			_, err := fmt.Fprintf(command.OutOrStdout(), "weir %s (%s, %s/%s, stored format %d, control protocol %d)\n",
-				release, runtime.Version(), runtime.GOOS, runtime.GOARCH, checkpoint.Format, control.Version)
+			_, err := fmt.Fprintln(command.OutOrStdout(), "weir", versions())
 			return err
 		},
 	}
+}
+
+func versions() string {
+	release := version
+	if info, ok := debug.ReadBuildInfo(); ok {
+		release = cmp.Or(release, info.Main.Version)
+	}
+	return fmt.Sprintf("%s (%s, %s/%s, stored format %d, control protocol %d)",
+		release, runtime.Version(), runtime.GOOS, runtime.GOARCH, checkpoint.Format, control.Version)
 }

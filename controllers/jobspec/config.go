@@ -81,6 +81,12 @@ func (r *reader) state(spec *v1alpha1.StreamJobSpec) jobconfig.State {
 			Compression:       r.oneOf("spec.state.tuning.compression", tuning.Compression, "None", "Snappy", "Zstd"),
 		},
 	}
+	if tuning.WriteBufferCount == 1 {
+		r.fail("spec.state.tuning.writeBufferCount", "1 is too few; one is written while another fills, so use at least 2")
+	}
+	if state.MemoryBytes > 0 && state.Tuning.BlockCacheBytes >= state.MemoryBytes {
+		r.fail("spec.state.tuning.blockCacheSize", "%s leaves nothing of spec.state.memory.size, which is %s; make it smaller", tuning.BlockCacheSize, memory.Size)
+	}
 	if tuning.BloomBits != nil {
 		state.Tuning.BloomBits = new(r.count("spec.state.tuning.bloomBits", *tuning.BloomBits, 32))
 	}

@@ -60,6 +60,8 @@ func (p *progress) observe(status control.Status) {
 	if job.CheckpointError != p.trouble {
 		if p.trouble = job.CheckpointError; p.trouble != "" {
 			p.say("Warning: %s", p.trouble)
+		} else {
+			p.say("Checkpoints succeed again.")
 		}
 	}
 

@@ -43,6 +43,9 @@ func runWithProgress(ctx context.Context, run worker.Local, flags Flags) error {
 	last, err := worker.RunLocal(ctx, observed(run, p.observe))
 	if err != nil {
 		p.clear()
+		if failure := last.Failure; p.kept && !p.began.IsZero() && failure != nil && failure.Reason == control.ReasonStorage {
+			return fmt.Errorf("%w. Once that is mended, run again with the same --storage to resume from the last checkpoint", err)
+		}
 		return err
 	}
 	p.summarize(last)

@@ -181,7 +181,7 @@ func (w *walker) selfDecoding(node *yaml.Node, t reflect.Type, path string) any 
 	}
 	switch {
 	case err != nil && t == reflect.TypeFor[resource.Quantity]():
-		return w.fail(node, path, "%q is not a quantity such as 256Mi, 1Gi or 500m", row.Excerpt(node.Value))
+		return w.fail(node, path, "%q is not a quantity such as 256Mi or 1Gi for bytes, or 500m for half a CPU", row.Excerpt(node.Value))
 	case err != nil:
 		return w.fail(node, path, "%s", strings.Join(strings.Fields(err.Error()), " "))
 	}
