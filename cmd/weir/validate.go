@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/weirstream/weir/controllers/jobspec"
+	"github.com/weirstream/weir/controllers"
 	"github.com/weirstream/weir/pipeline"
 	"github.com/weirstream/weir/worker/launch"
 )
@@ -22,10 +22,11 @@ func newValidateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if _, err := jobspec.Config(job); err != nil {
+			inCluster, err := controllers.Check(job)
+			if err != nil {
 				return fmt.Errorf("%s: %w", path, err)
 			}
-			for _, warning := range warnings {
+			for _, warning := range append(warnings, inCluster...) {
 				command.PrintErrln("warning:", warning)
 			}
 			if against != "" {

@@ -44,6 +44,9 @@ const (
 // TLSSecretName names the Secret with a job's certificate.
 func TLSSecretName(job types.UID) string { return "weir-tls-" + string(job) }
 
+// ErrNoMemoryLimit is the last mistake that [Worker] looks for.
+var ErrNoMemoryLimit = errors.New("spec.state.memory.fraction: the worker has no memory limit to take a share of; set spec.worker.resources.limits.memory, or use a size")
+
 // Worker returns the template of a job's pods. The job has the operator's defaults filled in.
 func Worker(job *v1alpha1.StreamJob, state jobconfig.State, stockImage string) (corev1.PodTemplateSpec, error) {
 	spec := &job.Spec
@@ -83,7 +86,7 @@ func Worker(job *v1alpha1.StreamJob, state jobconfig.State, stockImage string) (
 	limit := worker.Resources.Limits.Memory()
 	switch {
 	case limit.IsZero() && state.MemoryFraction != 0:
-		return pod, errors.New("spec.state.memory.fraction: the worker has no memory limit to take a share of; set spec.worker.resources.limits.memory, or use a size")
+		return pod, ErrNoMemoryLimit
 	case limit.IsZero():
 	case state.MemoryFraction == 0 && limit.CmpInt64(state.MemoryBytes) <= 0:
 		return pod, fmt.Errorf("spec.state.memory.size: the budget of %s leaves no room within the worker's memory limit of %s; lower it, or raise the limit",
