@@ -7,6 +7,10 @@ import (
 	"github.com/weirstream/weir/internal/control"
 )
 
+// MissingSavepoint stands in a claim for the URL of a savepoint that cannot be located. The claim goes through
+// only if it would not have read the savepoint. It is no URL that can be opened, so no release can take it for one.
+const MissingSavepoint = "missing:savepoint"
+
 // A plan is what a claim means for a head.
 type plan struct {
 	// next is the head after the claim, except for the checkpoint that a restore adds.
@@ -42,8 +46,14 @@ func planClaim(h *headRecord, c Claim, url, token string) (plan, error) {
 	case !wanted.namesState():
 	case h.LastID == 0 || r.Generation > h.Generation || r.Now || r.IfChanged && wanted != h.Applied:
 		p.apply, next.Applied, next.Emptied = wanted, wanted, r.Empty
+	case r.URL == MissingSavepoint:
+		p.ignored = h.Applied.URL == "" || h.Applied.Generation != r.Generation
 	default:
 		p.ignored = wanted != h.Applied
+	}
+	if p.apply.URL == MissingSavepoint {
+		return plan{}, control.Failf(control.ReasonStateRequired,
+			"%s holds no checkpoint of restore generation %d, and the savepoint to restore is missing; name one that exists", url, r.Generation)
 	}
 
 	// A job that had state and was told to drop it does not start empty by accident.

@@ -1,6 +1,8 @@
 package controllers
 
 import (
+	"fmt"
+
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/weirstream/weir/api/v1alpha1"
@@ -18,10 +20,18 @@ func (p *jobPass) size(pods []rollout.Pod) int {
 		return int(spec.Parallelism)
 	}
 	policy, desired := p.policy.Autoscale, int(status.DesiredParallelism)
-	if p.ledger.AskedPods != spec.Parallelism {
+	bounded := func(pods int) int { return min(max(pods, policy.Min, 1), policy.Max) }
+	if before := p.ledger.AskedPods; before != spec.Parallelism {
 		// Someone has scaled the job by hand, so the autoscaler goes on from there.
 		p.ledger.AskedPods, desired, p.scaler = spec.Parallelism, int(spec.Parallelism), autoscale.Scaler{}
-		p.conditions().set(v1alpha1.ConditionAutoscaling, true, "Measuring", "The autoscaler has seen no need to rescale yet.")
+		reason, message := "Measuring", "The autoscaler has seen no need to rescale yet."
+		// A new job that leaves parallelism at its default has not asked for fewer than the minimum.
+		if allowed := bounded(desired); !spec.Autoscale.AdviceOnly && (allowed < desired || allowed > desired && before != 0) {
+			reason, message = "OutOfBounds", fmt.Sprintf("spec.parallelism was set to %d while spec.autoscale allowed %d to %d pods, "+
+				"so the job got %d; change its min or max to go further.", desired, bounded(0), policy.Max, allowed)
+			p.note(true, reason, message)
+		}
+		p.conditions().set(v1alpha1.ConditionAutoscaling, true, reason, message)
 	}
 	if lead := p.ledger.Attempt.Lead(pods); lead != nil && lead.Phase == control.Running && p.ledger.Attempt.Running() {
 		if decision, isNew := p.scaler.Observe(policy, lead.Attempt, lead.Lead); isNew {
@@ -30,7 +40,7 @@ func (p *jobPass) size(pods []rollout.Pod) int {
 			p.note(decision.Reason.Limited(), string(decision.Reason), decision.Message)
 		}
 	}
-	desired = min(max(desired, policy.Min, 1), policy.Max)
+	desired = bounded(desired)
 	status.DesiredParallelism = int32(desired)
 	if spec.Autoscale.AdviceOnly {
 		return int(spec.Parallelism)

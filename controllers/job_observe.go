@@ -54,10 +54,10 @@ func (p *jobPass) observe(ctx context.Context) (rollout.World, error) {
 
 // readSpec checks each generation of the spec once, and finds its policy and revision.
 func (p *jobPass) readSpec(ctx context.Context) (awaiting rollout.Problem, err error) {
-	if p.checked == p.job.Generation {
+	if p.checked == p.job.Generation && !p.provisional(p.ledger.Target) {
 		return awaiting, nil
 	}
-	p.invalid = rollout.Problem{}
+	p.checked, p.invalid = 0, rollout.Problem{}
 	spec, err := p.options.Defaults.Apply(&v1alpha1.StreamJobSpec{
 		Restart: p.job.Spec.Restart, Upgrade: p.job.Spec.Upgrade, Autoscale: p.job.Spec.Autoscale, Savepoints: p.job.Spec.Savepoints,
 	})

@@ -7,9 +7,6 @@ import (
 	"slices"
 	"time"
 
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/controllers/internal/revision"
 	"github.com/weirstream/weir/controllers/internal/rollout"
@@ -36,6 +33,9 @@ func (p *jobPass) retarget(ctx context.Context) (awaiting rollout.Problem, err e
 	}
 	restore := p.job.Spec.Restore
 	for _, id := range []string{p.ledger.Target, p.ledger.Good, p.ledger.Attempt.Revision} {
+		if p.provisional(id) {
+			continue
+		}
 		// Once a revision has checkpointed, only a higher generation makes spec.restore worth a restart.
 		if r := p.frozen[id]; r != nil && r.Digest == digest && (r.SameRestore(restore) || id == p.ledger.Good && !p.restores(restore.Generation)) {
 			p.ledger.Target = id
@@ -58,14 +58,17 @@ func (p *jobPass) retarget(ctx context.Context) (awaiting rollout.Problem, err e
 		return awaiting, nil
 	}
 	if restore.SavepointRef != nil && !staying {
-		if next.Config.Restore.URL, awaiting, err = p.locate(ctx, restore.SavepointRef.Name); err != nil || awaiting.Exists() {
+		if next, awaiting, err = p.withSavepoint(ctx, next); err != nil || awaiting.Exists() {
 			return awaiting, err
 		}
 	}
-	if next, err = p.revisions.Save(ctx, p.job, revisionName(p.job, next.ID), next); err != nil {
-		return awaiting, err
+	if p.frozen[next.ID] == nil {
+		if next, err = p.revisions.Save(ctx, p.job, revisionName(p.job, next.ID), next); err != nil {
+			return awaiting, err
+		}
+		p.frozen[next.ID] = next
 	}
-	p.frozen[next.ID], p.ledger.Target = next, next.ID
+	p.ledger.Target = next.ID
 	return awaiting, nil
 }
 
@@ -73,27 +76,6 @@ func (p *jobPass) retarget(ctx context.Context) (awaiting rollout.Problem, err e
 func (p *jobPass) restores(generation int64) bool {
 	good := p.frozen[p.ledger.Good]
 	return good == nil || !good.Durable() || generation > p.ledger.RestoreGeneration
-}
-
-// locate returns where a Savepoint's files are, or why the job must wait for them.
-func (p *jobPass) locate(ctx context.Context, name string) (string, rollout.Problem, error) {
-	var savepoint v1alpha1.Savepoint
-	err := p.client.Get(ctx, client.ObjectKey{Namespace: p.job.Namespace, Name: name}, &savepoint)
-	wait := func(reason, state string) (string, rollout.Problem, error) {
-		return "", rollout.Problem{Reason: reason, Message: fmt.Sprintf("spec.restore.savepointRef: Savepoint %s %s.", name, state)}, nil
-	}
-	switch {
-	case apierrors.IsNotFound(err):
-		return wait("SavepointNotFound", "does not exist; create it, or name its folder in spec.restore.url")
-	case err != nil:
-		return "", rollout.Problem{}, err
-	case savepoint.Status.Phase == v1alpha1.SavepointFailed:
-		return wait("SavepointFailed", "has failed; name another")
-	case savepoint.Status.Phase != v1alpha1.SavepointCompleted:
-		return wait("SavepointPending", "has not completed yet")
-	default:
-		return savepoint.Status.Location, rollout.Problem{}, nil
-	}
 }
 
 // config returns the settings to deploy a revision with.
@@ -125,6 +107,9 @@ func (p *jobPass) revisionFacts() map[string]rollout.Revision {
 			RestoreGeneration: r.Config.Restore.Generation,
 			CheckpointTimeout: r.Config.Checkpoint.Timeout,
 			ReplacesState:     source.namesState() && p.restores(source.Generation) && r.Durable() && folderOf(r) == folderOf(good),
+		}
+		if r.LacksSavepoint() {
+			fact.Missing = savepointNotFound(source.Savepoint)
 		}
 		if r.Spec.Pipeline != nil && slices.ContainsFunc(r.Spec.Pipeline.Sinks, func(sink v1alpha1.PipelineSink) bool { return sink.Stdout != nil }) {
 			fact.Linger = stdoutLinger

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 
@@ -54,7 +55,8 @@ func (p *jobPass) describe(plan rollout.Plan, lead *control.Status) {
 	}
 	rejected := plan.Ledger.Rejected
 	c.flag(v1alpha1.ConditionRolledBack, rejected.RolledBack, rejected.Reason,
-		fmt.Sprintf("Revision %s failed before its first checkpoint and was rolled back to %s: %s", rejected.Revision, plan.Ledger.Good, rejected.Message))
+		fmt.Sprintf("Revision %s failed before its first checkpoint and was rolled back to %s. "+
+			"To try the same spec again, change an annotation in spec.worker.podTemplate. The failure: %s", rejected.Revision, plan.Ledger.Good, rejected.Message))
 	p.describeRestore()
 	p.describeCheckpoints(lead)
 	for i := range status.Conditions {
@@ -110,8 +112,14 @@ func (p *jobPass) describeRestore() {
 		reason, message = "Resumed", fmt.Sprintf("The job resumed from its own checkpoint %d.", restored.Checkpoint)
 	}
 	if restored.Dropped != "" {
-		message += fmt.Sprintf(" It dropped the state of %s, as spec.restore.dropState allows; take that out, or a later change may drop it again.", restored.Dropped)
-		if was := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionRestored); was == nil || !strings.HasSuffix(was.Message, message) {
+		message += " It dropped the state of " + restored.Dropped
+		was := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionRestored)
+		announced := was != nil && strings.Contains(was.Message, message)
+		if slices.ContainsFunc(p.job.Spec.Restore.DropState, func(step string) bool { return strings.Contains(restored.Dropped, strconv.Quote(step)) }) {
+			message += ", as spec.restore.dropState allows; take that out, or a later change may drop it again"
+		}
+		message += "."
+		if !announced {
 			p.note(true, "StateDropped", message)
 		}
 	}

@@ -148,6 +148,11 @@ func TestAutoscaledSizeSurvivesAnUpgrade(t *testing.T) {
 	if status := job.Running(); status.Parallelism != 3 {
 		t.Errorf("scaling by hand gave %d pods", status.Parallelism)
 	}
+	r.Kubectl("scale", "streamjob/tally", "--replicas=5")
+	if status := job.Says(v1alpha1.ConditionAutoscaling, "OutOfBounds", "set to 5 while spec.autoscale allowed 1 to 3"); status.DesiredParallelism != 3 {
+		t.Errorf("scaling past the maximum asks for %d pods", status.DesiredParallelism)
+	}
+	r.Announced("tally", "OutOfBounds")
 }
 
 func TestCertificatesAreReplacedWithoutRestart(t *testing.T) {

@@ -137,6 +137,9 @@ func TestDroppedStateIsAnnounced(t *testing.T) {
 	job.Edit(kubetest.Flags("-text-state"))
 	job.Says(v1alpha1.ConditionStalled, "IncompatibleState", "dropState")
 
+	job.Edit(func(spec *kubetest.Spec) { spec.Restore.DropState = []string{"taly"} })
+	job.Says(v1alpha1.ConditionStalled, "IncompatibleState", `"taly", but no such step is stored`)
+
 	job.Edit(func(spec *kubetest.Spec) { spec.Restore.DropState = []string{"tally"} })
 	const words = `It dropped the state of "tally", as`
 	if status := job.Running(); !kubetest.Says(status.Conditions, v1alpha1.ConditionRestored, "Resumed", words) {
@@ -145,6 +148,8 @@ func TestDroppedStateIsAnnounced(t *testing.T) {
 	if message := r.Announced("tally", "StateDropped"); !strings.Contains(message, words) {
 		t.Errorf("the Event says %q", message)
 	}
+	job.Edit(func(spec *kubetest.Spec) { spec.Restore.DropState = nil })
+	job.Says(v1alpha1.ConditionRestored, "Resumed", `It dropped the state of "tally".`)
 }
 
 func TestNoEmptyStartByAccident(t *testing.T) {

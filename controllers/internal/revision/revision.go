@@ -17,6 +17,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/controllers/internal/podspec"
 	"github.com/weirstream/weir/controllers/jobspec"
 	"github.com/weirstream/weir/internal/jobconfig"
@@ -101,6 +102,17 @@ func digest(job types.UID, value any) (string, error) {
 	sum := sha256.Sum256(append([]byte(job), text...))
 	return hex.EncodeToString(sum[:5]), err
 }
+
+// WithoutSavepoint returns a revision that runs only if the job's own state makes the Savepoint in its spec needless.
+func (r *Revision) WithoutSavepoint() *Revision {
+	own := *r
+	own.ID += "-own"
+	own.Config.Revision, own.Config.Restore.URL = own.ID, checkpoint.MissingSavepoint
+	return &own
+}
+
+// LacksSavepoint reports whether the revision came from [Revision.WithoutSavepoint].
+func (r *Revision) LacksSavepoint() bool { return r.Config.Restore.URL == checkpoint.MissingSavepoint }
 
 // Template is equal for revisions that can run on the same pods.
 func (r *Revision) Template() string { return r.Pod.Labels[podspec.TemplateLabel] }

@@ -219,7 +219,9 @@ func (d *decision) reportSpec() {
 	phase := d.plan.Report.Phase
 	switch {
 	case d.Invalid.Exists() && phase == v1alpha1.JobPending:
-		d.report(v1alpha1.JobFailed, Stalled, d.Invalid)
+		d.report(v1alpha1.JobFailed, Stalled, d.Invalid.and("The job neither starts nor resumes until the spec is corrected."))
+	case d.Invalid.Exists() && d.Suspend:
+		d.report(phase, Stalled, d.Invalid.and("Suspending works all the same, but the job will not resume until the spec is corrected."))
 	case d.Invalid.Exists():
 		d.report(phase, Stalled, d.Invalid)
 	case d.Awaiting.Exists() && !d.Suspend:

@@ -2,6 +2,7 @@ package rollout
 
 import (
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,6 +34,47 @@ func TestStarting(t *testing.T) {
 		"nor does one that awaits state": {fresh().edit(func(s *scene) { s.Awaiting.Reason = "SavepointPending" }), "Pending/SavepointPending troubled"},
 		"an invalid edit stops nothing":  {running().edit(invalid), "Running/InvalidSpec stalled"},
 		"a spare pod goes":               {running().add("a2"), "delete [a2]; Running/Running ready"},
+	}.check(t)
+}
+
+func TestStartingWithoutTheSavepoint(t *testing.T) {
+	trying := func() *scene {
+		s := fresh()
+		s.Revisions["old"] = Revision{Template: "a", MaxWorkers: 2, Missing: Problem{Reason: "SavepointNotFound"}}
+		return s.add("a0", "a1").step()
+	}
+	rules{
+		"the job's own state may do":     {trying().run(), "Running/Running ready"},
+		"if not, it waits without pods":  {trying().fail(control.ReasonStateRequired), "delete [a0 a1]; Pending/SavepointNotFound troubled"},
+		"unless the spec has moved on":   {trying().fail(control.ReasonStateRequired).target("retuned"), "deploy retuned [a0 a1]; Starting/Restoring progressing"},
+		"an outage settles nothing":      {trying().fail(control.ReasonStorage), "deploy old [a0 a1]; Recovering/StorageError troubled"},
+		"state that is lost later fails": {trying().run().checkpoint().step().fail(control.ReasonStateRequired), "Failed/StateRequired stalled"},
+	}.check(t)
+}
+
+func TestAnInvalidSpecSaysThatItKeepsAJobDown(t *testing.T) {
+	s := running().edit(invalid).suspend(true).step().held().step().remove("a0", "a1").step()
+	if report := s.plan.Report; report.Phase != v1alpha1.JobSuspended || !strings.Contains(report.Message, "will not resume until") {
+		t.Errorf("suspended, it reports %+v", report)
+	}
+	if plan := s.suspend(false).step().plan; plan.Create != nil || !strings.Contains(plan.Report.Message, "neither starts nor resumes until") {
+		t.Errorf("resumed, it plans %v and reports %+v", plan.Create, plan.Report)
+	}
+}
+
+func TestCandidatesThatCannotReachStorageAreReplaced(t *testing.T) {
+	failing := func(s *scene) *scene {
+		for range recycleEvery - 1 {
+			s.step().prepared(control.ReasonStorage).step().after(moveRetry)
+		}
+		return s.step().prepared(control.ReasonStorage)
+	}
+	upgrade := func() *scene { return failing(running().target("new").add("b0", "b1")) }
+	rules{
+		"at every fifth try":         {upgrade(), "delete [b0 b1]; Running/StorageError troubled"},
+		"the cause stays in view":    {upgrade().step().remove("b0", "b1"), "create 2 new; Running/StorageError troubled"},
+		"the new ones go ahead":      {upgrade().step().remove("b0", "b1").add("b2", "b3").after(moveRetry).holding().held(), "deploy new [b2 b3]; Upgrading/Restoring progressing"},
+		"pods that run the job stay": {failing(running().scale(3).add("a2")), "delete [a2]; Running/StorageError troubled"},
 	}.check(t)
 }
 

@@ -51,6 +51,8 @@ type Ledger struct {
 	Restored *control.Restored `json:"restored,omitempty"`
 	// RestoreGeneration is the highest restore generation that a checkpoint has settled.
 	RestoreGeneration int64 `json:"restoreGeneration,omitempty"`
+	// Unresumable is the latest revision that was tried without its Savepoint, and turned out to need it.
+	Unresumable string `json:"unresumable,omitempty"`
 }
 
 // Needed lists the revisions that the ledger names.
@@ -81,6 +83,11 @@ type Problem struct {
 
 // Exists reports whether there is a problem.
 func (p Problem) Exists() bool { return p.Reason != "" }
+
+// and adds a sentence to the message.
+func (p Problem) and(sentence string) Problem {
+	return Problem{p.Reason, strings.TrimSuffix(p.Message, ".") + ". " + sentence}
+}
 
 // Clip shortens a message to fit an Event, which takes 1,024 bytes.
 func Clip(message string) string {

@@ -40,7 +40,7 @@ func (d *decision) change(goal lineup) {
 	var step, obstacle Problem
 	switch {
 	case !goal.live:
-		step, obstacle = startingPods(goal), d.obstacle(goal)
+		step, obstacle = startingPods(goal), cmp.Or(d.obstacle(goal), d.Move.Problem)
 	case !d.Attempt.Running():
 		d.deploy(goal)
 		return
@@ -102,6 +102,9 @@ func (d *decision) prepared(goal lineup) bool {
 			d.Move.Preparations++
 			d.retryMove(problemOf(outcome.Failure))
 			d.plan.Prepare = nil
+			if outcome.Failure.Reason == control.ReasonStorage && d.Move.Preparations%recycleEvery == 0 {
+				d.dismiss(goal)
+			}
 			return false
 		}
 	}

@@ -63,7 +63,9 @@ func (d *decision) reviewAttempt() (heard bool) {
 		return true
 	}
 	if cause := d.cause(); cause.Exists() {
-		d.end(cause)
+		if !d.awaitSavepoint(cause) {
+			d.end(cause)
+		}
 		return true
 	}
 	return !slices.ContainsFunc(d.Attempt.Pods, func(name string) bool { return d.pod(name).Status == nil })
@@ -178,6 +180,20 @@ func (d *decision) explainLoss() {
 		}
 		return
 	}
+}
+
+// awaitSavepoint takes back an attempt that has only shown that the job needs its missing Savepoint, and reports whether it did.
+func (d *decision) awaitSavepoint(cause Problem) bool {
+	revision := d.Attempt.Revision
+	missing := d.Revisions[revision].Missing
+	if !missing.Exists() || d.Good != "" || cause.Reason != string(control.ReasonStateRequired) {
+		return false
+	}
+	d.Unresumable, d.Attempt = revision, Attempt{}
+	if revision == d.Target {
+		d.Awaiting = cmp.Or(d.Awaiting, missing)
+	}
+	return true
 }
 
 // end records a failure, and decides between restarting, rolling back and stalling.

@@ -119,6 +119,13 @@ func (d *decision) keepPods(names []string) {
 	}
 }
 
+// dismiss has those pods of a lineup replaced that the attempt does not run on.
+func (d *decision) dismiss(candidates lineup) {
+	for _, name := range candidates.pods {
+		d.keep[name] = slices.Contains(d.Attempt.Pods, name)
+	}
+}
+
 // keepForRollback spares the last good version's pods, and their disks, while a new version proves itself.
 func (d *decision) keepForRollback() {
 	if !d.mayRollBack() {

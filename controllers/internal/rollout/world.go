@@ -39,6 +39,8 @@ type Revision struct {
 	CheckpointTimeout time.Duration
 	// ReplacesState means that starting it puts other state in place of the last good revision's, in the same folder.
 	ReplacesState bool
+	// Missing is what to wait for if it was made without its Savepoint, and the job's own state will not do.
+	Missing Problem
 	// Linger is how long pods stay after the job has finished.
 	Linger time.Duration
 }
