@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"os/exec"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -40,6 +41,8 @@ type Cluster struct {
 	Bucket string
 }
 
+var silenceLog = sync.OnceFunc(func() { log.SetLogger(logr.Discard()) })
+
 // Connect returns the cluster of a kubeconfig.
 func Connect(kubeconfig string, storage objstore.Config, bucket string) (*Cluster, error) {
 	config, err := clientcmd.BuildConfigFromFlags("", kubeconfig)
@@ -47,7 +50,7 @@ func Connect(kubeconfig string, storage objstore.Config, bucket string) (*Cluste
 		return nil, err
 	}
 	config.QPS = -1
-	log.SetLogger(logr.Discard())
+	silenceLog()
 	types := runtime.NewScheme()
 	if err := errors.Join(scheme.AddToScheme(types), v1alpha1.AddToScheme(types)); err != nil {
 		return nil, err
