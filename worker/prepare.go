@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/statebackend"
 	"github.com/weirstream/weir/worker/graph"
 	"github.com/weirstream/weir/worker/internal/lead"
 )
@@ -80,16 +82,34 @@ func (w *Worker) prepare(ctx context.Context, request control.Preparation) error
 	if err != nil {
 		return err
 	}
+	// The job runs on meanwhile and may retire files, so a long round is followed by one for their
+	// successors. Whatever is still missing is read on demand.
 	groups := keygroup.Owned(layout.Worker, layout.KeyGroups, layout.Workers)
+	for round := 1; ; round++ {
+		began := time.Now()
+		if err := warm(ctx, engine, folder, stored, groups); err != nil {
+			w.options.Logger.Info("not all state could be fetched ahead", "error", err)
+		}
+		if round == warmRounds || time.Since(began) < shortRound {
+			return nil
+		}
+		if stored, holder, err = peek(ctx, g, job, folder); err != nil || stored == nil || holder != folder {
+			return err
+		}
+	}
+}
+
+const (
+	warmRounds = 3
+	shortRound = time.Second
+)
+
+func warm(ctx context.Context, engine *statebackend.Engine, folder *checkpoint.Folder, stored *checkpoint.Manifest, groups keygroup.Range) error {
 	var fetches errgroup.Group
 	for i := range stored.Steps {
 		fetches.Go(func() error { return engine.Warm(ctx, folder.Files(0, 0), &stored.Steps[i], groups) })
 	}
-	// The job runs on meanwhile and may retire these files. Whatever is missing is read on demand.
-	if err := fetches.Wait(); err != nil {
-		w.options.Logger.Info("not all state could be fetched ahead", "error", err)
-	}
-	return nil
+	return fetches.Wait()
 }
 
 // peek returns the state that a job would take over, and the folder that holds it.
