@@ -94,6 +94,39 @@ func TestCalmPutsCompactionsOff(t *testing.T) {
 	checkFilled(j, 1000, 400)
 }
 
+func TestStateThatIsOnlyReadEndsInOneRun(t *testing.T) {
+	t.Parallel()
+	const keys, length = 20_000, 100
+	j := newJob(t, memoryOf(64<<20), textValue).start(1, nil)
+	var step *checkpoint.Step
+	for part := range 4 {
+		for key := part; key < keys; key += 4 {
+			j.at(key).Set(noise(key, length))
+		}
+		step = j.save()
+	}
+	j.stopWorker()
+	j.settings = memoryOf(1 << 20)
+	b := j.start(1, step).backends[0]
+	if runs := b.store.Figures().Runs; runs < 4 {
+		t.Fatalf("four checkpoints left %d runs", runs)
+	}
+	j.save()
+	j.until("the runs are merged", func() bool {
+		checkFilled(j, keys, length)
+		return b.store.Figures().Runs == 1
+	})
+}
+
+func TestAFileThatTabletsShareCountsOnce(t *testing.T) {
+	j := newJob(t, memoryOf(16<<20), textValue).start(1, nil)
+	fill(j, 2000, 1000)
+	step := j.start(3, j.save()).save()
+	if got, most := j.start(1, step).backends[0].store.Size(), sizeOf(step); got > most {
+		t.Errorf("the state takes %d bytes in storage, but is said to take %d", most, got)
+	}
+}
+
 func TestLocalFilesAreReused(t *testing.T) {
 	j := newJob(t, memoryOf(8<<20), textValue).start(2, nil)
 	fill(j, 10_000, 100)

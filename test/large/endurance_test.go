@@ -69,7 +69,7 @@ func BenchmarkFiftyRescales(b *testing.B) {
 				j.rescale(2, true)
 				j.Reap()
 				j.must(j.AwaitCheckpoints(4))
-				return j.rate(5 * time.Second)
+				return j.rate(10 * time.Second)
 			}
 			b.ReportMetric(readRate(), "reads/s-before")
 

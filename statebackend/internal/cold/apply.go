@@ -63,6 +63,7 @@ func (s *Store) apply(t *tablet, b *Buffer, changes []change) error {
 		return err
 	}
 	t.unflushed = true
+	t.reads.Store(0)
 	return batch.Commit(pebble.NoSync)
 }
 

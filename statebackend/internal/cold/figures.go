@@ -27,7 +27,11 @@ func (s *Store) Figures() Figures {
 	s.anyDB(func(t *tablet) bool {
 		m := t.db.Metrics()
 		f.Tablets++
-		f.Runs = max(f.Runs, m.ReadAmp())
+		runs := m.ReadAmp()
+		if runs == 0 { // Pebble counts them only from a database's first change on
+			runs, _ = t.shape()
+		}
+		f.Runs = max(f.Runs, runs)
 		f.BlobBytes += int64(m.BlobFiles.LiveSize)
 		f.Bytes += int64(m.BlobFiles.LiveSize)
 		f.CompactionDebt += int64(m.Compact.EstimatedDebt)
@@ -59,9 +63,10 @@ func (s *Store) IndexSize() (size, largest int64) {
 	return size + s.fs.Size(liveDir, ".blob")/500, largest
 }
 
-// MemtableSize returns what the memtables take. Pebble keeps a spare one for each.
+// MemtableSize returns what the memtables take, spare ones included. They start small, and grow with writes.
 func (s *Store) MemtableSize() int64 {
-	return int64(len(s.withDB())) * 2 * s.config.memtableBytes()
+	const first = 256 << 10
+	return max(s.memtables.Load(), int64(len(s.withDB()))*first)
 }
 
 // StateSize estimates the bytes that one state takes in files, from a sample of the key groups.

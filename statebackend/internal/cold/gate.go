@@ -85,16 +85,20 @@ func (*gate) CumulativeStats(pebble.CompactionGrantHandleStats) {}
 // admitCompactions returns the most runs that a tablet has gathered.
 func (s *Store) admitCompactions() (runs int32) {
 	s.traffic.judgeReads()
+	var memtables uint64
 	for _, t := range s.tablets {
 		if t.db == nil {
 			continue
 		}
-		own := t.db.Metrics().Levels[0].Sublevels
+		m := t.db.Metrics()
+		memtables += m.MemTable.Size + m.MemTable.ZombieSize
+		own := m.Levels[0].Sublevels
 		if runs = max(runs, own); own > deferredRuns {
 			t.gate.overdue.Store(true)
 		}
 		t.gate.admit()
 	}
+	s.memtables.Store(int64(memtables))
 	return runs
 }
 

@@ -75,6 +75,8 @@ type Store struct {
 	snapshotted atomic.Bool
 	// restUntil holds them back too, in Unix nanoseconds.
 	restUntil atomic.Int64
+	// memtables is what they took at the writer's last look.
+	memtables atomic.Int64
 	traffic   traffic
 	writer    writer
 
@@ -200,12 +202,13 @@ func (s *Store) tabletOf(group int) *tablet {
 func (s *Store) Get(key []byte, read func(value []byte) error) (err error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	db := s.tabletOf(row.Group(key)).db
-	if db == nil {
+	t := s.tabletOf(row.Group(key))
+	if t.db == nil {
 		return nil
 	}
 	s.traffic.gets.Add(1)
-	value, closer, err := db.Get(key)
+	t.reads.Add(1)
+	value, closer, err := t.db.Get(key)
 	if err == pebble.ErrNotFound { //nolint:errorlint // returned bare, on a hot path
 		return nil
 	}

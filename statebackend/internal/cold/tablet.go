@@ -32,6 +32,8 @@ type tablet struct {
 	dir    string
 	db     *pebble.DB
 	gate   gate
+	// reads counts those since the last write or full compaction.
+	reads atomic.Int64
 
 	// The rest belongs to the writer. unflushed says that the memtable has rows, and littered that
 	// there may be more garbage than at the last look.

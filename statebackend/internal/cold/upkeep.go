@@ -41,7 +41,14 @@ func (s *Store) upkeep() (more bool, err error) {
 	if w.sweep.rules != nil {
 		return true, s.sweepStep()
 	}
-	if !s.mayRewrite() || slices.ContainsFunc(s.tablets, func(t *tablet) bool { return t.compacting.Load() }) {
+	if slices.ContainsFunc(s.tablets, func(t *tablet) bool { return t.compacting.Load() }) {
+		return false, nil
+	}
+	if i := slices.IndexFunc(s.tablets, (*tablet).readsPayForMerging); i >= 0 && s.snapshotted.Load() && s.Local() {
+		s.compact(s.tablets[i])
+		return false, nil
+	}
+	if !s.mayRewrite() {
 		return false, nil
 	}
 	if w.move = s.planMove(); w.move != nil {
@@ -77,17 +84,49 @@ func (s *Store) collectGarbage(idle bool) error {
 		if t.littered = !known || t.unflushed; !known || rows == 0 || 5*(t.replaced+2*deletions) < 2*rows && 4*cleared < size {
 			continue
 		}
-		t.replaced = 0
-		t.compacting.Store(true)
-		s.group.Go(func() {
-			defer t.compacting.Store(false)
-			if err := t.db.Compact(s.ctx, row.GroupStart(0), row.GroupStart(keygroup.MaxCount), false); err != nil {
-				s.config.Logger.Debug("a compaction failed", "error", err)
-			}
-		})
+		s.compact(t)
 		return nil
 	}
 	return nil
+}
+
+// readsPayForMerging reports whether reads have, since the last write, lost as much time on a
+// tablet's spare runs as merging them would take. Pebble leaves a few runs as they are for good.
+func (t *tablet) readsPayForMerging() bool {
+	// Looking into one more run takes about as long as rewriting bytesPerLook.
+	const bytesPerLook, fewestReads = 32, 1 << 12
+	reads := t.reads.Load()
+	if reads < fewestReads {
+		return false
+	}
+	runs, size := t.shape()
+	return reads*int64(runs-1)*bytesPerLook > size
+}
+
+// shape returns the number of t's sorted runs, taking each table of the top level for one, and the bytes of its tables.
+func (t *tablet) shape() (runs int, size int64) {
+	levels, _ := t.db.SSTables() // fails only with options that read files
+	for level, tables := range levels {
+		for i, table := range tables {
+			if size += int64(table.Size); level == 0 || i == 0 {
+				runs++
+			}
+		}
+	}
+	return runs, size
+}
+
+// compact merges all of t's runs in the background.
+func (s *Store) compact(t *tablet) {
+	t.replaced = 0
+	t.reads.Store(0)
+	t.compacting.Store(true)
+	s.group.Go(func() {
+		defer t.compacting.Store(false)
+		if err := t.db.Compact(s.ctx, row.GroupStart(0), row.GroupStart(keygroup.MaxCount), false); err != nil {
+			s.config.Logger.Debug("a compaction failed", "error", err)
+		}
+	})
 }
 
 // move hands the key groups of a tablet to its neighbour, a few at a time. Pebble cannot take over

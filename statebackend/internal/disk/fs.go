@@ -230,12 +230,14 @@ func (f *FS) Objects(prefix string) []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(f.links)), func(name string) bool { return !strings.HasPrefix(name, prefix) })
 }
 
-// Size adds up the objects whose names have this prefix and suffix.
+// Size adds up the objects whose names have this prefix and suffix. One that tablets share counts once.
 func (f *FS) Size(prefix, suffix string) (total int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
+	counted := map[*object]bool{}
 	for name, l := range f.links {
-		if strings.HasPrefix(name, prefix) && strings.HasSuffix(name, suffix) {
+		if strings.HasPrefix(name, prefix) && strings.HasSuffix(name, suffix) && !counted[l.object] {
+			counted[l.object] = true
 			size, _, _ := l.object.state()
 			total += size
 		}
