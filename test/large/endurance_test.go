@@ -68,7 +68,7 @@ func BenchmarkFiftyRescales(b *testing.B) {
 				j.bulk.WriteEvery, j.bulk.Rate = 0, 0
 				j.rescale(2, true)
 				j.Reap()
-				j.must(j.AwaitCheckpoints(4))
+				j.must(j.Await("the hot tier is warm", func(control.Phase, control.LeadStatus) bool { return j.processed() > 5*j.bulk.Keys }))
 				return j.rate(10 * time.Second)
 			}
 			b.ReportMetric(readRate(), "reads/s-before")
