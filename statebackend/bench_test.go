@@ -49,8 +49,8 @@ func BenchmarkHit(b *testing.B) {
 	})
 }
 
-// BenchmarkCheckpointStall reports the longest that a batch of records and its Work took, while
-// a million keys were first written and then checkpointed.
+// BenchmarkCheckpointStall reports the longest that a batch of records and its Work took, from the
+// barrier until a million dirty keys were written out.
 func BenchmarkCheckpointStall(b *testing.B) {
 	const keys, batch = 1_000_000, 256
 	j, random := newJob(b, memoryOf(256<<20), counter), rand.New(rand.NewPCG(1, 1))
@@ -67,11 +67,10 @@ func BenchmarkCheckpointStall(b *testing.B) {
 	}
 	for b.Loop() {
 		for first := 0; first < keys; first += batch {
-			timed(func() {
-				for key := range batch {
-					j.at(first + key).Update(increment)
-				}
-			})
+			for key := range batch {
+				j.at(first + key).Update(increment)
+			}
+			j.work()
 		}
 		var cuts []*Cut
 		timed(func() { cuts = j.cut() })

@@ -1,6 +1,7 @@
 package runtime_test
 
 import (
+	"runtime"
 	"runtime/metrics"
 	"slices"
 	"sync"
@@ -12,8 +13,8 @@ import (
 	"github.com/weirstream/weir/stream"
 )
 
-func counted(in stream.Stream[int64], name string, onCheckpoint func()) stream.Stream[int64] {
-	return stream.Process(stream.KeyBy(in, func(i int64) int64 { return i % 100_000 }), name, func(s *stream.Setup) stream.Func[int64, int64] {
+func counted(in stream.Stream[int64], name string, keys int64, onCheckpoint func()) stream.Stream[int64] {
+	return stream.Process(stream.KeyBy(in, func(i int64) int64 { return i % keys }), name, func(s *stream.Setup) stream.Func[int64, int64] {
 		count := stream.Value[int64](s, "count")
 		s.OnCheckpoint(func() error { onCheckpoint(); return nil })
 		return func(ctx *stream.Context[int64], i int64) error {
@@ -26,6 +27,7 @@ func counted(in stream.Stream[int64], name string, onCheckpoint func()) stream.S
 }
 
 func liveMiB() float64 {
+	runtime.GC()
 	live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(live)
 	return float64(live[0].Value.Uint64()) / (1 << 20)
@@ -35,6 +37,7 @@ func liveMiB() float64 {
 // A checkpoint starts only when the last is complete, and they are asked for without a pause, so the
 // longest gap between two barriers bounds how long one takes.
 func BenchmarkSlowSink(b *testing.B) {
+	const keys = 1000 // all seen within seconds, so that state does not grow
 	var (
 		mu       sync.Mutex
 		barriers []time.Time
@@ -42,13 +45,13 @@ func BenchmarkSlowSink(b *testing.B) {
 	note := func() { mu.Lock(); defer mu.Unlock(); barriers = append(barriers, time.Now()) }
 	stop := start(b, func(job *stream.Job) {
 		in := stream.Read(job, "in", generator.Source(itself), stream.RateLimit(100_000))
-		stream.Write(counted(counted(in, "first", func() {}), "second", note), "slow",
+		stream.Write(counted(counted(in, "first", keys, func() {}), "second", keys, note), "slow",
 			stream.ToFunc(func(int64) error { time.Sleep(4 * time.Millisecond); return nil }))
 	}, stream.Parallelism(4), stream.Storage(b.TempDir()), stream.CheckpointInterval(time.Millisecond))
-	time.Sleep(10 * time.Second)
-	b.ReportMetric(liveMiB(), "MiB-live/10s")
-	time.Sleep(20 * time.Second)
-	b.ReportMetric(liveMiB(), "MiB-live/30s")
+	for _, unit := range []string{"MiB-live/1min", "MiB-live/2min", "MiB-live/3min"} {
+		time.Sleep(time.Minute)
+		b.ReportMetric(liveMiB(), unit)
+	}
 	stop()
 	var longest time.Duration
 	for i := 4; i < len(barriers); i++ {
@@ -70,7 +73,7 @@ func BenchmarkShuffleLatency(b *testing.B) {
 			in := stream.Read(job, "in", generator.Source(itself, generator.Splits(2)), options...)
 			// The stamp also serves as a well spread key.
 			stamped := stream.Map(in, "stamp", func(int64) int64 { return int64(time.Since(began)) })
-			stream.Write(counted(stamped, "count", func() {}), "out", stream.ToFunc(func(stamp int64) error {
+			stream.Write(counted(stamped, "count", 100_000, func() {}), "out", stream.ToFunc(func(stamp int64) error {
 				if taken.Add(1)%64 == 0 {
 					mu.Lock()
 					defer mu.Unlock()
