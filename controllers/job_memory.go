@@ -60,6 +60,8 @@ type jobMemory struct {
 	storedTrial string
 	storedAt    time.Time
 	notes       []note
+	// relayed holds the workers' warnings that have become Events.
+	relayed map[warningKey]bool
 
 	// checked is the generation of the spec that policy and invalid are about.
 	checked int64

@@ -45,6 +45,7 @@ func (p *jobPass) describe(plan rollout.Plan, lead *control.Status) {
 		report.Message += ". State is required because the job has checkpointed before; to start over, set spec.restore.empty with a higher generation."
 	}
 	p.noteChanges(plan, report)
+	p.relayWarnings()
 
 	c := p.conditions()
 	c.summarize(report.Health, report.Reason, report.Message)

@@ -11,6 +11,7 @@ import (
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/worker/graph"
 	"github.com/weirstream/weir/worker/internal/scratch"
 )
@@ -23,6 +24,8 @@ type Local struct {
 	Parallelism int
 	Storage     objstore.Config
 	Logger      *slog.Logger
+	// Warn, if set, is given the job's warnings in place of the Logger.
+	Warn func(warning.Warning)
 	// Observe, if set, is given each status.
 	Observe func(control.Status)
 }
@@ -39,7 +42,7 @@ func RunLocal(ctx context.Context, run Local) (last control.Status, err error) {
 	defer remove()
 	w := New(Options{
 		Build: func(jobconfig.Config) (*graph.Graph, error) { return run.Graph, nil },
-		Dir:   filepath.Join(dir, "state"), Storage: run.Storage, Logger: run.Logger,
+		Dir:   filepath.Join(dir, "state"), Storage: run.Storage, Logger: run.Logger, Warn: run.Warn,
 	})
 
 	job := run.Job.WithDefaults()

@@ -20,6 +20,7 @@ import (
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/worker/graph"
 )
 
@@ -35,6 +36,8 @@ type Options struct {
 	// TLS serves and dials, with the job's identity as its ServerName. It is nil for a worker that has no peers.
 	TLS    *tls.Config
 	Logger *slog.Logger
+	// Warn, if set, is given the job's warnings in place of the Logger.
+	Warn func(warning.Warning)
 }
 
 // Worker runs its share of one job's attempts.
@@ -42,6 +45,7 @@ type Worker struct {
 	options   Options
 	resources resources
 	peers     connections
+	warnings  *warning.Log
 	// wedged is set when an attempt had to give up waiting for the one before.
 	wedged atomic.Bool
 
@@ -59,7 +63,17 @@ func New(options Options) *Worker {
 	w := &Worker{options: options, changed: make(chan struct{})}
 	w.resources.options = options
 	w.peers.tls = options.TLS
+	w.warnings = warning.Open(w.warn)
 	return w
+}
+
+func (w *Worker) warn(given warning.Warning) {
+	if w.options.Warn != nil {
+		w.options.Warn(given)
+	} else {
+		w.options.Logger.Warn(given.Message, "reason", given.Reason)
+	}
+	w.notify()
 }
 
 var errClosed = errors.New("the worker is shutting down")
@@ -144,6 +158,7 @@ func (w *Worker) Status() control.Status {
 		status = w.attempt.status()
 	}
 	status.Version, status.Draining = control.Version, w.draining
+	status.Warnings = w.warnings.Latest()
 	if w.preparation != nil {
 		status.Prepared = w.preparation.outcome.Load()
 	}
@@ -170,6 +185,7 @@ func (w *Worker) Drain(ctx context.Context) {
 
 // Close ends the attempt where it stands, and frees everything.
 func (w *Worker) Close() error {
+	defer w.warnings.Close()
 	w.mu.Lock()
 	w.closed = true
 	a, p := w.attempt, w.preparation

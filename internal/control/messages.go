@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/internal/warning"
 )
 
 // Version rises when a message changes in a way that an older worker must not ignore.
@@ -84,6 +85,8 @@ type Status struct {
 	// Draining means that the worker got SIGTERM and will exit once the job has checkpointed.
 	Draining bool      `json:"draining,omitempty"`
 	Prepared *Prepared `json:"prepared,omitempty"`
+	// Warnings holds this worker's latest, of any attempt, oldest first.
+	Warnings []warning.Warning `json:"warnings,omitempty"`
 	// Lead is set on the lead alone.
 	Lead *LeadStatus `json:"lead,omitempty"`
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/printable"
 	"github.com/weirstream/weir/internal/statusline"
+	"github.com/weirstream/weir/internal/warning"
 )
 
 const (
@@ -37,6 +38,9 @@ func newProgress(out *os.File, kept bool) *progress { return &progress{out: out,
 func (p *progress) say(format string, args ...any) {
 	_, _ = fmt.Fprintln(statusline.Writer{File: p.out}, printable.Text(fmt.Sprintf(format, args...)))
 }
+
+// sayWarning is for quiet runs too.
+func sayWarning(w warning.Warning) { newProgress(os.Stderr, false).say("Warning: %s", w.Message) }
 
 func (p *progress) clear() { _, _ = statusline.Writer{File: p.out}.Write(nil) }
 

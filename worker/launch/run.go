@@ -26,6 +26,9 @@ func Run(ctx context.Context, run worker.Local, flags Flags) (err error) {
 	if run.Logger, err = NewLogger(slog.LevelWarn); err != nil {
 		return err
 	}
+	if run.Logger.Enabled(ctx, slog.LevelWarn) {
+		run.Warn = sayWarning
+	}
 	run.Parallelism, run.Storage = cmp.Or(flags.Parallelism, run.Parallelism, 1), objstore.FromEnv()
 	if flags.UI || flags.UIPort != 0 {
 		return runWithDashboard(ctx, run, flags)
