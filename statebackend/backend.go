@@ -88,6 +88,8 @@ type current struct {
 	eventTime int64
 	call      uint64
 	inCall    bool
+	// visit counts the calls of [Backend.Visit].
+	visit uint64
 	// clock is processing time as first read in the call clockCall.
 	clock     int64
 	clockCall uint64

@@ -143,7 +143,7 @@ func (l *List[T]) each(copies bool, yield func(T) bool) {
 		l.load(e, l.b.loadLimit())
 	}
 	// The entry's place stays valid memory even if the list is cleared, and generations never repeat.
-	list := e.Payload
+	list, visit := e.Payload, l.b.visit
 	show := func(elements []element[T], copies bool) bool {
 		for i := range elements {
 			if l.hidden(elements[i].stamp) {
@@ -153,7 +153,11 @@ func (l *List[T]) each(copies bool, yield func(T) bool) {
 			if copies {
 				v = l.coder.Clone(v)
 			}
-			if !yield(v) || e.Payload.generation != list.generation {
+			if !yield(v) {
+				return false
+			}
+			l.needVisit(visit)
+			if e.Payload.generation != list.generation {
 				return false
 			}
 		}

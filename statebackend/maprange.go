@@ -3,6 +3,7 @@ package statebackend
 import (
 	"iter"
 
+	"github.com/weirstream/weir/statebackend/internal/cold"
 	"github.com/weirstream/weir/statebackend/internal/row"
 	"github.com/weirstream/weir/statebackend/internal/sorted"
 	"github.com/weirstream/weir/statebackend/internal/table"
@@ -11,7 +12,27 @@ import (
 // Range yields copies of the items with from <= key < to, in key order. A nil bound is open.
 // It sees changes made to later keys meanwhile.
 func (m *Map[K, V]) Range(from, to *K) iter.Seq2[K, V] {
-	return func(yield func(K, V) bool) { m.each(from, to, yield) }
+	return func(yield func(K, V) bool) { m.each(&mapCursor[K, V]{}, from, to, yield) }
+}
+
+// Backward is [Map.Range] from the greatest key to the least.
+func (m *Map[K, V]) Backward(from, to *K) iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) {
+		m.each(&mapCursor[K, V]{backward: true, passed: to != nil}, to, from, yield)
+	}
+}
+
+// BackwardFrom is [Map.Backward] for the keys that are not greater than start.
+func (m *Map[K, V]) BackwardFrom(start K) iter.Seq2[K, V] {
+	return func(yield func(K, V) bool) { m.each(&mapCursor[K, V]{backward: true}, &start, nil, yield) }
+}
+
+// Floor returns a copy of the item with the greatest key that is not greater than k.
+func (m *Map[K, V]) Floor(k K) (key K, value V, found bool) {
+	for key, value := range m.BackwardFrom(k) {
+		return key, value, true
+	}
+	return key, value, false
 }
 
 // Empty reports whether the map has no item.
@@ -20,14 +41,13 @@ func (m *Map[K, V]) Empty() bool {
 	return !m.start(&c, nil, nil) || m.next(&c) == nil
 }
 
-func (m *Map[K, V]) each(from, to *K, yield func(K, V) bool) {
-	var c mapCursor[K, V]
-	if !m.start(&c, from, to) {
+func (m *Map[K, V]) each(c *mapCursor[K, V], first, end *K, yield func(K, V) bool) {
+	if !m.start(c, first, end) {
 		return
 	}
 	var space [48]byte
-	id, hash := append(space[:0], m.id...), m.hash
-	for it := m.next(&c); it != nil; it = m.next(&c) {
+	id, hash, visit := append(space[:0], m.id...), m.hash, m.b.visit
+	for it := m.next(c); it != nil; it = m.next(c) {
 		k, v := it.key, it.value
 		if m.refreshes(it.stamp) {
 			stamp, hot := m.restamp(it.stamp), m.edit(c.entry, k, nil)
@@ -41,11 +61,12 @@ func (m *Map[K, V]) each(from, to *K, yield func(K, V) bool) {
 		if !yield(k, v) {
 			return
 		}
+		m.needVisit(visit)
 		if m.moves != c.moves {
 			if c.entry = m.table.Find(hash, id); c.entry == nil {
 				return
 			}
-			m.reseek(&c)
+			m.reseek(c)
 		}
 	}
 }
@@ -53,43 +74,68 @@ func (m *Map[K, V]) each(from, to *K, yield func(K, V) bool) {
 // mapCursor merges a map's hot items with its rows. It holds nothing of Pebble's while user code runs.
 type mapCursor[K, V any] struct {
 	entry        *table.Entry[hotMap[K, V]]
+	backward     bool
 	moves, trims uint64
-	// last is the key last passed, or before that the lower bound; key is its decoded form, if it has one.
-	last, end         sorted.Key
-	key, endKey       K
-	hasKey, passed    bool
-	bounded, coldDone bool
-	at                sorted.Position
-	cold              []sorted.Item[item[K, V]]
+	// last is where the cursor stands, if it hasKey, and key its decoded form. passed says that it is not to be shown.
+	last           sorted.Key
+	key            K
+	hasKey, passed bool
+	// end is where the cursor stops, if it is bounded. As a lower bound it is shown, and as an upper one not.
+	end     sorted.Key
+	endKey  K
+	bounded bool
+	at      sorted.Position
+	// cold holds the rows that were read ahead, and readBytes how much the last read took.
+	cold      []sorted.Item[item[K, V]]
+	coldDone  bool
+	readBytes int64
 }
 
-func (m *Map[K, V]) start(c *mapCursor[K, V], from, to *K) bool {
+// order is negative if the cursor comes to a before b.
+func (c *mapCursor[K, V]) order(a, b sorted.Key) int {
+	if c.backward {
+		return b.Compare(a)
+	}
+	return a.Compare(b)
+}
+
+func (c *mapCursor[K, V]) beyondEnd(key sorted.Key) bool {
+	return c.bounded && (key.Compare(c.end) < 0) == c.backward
+}
+
+// start reports false if there is surely nothing to show.
+func (m *Map[K, V]) start(c *mapCursor[K, V], first, end *K) bool {
 	if c.entry = m.open(false); c.entry == nil {
 		return false
 	}
 	if h := &c.entry.Payload; h.partial && h.tried < forLoop {
 		m.load(c.entry, forLoop)
 	}
-	if from != nil {
-		c.last, c.key, c.hasKey = m.view(*from).Clone(), *from, true
+	if first != nil {
+		c.last, c.key, c.hasKey = m.view(*first).Clone(), *first, true
 	}
-	if to != nil {
-		c.end, c.endKey, c.bounded = m.view(*to).Clone(), *to, true
+	if end != nil {
+		c.end, c.endKey, c.bounded = m.view(*end).Clone(), *end, true
 	}
 	m.reseek(c)
-	return !c.bounded || c.last.Compare(c.end) < 0
+	return !c.hasKey || !c.beyondEnd(c.last)
 }
 
 func (m *Map[K, V]) reseek(c *mapCursor[K, V]) {
 	items := &c.entry.Payload.items
 	at, found := items.Seek(c.last)
-	if c.at = at; found && c.passed {
-		c.at = items.Next(at)
+	switch {
+	case c.backward && !c.hasKey:
+		at = items.Last()
+	case c.backward && (c.passed || !found):
+		at = items.Previous(at)
+	case found && c.passed:
+		at = items.Next(at)
 	}
 	if c.trims != m.trims {
 		c.cold, c.coldDone = nil, false
 	}
-	c.moves, c.trims = m.moves, m.trims
+	c.at, c.moves, c.trims = at, m.moves, m.trims
 }
 
 // next returns the next item to show, or nil.
@@ -102,20 +148,24 @@ func (m *Map[K, V]) next(c *mapCursor[K, V]) *item[K, V] {
 			}
 			if len(c.cold) > 0 {
 				if order = 1; it != nil {
-					order = it.Key.Compare(c.cold[0].Key)
+					order = c.order(it.Key, c.cold[0].Key)
 				}
 			}
 		}
 		if order > 0 {
 			it = &c.cold[0]
 		}
-		if it == nil || c.bounded && it.Key.Compare(c.end) >= 0 {
+		if it == nil || c.beyondEnd(it.Key) {
 			return nil
 		}
 		if order >= 0 {
 			c.cold = c.cold[1:]
 		}
-		if order <= 0 {
+		switch {
+		case order > 0:
+		case c.backward:
+			c.at = h.items.Previous(c.at)
+		default:
 			c.at = h.items.Next(c.at)
 		}
 		c.last, c.key, c.hasKey, c.passed = it.Key, it.Value.key, true, true
@@ -128,16 +178,20 @@ func (m *Map[K, V]) next(c *mapCursor[K, V]) *item[K, V] {
 func (m *Map[K, V]) readAhead(c *mapCursor[K, V]) {
 	lower := m.prefixOf(nil, c.entry)
 	upper := row.After(lower)
+	near, far := &lower, &upper
+	if c.backward {
+		near, far = far, near
+	}
 	if c.bounded {
-		upper = m.keys.Append(m.prefixOf(nil, c.entry), c.endKey)
+		*far = m.keys.Append(m.prefixOf(nil, c.entry), c.endKey)
 	}
 	if c.hasKey {
-		lower = m.keys.Append(lower, c.key)
+		*near = m.keys.Append(m.prefixOf(nil, c.entry), c.key)
+		if c.passed != c.backward {
+			*near = append(*near, 0) // just above the key
+		}
 	}
 	// Many loops want only the first few items.
-	most := int64(2 << 10)
-	if c.passed {
-		lower, most = append(lower, 0), 64<<10
-	}
-	c.cold, c.coldDone = m.readRows(c.entry, lower, upper, most)
+	c.readBytes = min(max(8*c.readBytes, 256), 64<<10)
+	c.cold, c.coldDone = m.readRows(c.entry, cold.Span{Lower: lower, Upper: upper, Backward: c.backward}, c.readBytes)
 }

@@ -8,11 +8,13 @@ import (
 )
 
 // readRows decodes rows of a map until they take that much memory.
-func (m *Map[K, V]) readRows(e *table.Entry[hotMap[K, V]], lower, upper []byte, most int64) (items []sorted.Item[item[K, V]], done bool) {
+func (m *Map[K, V]) readRows(
+	e *table.Entry[hotMap[K, V]], span cold.Span, most int64,
+) (items []sorted.Item[item[K, V]], done bool) {
 	m.counts.coldReads++
 	id := m.table.ID(e)
 	done = true
-	must(m.b.store.Scan(lower, upper, func(at cold.Cursor) (bool, error) {
+	must(m.b.store.Walk(span, func(at cold.Cursor) (bool, error) {
 		if most <= 0 {
 			done = false
 			return false, nil
@@ -42,7 +44,7 @@ func (m *Map[K, V]) load(e *table.Entry[hotMap[K, V]], purpose effort) {
 		most = min(most, 2<<10)
 	}
 	prefix := m.prefixOf(nil, e)
-	rows, done := m.readRows(e, prefix, row.After(prefix), most)
+	rows, done := m.readRows(e, cold.Span{Lower: prefix, Upper: row.After(prefix)}, most)
 	if !done {
 		return
 	}

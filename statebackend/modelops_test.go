@@ -2,6 +2,7 @@ package statebackend
 
 import (
 	"fmt"
+	"iter"
 	"maps"
 	"slices"
 	"strings"
@@ -109,8 +110,15 @@ func (r *trial) useMap(m *Map[string, datum]) (inPlace func()) {
 		if got, want := m.Empty(), !slices.ContainsFunc(slices.Collect(maps.Values(items)), r.live); got != want {
 			r.t.Fatalf("Empty at %+v is %v", r.place, got)
 		}
-	case op < 63:
+	case op < 60:
 		r.checkMap(m, nil, nil, op%2 == 0)
+	case op < 63:
+		r.checkLoop(m, m.Backward(nil, nil), true, func(string) bool { return true }, op%2 == 0)
+	case op > 95:
+		r.checkLoop(m, m.BackwardFrom(k), true, func(key string) bool { return key <= k }, op%2 == 0)
+	case op > 91:
+		to := r.mapKey()
+		r.checkLoop(m, m.Backward(&k, &to), true, func(key string) bool { return k <= key && key < to }, op%2 == 0)
 	case op < 70:
 		to := r.mapKey()
 		r.checkMap(m, &k, &to, op%2 == 0)
@@ -131,16 +139,24 @@ func (r *trial) put(m *Map[string, datum], k string) {
 }
 
 func (r *trial) checkMap(m *Map[string, datum], from, to *string, meddle bool) {
+	within := func(k string) bool { return (from == nil || k >= *from) && (to == nil || k < *to) }
+	r.checkLoop(m, m.Range(from, to), false, within, meddle)
+}
+
+func (r *trial) checkLoop(
+	m *Map[string, datum], loop iter.Seq2[string, datum], backward bool, within func(string) bool, meddle bool,
+) {
 	items, last := r.maps[r.place], ""
+	before := func(a, b string) bool { return a == "" || b == "" || a != b && (a < b) != backward }
 	next := func() (next string) {
 		for k, s := range items {
-			if k > last && (from == nil || k >= *from) && (to == nil || k < *to) && r.live(s) && (next == "" || k < next) {
+			if before(last, k) && within(k) && r.live(s) && before(k, next) {
 				next = k
 			}
 		}
 		return next
 	}
-	for k, got := range m.Range(from, to) {
+	for k, got := range loop {
 		if want := next(); k != want {
 			r.t.Fatalf("after %q, the map at %+v yields %q; want %q", last, r.place, k, want)
 		}

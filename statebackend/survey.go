@@ -55,12 +55,17 @@ func (s *shelf[P]) survey() (more bool, err error) {
 	if v.group < s.b.groups.End && v.cold != nil {
 		return true, nil
 	}
+	s.endSurvey()
+	return false, nil
+}
+
+func (s *shelfBase) endSurvey() {
+	v := s.surveying
 	s.surveying, s.surveyAfter = nil, time.Now().Add(max(time.Second, 20*time.Since(v.started)))
 	if v.cold != nil {
 		s.forget(&s.cold)
 		s.cold = v.cold
 	}
-	return false, nil
 }
 
 func (s *shelf[P]) surveyRows(v *survey, effort *int) error {

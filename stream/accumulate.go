@@ -56,6 +56,7 @@ type AggregatingState[In, Out any] struct {
 	add   func(In)
 	get   func() (Out, bool)
 	clear func()
+	state KeyedState
 }
 
 // Add takes in a value.
@@ -106,6 +107,7 @@ func accumulating[In, Acc, Out any](d declaration, kind string, f folder[In, Acc
 			return result, found
 		},
 		clear: state.Clear,
+		state: state,
 	}
 }
 

@@ -35,7 +35,7 @@ func (c *Context[Out]) EmitAt(v Out, at time.Time) { c.task.needEmit(); c.emit(v
 func (c *Context[Out]) Reject(bad BadRecord) { c.task.needEmit(); c.task.reject(bad) }
 
 // EventTime returns the time of the current record or event-time timer, in UTC, or the zero time if there is none.
-// For a processing-time timer it is the first instant after the watermark.
+// For a processing-time timer or a hook it is the first instant after the watermark.
 func (c *Context[Out]) EventTime() time.Time { return eventtime.ToTime(c.task.time) }
 
 // Watermark returns the event time up to which a keyed step's input is complete.
@@ -83,6 +83,14 @@ func (t *task) watermark() int64 {
 	return t.state.Watermark()
 }
 
+// afterWatermark is the event time of a call that no record or event-time timer has caused.
+func (t *task) afterWatermark() int64 {
+	if at := eventtime.Add(t.watermark(), 1); at != eventtime.End && t.step.timed {
+		return at
+	}
+	return eventtime.None
+}
+
 var errNoTimerFunc = [...]error{
 	statebackend.EventTime:      errors.New("it sets a timer that nothing would handle; call stream.OnTimer in its setup function"),
 	statebackend.ProcessingTime: errors.New("it sets a timer that nothing would handle; call stream.OnProcessingTimer in its setup function"),
@@ -116,9 +124,8 @@ func (t *task) fire(timer statebackend.Timer) {
 	}
 	at := timer.Time
 	if timer.Domain == statebackend.ProcessingTime {
-		if at = eventtime.Add(t.watermark(), 1); at == eventtime.End || !t.step.timed {
-			at = eventtime.None
-		}
+		at = t.afterWatermark()
 	}
+	t.inBatch = true
 	t.run(keyed, at, func() error { return handle(timer.Time) })
 }

@@ -43,14 +43,20 @@ func (f flow) after() string {
 
 // Key returns the key of the current record or timer, in a step that reads k.
 func (k Keyed[K, T]) Key(ctx AnyContext) K {
-	t := ctx.current()
-	if t.step.keyType != reflect.TypeFor[K]() {
-		panic(fmt.Errorf("the step asked for a key of type %v, but is not keyed by one", reflect.TypeFor[K]()))
-	}
+	t := k.task(ctx)
 	t.needKey("the key")
 	key, err := k.keys.Decode(t.state.Key())
 	check(err)
 	return key
+}
+
+// task returns the task of a step that has keys like k's.
+func (k Keyed[K, T]) task(ctx AnyContext) *task {
+	t := ctx.current()
+	if t.step.keyType != reflect.TypeFor[K]() {
+		panic(fmt.Errorf("the step asked for a key of type %v, but is not keyed by one", reflect.TypeFor[K]()))
+	}
+	return t
 }
 
 func (k Keyed[K, T]) carries(T) {}

@@ -127,6 +127,9 @@ func (s *Setup) operator(slots []slot) *graph.Operator {
 		}),
 	}
 	t.operator = op
+	if t.waits != nil {
+		op.Waiting = t.waits
+	}
 	for _, slot := range slots {
 		op.Inlets = append(op.Inlets, slot.inlet)
 	}
@@ -149,7 +152,7 @@ func recordSlot[In, Out any](ctx *Context[Out], f Func[In, Out]) slot {
 	inlet := func(v In, at int64) {
 		caller := t.enter()
 		t.env.Counters.Records++
-		t.doing, t.time = unkeyed, at
+		t.doing, t.time, t.inBatch = unkeyed, at, true
 		check(f(ctx, v))
 		t.doing = idle
 		t.leave(caller)
@@ -161,6 +164,7 @@ func consumeKeyed[In, Out any](ctx *Context[Out], b *link.Batch[In], f Func[In, 
 	t := ctx.task
 	caller := t.enter()
 	t.env.Counters.Records += int64(b.Len())
+	t.inBatch = true
 	for i := 0; i < b.Len(); t.doing = idle {
 		end := t.state.Prefetch(i, b.Len(), b.Key)
 		for t.doing = keyed; i < end; i++ {

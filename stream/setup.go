@@ -49,7 +49,7 @@ func (s *Setup) OnOpen(f func(ctx context.Context) error) {
 }
 
 // OnCheckpoint has f called just before the task's state is cut for a checkpoint.
-// It may update operator state, and cannot emit.
+// It may update operator state, and cannot emit; [BeforeCheckpoint] can.
 func (s *Setup) OnCheckpoint(f func() error) {
 	s.hooking(f != nil, "OnCheckpoint")
 	s.onCheckpoint = append(s.onCheckpoint, f)
@@ -79,11 +79,16 @@ func onTimer[Out any](s *Setup, domain statebackend.Domain, hook string, f func(
 	case t.onTimer[domain] != nil:
 		panic(fmt.Errorf("it calls %s twice; handle all timers of one kind in one function", hook))
 	}
+	ctx := contextOf[Out](s, hook)
+	t.onTimer[domain] = func(at int64) error { return f(ctx, eventtime.ToTime(at)) }
+}
+
+func contextOf[Out any](s *Setup, hook string) *Context[Out] {
 	ctx, ok := s.context.(*Context[Out])
 	if !ok {
 		panic(fmt.Errorf("its %s function takes a %T, but the step has a %T", hook, ctx, s.context))
 	}
-	t.onTimer[domain] = func(at int64) error { return f(ctx, eventtime.ToTime(at)) }
+	return ctx
 }
 
 func (s *Setup) hooking(given bool, hook string) *task {

@@ -90,6 +90,22 @@ func (m *MapState[K, V]) From(start K) iter.Seq2[K, V] { return m.current().Rang
 // Range is [MapState.All] for the keys from start up to, but without, end.
 func (m *MapState[K, V]) Range(start, end K) iter.Seq2[K, V] { return m.current().Range(&start, &end) }
 
+// Backward is [MapState.All] from the greatest key to the least.
+func (m *MapState[K, V]) Backward() iter.Seq2[K, V] { return m.current().Backward(nil, nil) }
+
+// BackwardFrom is [MapState.Backward] from the greatest key that is not greater than start.
+func (m *MapState[K, V]) BackwardFrom(start K) iter.Seq2[K, V] {
+	return m.current().BackwardFrom(start)
+}
+
+// BackwardRange yields the entries of [MapState.Range], last first.
+func (m *MapState[K, V]) BackwardRange(start, end K) iter.Seq2[K, V] {
+	return m.current().Backward(&start, &end)
+}
+
+// Floor returns a copy of the entry with the greatest key that is not greater than key, or false if there is none.
+func (m *MapState[K, V]) Floor(key K) (K, V, bool) { return m.current().Floor(key) }
+
 // ListState holds a list for each key. It grows without being read, and may outgrow memory.
 type ListState[T any] struct {
 	task *task

@@ -29,6 +29,11 @@ type task struct {
 	ownsTimers bool
 	// operator is set in a step that has a setup function.
 	operator *graph.Operator
+	// waits is nil in a step without hooks that emit. inBatch says that a record or timer has come since a batch ended.
+	waits   *waiting
+	inBatch bool
+	// visited is scratch space for a key that is entered.
+	visited []byte
 }
 
 // activity says which of the user's functions is running, and so what it may do.
@@ -37,8 +42,10 @@ type activity uint8
 const (
 	idle     activity = iota // setup, or a hook that cannot emit
 	updating                 // a broadcast update
+	hooked                   // a hook that can emit
 	unkeyed                  // a record without a key
 	keyed                    // a record or timer with a key
+	visiting                 // a hook that has entered a key
 )
 
 func newTask(s *step, env *graph.Env) *task {
@@ -67,7 +74,7 @@ func (t *task) run(doing activity, at int64, f func() error) {
 }
 
 func (t *task) needKey(what string) {
-	if t.doing != keyed {
+	if t.doing < keyed {
 		panic(noKeyError(what))
 	}
 }
@@ -75,16 +82,17 @@ func (t *task) needKey(what string) {
 type noKeyError string
 
 func (e noKeyError) Error() string {
-	return string(e) + " can be used only while a keyed step handles a record or a timer"
+	return string(e) + " can be used only while a keyed step handles a record or a timer, or has entered a key"
 }
 
 func (t *task) needEmit() {
-	if t.doing < unkeyed {
+	if t.doing < hooked {
 		panic(errCannotEmit)
 	}
 }
 
-var errCannotEmit = errors.New("a step can emit only while it handles a record or a timer")
+var errCannotEmit = errors.New("a step can emit only while it handles a record or a timer, " +
+	"or in a hook that is given its Context")
 
 // check fails the task.
 func check(err error) {

@@ -22,14 +22,18 @@ type attempt struct {
 	stages  []*stage
 	stageOf map[*graph.Node]*stage
 	running *graph.Node
+	// woken has a value when a step has been woken from another goroutine.
+	woken chan struct{}
 }
 
 type stage struct {
 	*graph.Stage
 	tasks []*task
-	// clock.Watermark is what the stage has promised to those after it. Only a source uses the rest.
+	// clock.Watermark is what the stage's input allows. Only a source uses the rest.
 	clock graph.SplitClock
 	ended bool
+	// passed is what the stage has promised to those after it.
+	passed int64
 	// earlier is the source that this one continues.
 	earlier *stage
 }
@@ -40,6 +44,7 @@ type task struct {
 	states    []*statebackend.Backend
 	senders   []graph.Sender
 	inbox     []delivery
+	hooks     *graph.Hooks
 }
 
 type delivery struct {
@@ -48,11 +53,12 @@ type delivery struct {
 }
 
 func newAttempt(h *Harness, tasks int, stored *checkpoint.Manifest) *attempt {
-	a := &attempt{h: h, stored: stored, stageOf: map[*graph.Node]*stage{}}
+	a := &attempt{h: h, stored: stored, stageOf: map[*graph.Node]*stage{}, woken: make(chan struct{}, 1)}
 	a.ctx, a.cancel = context.WithCancel(seam.WithCapture(context.Background(), h.capture))
 	a.number, a.files = h.storage.nextAttempt()
 	for _, fused := range h.graph.Stages() {
 		s := &stage{Stage: fused, clock: graph.SplitClock{Latest: eventtime.None, Watermark: eventtime.None}}
+		s.passed = eventtime.None
 		for range tasks {
 			s.tasks = append(s.tasks, &task{states: make([]*statebackend.Backend, len(s.Nodes))})
 		}
@@ -97,6 +103,7 @@ func (a *attempt) restore(s *stage, index int) {
 		envs[node] = &graph.Env{
 			Context: a.ctx, Attempt: graph.Attempt{Number: a.number}, Task: index, Tasks: len(s.tasks),
 			State: t.states[i], Now: now, Running: &a.running, Counters: a.h.counters[node.Name],
+			Wake: a.wake, Await: await,
 		}
 	}
 	var err error
@@ -108,6 +115,7 @@ func (a *attempt) restore(s *stage, index int) {
 			return sender.Inlet()
 		})
 	check(err)
+	t.hooks = graph.NewHooks(t.operators)
 	for i, node := range s.Nodes {
 		if a.running = node; t.states[i] != nil {
 			check(t.states[i].Restore(a.ctx, a.stored.Step(node.Name)))
@@ -144,34 +152,61 @@ func (a *attempt) work() (more bool) {
 	return more
 }
 
-// settle delivers all that is on its way, and fires all that is due. One pass does, as each stage follows its inputs.
-func (a *attempt) settle() {
+// settle delivers all that is on its way, and fires all that is due.
+func (a *attempt) settle() { a.pass(false) }
+
+// pass takes each stage as far as it can go. One pass does, as each stage follows its inputs.
+func (a *attempt) pass(barrier bool) {
+	select {
+	case <-a.woken:
+	default:
+	}
 	for _, s := range a.stages {
 		head, watermark := s.Head(), eventtime.End
 		for _, in := range head.Inputs {
 			if in.Route != graph.Broadcast {
-				watermark = min(watermark, a.stageOf[in.From].promised())
-			}
-		}
-		for _, t := range s.tasks {
-			a.running = head
-			for _, d := range t.inbox {
-				t.operators[0].Consume(d.slot, d.batch)
-				d.batch.Release()
-			}
-			t.inbox = nil
-			if head.Key != nil && !s.ended {
-				t.fire(watermark, a.h.now)
-			}
-			for _, sender := range t.senders {
-				sender.Flush()
+				watermark = min(watermark, a.stageOf[in.From].passed)
 			}
 		}
 		if head.Source == nil {
 			s.clock.Watermark, s.ended = eventtime.Add(watermark, -head.WatermarkLag), watermark == eventtime.End
 		}
+		passed := eventtime.End
+		for _, t := range s.tasks {
+			a.running = head
+			t.consume()
+			if s.passed != eventtime.End {
+				passed = min(passed, t.emitDue(s, watermark, a.h.now, barrier))
+			}
+			for _, sender := range t.senders {
+				sender.Flush()
+			}
+		}
+		s.passed = max(s.passed, passed)
 	}
 	a.work()
+}
+
+func (t *task) consume() {
+	for _, d := range t.inbox {
+		t.operators[0].Consume(d.slot, d.batch)
+		t.hooks.EndBatch()
+		d.batch.Release()
+	}
+	t.inbox = nil
+}
+
+// emitDue runs the task's timers and hooks, and returns the watermark that it passes on.
+func (t *task) emitDue(s *stage, watermark, now int64, barrier bool) int64 {
+	t.hooks.Resume()
+	if s.Head().Key != nil {
+		t.fire(watermark, now)
+	}
+	if barrier {
+		t.hooks.BeforeBarrier()
+	}
+	passed, _ := t.hooks.Pass(s.allowed())
+	return passed
 }
 
 func (t *task) fire(watermark, now int64) {
@@ -184,12 +219,12 @@ func (t *task) fire(watermark, now int64) {
 	}
 }
 
-func (s *stage) promised() int64 {
+func (s *stage) allowed() int64 {
 	switch {
 	case s.ended:
 		return eventtime.End
 	case s.earlier != nil && !s.earlier.ended:
-		return s.earlier.promised()
+		return s.earlier.allowed()
 	case s.earlier != nil:
 		return max(s.clock.Watermark, s.earlier.clock.Watermark)
 	}

@@ -85,6 +85,7 @@ func (a *attempt) checkpoint() *checkpoint.Manifest {
 	m := checkpoint.Manifest{
 		Format: checkpoint.Format, ID: a.h.storage.serial.Add(1), Time: a.h.Now(), MaxParallelism: keygroup.DefaultCount,
 	}
+	a.pass(true)
 	a.eachOperator(func(op *graph.Operator) {
 		if op.Prepare != nil {
 			op.Prepare(graph.Barrier{Checkpoint: m.ID})

@@ -24,6 +24,11 @@ type Env struct {
 	Outputs [][]Inlet
 	// Now is processing time.
 	Now func() int64
+	// Wake has the task call [Waiting.Resume] soon. It may be called from any goroutine, and does not block.
+	Wake func()
+	// Await blocks the task, in the middle of the node's code, until it has received from woken.
+	// It panics when the attempt ends.
+	Await func(woken <-chan struct{})
 	// Running is shared by fused nodes. Each points it at itself while its code runs, and puts it
 	// back on a normal return, so that a panic can be laid at the right step's door.
 	Running  **Node
@@ -54,6 +59,9 @@ type Operator struct {
 	// OnTimer is called with the timer's key current in the state backend.
 	OnTimer func(timer statebackend.Timer)
 
+	// Waiting is set for a step that emits later than it takes a record.
+	Waiting Waiting
+
 	// InputEnded is set before the last event-time timers fire, so that one that sets itself again can stop.
 	InputEnded bool
 
@@ -71,6 +79,18 @@ type Operator struct {
 	// Emit is a source's: it passes on the records of a chunk that the node's readers made.
 	// Each record's time goes through [SplitClock.Admit].
 	Emit func(chunk Chunk, clock *SplitClock)
+}
+
+// Waiting is the part of an operator that emits what it has held back. [Hooks] calls it.
+type Waiting interface {
+	// EndBatch must cost next to nothing if the operator has had no record or timer since the last call.
+	EndBatch()
+	// Resume does what another goroutine has woken the operator for, and returns false if none has.
+	Resume() (woken bool)
+	BeforeBarrier()
+	EndInput()
+	// Hold returns the event time that the watermark must stay before, or eventtime.End.
+	Hold() int64
 }
 
 // Barrier separates the records of a checkpoint from later ones.

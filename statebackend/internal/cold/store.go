@@ -230,10 +230,21 @@ type Cursor interface {
 // Scan visits the rows from lower up to upper in order, until visit returns false. They lie in
 // the key group of lower. visit must not wait for the store.
 func (s *Store) Scan(lower, upper []byte, visit func(Cursor) (more bool, err error)) error {
+	return s.Walk(Span{Lower: lower, Upper: upper}, visit)
+}
+
+// Span is the rows from Lower up to, but without, Upper, and the direction in which to go through them.
+type Span struct {
+	Lower, Upper []byte
+	Backward     bool
+}
+
+// Walk is [Store.Scan] in either direction.
+func (s *Store) Walk(span Span, visit func(Cursor) (more bool, err error)) error {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	s.traffic.scans.Add(1)
-	return s.explain(s.tabletOf(row.Group(lower)).scan(lower, upper, visit))
+	return s.explain(s.tabletOf(row.Group(span.Lower)).walk(span, visit))
 }
 
 // Close stops all work and closes the databases. The local copies of stored files stay.

@@ -185,15 +185,23 @@ func (s *Store) closeDB(t *tablet) {
 }
 
 func (t *tablet) scan(lower, upper []byte, visit func(Cursor) (bool, error)) error {
+	return t.walk(Span{Lower: lower, Upper: upper}, visit)
+}
+
+func (t *tablet) walk(span Span, visit func(Cursor) (bool, error)) error {
 	if t.db == nil {
 		return nil
 	}
-	rows, err := t.db.NewIter(&pebble.IterOptions{LowerBound: lower, UpperBound: upper})
+	rows, err := t.db.NewIter(&pebble.IterOptions{LowerBound: span.Lower, UpperBound: span.Upper})
 	if err != nil {
 		return err
 	}
 	defer rows.Close() // also if a user's codec panics
-	for more := rows.First(); more; more = more && rows.Next() {
+	first, next := rows.First, rows.Next
+	if span.Backward {
+		first, next = rows.Last, rows.Prev
+	}
+	for more := first(); more; more = more && next() {
 		if more, err = visit(rows); err != nil {
 			return err
 		}

@@ -113,6 +113,20 @@ func (m *Map[V]) Next(at Position) Position {
 	return Position{page: at.page + 1}
 }
 
+// Previous returns the position before one that [Map.Seek] or a move returned, or the end if there is none.
+func (m *Map[V]) Previous(at Position) Position {
+	switch {
+	case at.item > 0:
+		return Position{at.page, at.item - 1}
+	case at.page > 0:
+		return Position{at.page - 1, len(m.pages[at.page-1].items) - 1}
+	}
+	return Position{page: len(m.pages)}
+}
+
+// Last returns the position of the last item, or the end if there is none.
+func (m *Map[V]) Last() Position { return m.Previous(Position{page: len(m.pages)}) }
+
 func (m *Map[V]) own(index int) *page[V] {
 	p := &m.pages[index]
 	if p.version != m.version {

@@ -27,6 +27,7 @@ type inputFeed struct {
 
 func (f *inputFeed) Consume(slot int, batch graph.Batch) (overlapped time.Duration) {
 	f.head.Consume(slot, batch)
+	f.task.hooks.EndBatch()
 	if f.head.state == nil {
 		return 0
 	}
@@ -61,11 +62,11 @@ func (f *inputFeed) step() bool {
 		if !behind {
 			f.behindSince = time.Now()
 		}
-		t.Outbox.Advance(eventtime.Add(reached, -f.head.node.WatermarkLag), false)
+		t.advance(eventtime.Add(reached, -f.head.node.WatermarkLag), false)
 		return true
 	}
 	f.behindSince = time.Time{}
-	t.Outbox.Advance(eventtime.Add(reached, -f.head.node.WatermarkLag), t.Inbox.Idle())
+	t.advance(eventtime.Add(reached, -f.head.node.WatermarkLag), t.Inbox.Idle())
 	if t.Inbox.Ended() {
 		t.end()
 	}

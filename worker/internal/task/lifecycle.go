@@ -34,11 +34,13 @@ func (t *Task) restore(ctx context.Context) error {
 		return &graph.Env{
 			Context: ctx, Attempt: t.Attempt, Task: t.Task, Tasks: t.Layout.Tasks(),
 			State: steps[node].state, Now: now, Running: &t.running, Counters: &steps[node].counters,
+			Wake: t.Signal.Ring, Await: t.await,
 		}
 	}, t.Outbox.Inlet)
 	if err != nil {
 		return err
 	}
+	t.hooks = graph.NewHooks(operators)
 	for i, s := range t.steps {
 		s.Operator, t.running = operators[i], s.node
 		if s.state == nil {
@@ -80,6 +82,9 @@ func storedWatermark(stored *checkpoint.Step, groups keygroup.Range) int64 {
 
 // Checkpoint passes a barrier on, and cuts the task's state. The slow part runs on another goroutine.
 func (t *Task) Checkpoint(barrier graph.Barrier) {
+	if !t.ended {
+		t.hooks.BeforeBarrier()
+	}
 	t.passed = barrier.Checkpoint
 	t.Outbox.Barrier(barrier)
 	faults.Reach(faults.AtBarrier)

@@ -96,9 +96,9 @@ func (f *sourceFeed) step() bool {
 	}
 	var least int64
 	if f.active, least = f.watermark(time.Now()); f.active > 0 {
-		f.task.Outbox.Advance(least, false)
+		f.task.advance(least, false)
 	} else {
-		f.task.Outbox.Advance(f.view.Watermark, f.view.Idle)
+		f.task.advance(f.view.Watermark, f.view.Idle)
 	}
 	return worked
 }

@@ -64,6 +64,7 @@ type Task struct {
 	helpers sync.WaitGroup
 
 	steps []*step
+	hooks *graph.Hooks
 	// running is the node whose code is on the stack.
 	running *graph.Node
 	feed    feed
@@ -137,14 +138,10 @@ func (t *Task) loop() {
 			panic(errStopped)
 		default:
 		}
-		worked := t.started && t.feed.step()
+		worked := t.started && !t.ended && t.hooks.Resume()
+		worked = t.started && t.feed.step() || worked
 		worked = t.tendState((*statebackend.Backend).Work) || worked
-		if now := time.Now(); now.Sub(t.lastTold) >= tellEvery {
-			t.lastTold = now
-			t.Outbox.Tell()
-			t.flushSteps()
-			t.publish()
-		}
+		t.tellIfDue()
 		if worked {
 			continue
 		}
@@ -232,6 +229,7 @@ func (t *Task) sleep(longest time.Duration) time.Duration {
 
 // end tells later steps that no record follows. The task goes on passing barriers.
 func (t *Task) end() {
+	t.advance(eventtime.End, false)
 	t.ended = true
 	t.Outbox.End()
 	t.flushSteps()

@@ -1,0 +1,35 @@
+package streamtest
+
+import (
+	"fmt"
+	"time"
+)
+
+// patience is how long a harness waits for another goroutine before it fails the test.
+const patience = time.Minute
+
+// AwaitWake waits until another goroutine wakes a step, and runs all that follows from that. It returns at once if one
+// has done so since the harness last ran the job. See [stream.OnWake].
+func (h *Harness) AwaitWake() {
+	h.t.Helper()
+	h.do(func() {
+		h.attempt.running = nil
+		await(h.attempt.woken)
+		h.attempt.settle()
+	})
+}
+
+func (a *attempt) wake() {
+	select {
+	case a.woken <- struct{}{}:
+	default:
+	}
+}
+
+func await(woken <-chan struct{}) {
+	select {
+	case <-woken:
+	case <-time.After(patience):
+		panic(fmt.Errorf("nothing has woken the job for %v", patience))
+	}
+}
