@@ -10,7 +10,7 @@ type KafkaConnection struct {
 	// TLS encrypts the connection. `tls: {}` trusts the system's authorities.
 	// +optional
 	TLS *KafkaTLS `json:"tls,omitempty"`
-	// SASL logs in with a name and a password.
+	// SASL logs in with a password, an OAuth token or an AWS identity.
 	// +optional
 	SASL *KafkaSASL `json:"sasl,omitempty"`
 }
@@ -27,32 +27,72 @@ type KafkaTLS struct {
 }
 
 // KafkaSASL configures the login to the brokers.
+// +kubebuilder:validation:XValidation:rule="has(self.secretRef) || self.mechanism == 'AWS_MSK_IAM'",message="this mechanism needs secretRef"
 type KafkaSASL struct {
-	// Mechanism is PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
-	// +kubebuilder:validation:Enum=PLAIN;SCRAM-SHA-256;SCRAM-SHA-512
+	// Mechanism is PLAIN, SCRAM-SHA-256, SCRAM-SHA-512, OAUTHBEARER or AWS_MSK_IAM.
+	// +kubebuilder:validation:Enum=PLAIN;SCRAM-SHA-256;SCRAM-SHA-512;OAUTHBEARER;AWS_MSK_IAM
 	Mechanism string `json:"mechanism"`
-	// SecretRef names a Secret with username and password.
-	SecretRef PipelineSecretRef `json:"secretRef"`
+	// SecretRef names a Secret with username and password. For OAUTHBEARER it has clientID and clientSecret, or a token
+	// if there is no oauth.tokenURL. For AWS_MSK_IAM it has AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and may be
+	// left out to use the pod's role.
+	// +optional
+	SecretRef PipelineSecretRef `json:"secretRef,omitzero"`
+	// OAuth configures OAUTHBEARER.
+	// +optional
+	OAuth *KafkaOAuth `json:"oauth,omitempty"`
+}
+
+// KafkaOAuth says where the tokens for OAUTHBEARER come from.
+type KafkaOAuth struct {
+	// TokenURL is the endpoint that gives tokens for the Secret's clientID and clientSecret.
+	// +kubebuilder:validation:MaxLength=2048
+	// +optional
+	TokenURL string `json:"tokenURL,omitempty"`
+	// Scopes lists the scopes to ask for.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Scopes []string `json:"scopes,omitempty"`
+	// TLS configures the connection to tokenURL. By default it trusts the system's authorities.
+	// +optional
+	TLS *KafkaTLS `json:"tls,omitempty"`
+	// Extensions go to the brokers with the token, such as logicalCluster and identityPoolId for Confluent Cloud.
+	// +kubebuilder:validation:MaxProperties=32
+	// +optional
+	Extensions map[string]string `json:"extensions,omitempty"`
 }
 
 func (c *KafkaConnection) secretRefs() (refs []*PipelineSecretRef) {
 	if c.TLS != nil {
 		refs = append(refs, c.TLS.SecretRef)
 	}
-	if c.SASL != nil {
+	if c.SASL == nil {
+		return refs
+	}
+	if c.SASL.SecretRef.Name != "" {
 		refs = append(refs, &c.SASL.SecretRef)
+	}
+	if oauth := c.SASL.OAuth; oauth != nil && oauth.TLS != nil {
+		refs = append(refs, oauth.TLS.SecretRef)
 	}
 	return refs
 }
 
 // KafkaSource reads committed messages whose values are JSON objects.
+// +kubebuilder:validation:XValidation:rule="has(self.topics) != has(self.topicPattern)",message="set exactly one of topics and topicPattern"
 type KafkaSource struct {
 	KafkaConnection `json:",inline"`
 	// Topics lists the topics to read.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic
-	Topics []string `json:"topics"`
+	// +optional
+	Topics []string `json:"topics,omitempty"`
+	// TopicPattern is a regular expression. Every topic whose whole name matches is read, also those that appear later.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	TopicPattern string `json:"topicPattern,omitempty"`
 	// Group is the consumer group that checkpointed offsets are committed to, for lag monitors.
 	// +kubebuilder:validation:MaxLength=249
 	// +optional
@@ -65,11 +105,12 @@ type KafkaSource struct {
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	StopAt string `json:"stopAt,omitempty"`
-	// Metadata adds fields to each record. It maps a field's name to key, timestamp, headers, topic, partition or offset.
+	// Metadata adds fields to each record. It maps a field's name to key, keyBase64, timestamp, headers, headerList,
+	// topic, partition or offset.
 	// +kubebuilder:validation:MaxProperties=32
 	// +optional
 	Metadata map[string]string `json:"metadata,omitempty"`
-	// DiscoverEvery is the time between looks for new partitions. The default is 10s.
+	// DiscoverEvery is the time between looks for new partitions and topics. The default is 10s.
 	// +optional
 	DiscoverEvery Duration `json:"discoverEvery,omitempty"`
 	// ReadUncommitted also reads the messages of open and aborted transactions.
@@ -88,13 +129,16 @@ type KafkaSink struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=249
 	Topic string `json:"topic"`
-	// Key gives the message's key: text as it is, anything else as JSON, and none for null.
+	// Key gives the message's key: text as it is, {"$base64": text} as bytes, anything else as JSON, and none for null.
 	// +optional
 	Key Expression `json:"key,omitempty"`
-	// Headers gives each header's value. A header whose value is null is left out.
+	// Headers gives each header's value, in the forms of key. Null leaves a header out, and {"$repeated": values} repeats it.
 	// +kubebuilder:validation:MaxProperties=64
 	// +optional
 	Headers map[string]Expression `json:"headers,omitempty"`
+	// HeaderList gives headers as an array of {key, value}, as a source's headerList has them. They precede those of headers.
+	// +optional
+	HeaderList Expression `json:"headerList,omitempty"`
 	// Timestamp gives the message's time, such as eventTime(). The default is the time of writing.
 	// +optional
 	Timestamp Expression `json:"timestamp,omitempty"`

@@ -399,6 +399,13 @@ spec:
                               - ExactlyOnce
                               - AtLeastOnce
                               type: string
+                            headerList:
+                              description: HeaderList gives headers as an array of
+                                {key, value}, as a source's headerList has them. They
+                                precede those of headers.
+                              maxLength: 8192
+                              minLength: 1
+                              type: string
                             headers:
                               additionalProperties:
                                 description: |-
@@ -407,30 +414,87 @@ spec:
                                 maxLength: 8192
                                 minLength: 1
                                 type: string
-                              description: Headers gives each header's value. A header
-                                whose value is null is left out.
+                              description: 'Headers gives each header''s value, in
+                                the forms of key. Null leaves a header out, and {"$repeated":
+                                values} repeats it.'
                               maxProperties: 64
                               type: object
                             key:
                               description: 'Key gives the message''s key: text as
-                                it is, anything else as JSON, and none for null.'
+                                it is, {"$base64": text} as bytes, anything else as
+                                JSON, and none for null.'
                               maxLength: 8192
                               minLength: 1
                               type: string
                             sasl:
-                              description: SASL logs in with a name and a password.
+                              description: SASL logs in with a password, an OAuth
+                                token or an AWS identity.
                               properties:
                                 mechanism:
-                                  description: Mechanism is PLAIN, SCRAM-SHA-256 or
-                                    SCRAM-SHA-512.
+                                  description: Mechanism is PLAIN, SCRAM-SHA-256,
+                                    SCRAM-SHA-512, OAUTHBEARER or AWS_MSK_IAM.
                                   enum:
                                   - PLAIN
                                   - SCRAM-SHA-256
                                   - SCRAM-SHA-512
+                                  - OAUTHBEARER
+                                  - AWS_MSK_IAM
                                   type: string
+                                oauth:
+                                  description: OAuth configures OAUTHBEARER.
+                                  properties:
+                                    extensions:
+                                      additionalProperties:
+                                        type: string
+                                      description: Extensions go to the brokers with
+                                        the token, such as logicalCluster and identityPoolId
+                                        for Confluent Cloud.
+                                      maxProperties: 32
+                                      type: object
+                                    scopes:
+                                      description: Scopes lists the scopes to ask
+                                        for.
+                                      items:
+                                        type: string
+                                      maxItems: 32
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    tls:
+                                      description: TLS configures the connection to
+                                        tokenURL. By default it trusts the system's
+                                        authorities.
+                                      properties:
+                                        secretRef:
+                                          description: SecretRef names a Secret with
+                                            ca.crt, or with tls.crt and tls.key for
+                                            a client certificate, or with all three.
+                                          properties:
+                                            name:
+                                              description: Name is the Secret's name.
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - name
+                                          type: object
+                                        serverName:
+                                          description: ServerName is the name in the
+                                            brokers' certificates, where it differs
+                                            from their address.
+                                          maxLength: 253
+                                          type: string
+                                      type: object
+                                    tokenURL:
+                                      description: TokenURL is the endpoint that gives
+                                        tokens for the Secret's clientID and clientSecret.
+                                      maxLength: 2048
+                                      type: string
+                                  type: object
                                 secretRef:
-                                  description: SecretRef names a Secret with username
-                                    and password.
+                                  description: |-
+                                    SecretRef names a Secret with username and password. For OAUTHBEARER it has clientID and clientSecret, or a token
+                                    if there is no oauth.tokenURL. For AWS_MSK_IAM it has AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and may be
+                                    left out to use the pod's role.
                                   properties:
                                     name:
                                       description: Name is the Secret's name.
@@ -442,8 +506,10 @@ spec:
                                   type: object
                               required:
                               - mechanism
-                              - secretRef
                               type: object
+                              x-kubernetes-validations:
+                              - message: this mechanism needs secretRef
+                                rule: has(self.secretRef) || self.mechanism == 'AWS_MSK_IAM'
                             timestamp:
                               description: Timestamp gives the message's time, such
                                 as eventTime(). The default is the time of writing.
@@ -724,7 +790,7 @@ spec:
                               x-kubernetes-list-type: atomic
                             discoverEvery:
                               description: DiscoverEvery is the time between looks
-                                for new partitions. The default is 10s.
+                                for new partitions and topics. The default is 10s.
                               maxLength: 32
                               pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
                               type: string
@@ -736,9 +802,9 @@ spec:
                             metadata:
                               additionalProperties:
                                 type: string
-                              description: Metadata adds fields to each record. It
-                                maps a field's name to key, timestamp, headers, topic,
-                                partition or offset.
+                              description: |-
+                                Metadata adds fields to each record. It maps a field's name to key, keyBase64, timestamp, headers, headerList,
+                                topic, partition or offset.
                               maxProperties: 32
                               type: object
                             readUncommitted:
@@ -746,19 +812,74 @@ spec:
                                 of open and aborted transactions.
                               type: boolean
                             sasl:
-                              description: SASL logs in with a name and a password.
+                              description: SASL logs in with a password, an OAuth
+                                token or an AWS identity.
                               properties:
                                 mechanism:
-                                  description: Mechanism is PLAIN, SCRAM-SHA-256 or
-                                    SCRAM-SHA-512.
+                                  description: Mechanism is PLAIN, SCRAM-SHA-256,
+                                    SCRAM-SHA-512, OAUTHBEARER or AWS_MSK_IAM.
                                   enum:
                                   - PLAIN
                                   - SCRAM-SHA-256
                                   - SCRAM-SHA-512
+                                  - OAUTHBEARER
+                                  - AWS_MSK_IAM
                                   type: string
+                                oauth:
+                                  description: OAuth configures OAUTHBEARER.
+                                  properties:
+                                    extensions:
+                                      additionalProperties:
+                                        type: string
+                                      description: Extensions go to the brokers with
+                                        the token, such as logicalCluster and identityPoolId
+                                        for Confluent Cloud.
+                                      maxProperties: 32
+                                      type: object
+                                    scopes:
+                                      description: Scopes lists the scopes to ask
+                                        for.
+                                      items:
+                                        type: string
+                                      maxItems: 32
+                                      type: array
+                                      x-kubernetes-list-type: atomic
+                                    tls:
+                                      description: TLS configures the connection to
+                                        tokenURL. By default it trusts the system's
+                                        authorities.
+                                      properties:
+                                        secretRef:
+                                          description: SecretRef names a Secret with
+                                            ca.crt, or with tls.crt and tls.key for
+                                            a client certificate, or with all three.
+                                          properties:
+                                            name:
+                                              description: Name is the Secret's name.
+                                              maxLength: 253
+                                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                              type: string
+                                          required:
+                                          - name
+                                          type: object
+                                        serverName:
+                                          description: ServerName is the name in the
+                                            brokers' certificates, where it differs
+                                            from their address.
+                                          maxLength: 253
+                                          type: string
+                                      type: object
+                                    tokenURL:
+                                      description: TokenURL is the endpoint that gives
+                                        tokens for the Secret's clientID and clientSecret.
+                                      maxLength: 2048
+                                      type: string
+                                  type: object
                                 secretRef:
-                                  description: SecretRef names a Secret with username
-                                    and password.
+                                  description: |-
+                                    SecretRef names a Secret with username and password. For OAUTHBEARER it has clientID and clientSecret, or a token
+                                    if there is no oauth.tokenURL. For AWS_MSK_IAM it has AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, and may be
+                                    left out to use the pod's role.
                                   properties:
                                     name:
                                       description: Name is the Secret's name.
@@ -770,8 +891,10 @@ spec:
                                   type: object
                               required:
                               - mechanism
-                              - secretRef
                               type: object
+                              x-kubernetes-validations:
+                              - message: this mechanism needs secretRef
+                                rule: has(self.secretRef) || self.mechanism == 'AWS_MSK_IAM'
                             skipDeleted:
                               description: |-
                                 SkipDeleted goes on from a partition's first message when retention has deleted unread ones.
@@ -811,6 +934,13 @@ spec:
                                   maxLength: 253
                                   type: string
                               type: object
+                            topicPattern:
+                              description: TopicPattern is a regular expression. Every
+                                topic whose whole name matches is read, also those
+                                that appear later.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
                             topics:
                               description: Topics lists the topics to read.
                               items:
@@ -821,8 +951,10 @@ spec:
                               x-kubernetes-list-type: atomic
                           required:
                           - brokers
-                          - topics
                           type: object
+                          x-kubernetes-validations:
+                          - message: set exactly one of topics and topicPattern
+                            rule: has(self.topics) != has(self.topicPattern)
                         name:
                           description: Name is how steps refer to this source. It
                             identifies the source's position across upgrades.

@@ -17,7 +17,10 @@ type SourceConfig struct {
 	TLS  *tls.Config
 	SASL *SASL
 
-	Topics []string
+	// Topics lists the topics to read. TopicPattern, in its place, is a regular expression:
+	// every topic whose whole name matches is read, also those that appear later.
+	Topics       []string
+	TopicPattern string
 	// Group gets the offsets of each completed checkpoint, so that lag monitors work.
 	// The source never joins it, and no other consumer should.
 	Group string
@@ -26,7 +29,7 @@ type SourceConfig struct {
 	StartFrom Position
 	// StopAt makes the source bounded: it ends before that position, as it stood when the job first ran with it.
 	StopAt Position
-	// DiscoverEvery is the time between looks for new partitions. The default is 10 seconds.
+	// DiscoverEvery is the time between looks for new partitions and topics. The default is 10 seconds.
 	DiscoverEvery time.Duration
 	// ReadUncommitted also reads the records of open and aborted transactions.
 	ReadUncommitted bool
@@ -54,13 +57,6 @@ type SinkConfig struct {
 	// AcceptLostTransactions lets the job go on without the records of transactions that can no
 	// longer be committed. The error that reports them gives the value to put here.
 	AcceptLostTransactions []string
-}
-
-// SASL is a user's credentials.
-type SASL struct {
-	// Mechanism is PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512.
-	Mechanism          string
-	Username, Password string
 }
 
 // Delivery is what a sink promises.
@@ -104,22 +100,28 @@ func (p Position) validate(field, group string) error {
 	return fmt.Errorf("%s is %q; use Earliest, Latest, Committed or a time such as 2026-01-01T00:00:00Z", field, p)
 }
 
-func (c SourceConfig) connection() connection { return connection{c.Brokers, c.TLS, c.SASL} }
-func (c SinkConfig) connection() connection   { return connection{c.Brokers, c.TLS, c.SASL} }
+func (c SourceConfig) connection() connection { return newConnection(c.Brokers, c.TLS, c.SASL) }
+func (c SinkConfig) connection() connection   { return newConnection(c.Brokers, c.TLS, c.SASL) }
 
 func (c SourceConfig) validate() error {
 	start, startIsTime := c.StartFrom.time()
 	stop, stopIsTime := c.StopAt.time()
 	switch {
-	case len(c.Topics) == 0:
-		return errors.New("topics is empty; name at least one")
+	case len(c.Topics) == 0 && c.TopicPattern == "":
+		return errors.New("topics is empty; name at least one, or set topicPattern")
+	case len(c.Topics) > 0 && c.TopicPattern != "":
+		return errors.New("topics and topicPattern are both set; keep one of them")
 	case c.DiscoverEvery < 0:
 		return errors.New("discoverEvery cannot be negative")
 	case c.StopAt == Earliest, c.StopAt != "" && (c.StopAt == c.StartFrom || c.StartFrom == Latest),
 		startIsTime && stopIsTime && !stop.After(start):
 		return fmt.Errorf("stopAt %s is not after startFrom, so nothing would be read", c.StopAt)
 	}
-	checks := []error{c.connection().validate(), c.StartFrom.validate("startFrom", c.Group), c.StopAt.validate("stopAt", c.Group)}
+	_, badPattern := compilePattern(c.TopicPattern)
+	checks := []error{
+		c.connection().validate(), badPattern,
+		c.StartFrom.validate("startFrom", c.Group), c.StopAt.validate("stopAt", c.Group),
+	}
 	for _, topic := range c.Topics {
 		checks = append(checks, validateTopic(topic))
 	}

@@ -11,15 +11,23 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/sasl"
-	"github.com/twmb/franz-go/pkg/sasl/plain"
-	"github.com/twmb/franz-go/pkg/sasl/scram"
 )
 
 // connection is how to reach a cluster.
 type connection struct {
 	brokers []string
 	tls     *tls.Config
-	sasl    *SASL
+	// login is nil without SASL. All of a connector's clients share it, and so share its tokens.
+	login    sasl.Mechanism
+	badLogin error
+}
+
+func newConnection(brokers []string, config *tls.Config, credentials *SASL) connection {
+	c := connection{brokers: brokers, tls: config}
+	if credentials != nil {
+		c.login, c.badLogin = credentials.mechanism()
+	}
+	return c
 }
 
 func (c connection) validate() error {
@@ -31,22 +39,7 @@ func (c connection) validate() error {
 			return fmt.Errorf("broker %q is not of the form host:port", broker)
 		}
 	}
-	if c.sasl != nil && c.sasl.mechanism() == nil {
-		return fmt.Errorf("the SASL mechanism is %q; use PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512", c.sasl.Mechanism)
-	}
-	return nil
-}
-
-func (s *SASL) mechanism() sasl.Mechanism {
-	switch strings.ToUpper(s.Mechanism) {
-	case "PLAIN":
-		return plain.Auth{User: s.Username, Pass: s.Password}.AsMechanism()
-	case "SCRAM-SHA-256":
-		return scram.Auth{User: s.Username, Pass: s.Password}.AsSha256Mechanism()
-	case "SCRAM-SHA-512":
-		return scram.Auth{User: s.Username, Pass: s.Password}.AsSha512Mechanism()
-	}
-	return nil
+	return c.badLogin
 }
 
 // client returns a client that connects when it is first used.
@@ -55,8 +48,8 @@ func (c connection) client(opts ...kgo.Opt) (*kgo.Client, error) {
 	if c.tls != nil {
 		opts = append(opts, kgo.DialTLSConfig(c.tls))
 	}
-	if c.sasl != nil {
-		opts = append(opts, kgo.SASL(c.sasl.mechanism()))
+	if c.login != nil {
+		opts = append(opts, kgo.SASL(c.login))
 	}
 	return kgo.NewClient(opts...)
 }
@@ -66,7 +59,7 @@ func (c connection) explain(doing string, err error) error {
 	var hint string
 	switch {
 	case errors.Is(err, kerr.SaslAuthenticationFailed), errors.Is(err, kerr.UnsupportedSaslMechanism):
-		hint = "; check the SASL mechanism, user name and password"
+		hint = "; check the SASL mechanism and the credentials"
 	case errors.Is(err, kerr.InvalidTransactionTimeout):
 		hint = "; lower transactionTimeout, or raise the brokers' transaction.max.timeout.ms"
 	case errors.Is(err, io.EOF) && !errors.As(err, new(*kgo.ErrFirstReadEOF)): // which has its own hint

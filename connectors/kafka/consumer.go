@@ -20,6 +20,7 @@ const (
 
 // consumers gives the readers of a process one client, and so one connection per broker.
 type consumers struct {
+	connection
 	cfg SourceConfig
 
 	mu      sync.Mutex
@@ -70,7 +71,7 @@ func (cs *consumers) subscribe(p partition, offset int64) (*queue, error) {
 		}
 	}
 	// Transaction markers are kept because a partition may end in one.
-	client, err := cs.cfg.connection().client(kgo.FetchIsolationLevel(cs.cfg.isolation()), kgo.KeepControlRecords(),
+	client, err := cs.client(kgo.FetchIsolationLevel(cs.cfg.isolation()), kgo.KeepControlRecords(),
 		kgo.ConsumeResetOffset(kgo.NoResetOffset()), kgo.FetchMaxWait(fetchWait), kgo.FetchMaxBytes(8<<20),
 		kgo.MetadataMinAge(fetchWait))
 	if err != nil {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -41,9 +40,8 @@ func (s *source[T]) Open(ctx context.Context, split stream.Split) (stream.Reader
 	if err != nil {
 		return nil, err
 	}
-	if !slices.Contains(s.cfg.Topics, p.Topic) {
-		return nil, fmt.Errorf("the job's state reads topic %s, which topics lacks; put it back, "+
-			"or give the source a new name and startFrom Committed", p.Topic)
+	if err := s.topics.require(p.Topic); err != nil {
+		return nil, err
 	}
 	r := &reader[T]{source: s, position: p, place: origin.Partition(p.Topic, p.Partition), end: p.End}
 	if r.client, r.release, err = s.admin.hold(); err != nil {

@@ -60,14 +60,14 @@ func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer
 
 func (s *sink[T]) output(ctx context.Context, admin *kgo.Client, task stream.SinkTask) (output, error) {
 	if s.cfg.Delivery == AtLeastOnce {
-		return newProducer(ctx, s.cfg)
+		return newProducer(ctx, s.admin.connection, s.cfg.Topic)
 	}
 	timeout := cmp.Or(s.cfg.TransactionTimeout, defaultTransactionTimeout)
 	if least := task.CheckpointInterval + task.CheckpointInterval/4; timeout < least {
 		return nil, fmt.Errorf("transactionTimeout is %v, so transactions would expire between checkpoints, which are %v apart; "+
 			"make it at least %v, and better many times that", timeout, task.CheckpointInterval, least)
 	}
-	return &transactions{ctx: ctx, cfg: s.cfg, admin: admin, task: task, timeout: timeout}, nil
+	return &transactions{ctx: ctx, connection: s.admin.connection, cfg: s.cfg, admin: admin, task: task, timeout: timeout}, nil
 }
 
 // An output takes one task's records, with or without transactions.
@@ -118,18 +118,19 @@ func (w *writer[T]) Close() error {
 
 // A producer sends records in the background. By itself it is at-least-once.
 type producer struct {
-	ctx    context.Context
-	cfg    SinkConfig
-	client *kgo.Client
+	ctx        context.Context
+	connection connection
+	topic      string
+	client     *kgo.Client
 	// sent is the promise of every record. It is made once, to spare an allocation each.
 	sent  func(*kgo.Record, error)
 	fault atomic.Pointer[error]
 }
 
-func newProducer(ctx context.Context, cfg SinkConfig, opts ...kgo.Opt) (*producer, error) {
-	client, err := cfg.connection().client(append(opts, kgo.DefaultProduceTopic(cfg.Topic), kgo.MaxBufferedBytes(maxUnsent),
+func newProducer(ctx context.Context, c connection, topic string, opts ...kgo.Opt) (*producer, error) {
+	client, err := c.client(append(opts, kgo.DefaultProduceTopic(topic), kgo.MaxBufferedBytes(maxUnsent),
 		kgo.MetadataMinAge(fetchWait), kgo.StopProducerOnDataLossDetected())...)
-	p := &producer{ctx: ctx, cfg: cfg, client: client}
+	p := &producer{ctx: ctx, connection: c, topic: topic, client: client}
 	p.sent = func(_ *kgo.Record, err error) {
 		if err != nil {
 			fault := err
@@ -152,7 +153,7 @@ func (p *producer) failure() error {
 }
 
 func (p *producer) explain(err error) error {
-	return p.cfg.connection().explain("write to topic "+p.cfg.Topic, err)
+	return p.connection.explain("write to topic "+p.topic, err)
 }
 
 func (p *producer) prepare(stream.Barrier) (stream.Prepared, error) {

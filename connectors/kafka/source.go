@@ -7,12 +7,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
 
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/stream"
@@ -22,6 +22,7 @@ const defaultDiscoverEvery = 10 * time.Second
 
 type source[T any] struct {
 	cfg       SourceConfig
+	topics    *topics
 	decode    func(Record, connectors.Origin) (T, error)
 	admin     *admin
 	consumers *consumers
@@ -31,8 +32,11 @@ func newSource[T any](cfg SourceConfig, decode func(Record, connectors.Origin) (
 	if cfg.DiscoverEvery == 0 {
 		cfg.DiscoverEvery = defaultDiscoverEvery
 	}
-	cfg.Topics = slices.Compact(slices.Sorted(slices.Values(cfg.Topics)))
-	return &source[T]{cfg: cfg, decode: decode, admin: &admin{connection: cfg.connection()}, consumers: &consumers{cfg: cfg}}
+	c := cfg.connection()
+	return &source[T]{
+		cfg: cfg, topics: newTopics(cfg), decode: decode,
+		admin: &admin{connection: c}, consumers: &consumers{connection: c, cfg: cfg},
+	}
 }
 
 func (s *source[T]) Validate() error {
@@ -101,7 +105,11 @@ func (s *source[T]) Discover(ctx context.Context, d stream.Discovery) (stream.Li
 		return listing, err
 	}
 	defer release()
-	for _, topic := range s.cfg.Topics {
+	topics, err := s.topics.describe(ctx, s.admin.connection, client)
+	if err != nil {
+		return listing, err
+	}
+	for _, topic := range topics {
 		splits, err := s.newSplits(ctx, client, topic, d)
 		if err != nil {
 			return listing, err
@@ -112,14 +120,12 @@ func (s *source[T]) Discover(ctx context.Context, d stream.Discovery) (stream.Li
 }
 
 // newSplits fixes the bounds of a topic's new partitions, so that no restart can move them.
-func (s *source[T]) newSplits(ctx context.Context, client *kgo.Client, topic string, d stream.Discovery) ([]stream.Split, error) {
-	described, err := s.admin.describe(ctx, client, topic, time.Nanosecond)
-	if err != nil {
-		return nil, err
-	}
+func (s *source[T]) newSplits(
+	ctx context.Context, client *kgo.Client, described kmsg.MetadataResponseTopic, d stream.Discovery,
+) ([]stream.Split, error) {
 	var found []partition
 	for _, p := range described.Partitions {
-		if p := (partition{topic, p.Partition}); d.Known == nil || !d.Known(p.splitName()) {
+		if p := (partition{*described.Topic, p.Partition}); d.Known == nil || !d.Known(p.splitName()) {
 			found = append(found, p)
 		}
 	}

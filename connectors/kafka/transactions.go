@@ -59,11 +59,12 @@ type slot struct {
 // transactions puts the records between two barriers in one transaction. Each has a client
 // of its own, since a client cannot start another while the last awaits its commit.
 type transactions struct {
-	ctx     context.Context
-	cfg     SinkConfig
-	admin   *kgo.Client
-	task    stream.SinkTask
-	timeout time.Duration
+	ctx        context.Context
+	connection connection
+	cfg        SinkConfig
+	admin      *kgo.Client
+	task       stream.SinkTask
+	timeout    time.Duration
 
 	pool []*slot
 	// current and producer are nil until the first record after a barrier.
@@ -74,7 +75,7 @@ type transactions struct {
 func (t *transactions) send(record *kgo.Record) error {
 	if t.producer == nil {
 		if err := t.begin(); err != nil {
-			return t.cfg.connection().explain("begin a transaction", err)
+			return t.connection.explain("begin a transaction", err)
 		}
 	}
 	t.current.Records++
@@ -86,7 +87,8 @@ func (t *transactions) begin() error {
 	if err != nil {
 		return err
 	}
-	p, err := newProducer(t.ctx, t.cfg, kgo.TransactionalID(s.ID), kgo.TransactionTimeout(t.timeout), olderTransactions())
+	p, err := newProducer(t.ctx, t.connection, t.cfg.Topic,
+		kgo.TransactionalID(s.ID), kgo.TransactionTimeout(t.timeout), olderTransactions())
 	if err != nil {
 		return err
 	}
