@@ -74,13 +74,17 @@ type FileLocation struct {
 	CredentialsSecretRef *PipelineSecretRef `json:"credentialsSecretRef,omitempty"`
 }
 
-// FileSource reads JSON Lines or CSV files, plain or compressed with gzip or zstd.
+// FileSource reads files of JSON Lines, of one JSON array or of CSV, plain or compressed with gzip or zstd.
 type FileSource struct {
 	FileLocation `json:",inline"`
-	// Format is JSONLines or CSV. By default each file's extension decides.
+	// Format is JSONLines, which also reads a JSON array of objects, or CSV. By default each file's extension decides.
 	// +kubebuilder:validation:Enum=JSONLines;CSV;jsonl;json;csv
 	// +optional
 	Format string `json:"format,omitempty"`
+	// Compression is None, Gzip or Zstd. By default each file's extension decides.
+	// +kubebuilder:validation:Enum=None;Gzip;Zstd;none;gzip;zstd
+	// +optional
+	Compression string `json:"compression,omitempty"`
 	// Watch is how often to look for new files. With it the source never ends.
 	// +optional
 	Watch Duration `json:"watch,omitempty"`
@@ -95,6 +99,11 @@ type FileSource struct {
 	// +kubebuilder:validation:MaxLength=1
 	// +optional
 	Separator string `json:"separator,omitempty"`
+	// Quote is the character around CSV cells that hold a separator or a line break. The default is the double quote.
+	// With "", no character quotes, as in most tab-separated files.
+	// +kubebuilder:validation:MaxLength=1
+	// +optional
+	Quote *string `json:"quote,omitempty"`
 	// SkipLines is the number of lines, such as a title, above a CSV file's header.
 	// +kubebuilder:validation:Minimum=0
 	// +kubebuilder:validation:Maximum=1000000000

@@ -257,6 +257,11 @@ func (in *FileSource) DeepCopyInto(out *FileSource) {
 		x := (*in).DeepCopy()
 		*out = &x
 	}
+	if in.Quote != nil {
+		in, out := &in.Quote, &out.Quote
+		*out = new(string)
+		**out = **in
+	}
 	if in.SkipLines != nil {
 		in, out := &in.SkipLines, &out.SkipLines
 		*out = new(int32)

@@ -641,6 +641,17 @@ spec:
                               maxItems: 1024
                               type: array
                               x-kubernetes-list-type: atomic
+                            compression:
+                              description: Compression is None, Gzip or Zstd. By default
+                                each file's extension decides.
+                              enum:
+                              - None
+                              - Gzip
+                              - Zstd
+                              - none
+                              - gzip
+                              - zstd
+                              type: string
                             credentialsSecretRef:
                               description: CredentialsSecretRef names a Secret with
                                 AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
@@ -670,8 +681,9 @@ spec:
                               maxLength: 2048
                               type: string
                             format:
-                              description: Format is JSONLines or CSV. By default
-                                each file's extension decides.
+                              description: Format is JSONLines, which also reads a
+                                JSON array of objects, or CSV. By default each file's
+                                extension decides.
                               enum:
                               - JSONLines
                               - CSV
@@ -692,6 +704,12 @@ spec:
                                 takes a file, a folder or a glob, and a sink a folder.
                               maxLength: 2048
                               minLength: 1
+                              type: string
+                            quote:
+                              description: |-
+                                Quote is the character around CSV cells that hold a separator or a line break. The default is the double quote.
+                                With "", no character quotes, as in most tab-separated files.
+                              maxLength: 1
                               type: string
                             region:
                               description: Region is the bucket's region.

@@ -62,7 +62,7 @@ func TestOddTablesGiveTheRightRowsOrNameTheCause(t *testing.T) {
 	f := onDisk(t)
 	for content, want := range map[string]string{
 		",a,a,a_2\n0,1,2,3\n":                             `{"column1":0,"a":1,"a_3":2,"a_2":3}`,
-		"size,note\n5\" pipe,\"a,\r\nb\"\n":               `{"size":"5\" pipe","note":"a,\nb"}`,
+		"size,note\n5\" pipe,\"a,\r\nb\"\n":               `{"size":"5\" pipe","note":"a,\r\nb"}`,
 		"id,tags\n1,a|b|c\n2,d|e|f\n":                     `{"id":1,"tags":"a|b|c"}{"id":2,"tags":"d|e|f"}`,
 		"country,2019,2020\nPeru,1,2\n":                   `{"country":"Peru","2019":1,"2020":2}`,
 		"Sales\n\na;b\n1;2\n":                             `line 1: "Sales" looks like a title above the header on line 3; set skipLines to 2`,
@@ -89,6 +89,24 @@ func TestOddTablesGiveTheRightRowsOrNameTheCause(t *testing.T) {
 	for _, content := range []string{"", "\n\n", "a,b\n"} {
 		if got := readCSV(f, content, nil); got != "" {
 			t.Errorf("%q gives %s, want nothing", content, got)
+		}
+	}
+}
+
+func TestQuoteIsASetting(t *testing.T) {
+	f := onDisk(t)
+	for _, tc := range []struct {
+		quote         rune
+		content, want string
+	}{
+		{0, "a\tb\n1\t\"open\n2\t7\"\n3\t\"Best\" one\n", `{"a":1,"b":"\"open"}{"a":2,"b":"7\""}{"a":3,"b":"\"Best\" one"}`},
+		{0, "\"a,b\n\x00,\"\"\n", `{"\"a":"\u0000","b":"\"\""}`},
+		{'\'', "a,b\n'it''s,\nso',\"x\n", `{"a":"it's,\nso","b":"\"x"}`},
+		{'"', "a\tb\n1\t\"open\n", `set quote to ""`},
+		{'x', "a\n", `quote is 'x'`},
+	} {
+		if got := readCSV(f, tc.content, options{file.Quote(tc.quote)}); !strings.Contains(got, tc.want) {
+			t.Errorf("%q gives %s, want %s", tc.content, got, tc.want)
 		}
 	}
 }

@@ -1,9 +1,10 @@
 package file
 
 import (
+	"fmt"
 	"time"
 
-	"github.com/weirstream/weir/connectors/internal/table"
+	"github.com/weirstream/weir/connectors/internal/csv"
 )
 
 // A SourceOption adjusts a source.
@@ -13,12 +14,13 @@ type SourceOption interface{ applyToSource(*sourceConfig) }
 type SinkOption interface{ applyToSink(*sinkConfig) }
 
 type sourceConfig struct {
-	s3        S3
-	format    Format
-	watch     *time.Duration
-	splitSize int64
-	encoding  string
-	csv       table.Dialect
+	s3          S3
+	format      Format
+	compression Compression
+	watch       *time.Duration
+	splitSize   int64
+	encoding    string
+	csv         csv.Dialect
 }
 
 type sinkConfig struct {
@@ -84,6 +86,12 @@ func Separator(r rune) SourceOption {
 	return sourceOption(func(c *sourceConfig) { c.csv.Separator = r })
 }
 
+// Quote sets the ASCII character around CSV cells that hold a separator or a line break. The default is '"'.
+// With 0 no character quotes, as in most tab-separated files.
+func Quote(r rune) SourceOption {
+	return sourceOption(func(c *sourceConfig) { c.csv.Quote = &r })
+}
+
 // SkipLines says how many lines, such as a title, stand above a CSV file's header.
 // Without it, a file that seems to start with a title is refused.
 func SkipLines(n int) SourceOption {
@@ -111,16 +119,26 @@ func Decimal(mark rune) SourceOption {
 	return sourceOption(func(c *sourceConfig) { c.csv.Decimal = mark })
 }
 
-// A Compression is an option that compresses a sink's files. By default they are plain.
+// A Compression is an option that says how files are compressed.
+// By default a source goes by each file's extension, and a sink writes plain files.
 type Compression string
 
-// The compressions. They add .gz or .zst to a file's name.
+// The compressions. A sink adds .gz or .zst to a file's name.
 const (
-	Gzip Compression = "Gzip"
-	Zstd Compression = "Zstd"
+	Uncompressed Compression = "None"
+	Gzip         Compression = "Gzip"
+	Zstd         Compression = "Zstd"
 )
 
-func (z Compression) applyToSink(c *sinkConfig) { c.compression = z }
+func (z Compression) applyToSource(c *sourceConfig) { c.compression = z }
+func (z Compression) applyToSink(c *sinkConfig)     { c.compression = z }
+
+func (z Compression) validate() error {
+	if z != "" && z != Uncompressed && z != Gzip && z != Zstd {
+		return fmt.Errorf("compression is %q; use None, Gzip or Zstd", z)
+	}
+	return nil
+}
 
 // Roll keeps a sink's files growing across checkpoints, until they hold size bytes before
 // compression or are interval old. Records become visible that much later. A zero stands for

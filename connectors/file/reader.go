@@ -10,10 +10,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/weirstream/weir/connectors"
+	"github.com/weirstream/weir/connectors/internal/csv"
 	"github.com/weirstream/weir/connectors/internal/jsonvalue"
 	"github.com/weirstream/weir/connectors/internal/lines"
 	"github.com/weirstream/weir/connectors/internal/origin"
-	"github.com/weirstream/weir/connectors/internal/table"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -27,7 +27,7 @@ type reader[T any] struct {
 
 	decoder Decoder[T]
 	// layout is nil for JSON Lines.
-	layout *table.Layout
+	layout *csv.Layout
 	cells  []string
 }
 
@@ -71,7 +71,7 @@ func (r *reader[T]) chooseDecoder(ctx context.Context, c *sourceConfig) (err err
 	if r.layout, err = c.layout(ctx, r.input); err != nil || r.decoder.CSV != nil || r.layout.Header == nil {
 		return err
 	}
-	decode, err := table.Decoder[T](r.layout.Header)
+	decode, err := csv.Decoder[T](r.layout.Header)
 	if err != nil {
 		return fmt.Errorf("%s: %w", r.input.Name, err)
 	}
@@ -120,7 +120,7 @@ func (r *reader[T]) Read(ctx context.Context, out *stream.Records[T]) error {
 	case errors.Is(err, io.EOF):
 		out.SetBacklog(0)
 		return r.finish(ctx)
-	case errors.Is(err, table.ErrRunaway):
+	case errors.Is(err, csv.ErrRunaway):
 		return err
 	}
 	return r.input.readError(err)
@@ -153,9 +153,9 @@ func (r *reader[T]) readRecord(out *stream.Records[T]) error {
 	switch {
 	case err == nil:
 		err = r.decode(record, at, out)
-	case errors.Is(err, table.ErrRunaway):
+	case errors.Is(err, csv.ErrRunaway):
 		return fmt.Errorf("%v: %w", at, err)
-	case !errors.Is(err, lines.ErrTooLong) && !errors.Is(err, table.ErrOpenQuote):
+	case !errors.Is(err, lines.ErrTooLong) && !errors.Is(err, csv.ErrOpenQuote):
 		return err
 	}
 	if err != nil {
@@ -169,7 +169,7 @@ func (r *reader[T]) decode(record []byte, at connectors.Origin, out *stream.Reco
 		return nil
 	}
 	if !utf8.Valid(record) {
-		return table.ErrNotUTF8
+		return csv.ErrNotUTF8
 	}
 	var v T
 	if r.layout == nil {

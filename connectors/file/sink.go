@@ -33,6 +33,7 @@ func newSink[T any](path string, enc Encoder[T], opts []SinkOption) *sink[T] {
 	for _, opt := range opts {
 		opt.applyToSink(&s.sinkConfig)
 	}
+	s.compression = cmp.Or(s.compression, Uncompressed)
 	if s.encoder.JSON == nil {
 		s.encoder.JSON = jsonvalue.Append[T]
 	}
@@ -45,9 +46,10 @@ func newSink[T any](path string, enc Encoder[T], opts []SinkOption) *sink[T] {
 }
 
 func (s *sink[T]) Validate() error {
+	if err := s.compression.validate(); err != nil {
+		return err
+	}
 	switch {
-	case s.compression != "" && s.compression != Gzip && s.compression != Zstd:
-		return fmt.Errorf("compression is %q; use Gzip or Zstd", s.compression)
 	case s.rollSize < 0 || s.rollInterval < 0:
 		return errors.New("roll's size and interval cannot be negative")
 	case strings.Contains(s.path, "*"):

@@ -54,7 +54,10 @@ func (s *source[T]) Validate() error {
 	case s.splitSize < minSplitSize:
 		return fmt.Errorf("splitSize is %d bytes, but must be at least 1 KiB", s.splitSize)
 	case format == JSONLines && s.csv.IsSet():
-		return errors.New("separator, skipLines, columns, nulls, textColumns and decimal are for CSV, but the source reads JSON Lines")
+		return errors.New("separator, quote, skipLines, columns, nulls, textColumns and decimal are for CSV, but the source reads JSON Lines")
+	}
+	if err := s.compression.validate(); err != nil {
+		return err
 	}
 	if _, err := s.charset(); err != nil {
 		return err

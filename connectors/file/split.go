@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weirstream/weir/connectors/internal/csv"
 	"github.com/weirstream/weir/connectors/internal/lines"
-	"github.com/weirstream/weir/connectors/internal/table"
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/stream"
 )
@@ -68,7 +68,7 @@ func (c *sourceConfig) cut(ctx context.Context, info objstore.Info) ([]stream.Sp
 		return nil, err
 	}
 	starts := []position{{}}
-	if in.Size > c.splitSize && in.compression == "" {
+	if in.Size > c.splitSize && in.compression == Uncompressed {
 		later, err := c.laterStarts(ctx, in)
 		if err != nil {
 			return nil, err
@@ -125,7 +125,7 @@ func (c *sourceConfig) rowStarts(ctx context.Context, in *input, t *text) (start
 		}
 		switch {
 		case errors.Is(err, lines.ErrTooLong):
-		case errors.Is(err, io.EOF), errors.Is(err, table.ErrOpenQuote), errors.Is(err, table.ErrRunaway):
+		case errors.Is(err, io.EOF), errors.Is(err, csv.ErrOpenQuote), errors.Is(err, csv.ErrRunaway):
 			return starts, nil // the last split's reader reports a fault when it gets there
 		case err != nil:
 			return nil, in.readError(err)
@@ -137,17 +137,17 @@ func (c *sourceConfig) rowStarts(ctx context.Context, in *input, t *text) (start
 	return starts, nil
 }
 
-func (c *sourceConfig) layout(ctx context.Context, in *input) (*table.Layout, error) {
+func (c *sourceConfig) layout(ctx context.Context, in *input) (*csv.Layout, error) {
 	t, err := in.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
-	head, err := io.ReadAll(io.LimitReader(t, table.HeadSize))
+	head, err := io.ReadAll(io.LimitReader(t, csv.HeadSize))
 	if err != nil {
 		return nil, in.readError(err)
 	}
-	layout, err := table.FindLayout(head, c.csv)
+	layout, err := csv.FindLayout(head, c.csv)
 	if err != nil {
 		return nil, fmt.Errorf("%s %w", in.Name, err)
 	}

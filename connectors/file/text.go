@@ -27,8 +27,8 @@ var (
 	}
 	// notText has the first bytes of files that get taken for text, and would be read as many bad records.
 	notText = map[string]string{
-		"\x1f\x8b\x08":     "holds gzip data that its name does not account for; add .gz to the name, or unpack it",
-		"\x28\xb5\x2f\xfd": "holds zstd data that its name does not account for; add .zst to the name, or unpack it",
+		"\x1f\x8b\x08":     "holds gzip data that its name does not account for; set compression to Gzip",
+		"\x28\xb5\x2f\xfd": "holds zstd data that its name does not account for; set compression to Zstd",
 		"PK\x03\x04":       "is a zip archive or an Excel workbook; unpack it, or export it as CSV",
 	}
 )
@@ -63,7 +63,7 @@ func (c *sourceConfig) kind(name string) (Format, Compression) {
 	if compression != "" {
 		name = strings.TrimSuffix(name, path.Ext(name))
 	}
-	return cmp.Or(c.format, formats[path.Ext(name)]), compression
+	return cmp.Or(c.format, formats[path.Ext(name)]), cmp.Or(c.compression, compression, Uncompressed)
 }
 
 func (c *sourceConfig) charset() (encoding.Encoding, error) {
@@ -150,7 +150,7 @@ func (in *input) open(ctx context.Context) (*text, error) {
 }
 
 func (t *text) unpack(compression Compression) error {
-	if compression == "" {
+	if compression == Uncompressed {
 		return nil
 	}
 	t.direct = false
@@ -168,9 +168,9 @@ func (t *text) unpack(compression Compression) error {
 }
 
 func (in *input) readError(err error) error {
-	if in.compression == "" || errors.Is(err, objstore.ErrUnavailable) || errors.Is(err, context.Canceled) {
+	if in.compression == Uncompressed || errors.Is(err, objstore.ErrUnavailable) || errors.Is(err, context.Canceled) {
 		return fmt.Errorf("%s: %w", in.Name, err)
 	}
-	return fmt.Errorf("%s is cut short, damaged, or not compressed with %s as its name says: %w",
+	return fmt.Errorf("%s is cut short, damaged, or not compressed with %s: %w",
 		in.Name, strings.ToLower(string(in.compression)), err)
 }

@@ -29,7 +29,7 @@ const (
 	parallelRequests             = 16
 )
 
-var extensions = map[Compression]string{"": ".jsonl", Gzip: ".jsonl.gz", Zstd: ".jsonl.zst"}
+var extensions = map[Compression]string{Uncompressed: ".jsonl", Gzip: ".jsonl.gz", Zstd: ".jsonl.zst"}
 
 // A writer fills a file per partition in memory, and stages what it holds as one more segment
 // at each barrier or when memory runs out. Compressed segments can be joined as they are.

@@ -28,7 +28,7 @@ func access(at check.Place, spec *v1alpha1.FileLocation, secrets Secrets) file.S
 
 func fileSource(at check.Place, spec *v1alpha1.FileSource, d *decoding, secrets Secrets) stream.Source[row.Row] {
 	options := []file.SourceOption{
-		access(at, &spec.FileLocation, secrets), file.Encoding(spec.Encoding),
+		access(at, &spec.FileLocation, secrets), compression(at, spec.Compression), file.Encoding(spec.Encoding),
 		file.Separator(character(at.Field("separator"), spec.Separator)), file.Decimal(character(at.Field("decimal"), spec.Decimal)),
 		file.Columns(spec.Columns...), file.Nulls(spec.Nulls...), file.TextColumns(spec.TextColumns...),
 	}
@@ -44,10 +44,25 @@ func fileSource(at check.Place, spec *v1alpha1.FileSource, d *decoding, secrets 
 	if spec.SplitSize != nil {
 		options = append(options, file.SplitSize(at.Field("splitSize").Bytes(spec.SplitSize)))
 	}
+	if spec.Quote != nil {
+		options = append(options, file.Quote(character(at.Field("quote"), *spec.Quote)))
+	}
 	if spec.SkipLines != nil {
 		options = append(options, file.SkipLines(int(*spec.SkipLines)))
 	}
 	return file.SourceWith(spec.Path, file.Decoder[row.Row]{JSON: d.line, CSV: d.cells}, options...)
+}
+
+func compression(at check.Place, name string) file.Compression {
+	switch at.Field("compression").OneOf(name, "None", "Gzip", "Zstd", "none", "gzip", "zstd") {
+	case "None", "none":
+		return file.Uncompressed
+	case "Gzip", "gzip":
+		return file.Gzip
+	case "Zstd", "zstd":
+		return file.Zstd
+	}
+	return ""
 }
 
 // character reads a field of one character, which is zero when unset.
@@ -69,13 +84,7 @@ func (d *decoding) line(data []byte, origin connectors.Origin) (row.Row, error) 
 }
 
 func fileSink(at check.Place, spec *v1alpha1.FileSink, options formula.Options, secrets Secrets) stream.Sink[row.Row] {
-	settings := []file.SinkOption{access(at, &spec.FileLocation, secrets)}
-	switch at.Field("compression").OneOf(spec.Compression, "None", "Gzip", "Zstd", "none", "gzip", "zstd") {
-	case "Gzip", "gzip":
-		settings = append(settings, file.Gzip)
-	case "Zstd", "zstd":
-		settings = append(settings, file.Zstd)
-	}
+	settings := []file.SinkOption{access(at, &spec.FileLocation, secrets), compression(at, spec.Compression)}
 	if roll, at := spec.Roll, at.Field("roll"); roll != nil {
 		settings = append(settings, file.Roll(at.Field("size").Bytes(roll.Size), at.Field("interval").Positive(roll.Interval)))
 	}

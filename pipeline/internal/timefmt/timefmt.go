@@ -25,7 +25,7 @@ var epochUnits = map[string]time.Duration{
 // Format is one way of writing times. The zero Format takes year-first text in UTC, and epoch seconds or milliseconds.
 type Format struct {
 	unit   time.Duration
-	layout string
+	layout layout
 	zone   *time.Location
 }
 
@@ -38,7 +38,7 @@ func New(format string, zone *time.Location) (Format, error) {
 		return Format{}, fmt.Errorf("%q is neither EpochSeconds, EpochMillis, EpochMicros, EpochNanos nor a Go layout with a year, "+
 			"which spells the moment 2006-01-02 15:04:05 as your data would, such as \"02/01/2006 15:04\"", format)
 	}
-	return Format{layout: format, zone: zone}, nil
+	return Format{layout: newLayout(format), zone: zone}, nil
 }
 
 var zones sync.Map
@@ -66,8 +66,8 @@ func (f Format) Parse(v row.Value) (t time.Time, err error) {
 		return v.Time(), nil
 	case v.Kind() != row.String && !v.IsNumber():
 		return t, fmt.Errorf("%s is not a time", v.Describe())
-	case f.layout != "":
-		t, err = f.parseLayout(strings.TrimSpace(v.Text()))
+	case f.layout.text != "":
+		t, err = f.layout.parse(strings.TrimSpace(v.Text()), cmp.Or(f.zone, time.UTC))
 	case v.IsNumber():
 		t, err = f.parseEpoch(v)
 	default:
@@ -98,29 +98,15 @@ func (f Format) parseText(text string) (time.Time, error) {
 	return time.Time{}, fmt.Errorf("%q is not a time like 2019-03-23T20:21:09Z; if it is meant as one, %w as a Go layout", row.Excerpt(text), ErrNeedsFormat)
 }
 
-func (f Format) parseLayout(text string) (time.Time, error) {
-	zone := cmp.Or(f.zone, time.UTC)
-	t, err := time.ParseInLocation(f.layout, text, zone)
-	if err != nil {
-		return t, fmt.Errorf("%q is not a time in the layout %q", row.Excerpt(text), f.layout)
-	}
-	// Go takes an abbreviation that the zone does not know for UTC.
-	if name, offset := t.Zone(); offset == 0 && name != "" && name != "UTC" && name != "GMT" && t.Location() != zone && !strings.Contains(f.layout, "07") {
-		return t, fmt.Errorf("%q is in the zone %s, which is not one of %s; state the time zone that it belongs to", row.Excerpt(text), name, zone)
-	}
-	return t, nil
-}
-
 func (f Format) parseEpoch(v row.Value) (time.Time, error) {
 	size, unit := max(v.Float(), -v.Float()), f.unit
 	if unit == 0 {
 		if size >= 1e13 {
 			return time.Time{}, fmt.Errorf("%s is too large for epoch seconds or milliseconds; %w, such as EpochMicros or EpochNanos", row.Excerpt(v.Text()), ErrNeedsFormat)
 		}
-		if size >= 1970_00_00 && size < 2100_00_00 {
-			if _, err := time.Parse("20060102", v.Text()); err == nil {
-				return time.Time{}, fmt.Errorf(`%s could be a date or epoch seconds; %w, either "20060102" or EpochSeconds`, v.Text(), ErrNeedsFormat)
-			}
+		if layout := dateInDigits(v, size); layout != "" {
+			return time.Time{}, fmt.Errorf("%s could be a date or epoch seconds or milliseconds; %w, as %q, EpochSeconds or EpochMillis",
+				v.Text(), ErrNeedsFormat, layout)
 		}
 		if unit = time.Second; size >= 1e10 {
 			unit = time.Millisecond
@@ -136,4 +122,21 @@ func (f Format) parseEpoch(v row.Value) (time.Time, error) {
 	exact, _ := new(big.Rat).SetString(string(v.AppendCanonical(nil)))
 	exact.Mul(exact, big.NewRat(int64(unit), 1))
 	return time.Unix(0, new(big.Int).Div(exact.Num(), exact.Denom()).Int64()).UTC(), nil
+}
+
+// dateInDigits returns the layout in which a number of that size spells a date of our age, if there is one.
+func dateInDigits(v row.Value, size float64) string {
+	var layout string
+	switch {
+	case size >= 1970_00_00 && size < 2100_00_00:
+		layout = "20060102"
+	case size >= 1970_00_00_0000 && size < 2100_00_00_0000:
+		layout = "200601021504"
+	default:
+		return ""
+	}
+	if _, err := time.Parse(layout, v.Text()); err != nil {
+		return ""
+	}
+	return layout
 }

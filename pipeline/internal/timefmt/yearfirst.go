@@ -16,17 +16,17 @@ var (
 )
 
 // zonePattern also passes over the name that Go and Java print after an offset.
-const zonePattern = ` ?(?:(Z|UTC|GMT)|(?:UTC|GMT)?([-+]\d\d):?(\d\d)?(?: [A-Z]{3,5}|\[[\w/+-]+\])?)?`
+const zonePattern = ` ?(?:(Z|UTC|GMT)|(?:UTC|GMT)?(` + offsetPattern + `)(?: [A-Z]{3,5}|\[[\w/+-]+\])?)?`
 
 // parseYearFirst reads the spellings whose order of year, month and day is beyond doubt.
 func parseYearFirst(text string, zone *time.Location) (time.Time, bool) {
 	// The two commonest spellings go first, since a regular expression is ten times slower.
-	layout := time.RFC3339
 	if len(text) > 10 && text[10] == ' ' {
-		layout = time.DateTime
-	}
-	if t, err := time.ParseInLocation(layout, text, zone); err == nil {
-		return t, true
+		if wall, err := time.Parse(time.DateTime, text); err == nil {
+			return onClockOf(zone, wall), true
+		}
+	} else if t, err := time.ParseInLocation(time.RFC3339, text, zone); err == nil {
+		return t, hasRealOffset(t)
 	}
 	part := yearFirst.FindStringSubmatch(text)
 	if part == nil {
@@ -34,17 +34,21 @@ func parseYearFirst(text string, zone *time.Location) (time.Time, bool) {
 			return time.Time{}, false
 		}
 	}
-	half, utc, offsetHours, offsetMinutes := strings.ToUpper(part[8]), part[9], part[10], part[11]
-	layout = "2006-1-2 15:04:05"
+	half, utc, offset := strings.ToUpper(part[8]), part[9], part[10]
+	layout := "2006-1-2 15:04:05"
 	text = part[1] + "-" + part[2] + "-" + part[3] + " " + cmp.Or(part[4], "0") + ":" + cmp.Or(part[5], "00") + ":" + cmp.Or(part[6], "00") + part[7]
 	if half != "" {
 		layout, text = "2006-1-2 3:04:05PM", text+half
 	}
+	valid := true
 	if utc != "" {
 		zone = time.UTC
-	} else if offsetHours != "" {
-		layout, text = layout+"-0700", text+offsetHours+cmp.Or(offsetMinutes, "00")
+	} else if offset != "" {
+		zone, valid = offsetZone(offset)
 	}
-	t, err := time.ParseInLocation(layout, text, zone)
-	return t, err == nil
+	wall, err := time.Parse(layout, text)
+	if err != nil || !valid {
+		return time.Time{}, false
+	}
+	return onClockOf(zone, wall), true
 }

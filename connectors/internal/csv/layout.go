@@ -1,4 +1,4 @@
-package table
+package csv
 
 import (
 	"bytes"
@@ -24,7 +24,7 @@ var ErrNotUTF8 = errors.New("the text is not UTF-8; save the file as UTF-8, or s
 
 // A Layout is the shape of one CSV file.
 type Layout struct {
-	separator
+	syntax
 	// DataStart is the offset of the text below the header.
 	DataStart int64
 	// Header is nil for a file that holds nothing.
@@ -55,17 +55,18 @@ func FindLayout(head []byte, d Dialect) (*Layout, error) {
 		head = head[:bytes.LastIndexAny(head, "\r\n")+1]
 	}
 	top, sep := skipPreamble(head, d)
+	quote := byte(d.quote())
 	if sep == 0 {
-		sep = guessSeparator(head, top)
+		sep = guessSeparator(head, top, quote)
 	}
-	l := &Layout{separator: sep, DataStart: top.Offset, dialect: d}
+	l := &Layout{syntax: syntax{sep, quote}, DataStart: top.Offset, dialect: d}
 	if len(d.Columns) > 0 {
 		if err := l.name(d.Columns); err != nil {
 			return nil, fmt.Errorf("line 1: %w", err)
 		}
 		return l, nil
 	}
-	rows, err := sample(head, top, sep)
+	rows, err := sample(head, top, l.syntax)
 	switch {
 	case len(rows) > 0:
 	case err != nil:
@@ -87,10 +88,10 @@ func FindLayout(head []byte, d Dialect) (*Layout, error) {
 }
 
 // skipPreamble passes the lines that the user said to skip, and Excel's "sep=;" line.
-func skipPreamble(head []byte, d Dialect) (lines.Mark, separator) {
+func skipPreamble(head []byte, d Dialect) (lines.Mark, byte) {
 	s := lines.NewScanner(bytes.NewReader(head), lines.Mark{})
 	var top lines.Mark
-	sep := separator(d.Separator)
+	sep := byte(d.Separator)
 	for {
 		line, err := s.Next()
 		if err != nil {
@@ -100,7 +101,7 @@ func skipPreamble(head []byte, d Dialect) (lines.Mark, separator) {
 		switch {
 		case len(line) == len("sep=;") && bytes.EqualFold(line[:4], []byte("sep=")) && canSeparate(rune(line[4])):
 			if sep == 0 {
-				sep = separator(line[4])
+				sep = line[4]
 			}
 		case d.SkipLines == nil || s.Lines() > int64(*d.SkipLines):
 			return top, sep
@@ -111,10 +112,10 @@ func skipPreamble(head []byte, d Dialect) (lines.Mark, separator) {
 
 // guessSeparator picks the separator that gives the most rows one number of cells,
 // above all when the first row is among them.
-func guessSeparator(head []byte, top lines.Mark) separator {
-	best, bestScore := separator(','), [2]int{}
-	for _, sep := range []separator{',', '\t', ';', '|'} {
-		rows, _ := sample(head, top, sep) // the wrong separator may well trip over quotes
+func guessSeparator(head []byte, top lines.Mark, quote byte) byte {
+	best, bestScore := byte(','), [2]int{}
+	for _, sep := range []byte{',', '\t', ';', '|'} {
+		rows, _ := sample(head, top, syntax{sep, quote}) // the wrong separator may well trip over quotes
 		votes := map[int]int{}
 		for _, row := range rows {
 			n := len(row.cells)
@@ -131,17 +132,17 @@ func guessSeparator(head []byte, top lines.Mark) separator {
 }
 
 // sample returns the first rows, up to a faulty one.
-func sample(head []byte, top lines.Mark, sep separator) (rows []sampled, err error) {
+func sample(head []byte, top lines.Mark, x syntax) (rows []sampled, err error) {
 	s := lines.NewScanner(bytes.NewReader(head[top.Offset:]), top)
 	for len(rows) < sampleRows {
 		line := s.Lines() + 1
-		record, err := sep.Record(s)
+		record, err := x.Record(s)
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		var cells []string
 		if err == nil {
-			cells, err = sep.split(nil, string(record))
+			cells, err = x.split(nil, string(record))
 		}
 		if err != nil {
 			return rows, fmt.Errorf("line %d: %w", line, err)
