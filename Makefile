@@ -16,6 +16,8 @@ ARCH ?= $(shell go env GOARCH)
 PLATFORMS ?= $(shell go env GOOS)/$(ARCH)
 BUILD = go build -ldflags '-s -w -X main.version=$(VERSION)'
 TEST_TOOLS := kube-apiserver etcd kubectl minio kcat promtool helm
+# The packages whose goroutines share memory. RACE=./... takes all, and much longer.
+RACE ?= ./worker/... ./stream/... ./checkpoint ./internal/objstore ./statebackend/internal/... ./test/runtime
 
 .PHONY: help build tools test test-reference test-browser test-race lint generate check-generated image dist e2e
 
@@ -37,8 +39,8 @@ test-reference: tools ## Run only the tests that compare with the reference data
 test-browser: ## Run only the tests that need Chromium on PATH.
 	hack/test-tagged.sh browser
 
-test-race: tools ## Run the tests under the race detector, which needs a C compiler.
-	CGO_ENABLED=1 GOFLAGS='$(GOFLAGS) -race' go test -timeout 60m ./...
+test-race: tools ## Run the tests of the packages in RACE under the race detector, which needs a C compiler.
+	CGO_ENABLED=1 GOFLAGS='$(GOFLAGS) -race' go test -timeout 60m $(RACE)
 
 lint: ## Run go vet and golangci-lint.
 	hack/tools.sh golangci-lint

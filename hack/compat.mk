@@ -2,7 +2,7 @@
 
 RELEASED ?= $(shell cat hack/released)
 
-check-compat: ## Fail if the Go API or a CRD breaks what the commit in hack/released has.
+check-compat: ## Fail if the Go API, a CRD, a command or a flag breaks what the commit in hack/released has.
 	@if [[ $$(git rev-parse --is-shallow-repository) == true ]]; then git fetch --quiet --unshallow; fi
 	@git cat-file -e '$(RELEASED)^{commit}' || { echo "this clone lacks the commit $(RELEASED), which hack/released names" >&2; exit 1; }
 	released=$$(mktemp -d); trap 'rm -rf "$$released"' EXIT; \

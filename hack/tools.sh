@@ -2,9 +2,9 @@
 # tools.sh NAME...: makes sure that each program is in the user's cache, where internal/testenv
 # and the Makefile look for it. It needs no root, and writes nothing outside that cache.
 #
-# A server or client is taken from KUBEBUILDER_ASSETS or PATH if it is there, else from conda-forge
-# if micromamba, mamba or conda is installed, else from Debian, else it is built from its Go module.
-# The code generator and the linter always have the pinned version, since their output depends on it.
+# Only a version that Weir is tested with counts, wherever it comes from. A program is taken from
+# KUBEBUILDER_ASSETS or PATH if that version is there, else from conda-forge if micromamba, mamba
+# or conda is installed, else from Debian, else it is built from its Go module.
 set -euo pipefail
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/weir
@@ -13,32 +13,64 @@ KUBERNETES=1.34.3
 
 die() { echo "tools.sh: $*" >&2; exit 1; }
 
-# Sets where the program $1 can be had: its conda-forge package, the Debian packages that may
-# hold it, and its Go module, version and main package.
+# Sets where the program $1 can be had: its conda-forge package, the Debian packages that may hold it,
+# and its Go module, version and main package. Besides a build of that module, a program is a tested one
+# if, run with the arguments in ask, it prints one of the words in tested.
 describe() {
-  pinned='' conda='' debian='' module='' version='' main=''
+  ask=--version tested='' conda='' debian='' module='' version='' main=''
   case $1 in
-    controller-gen) pinned=yes module=sigs.k8s.io/controller-tools version=v0.23.0 main=/cmd/controller-gen ;;
-    golangci-lint) pinned=yes module=github.com/golangci/golangci-lint/v2 version=v2.15.0 main=/cmd/golangci-lint ;;
-    kube-apiserver) conda=kubernetes-server=$KUBERNETES module=k8s.io/kubernetes version=v$KUBERNETES main=/cmd/kube-apiserver ;;
-    kubectl) conda=kubernetes-client=$KUBERNETES module=k8s.io/kubernetes version=v$KUBERNETES main=/cmd/kubectl ;;
-    etcd) conda=etcd=3.4.16 module=go.etcd.io/etcd/server/v3 version=v3.6.17 ;;
-    minio) conda=minio-server=2025.01.20.14.49.07 module=github.com/minio/minio version=v0.0.0-20260212201848-7aac2a2c5b7c ;;
-    helm) conda=kubernetes-helm=4.2.0 module=helm.sh/helm/v4 version=v4.3.2 main=/cmd/helm ;;
-    promtool) debian='promtool prometheus' module=github.com/prometheus/prometheus version=v0.316.0 main=/cmd/promtool ;;
-    kcat) conda=kafkacat=1.7.1 ;;
+    controller-gen)
+      module=sigs.k8s.io/controller-tools version=v0.23.0 main=/cmd/controller-gen ;;
+    golangci-lint)
+      module=github.com/golangci/golangci-lint/v2 version=v2.15.0 main=/cmd/golangci-lint ;;
+    kube-apiserver)
+      tested=v$KUBERNETES conda=kubernetes-server=$KUBERNETES
+      module=k8s.io/kubernetes version=v$KUBERNETES main=/cmd/kube-apiserver ;;
+    kubectl)
+      ask='version --client' tested=v$KUBERNETES conda=kubernetes-client=$KUBERNETES
+      module=k8s.io/kubernetes version=v$KUBERNETES main=/cmd/kubectl ;;
+    etcd)
+      tested='3.4.16 3.6.17' conda=etcd=3.4.16
+      module=go.etcd.io/etcd/server/v3 version=v3.6.17 ;;
+    minio)
+      tested=RELEASE.2025-01-20T14-49-07Z conda=minio-server=2025.01.20.14.49.07
+      module=github.com/minio/minio version=v0.0.0-20260212201848-7aac2a2c5b7c ;;
+    helm)
+      ask='version --short' tested='v4.2.0 v4.3.2' conda=kubernetes-helm=4.2.0
+      module=helm.sh/helm/v4 version=v4.3.2 main=/cmd/helm ;;
+    promtool)
+      tested=2.42.0 debian='promtool prometheus'
+      module=github.com/prometheus/prometheus version=v0.316.0 main=/cmd/promtool ;;
+    kcat) # conda-forge's build of 1.7.1 gives a commit for its version
+      ask=-V tested='1.7.1 f68e26' conda=kafkacat=1.7.1 ;;
     *) die "there is no recipe for $1" ;;
   esac
 }
 
-is_pinned() { go version -m "$TOOLS/$1" 2>/dev/null | awk '$1 == "mod" {print $3}' | grep -xF "$version" >/dev/null; }
+# Succeeds if the file $1 is a tested version of the program last described.
+is_tested() {
+  local built word
+  [[ -x $1 ]] || return
+  built=$(go version -m "$1" 2>/dev/null | awk '$1 == "mod" {print $2 "@" $3}')
+  [[ $built == "$module@$version" ]] && return
+  [[ -n $tested ]] || return
+  # Some builds of kubectl ask the current cluster for its version unless they have no configuration.
+  # shellcheck disable=SC2086
+  for word in $(KUBECONFIG=/dev/null "$1" $ask 2>&1 </dev/null | tr -cs '[:alnum:].-' ' '); do
+    [[ " $tested " == *" $word "* ]] && return
+  done
+  return 1
+}
 
-link() { [[ -x $2 ]] && ln -sfn "$2" "$TOOLS/$1"; }
+link() { is_tested "$2" && ln -sfn "$2" "$TOOLS/$1"; }
 
 from_machine() {
   local found
-  found=$(PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH command -v "$1") &&
-    link "$1" "$(cd "$(dirname "$found")" && pwd)/$1"
+  while read -r found; do
+    link "$1" "$(cd "$(dirname "$found")" && pwd)/$1" && return
+    echo "passing over $found, which is not a version that Weir is tested with" >&2
+  done < <(PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH type -aP "$1")
+  return 1
 }
 
 from_conda() {
@@ -61,14 +93,15 @@ from_debian() (
   apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
   "${apt[@]}" update || exit
   for package in $debian; do
-    "${apt[@]}" download "$package" 2>/dev/null && dpkg -x "$package"_*.deb . && mv -f "usr/bin/$1" "$TOOLS/$1" && exit
+    "${apt[@]}" download "$package" 2>/dev/null && dpkg -x "$package"_*.deb . || continue
+    is_tested "usr/bin/$1" && mv -f "usr/bin/$1" "$TOOLS/$1" && exit
   done
   exit 1
 )
 
 # `go install` refuses a module with replace directives, so the build runs in a module of its own.
 from_source() (
-  [[ -n $module ]] || die "the tests need $1; install it with the system's package manager (apt-get install $1, brew install $1)"
+  [[ -n $module ]] || die "the tests need $1 ${tested%% *}; install that version (apt-get install $1), or micromamba"
   echo "building $1 $version, which takes minutes, but only once" >&2
   export CGO_ENABLED=0 GOWORK=off GOFLAGS='-mod=mod -trimpath -buildvcs=false'
   work=$(mktemp -d)
@@ -91,10 +124,8 @@ from_source() (
 mkdir -p "$TOOLS"
 for name; do
   describe "$name"
-  if [[ -n $pinned ]]; then
-    is_pinned "$name" && continue
-  elif [[ -x $TOOLS/$name ]] || from_machine "$name" || from_conda "$name" || from_debian "$name"; then
-    continue
-  fi
-  from_source "$name"
+  is_tested "$TOOLS/$name" && continue
+  rm -f "$TOOLS/$name" # the cache may be on PATH, and a program must not become a link to itself
+  from_machine "$name" || from_conda "$name" || from_debian "$name" && continue
+  from_source "$name" # apart, since set -e does not reach into a list
 done

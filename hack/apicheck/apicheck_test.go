@@ -3,13 +3,30 @@ package main
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/weirstream/weir/internal/testenv"
 )
 
 // released is a small tree, as its files' paths and texts.
 var released = map[string]string{
-	"go.mod": "module example\n\ngo 1.26\n",
+	"cmd/weir/main.go": `package main
+import "github.com/spf13/cobra"
+func main() {
+	root, state := &cobra.Command{Use: "weir"}, &cobra.Command{Use: "state"}
+	ls := &cobra.Command{Use: "ls", Aliases: []string{"list"}, Run: func(*cobra.Command, []string) {}}
+	ls.Flags().StringP("output", "o", "", "the format")
+	root.PersistentFlags().String("context", "", "the cluster")
+	root.CompletionOptions.DisableDefaultCmd = true
+	root.AddCommand(state)
+	state.AddCommand(ls)
+	root.Execute()
+}`,
+	"examples/dedupe/main.go": `package main
+import "flag"
+func main() { flag.Bool("fresh", false, "start over"); flag.Parse() }`,
 	"stream/stream.go": `package stream
 type Sink[T any] interface{ Write(T) }
 type State[T any] struct{ Name string }
@@ -66,6 +83,12 @@ func plant(t *testing.T, old, replacement string) string {
 			t.Fatal(err)
 		}
 	}
+	// The tree has this module's requirements, so that its command is made with the real cobra.
+	for _, name := range []string{"go.mod", "go.sum"} {
+		text := string(testenv.Must(os.ReadFile(filepath.Join("../..", name)))(t))
+		text = strings.Replace(text, "module github.com/weirstream/weir", "module example", 1)
+		testenv.Check(t, os.WriteFile(filepath.Join(dir, name), []byte(text), 0o644))
+	}
 	if old != "" && edits != 1 {
 		t.Fatalf("%q stands in %d places", old, edits)
 	}
@@ -119,10 +142,42 @@ func TestEachKindOfBreakFailsAndNothingElse(t *testing.T) {
 		{"extra: {", "zone: {required: [id], properties: {id: {maxLength: 1}}}\n            extra: {", ""},
 	} {
 		t.Run(tc.old+" to "+tc.now, func(t *testing.T) {
-			err := run([]string{before, plant(t, tc.old, tc.now)})
-			if (err == nil) != (tc.want == "") || err != nil && !strings.Contains(err.Error(), tc.want) {
-				t.Errorf("got %v, want %q", err, tc.want)
-			}
+			after := plant(t, tc.old, tc.now)
+			inGo := testenv.Must(compare(loadGoAPI, goBreaks, before, after))(t)
+			inCRDs := testenv.Must(compare(loadCRDs, crdBreaks, before, after))(t)
+			wantBreak(t, slices.Concat(inGo, inCRDs), tc.want)
 		})
 	}
+}
+
+func wantBreak(t *testing.T, breaks []string, want string) {
+	t.Helper()
+	if got := strings.Join(breaks, "\n"); (got == "") != (want == "") || !strings.Contains(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestBrokenCommandLinesFail(t *testing.T) {
+	before := plant(t, "", "")
+	was := testenv.Must(loadCommands(before))(t)
+	loadOnce := func(tree string) (map[string]flags, error) {
+		if tree == before {
+			return was, nil
+		}
+		return loadCommands(tree)
+	}
+	for _, tc := range []struct{ old, now, want string }{
+		{`Use: "ls"`, `Use: "show"`, "weir state ls: removed"},
+		{`{"list"}`, `{}`, "weir state list: removed"},
+		{`"output", "o"`, `"output", ""`, "weir state ls: flag -o removed"},
+		{`StringP("output", "o", ""`, `BoolP("output", "o", false`, "flag --output changed"},
+		{`"context"`, `"cluster"`, "weir state ls: flag --context removed"},
+		{`flag.Bool("fresh"`, `flag.Bool("anew"`, "a Go job: flag -fresh removed"},
+		{`"the format")`, `"reworded"); ls.Flags().Bool("all", false, "")`, ""},
+	} {
+		t.Run(tc.old+" to "+tc.now, func(t *testing.T) {
+			wantBreak(t, testenv.Must(compare(loadOnce, flagBreaks, before, plant(t, tc.old, tc.now)))(t), tc.want)
+		})
+	}
+	testenv.WantError(t, run([]string{before, plant(t, `"context"`, `"cluster"`)}), "flag --context removed")
 }

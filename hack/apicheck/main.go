@@ -1,4 +1,5 @@
-// Command apicheck fails if one tree of Weir breaks the Go API or the CRDs of another. `make check-compat` runs it.
+// Command apicheck fails if one tree of Weir breaks the Go API, the CRDs or the command lines of another.
+// `make check-compat` runs it.
 //
 //	apicheck RELEASED-TREE TREE
 package main
@@ -24,12 +25,13 @@ func run(trees []string) error {
 	}
 	inGo, goErr := compare(loadGoAPI, goBreaks, trees[0], trees[1])
 	inCRDs, crdErr := compare(loadCRDs, crdBreaks, trees[0], trees[1])
+	inCommands, commandErr := compare(loadCommands, flagBreaks, trees[0], trees[1])
 	var broken error
-	if breaks := slices.Concat(inGo, inCRDs); len(breaks) > 0 {
+	if breaks := slices.Concat(inGo, inCRDs, inCommands); len(breaks) > 0 {
 		slices.Sort(breaks)
 		broken = fmt.Errorf("these changes break what was released; keep the old beside the new:\n  %s", strings.Join(slices.Compact(breaks), "\n  "))
 	}
-	return errors.Join(goErr, crdErr, broken)
+	return errors.Join(goErr, crdErr, commandErr, broken)
 }
 
 // compare loads one side of the API from both trees, as parts by name, and lists the breaks in each part.
