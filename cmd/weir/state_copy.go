@@ -35,7 +35,7 @@ downloaded, so only sizes are checked. --max-parallelism and --compact read, che
 	report := flags.String("report", "", reportUsage)
 	return reading(command, func(from statetool.Source, args []string) error {
 		to.URL, to.Storage = args[0], from.Storage
-		if own := objstore.FromEnvWithPrefix("DEST_"); own.Endpoint != "" || own.AccessKeyID != "" {
+		if own := objstore.FromEnvWithPrefix("DEST_"); own.Endpoint != "" || own.AccessKeyID != "" || own.Profile != "" {
 			to.Storage = own
 		}
 		if flags.Changed("max-parallelism") && to.MaxParallelism == 0 {

@@ -19,6 +19,8 @@ type Config struct {
 	AccessKeyID     string
 	SecretAccessKey string
 	SessionToken    string
+	// Profile names one in the files of AWS's tools. It counts only without an access key.
+	Profile string
 	// CAFile names a PEM file of authorities to trust beside the system's.
 	CAFile string
 }
@@ -35,6 +37,7 @@ func FromEnvWithPrefix(prefix string) Config {
 		AccessKeyID:     get("AWS_ACCESS_KEY_ID"),
 		SecretAccessKey: get("AWS_SECRET_ACCESS_KEY"),
 		SessionToken:    get("AWS_SESSION_TOKEN"),
+		Profile:         get("AWS_PROFILE"),
 		CAFile:          get("AWS_CA_BUNDLE"),
 	}
 }
@@ -66,13 +69,19 @@ type identity int
 const (
 	anonymous identity = iota
 	staticKeys
-	// role covers web identity, container credentials and the cloud's metadata address.
-	role
+	profile
+	// offeredRole covers web identity and container credentials, and machineRole the cloud's metadata address.
+	offeredRole
+	machineRole
 )
 
 // roleVariables are set by platforms that give a pod a role.
 var roleVariables = []string{
 	"AWS_WEB_IDENTITY_TOKEN_FILE", "AWS_CONTAINER_CREDENTIALS_FULL_URI", "AWS_CONTAINER_CREDENTIALS_RELATIVE_URI",
+}
+
+func offersRole(getenv func(string) string) bool {
+	return slices.ContainsFunc(roleVariables, func(name string) bool { return getenv(name) != "" })
 }
 
 // identity never picks the metadata address for a job that has its own endpoint.
@@ -82,10 +91,12 @@ func (c Config) identity(getenv func(string) string) (identity, error) {
 		return staticKeys, nil
 	case c.AccessKeyID != "" || c.SecretAccessKey != "":
 		return anonymous, errors.New("only one of AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY is set; S3 needs both")
-	case slices.ContainsFunc(roleVariables, func(name string) bool { return getenv(name) != "" }):
-		return role, nil
+	case c.Profile != "":
+		return profile, nil
+	case offersRole(getenv):
+		return offeredRole, nil
 	case c.Endpoint == "" && !strings.EqualFold(getenv("AWS_EC2_METADATA_DISABLED"), "true"):
-		return role, nil
+		return machineRole, nil
 	default:
 		return anonymous, nil
 	}

@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// RenewCredentials makes the store's next request find its credentials due for renewal.
+func RenewCredentials(s Store) { asS3(s).credentials.Expire() }
+
 // SetPatience applies to the endpoints that the test opens first.
 func SetPatience(t *testing.T, d time.Duration) {
 	before := patience

@@ -23,6 +23,7 @@ var (
 	// ErrConflict matches the error of a [Store.Swap] that found another version.
 	ErrConflict = errors.New("another writer changed it")
 	// ErrUnavailable matches failures that may pass by themselves, such as a lost connection.
+	// A server that is throttling has been waited for already.
 	ErrUnavailable = errors.New("storage is unavailable")
 )
 
@@ -34,6 +35,8 @@ type Info struct {
 	Name     string
 	Size     int64
 	Modified time.Time
+	// Versioned means that the bucket keeps the object when it is replaced or deleted. Only [Store.Stat] sets it.
+	Versioned bool
 }
 
 // Version identifies the content of an object for [Store.Swap].

@@ -1,7 +1,6 @@
 package objstore
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -17,8 +16,10 @@ const (
 	// singlePutLimit keeps state files to one request each, so that a killed
 	// worker leaves no unfinished multipart upload, which no listing shows.
 	singlePutLimit = 1 << 30
-	// singleCopyLimit is S3's.
+	// singleCopyLimit, leastPart and mostParts are S3's.
 	singleCopyLimit = 5 << 30
+	leastPart       = 5 << 20
+	mostParts       = 10_000
 )
 
 // A bucket is the part of an S3 bucket whose keys start with prefix.
@@ -45,10 +46,21 @@ func openS3(location string, cfg Config) (backend, error) {
 
 func (b *bucket) url() string { return strings.TrimSuffix("s3://"+b.name+"/"+b.prefix, "/") }
 
+// write sends a checksum, as a bucket with Object Lock demands.
 func (b *bucket) write(ctx context.Context, name string, r io.Reader, size int64) error {
-	_, err := b.client.Client.PutObject(ctx, b.name, b.prefix+name, r, size,
-		minio.PutObjectOptions{DisableMultipart: size <= singlePutLimit})
-	return b.explain(ctx, err)
+	put := func(r io.Reader, options minio.PutObjectOptions) error {
+		options.SendContentMd5 = true
+		_, err := b.client.Client.PutObject(ctx, b.name, b.prefix+name, r, size, options)
+		return err
+	}
+	whole, rereadable := r.(io.ReaderAt)
+	if !rereadable {
+		// The checksum goes ahead of the bytes, so a stream is held in memory, one part at a time.
+		return b.explain(ctx, put(r, minio.PutObjectOptions{PartSize: uint64(max(leastPart, size/mostParts+1))}))
+	}
+	return b.patiently(ctx, func() error {
+		return put(io.NewSectionReader(whole, 0, size), minio.PutObjectOptions{DisableMultipart: size <= singlePutLimit})
+	})
 }
 
 func (b *bucket) get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error) {
@@ -67,61 +79,89 @@ func (b *bucket) get(ctx context.Context, name string, offset, length int64) (io
 }
 
 func (b *bucket) stat(ctx context.Context, name string) (Info, error) {
-	object, err := b.client.StatObject(ctx, b.name, b.prefix+name, minio.StatObjectOptions{})
-	if status := minio.ToErrorResponse(err).StatusCode; status >= http.StatusBadRequest && status < http.StatusInternalServerError {
+	object, err := b.head(ctx, name)
+	versioned := object.VersionID != "" && object.VersionID != "null"
+	return Info{Name: name, Size: object.Size, Modified: object.LastModified, Versioned: versioned}, err
+}
+
+func (b *bucket) head(ctx context.Context, name string) (object minio.ObjectInfo, err error) {
+	var status int
+	err = b.patiently(ctx, func() (err error) {
+		object, err = b.client.StatObject(ctx, b.name, b.prefix+name, minio.StatObjectOptions{})
+		status = minio.ToErrorResponse(err).StatusCode
+		return err
+	})
+	if status >= http.StatusBadRequest && status < http.StatusInternalServerError {
 		// The answer to HEAD has no body, so only GET tells a missing key from a missing bucket.
 		body, getErr := b.get(ctx, name, 0, 1)
 		if getErr != nil {
-			return Info{}, getErr
+			return object, getErr
 		}
 		_ = body.Close() // the object has just appeared
 	}
-	return Info{Name: name, Size: object.Size, Modified: object.LastModified}, b.explain(ctx, err)
+	return object, err
 }
 
 func (b *bucket) list(ctx context.Context, prefix string, yield func(Info) bool) error {
-	for object := range b.client.ListObjectsIter(ctx, b.name, minio.ListObjectsOptions{Prefix: b.prefix + prefix, Recursive: true}) {
-		if object.Err != nil {
-			return b.explain(ctx, object.Err)
-		}
-		if strings.HasSuffix(object.Key, "/") {
-			continue // consoles mark folders this way
-		}
-		if !yield(Info{Name: strings.TrimPrefix(object.Key, b.prefix), Size: object.Size, Modified: object.LastModified}) {
-			break
+	options := minio.ListObjectsOptions{Prefix: b.prefix + prefix, Recursive: true}
+	// A long listing may be throttled more than once, so each stretch that moves it on has its own patience.
+	for finished := false; !finished; {
+		from := options.StartAfter
+		err := b.patiently(ctx, func() error {
+			for object := range b.client.ListObjectsIter(ctx, b.name, options) {
+				if object.Err != nil && options.StartAfter != from {
+					return nil
+				} else if object.Err != nil {
+					return object.Err
+				}
+				options.StartAfter = object.Key
+				info := Info{Name: strings.TrimPrefix(object.Key, b.prefix), Size: object.Size, Modified: object.LastModified}
+				isFolder := strings.HasSuffix(object.Key, "/") // consoles mark folders this way
+				if !isFolder && !yield(info) {
+					break
+				}
+			}
+			finished = true
+			return nil
+		})
+		if err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
 func (b *bucket) delete(ctx context.Context, names []string) error {
-	objects := make(chan minio.ObjectInfo, len(names))
-	for _, name := range names {
-		objects <- minio.ObjectInfo{Key: b.prefix + name}
-	}
-	close(objects)
-	var first error
-	for failure := range b.client.RemoveObjects(ctx, b.name, objects, minio.RemoveObjectsOptions{}) {
-		if first == nil {
-			first = b.explain(ctx, failure.Err)
+	return b.patiently(ctx, func() (first error) {
+		objects := make(chan minio.ObjectInfo, len(names))
+		for _, name := range names {
+			objects <- minio.ObjectInfo{Key: b.prefix + name}
 		}
-	}
-	return first
+		close(objects)
+		for failure := range b.client.RemoveObjects(ctx, b.name, objects, minio.RemoveObjectsOptions{}) {
+			if first == nil {
+				first = failure.Err
+			}
+		}
+		return first
+	})
 }
 
-func (b *bucket) copy(ctx context.Context, name string, from *bucket, object Info) (err error) {
+func (b *bucket) copy(ctx context.Context, name string, from *bucket, object Info) error {
 	dest := minio.CopyDestOptions{Bucket: b.name, Object: b.prefix + name}
 	source := minio.CopySrcOptions{Bucket: from.name, Object: from.prefix + object.Name}
-	if object.Size <= singleCopyLimit {
-		// A copy can fail after its status of 200 was sent. Then the reply has no ETag.
-		var copied minio.UploadInfo
-		if copied, err = b.copier.Client.CopyObject(ctx, dest, source); err == nil && copied.ETag == "" {
-			return unavailable(b.endpoint.String() + " did not finish the copy")
+	return b.patiently(ctx, func() error {
+		if object.Size > singleCopyLimit {
+			_, err := b.copier.ComposeObject(ctx, dest, source)
+			return err
 		}
-	} else {
-		_, err = b.copier.ComposeObject(ctx, dest, source)
-	}
-	return b.explain(ctx, err)
+		// A copy can fail after its status of 200 was sent. Then the reply has no ETag.
+		copied, err := b.copier.Client.CopyObject(ctx, dest, source)
+		if err == nil && copied.ETag == "" {
+			return throttled{unavailable(b.endpoint.String() + " did not finish the copy")}
+		}
+		return err
+	})
 }
 
 func (b *bucket) load(ctx context.Context, name string) ([]byte, Version, error) {
@@ -132,18 +172,4 @@ func (b *bucket) load(ctx context.Context, name string) ([]byte, Version, error)
 	defer r.Close()
 	data, err := io.ReadAll(r)
 	return data, Version(r.etag), err
-}
-
-func (b *bucket) swap(ctx context.Context, name string, old Version, data []byte) (Version, error) {
-	options := minio.PutObjectOptions{DisableMultipart: true}
-	if old == Absent {
-		options.SetMatchETagExcept("*")
-	} else {
-		options.SetMatchETag(string(old))
-	}
-	written, err := b.client.Client.PutObject(ctx, b.name, b.prefix+name, bytes.NewReader(data), int64(len(data)), options)
-	if err = b.explain(ctx, err); errors.Is(err, ErrNotFound) {
-		err = ErrConflict // Amazon's answer to If-Match on a missing key
-	}
-	return Version(written.ETag), err
 }

@@ -28,8 +28,8 @@ func (b *bucket) explain(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
-	if noRole, ok := errors.AsType[roleError](err); ok {
-		return fmt.Errorf("found no S3 credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give the job a role (%s)", noRole.Error())
+	if failure, ok := errors.AsType[credentialsError](err); ok {
+		return failure.explained
 	}
 	if reply, ok := errors.AsType[minio.ErrorResponse](err); ok {
 		return b.explainReply(reply)
@@ -55,7 +55,11 @@ func (b *bucket) explainReply(reply minio.ErrorResponse) error {
 	case minio.NoSuchBucket:
 		return fmt.Errorf("the bucket %q does not exist at %s; create it or correct the URL", cmp.Or(reply.BucketName, b.name), b.endpoint)
 	case "InvalidAccessKeyId", "SignatureDoesNotMatch", "InvalidToken", "InvalidTokenId", "ExpiredToken":
-		return fmt.Errorf("%s rejected the credentials (%s); check AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", b.endpoint, reply.Code)
+		check := "AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY"
+		if b.identity == profile {
+			check = "the AWS profile"
+		}
+		return fmt.Errorf("%s rejected the credentials (%s); check %s", b.endpoint, reply.Code, check)
 	case minio.AccessDenied:
 		if b.identity == anonymous {
 			return fmt.Errorf("%s denied access without credentials; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY", b.endpoint)
@@ -63,8 +67,13 @@ func (b *bucket) explainReply(reply minio.ErrorResponse) error {
 		return fmt.Errorf("%s denied access; check that the credentials may list, read, write and delete there", b.endpoint)
 	}
 	message := fmt.Sprintf("%s answered %d %s: %.200q", b.endpoint, reply.StatusCode, reply.Code, reply.Message)
-	if reply.StatusCode >= http.StatusInternalServerError || reply.StatusCode == http.StatusTooManyRequests || reply.Code == "RequestTimeout" {
+	busy := reply.StatusCode == http.StatusServiceUnavailable || reply.StatusCode == http.StatusTooManyRequests
+	switch {
+	case busy || reply.Code == "SlowDown": // within the answer to a bulk delete, it has no status
+		return throttled{unavailable(message)}
+	case reply.StatusCode >= http.StatusInternalServerError || reply.Code == "RequestTimeout":
 		return unavailable(message)
+	default:
+		return errors.New(message)
 	}
-	return errors.New(message)
 }

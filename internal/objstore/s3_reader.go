@@ -32,15 +32,23 @@ func (r *objectReader) open() error {
 	case r.offset > 0:
 		options.Set("Range", fmt.Sprintf("bytes=%d-", r.offset))
 	}
-	body, object, _, err := r.bucket.client.GetObject(r.ctx, r.bucket.name, r.bucket.prefix+r.name, options)
-	if minio.ToErrorResponse(err).StatusCode == http.StatusRequestedRangeNotSatisfiable {
-		if r.etag != "" {
-			return ErrConflict
-		}
+	var (
+		body    io.ReadCloser
+		object  minio.ObjectInfo
+		pastEnd bool
+	)
+	err := r.bucket.patiently(r.ctx, func() (err error) {
+		body, object, _, err = r.bucket.client.GetObject(r.ctx, r.bucket.name, r.bucket.prefix+r.name, options)
+		pastEnd = minio.ToErrorResponse(err).StatusCode == http.StatusRequestedRangeNotSatisfiable
+		return err
+	})
+	switch {
+	case pastEnd && r.etag != "":
+		return ErrConflict
+	case pastEnd:
 		return nil
-	}
-	if err != nil {
-		return r.bucket.explain(r.ctx, err)
+	case err != nil:
+		return err
 	}
 	if r.etag != "" && r.etag != object.ETag {
 		return errors.Join(ErrConflict, body.Close())

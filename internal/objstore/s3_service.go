@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/minio/minio-go/v7"
@@ -27,7 +28,7 @@ const (
 	idleConnections = 256
 )
 
-// patience is how long a connection may move no byte in either direction.
+// patience is how long a connection may move no byte in either direction, and how long a server may throttle a call.
 var patience = 20 * time.Second
 
 // A service is the connections that all stores with one [Config] share.
@@ -35,6 +36,12 @@ type service struct {
 	endpoint       *url.URL
 	identity       identity
 	client, copier minio.Core
+	credentials    *credentials.Credentials
+	patience       time.Duration
+	// overloaded means that the server has been throttling for longer than the patience.
+	overloaded atomic.Bool
+	// bareETags means that the server takes If-Match only without quotes.
+	bareETags atomic.Bool
 }
 
 var services = struct {
@@ -56,6 +63,10 @@ func serviceFor(cfg Config) (*service, error) {
 }
 
 func newService(cfg Config) (*service, error) {
+	cfg, err := cfg.withProfile(os.Getenv)
+	if err != nil {
+		return nil, err
+	}
 	endpoint, err := cfg.endpoint()
 	if err != nil {
 		return nil, err
@@ -68,14 +79,10 @@ func newService(cfg Config) (*service, error) {
 	if err != nil {
 		return nil, err
 	}
-	creds := credentials.NewStaticV4(cfg.AccessKeyID, cfg.SecretAccessKey, cfg.SessionToken)
-	if identity == role {
-		creds = credentials.New(&roleProvider{credentials.IAM{Region: cfg.Region}})
-	}
-	s := &service{endpoint: endpoint, identity: identity}
+	s := &service{endpoint: endpoint, identity: identity, credentials: credentialsOf(cfg, identity), patience: patience}
 	connect := func(patience time.Duration) (*minio.Client, error) {
 		return minio.New(endpoint.Host, &minio.Options{
-			Creds: creds, Secure: endpoint.Scheme == "https", Region: cfg.Region,
+			Creds: s.credentials, Secure: endpoint.Scheme == "https", Region: cfg.Region,
 			Transport: newTransport(roots, patience), MaxRetries: requestTries,
 		})
 	}
@@ -86,19 +93,6 @@ func newService(cfg Config) (*service, error) {
 		return nil, fmt.Errorf("the S3 endpoint %s cannot be used: %w", endpoint, err)
 	}
 	return s, nil
-}
-
-// roleProvider marks its errors, which would otherwise look like those of S3 itself.
-type roleProvider struct{ credentials.IAM }
-
-type roleError struct{ error }
-
-func (p *roleProvider) RetrieveWithCredContext(cc *credentials.CredContext) (credentials.Value, error) {
-	value, err := p.IAM.RetrieveWithCredContext(cc)
-	if err != nil {
-		return value, roleError{err}
-	}
-	return value, nil
 }
 
 // trustedRoots returns nil, which stands for the system's, when there is no caFile.

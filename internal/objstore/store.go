@@ -115,12 +115,18 @@ func (s store) Copy(ctx context.Context, name string, from Store, fromName strin
 	if dest, source := asS3(s), asS3(from); dest != nil && source != nil && dest.service == source.service {
 		return s.do(ctx, "copy to", name, func() error { return dest.copy(ctx, name, source, info) })
 	}
-	body, err := from.Get(ctx, fromName, 0, ToEnd)
-	if err != nil {
-		return err
+	download := func() error {
+		body, err := from.Get(ctx, fromName, 0, ToEnd)
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		return s.do(ctx, "copy to", name, func() error { return s.write(ctx, name, body, info.Size) })
 	}
-	defer body.Close()
-	return s.do(ctx, "copy to", name, func() error { return s.write(ctx, name, body, info.Size) })
+	if dest := asS3(s); dest != nil {
+		return dest.patiently(ctx, download) // the bucket cannot read the body twice by itself
+	}
+	return download()
 }
 
 func asS3(s Store) *bucket {

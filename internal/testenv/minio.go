@@ -45,6 +45,7 @@ func (b Bucket) Env() []string {
 		"AWS_ACCESS_KEY_ID=" + b.Config.AccessKeyID,
 		"AWS_SECRET_ACCESS_KEY=" + b.Config.SecretAccessKey,
 		"AWS_SESSION_TOKEN=",
+		"AWS_PROFILE=",
 		"AWS_CA_BUNDLE=",
 		"AWS_EC2_METADATA_DISABLED=true",
 	}
@@ -69,13 +70,27 @@ var server struct {
 // MinIO returns a new bucket. The first call starts the server.
 func MinIO(t testing.TB) Bucket {
 	t.Helper()
+	return makeBucket(t, minio.MakeBucketOptions{})
+}
+
+// LockedMinIO returns a new bucket that keeps versions, and holds each under Object Lock for a day.
+func LockedMinIO(t testing.TB) Bucket {
+	t.Helper()
+	b := makeBucket(t, minio.MakeBucketOptions{ObjectLocking: true})
+	name := strings.TrimPrefix(b.URL, "s3://")
+	Check(t, server.client.SetObjectLockConfig(t.Context(), name, new(minio.Governance), new(uint(1)), new(minio.Days)))
+	return b
+}
+
+func makeBucket(t testing.TB, options minio.MakeBucketOptions) Bucket {
+	t.Helper()
 	binary := Binary(t, "minio")
 	server.once.Do(func() { server.client, server.err = startMinIO(binary) })
 	if server.err != nil {
 		t.Fatalf("cannot start MinIO: %v", server.err)
 	}
 	name := fmt.Sprintf("bucket-%d", server.buckets.Add(1))
-	if err := server.client.MakeBucket(t.Context(), name, minio.MakeBucketOptions{}); err != nil {
+	if err := server.client.MakeBucket(t.Context(), name, options); err != nil {
 		t.Fatalf("cannot make a bucket: %v", err)
 	}
 	return Bucket{URL: "s3://" + name, Config: objstore.Config{

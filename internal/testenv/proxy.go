@@ -7,6 +7,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"strings"
 	"testing"
 )
 
@@ -29,6 +30,24 @@ func (b Bucket) Through(t testing.TB, intercept func(w http.ResponseWriter, r *h
 	})
 	b.Config.Endpoint = proxy.URL
 	return b
+}
+
+// RefusingQuotedETags returns the bucket as Ceph and DigitalOcean Spaces are reported to serve it.
+func (b Bucket) RefusingQuotedETags(t testing.TB) Bucket {
+	t.Helper()
+	return b.Through(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method == http.MethodPut && strings.Contains(r.Header.Get("If-Match"), `"`) {
+			Refuse(w, http.StatusPreconditionFailed, "PreconditionFailed")
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+}
+
+// Refuse answers with one of S3's errors.
+func Refuse(w http.ResponseWriter, status int, code string) {
+	w.WriteHeader(status)
+	_, _ = io.WriteString(w, "<Error><Code>"+code+"</Code></Error>") // the client may be gone
 }
 
 // LoseReply has the server act on a request, and then drops the connection instead of answering.
