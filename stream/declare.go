@@ -44,6 +44,9 @@ func (d declaration) keyedSpec(kind string, options []StateOption) statebackend.
 		}
 	}
 	d.require(!spec.TTL.EventTime || d.task.step.timed, "its TTL runs on event time, which the step's input lacks; read the source with stream.EventTime")
+	if spec.TTL.EventTime {
+		d.task.noteWaiting()
+	}
 	return spec
 }
 

@@ -52,6 +52,7 @@ func compile(define func(*Job)) (*graph.Graph, error) {
 	if !hasSource && len(job.mistakes) == 0 {
 		job.Fail(errors.New("the job has no source; start it with stream.Read"))
 	}
+	settleLateness(job.steps)
 	for _, stage := range g.Stages() {
 		steps[stage.Head()].link()
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weirstream/weir/internal/readhook"
 	"github.com/weirstream/weir/worker/graph"
 )
 
@@ -20,19 +21,12 @@ func Read[T any](job *Job, name string, source Source[T], options ...ReadOption)
 			option.apply(r)
 		}
 	}
-	eventTime, ok := r.eventTime.(func(T) time.Time)
-	switch {
-	case r.eventTime == nil:
-	case !ok:
-		s.mistake("its records are %v, but its EventTime function is a %T", reflect.TypeFor[T](), r.eventTime)
-	default:
-		s.require(eventTime != nil, "EventTime function")
-	}
+	timing := timingOf[T](r)
 	s.timed = r.eventTime != nil
 	r.source.Timed = s.timed
 	r.check()
 	if s.validate(source) {
-		bindSource(s, source, eventTime)
+		bindSource(s, source, timing)
 	}
 
 	out := mainOutput[T](s)
@@ -51,6 +45,26 @@ type reading struct {
 	source    *graph.Source
 	eventTime any // func(T) time.Time
 	after     any // Stream[T]
+	hooks     any // readhook.Hooks[T]
+	maxAhead  *time.Duration
+}
+
+func timingOf[T any](r *reading) *timing[T] {
+	s := r.step
+	eventTime, ok := r.eventTime.(func(T) time.Time)
+	switch {
+	case r.eventTime == nil:
+	case !ok:
+		s.mistake("its records are %v, but its EventTime function is a %T", reflect.TypeFor[T](), r.eventTime)
+	default:
+		s.require(eventTime != nil, "EventTime function")
+	}
+	t := &timing[T]{eventTime: eventTime, maxAhead: r.maxAhead}
+	if r.hooks != nil {
+		t.Hooks = r.hooks.(readhook.Hooks[T])
+	}
+	s.keepsLate = t.KeepLate
+	return t
 }
 
 func (r *reading) check() {
@@ -58,6 +72,10 @@ func (r *reading) check() {
 	switch {
 	case source.MaxDelay != nil && *source.MaxDelay < 0:
 		s.mistake("MaxDelay is %v, and must not be negative", *source.MaxDelay)
+	case r.maxAhead != nil && *r.maxAhead < 0:
+		s.mistake("MaxAhead is %v, and must not be negative", *r.maxAhead)
+	case r.maxAhead != nil && !source.Timed:
+		s.mistake("MaxAhead needs event time; add stream.EventTime")
 	case source.IdleTimeout < 0:
 		s.mistake("IdleTimeout is %v, and must not be negative", source.IdleTimeout)
 	case !source.Timed && (source.MaxDelay != nil || source.IdleTimeout != 0):
@@ -88,6 +106,10 @@ func (r *reading) follow(earlier flow) {
 // A ReadOption adjusts how a source is read.
 type ReadOption struct{ apply func(*reading) }
 
+func init() {
+	readhook.Register(func(hooks any) ReadOption { return ReadOption{func(r *reading) { r.hooks = hooks }} })
+}
+
 // EventTime says when each record happened. Windows and watermarks need it. A record whose time is
 // zero, or otherwise outside the years 1678 to 2261, is a bad record.
 func EventTime[T any](of func(T) time.Time) ReadOption {
@@ -96,9 +118,17 @@ func EventTime[T any](of func(T) time.Time) ReadOption {
 
 // MaxDelay is how far a record may trail the latest one of its split. One that trails further is late, and goes to
 // the source's [Late] output; windows wait that long before they close. Without it nothing is late and windows
-// close at the end of the input, so an endless source with [EventTime] must set it.
+// close at the end of the input, so an endless source must set it if windows or event-time timers follow.
+//
+// Where no keyed step follows and nothing reads the [Late] output, late records stay in the stream.
 func MaxDelay(d time.Duration) ReadOption {
 	return ReadOption{func(r *reading) { r.source.MaxDelay = &d }}
+}
+
+// MaxAhead makes a record bad whose event time is more than d ahead of the clock, so that it cannot move the
+// watermark and make the records after it late. By default such a record is taken, with a warning.
+func MaxAhead(d time.Duration) ReadOption {
+	return ReadOption{func(r *reading) { r.maxAhead = &d }}
 }
 
 // IdleTimeout lets windows close although a split has had nothing to read for d. That split's next records

@@ -14,7 +14,7 @@ import (
 )
 
 // bindSource presents a source to the worker.
-func bindSource[T any](s *step, source Source[T], eventTime func(T) time.Time) {
+func bindSource[T any](s *step, source Source[T], timing *timing[T]) {
 	buffers := &sync.Pool{New: func() any { return new(seam.Records[T, BadRecord]) }}
 	bound := s.node.Source
 	bound.Discover = func(ctx context.Context, first bool, known func(string) bool) (graph.Listing, error) {
@@ -32,6 +32,9 @@ func bindSource[T any](s *step, source Source[T], eventTime func(T) time.Time) {
 		}
 		return &splitReader[T]{Reader: reader, split: split.Name, buffers: buffers}, nil
 	}
+	bound.FirstTime = func(chunk graph.Chunk) int64 {
+		return timing.first(chunk.Records.(*seam.Records[T, BadRecord]).Values, eventtime.FromTime(time.Now()))
+	}
 	if acknowledger, ok := source.(SplitAcknowledger); ok {
 		bound.Acknowledge = func(ctx context.Context, done []graph.Split) error {
 			splits := make([]Split, len(done))
@@ -47,8 +50,8 @@ func bindSource[T any](s *step, source Source[T], eventTime func(T) time.Time) {
 	s.node.New = func(env *graph.Env) (*graph.Operator, error) {
 		t := newTask(s, env)
 		e := &sourceTask[T]{
-			task: t, eventTime: eventTime, buffers: buffers,
-			emit: emitter[T](t, mainPort), late: lateEmitter[T](t),
+			task: t, timing: timing, buffers: buffers, keepsLate: bound.KeepsLate,
+			emit: emitter[T](t, mainPort), late: emitter[T](t, latePort),
 		}
 		return &graph.Operator{Emit: e.emitChunk}, nil
 	}
@@ -75,9 +78,11 @@ func (r *splitReader[T]) Read(ctx context.Context, limit int) (graph.Chunk, erro
 
 type sourceTask[T any] struct {
 	*task
-	eventTime  func(T) time.Time
+	*timing[T]
 	buffers    *sync.Pool
 	emit, late func(T, int64)
+
+	keepsLate, warnedOfOutlier bool
 }
 
 func (s *sourceTask[T]) emitChunk(chunk graph.Chunk, clock *graph.SplitClock) {
@@ -95,28 +100,12 @@ func (s *sourceTask[T]) emitChunk(chunk graph.Chunk, clock *graph.SplitClock) {
 			s.emit(buffer.Values[i], eventtime.None)
 		}
 	} else {
-		s.emitTimed(buffer, clock)
+		s.emitTimed(buffer.Values, buffer.Split, clock)
 	}
 	clear(buffer.Values)
 	buffer.Values, buffer.Rejected = buffer.Values[:0], nil
 	s.buffers.Put(buffer)
 	s.leave(caller)
-}
-
-func (s *sourceTask[T]) emitTimed(buffer *seam.Records[T, BadRecord], clock *graph.SplitClock) {
-	for i := range buffer.Values {
-		v := &buffer.Values[i]
-		when := s.eventTime(*v)
-		switch at := when.UnixNano(); {
-		case !eventtime.InRange(when):
-			s.reject(badRecord(*v, "a record of "+buffer.Split,
-				fmt.Sprintf("its event time %s is outside the years 1678 to 2261", when.Format(time.RFC3339))))
-		case clock.Admit(at):
-			s.emit(*v, at)
-		default:
-			s.late(*v, at)
-		}
-	}
 }
 
 // badRecord describes a record whose original bytes are gone.

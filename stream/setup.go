@@ -64,6 +64,7 @@ func (s *Setup) OnClose(f func()) {
 // OnTimer handles the timers of [Context.SetTimer], in order of time, each with its key current.
 func OnTimer[Out any](s *Setup, f func(ctx *Context[Out], at time.Time) error) {
 	onTimer(s, statebackend.EventTime, "OnTimer", f)
+	s.task.noteWaiting()
 }
 
 // OnProcessingTimer handles the timers of [Context.SetProcessingTimer], each with its key current.

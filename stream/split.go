@@ -1,10 +1,13 @@
 package stream
 
-import "time"
+import (
+	"iter"
+	"time"
+)
 
 // A Split is a part of a source's input that one reader reads in order.
 type Split struct {
-	// Name identifies the split for as long as the job lives.
+	// Name identifies the split until a [Listing] has it forgotten.
 	Name string
 	// Position is where to start in a [Listing], and the last [Reader.Position] after that.
 	Position []byte
@@ -18,6 +21,11 @@ type Discovery struct {
 	First bool
 	// Known reports whether a split was listed before. Listing it again is harmless.
 	Known func(name string) bool
+	// Splits yields every known split, in no order, and whether it has been read to its end. Both that and
+	// its position are as of the latest checkpoint. Like Known, it is valid only during the call.
+	Splits iter.Seq2[Split, bool]
+	// State is the last [Listing.State], also after a restore.
+	State []byte
 }
 
 // A Listing is a source's answer to [Source.Discover].
@@ -27,4 +35,10 @@ type Listing struct {
 	Again time.Duration
 	// Endless says that these splits never end. A source with Again or Endless is unbounded.
 	Endless bool
+	// Forget names finished splits that need not be remembered, such as files that are gone. Other names are
+	// ignored. A name that is listed after that, even in the same listing, is a new split.
+	Forget []string
+	// State, unless it is nil, replaces what the source keeps for its next listing, such as a cursor.
+	// A checkpoint holds it together with the splits. It is written whole each time, and may be up to 1 MiB.
+	State []byte
 }

@@ -33,6 +33,10 @@ type step struct {
 	keyType reflect.Type
 	// timed says that every input has event time.
 	timed bool
+	// waits says that the step has timers or state that the watermark ends.
+	waits bool
+	// keepsLate says that a source passes late records on, whatever reads them.
+	keepsLate bool
 	// mutable says that the step's state can be changed in place, so records must be copied in and out.
 	mutable bool
 	// broadcast says that the step has a stream of updates.

@@ -23,6 +23,8 @@ type task struct {
 	time  int64
 	doing activity
 	bad   func(BadRecord, int64) // nil when nothing reads bad records
+	// warnOfLateAt is when a late record that is dropped is next worth a warning.
+	warnOfLateAt int64
 	// onTimer is indexed by [statebackend.Domain].
 	onTimer [2]func(at int64) error
 	// ownsTimers says that they close windows, and are not the user's to touch.
@@ -128,14 +130,6 @@ func emitter[T any](t *task, port int) func(T, int64) {
 			read(v, at)
 		}
 	})
-}
-
-func lateEmitter[T any](t *task) func(T, int64) {
-	emit := emitter[T](t, latePort)
-	return func(v T, at int64) {
-		t.env.Counters.Late++
-		emit(v, at)
-	}
 }
 
 // copying keeps records apart from state that is changed in place.

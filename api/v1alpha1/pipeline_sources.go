@@ -45,9 +45,14 @@ type EventTime struct {
 	// +optional
 	TimeZone string `json:"timeZone,omitempty"`
 	// MaxDelay is how far a record may trail the latest of its file or partition before it is late.
-	// Without it no record is late and windows close when the input ends, so an endless source must set it.
+	// Without it no record is late and windows close when the input ends, so an endless source must set it
+	// if a window, a join or a ttl follows. Where none does and nothing reads its late records, none is dropped.
 	// +optional
 	MaxDelay Duration `json:"maxDelay,omitempty"`
+	// MaxAhead is how far a record's time may lie ahead of the clock. A record beyond it is a bad record,
+	// and does not move the watermark. By default it is taken, with a warning.
+	// +optional
+	MaxAhead Duration `json:"maxAhead,omitempty"`
 	// IdleTimeout is how long a file or partition may have nothing to read before windows stop
 	// waiting for it. By default they wait forever.
 	// +optional

@@ -147,6 +147,10 @@ type RestoreSpec struct {
 	// +listType=atomic
 	// +optional
 	DropState []string `json:"dropState,omitempty"`
+	// ResetWatermarks makes sources and steps forget their watermarks, and keep all other state. It repairs
+	// a job whose watermark a wrong event time has moved. It applies once, and again for each other generation.
+	// +optional
+	ResetWatermarks bool `json:"resetWatermarks,omitempty"`
 	// TakeOver claims a folder that a job in another cluster owns, and so fences that job.
 	// +optional
 	TakeOver bool `json:"takeOver,omitempty"`

@@ -126,5 +126,7 @@ func (r *reader) restore(spec v1alpha1.RestoreSpec) jobconfig.Restore {
 		Required:   spec.Required,
 		DropState:  spec.DropState,
 		TakeOver:   spec.TakeOver,
+
+		ResetWatermarks: spec.ResetWatermarks,
 	}
 }

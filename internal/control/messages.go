@@ -182,6 +182,8 @@ type StepStats struct {
 	// The rest is for sources. Splits counts the unfinished ones; Backlog is in records, and -1 when unknown.
 	Splits  int   `json:"splits,omitempty"`
 	Backlog int64 `json:"backlog,omitempty"`
+	// WatermarkSplit names the split that holds the source's watermark, and is empty if none does.
+	WatermarkSplit string `json:"watermarkSplit,omitempty"`
 	// Progress is the share of a bounded source that has been read, and -1 for an endless one.
 	Progress float64 `json:"progress,omitempty"`
 }

@@ -98,6 +98,9 @@ type Restore struct {
 	Required bool `json:"required,omitempty"`
 	// DropState names steps whose stored state may be left behind.
 	DropState []string `json:"dropState,omitempty"`
+	// ResetWatermarks forgets the stored watermarks, once for each generation. ResetWatermarksNow does so in any case.
+	ResetWatermarks    bool `json:"resetWatermarks,omitempty"`
+	ResetWatermarksNow bool `json:"resetWatermarksNow,omitempty"`
 	// TakeOver claims a folder that a job in another cluster owns.
 	TakeOver bool `json:"takeOver,omitempty"`
 }

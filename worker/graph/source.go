@@ -17,9 +17,16 @@ type Source struct {
 
 	// Timed says that records have an event time.
 	Timed bool
-	// MaxDelay is how far a record may trail the latest of its split. When it is nil, the watermark
-	// waits for the end of the input, which the worker refuses for a timed source that has none.
-	MaxDelay *time.Duration
+	// FirstTime returns the event time of a chunk's first good record, or [eventtime.None].
+	FirstTime func(chunk Chunk) int64
+	// MaxDelay is how far a record may trail the latest of its split. When it is nil, the watermark waits for
+	// the end of the input. With NeedsMaxDelay, the worker refuses that for an input that has no end.
+	MaxDelay      *time.Duration
+	NeedsMaxDelay bool
+	// Awaited says that some step waits for this source's watermark.
+	Awaited bool
+	// KeepsLate says that late records go on with the others.
+	KeepsLate bool
 	// IdleTimeout is how long a split may have nothing to read before it stops holding the watermark. Zero means forever.
 	IdleTimeout time.Duration
 	// RateLimit is in records a second over all tasks. Zero means none.

@@ -21,6 +21,7 @@ type Flags struct {
 	FromCheckpoint     uint64
 	TakeOver           bool
 	DropState          []string
+	ResetWatermarks    bool
 	CheckpointInterval time.Duration
 	Quiet              bool
 	Against            string
@@ -45,6 +46,8 @@ func (f *Flags) Register(set *flag.FlagSet) {
 		f.DropState = append(f.DropState, strings.Split(text, ",")...)
 		return nil
 	})
+	set.BoolVar(&f.ResetWatermarks, "reset-watermarks", false,
+		"forget the stored watermarks and keep all other state, after a wrong event time has moved them")
 	set.DurationVar(&f.CheckpointInterval, "checkpoint-interval", 0, "the `time` between checkpoints, in place of the job's own")
 	set.StringVar(&f.Against, "against", "", AgainstUsage)
 	set.BoolVar(&f.Quiet, "quiet", false, "print no progress and no summary")
@@ -67,6 +70,8 @@ func (f *Flags) Apply(job jobconfig.Config) (jobconfig.Config, error) {
 		Empty: f.Fresh && f.FromSavepoint == "" && f.FromCheckpoint == 0, Checkpoint: f.FromCheckpoint,
 		Now: f.Fresh, IfChanged: true, TakeOver: f.TakeOver,
 		DropState: append(f.DropState, job.Restore.DropState...),
+
+		ResetWatermarks: job.Restore.ResetWatermarks, ResetWatermarksNow: f.ResetWatermarks,
 	}
 	var err error
 	if job.Restore.URL, err = absolute(f.FromSavepoint); err != nil {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/internal/readhook"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/pipeline/internal/row"
 	"github.com/weirstream/weir/pipeline/internal/timefmt"
@@ -22,13 +23,17 @@ type Use struct {
 	Fields row.Selection
 	// Table says that only lookups read it. It then has no event time, and may have tombstones.
 	Table bool
+	// Ordered says that something waits for its watermark or reads its late records. Otherwise none is set aside.
+	Ordered bool
 }
 
 // NewSource checks a source, and returns it with the options that its own fields ask for.
 func NewSource(at check.Place, spec *v1alpha1.PipelineSource, use Use, secrets Secrets) (source stream.Source[row.Row], options []stream.ReadOption) {
 	d := &decoding{fields: use.Fields}
 	if spec.EventTime != nil && !use.Table {
-		options = d.readEventTime(at.Field("eventTime"), spec.EventTime, IsEndless(spec))
+		options = d.readEventTime(at.Field("eventTime"), spec.EventTime, IsEndless(spec) && use.Ordered)
+		hooks := readhook.Hooks[row.Row]{KeepLate: !use.Ordered, Describe: describe}
+		options = append(options, readhook.Option[stream.ReadOption](hooks))
 	}
 	d.decoders.New = func() any { return &decoder{Decoder: row.NewDecoder(d.fields)} }
 	if limit := spec.RateLimit; limit != nil {
@@ -48,6 +53,8 @@ func NewSource(at check.Place, spec *v1alpha1.PipelineSource, use Use, secrets S
 	}
 	return source, options
 }
+
+func describe(r row.Row) (origin string, data []byte) { return r.Origin.String(), r.AppendJSON(nil) }
 
 // validated puts what a connector finds wrong with its settings under their field path.
 func validated[C any](at check.Place, connector C) C {
@@ -83,7 +90,7 @@ type decoder struct {
 	csv     csvColumns
 }
 
-func (d *decoding) readEventTime(at check.Place, spec *v1alpha1.EventTime, endless bool) []stream.ReadOption {
+func (d *decoding) readEventTime(at check.Place, spec *v1alpha1.EventTime, needsDelay bool) []stream.ReadOption {
 	at.Field("field").Require(spec.Field)
 	format, err := timefmt.New(spec.Format, at.Field("timeZone").Zone(spec.TimeZone))
 	at.Field("format").Report(err)
@@ -93,10 +100,13 @@ func (d *decoding) readEventTime(at check.Place, spec *v1alpha1.EventTime, endle
 		stream.EventTime(func(r row.Row) time.Time { return time.Unix(0, r.Time) }),
 		stream.IdleTimeout(at.Field("idleTimeout").Positive(spec.IdleTimeout)),
 	}
+	if spec.MaxAhead != "" {
+		options = append(options, stream.MaxAhead(at.Field("maxAhead").Duration(spec.MaxAhead)))
+	}
 	if spec.MaxDelay != "" {
 		return append(options, stream.MaxDelay(at.Field("maxDelay").Duration(spec.MaxDelay)))
 	}
-	if endless {
+	if needsDelay {
 		at.Field("maxDelay").Fail("this source never ends, so no window would ever close without it; say how far records may be out of order, such as 10s")
 	}
 	return options

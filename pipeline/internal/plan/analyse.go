@@ -25,6 +25,7 @@ func (p *Plan) checkSteps(secrets endpoints.Secrets) {
 		n.checkUse()
 	}
 	for _, n := range slices.Backward(p.nodes) {
+		n.ordered = n.needsOrder()
 		n.passWantsUp(secrets)
 	}
 }
@@ -88,12 +89,12 @@ func ancestors(edges []edge) []*node {
 func (n *node) passWantsUp(secrets endpoints.Secrets) {
 	// Late and bad records are set aside whole.
 	var aside row.Selection
-	if n.isRead(latePort) || n.isRead(badPort) && n.stepSpec != nil {
+	if n.isRead(latePort) || n.isRead(badPort) && n.rejectsRows() {
 		aside = row.All()
 	}
 	switch {
 	case n.sourceSpec != nil:
-		use := endpoints.Use{Fields: n.last().wanted.And(aside), Table: n.isTable()}
+		use := endpoints.Use{Fields: n.last().wanted.And(aside), Table: n.isTable(), Ordered: n.ordered}
 		n.source, n.options = endpoints.NewSource(n.at, n.sourceSpec, use, secrets)
 	case n.sinkSpec != nil:
 		want(n.in, row.All())
@@ -101,6 +102,11 @@ func (n *node) passWantsUp(secrets endpoints.Secrets) {
 		want(n.in, n.step.Reads(n.wanted).And(aside))
 		want(n.with, n.step.ReadsWith)
 	}
+}
+
+// rejectsRows reports whether a node can find a record bad after it has been decoded.
+func (n *node) rejectsRows() bool {
+	return n.stepSpec != nil || n.sourceSpec != nil && n.timed && n.sourceSpec.EventTime.MaxAhead != ""
 }
 
 func want(edges []edge, fields row.Selection) {

@@ -35,6 +35,8 @@ type node struct {
 	after, next *node
 	readers     [portCount][]*node
 	timed       bool
+	// ordered says that something behind the node needs its records in order of time.
+	ordered bool
 	// wanted selects the fields that matter in the main output.
 	wanted  row.Selection
 	preload bool

@@ -122,7 +122,7 @@ func (s *source) wantsListing(now time.Time) bool {
 // take adds the new splits of a listing.
 func (s *source) take(listing graph.Listing, now time.Time) *control.Failure {
 	spec := s.node.Source
-	if spec.Timed && spec.MaxDelay == nil && !spec.Preload && (listing.Endless || listing.Again > 0) {
+	if spec.NeedsMaxDelay && spec.MaxDelay == nil && (listing.Endless || listing.Again > 0) {
 		return control.Failf(control.ReasonInvalidJob, "source %q never ends, so its event time needs a maxDelay, or no window would ever close", s.node.Name)
 	}
 	if !s.listed && s.after != nil {

@@ -52,7 +52,7 @@ func TestSplitsAreDealtInNameOrderAndOnlyOnce(t *testing.T) {
 }
 
 func TestEndlessSourceNeedsAMaxDelay(t *testing.T) {
-	s := newSource(sourceNode("live", graph.Source{Timed: true}), 1, nil)
+	s := newSource(sourceNode("live", graph.Source{Timed: true, NeedsMaxDelay: true}), 1, nil)
 	if failure := s.take(graph.Listing{Endless: true}, start); failure == nil || !strings.Contains(failure.Message, "maxDelay") {
 		t.Errorf("got %v", failure)
 	}

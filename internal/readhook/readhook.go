@@ -1,0 +1,25 @@
+// Package readhook lets Weir's own front ends adjust a source in ways that package stream does not offer.
+//
+// Package stream registers itself when it is initialised. After that, [Option] is safe for concurrent use.
+package readhook
+
+// Hooks adjusts a source whose records are of type T. Its functions may be nil, and are called concurrently.
+type Hooks[T any] struct {
+	// KeepLate passes late records on with the others, each with its own event time, and does not count them.
+	// Whoever sets it also decides whether the source needs a maxDelay.
+	KeepLate bool
+	// Stamp is given each record that has an event time, and its split's watermark as it was just before that
+	// record. The record is late if its time is at or before that watermark.
+	Stamp func(record *T, watermark int64)
+	// Describe names a record for a warning or an error. An empty origin stands for its split.
+	Describe func(record T) (origin string, data []byte)
+}
+
+// wrap is untyped because its type names stream.ReadOption, and package stream imports this one.
+var wrap any
+
+// Register is for package stream alone.
+func Register[ReadOption any](option func(hooks any) ReadOption) { wrap = option }
+
+// Option returns the hooks as an option of stream.Read. ReadOption is stream.ReadOption.
+func Option[ReadOption, T any](hooks Hooks[T]) ReadOption { return wrap.(func(any) ReadOption)(hooks) }
