@@ -615,10 +615,18 @@ spec:
                               maxLength: 32
                               pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
                               type: string
+                            maxAhead:
+                              description: |-
+                                MaxAhead is how far a record's time may lie ahead of the clock. A record beyond it is a bad record,
+                                and does not move the watermark. By default it is taken, with a warning.
+                              maxLength: 32
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              type: string
                             maxDelay:
                               description: |-
                                 MaxDelay is how far a record may trail the latest of its file or partition before it is late.
-                                Without it no record is late and windows close when the input ends, so an endless source must set it.
+                                Without it no record is late and windows close when the input ends, so an endless source must set it
+                                if a window, a join or a ttl follows. Where none does and nothing reads its late records, none is dropped.
                               maxLength: 32
                               pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
                               type: string
@@ -1439,6 +1447,11 @@ spec:
                     type: integer
                   required:
                     description: Required refuses to start without state.
+                    type: boolean
+                  resetWatermarks:
+                    description: |-
+                      ResetWatermarks makes sources and steps forget their watermarks, and keep all other state. It repairs
+                      a job whose watermark a wrong event time has moved. It applies once, and again for each other generation.
                     type: boolean
                   savepointRef:
                     description: SavepointRef names a Savepoint. The job waits until
