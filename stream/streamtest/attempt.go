@@ -55,6 +55,9 @@ type delivery struct {
 func newAttempt(h *Harness, tasks int, stored *checkpoint.Manifest) *attempt {
 	a := &attempt{h: h, stored: stored, stageOf: map[*graph.Node]*stage{}, woken: make(chan struct{}, 1)}
 	a.ctx, a.cancel = context.WithCancel(seam.WithCapture(context.Background(), h.capture))
+	if h.background {
+		a.ctx = seam.WithCallsInBackground(a.ctx)
+	}
 	a.number, a.files = h.storage.nextAttempt()
 	for _, fused := range h.graph.Stages() {
 		s := &stage{Stage: fused, clock: graph.SplitClock{Latest: eventtime.None, Watermark: eventtime.None}}

@@ -40,16 +40,19 @@ type Harness struct {
 	output   map[string][]Timed[any]
 	counters map[string]*graph.Counters
 	trying   bool
-	failure  error
+	// background is set by [CallsInBackground].
+	background bool
+	failure    error
 }
 
 // An Option adjusts a [Harness].
 type Option struct{ apply func(*settings) }
 
 type settings struct {
-	tasks int
-	job   jobconfig.Config
-	now   int64
+	tasks      int
+	job        jobconfig.Config
+	now        int64
+	background bool
 }
 
 // Parallelism runs each step as n tasks. The default is 1. Records that pass from
@@ -111,7 +114,7 @@ func Restore(t testing.TB, from *Snapshot, define func(*stream.Job), options ...
 		return nil, err
 	}
 	h := &Harness{
-		t: t, graph: g, engine: engine, storage: from.storage, now: s.now,
+		t: t, graph: g, engine: engine, storage: from.storage, now: s.now, background: s.background,
 		output: map[string][]Timed[any]{}, counters: map[string]*graph.Counters{},
 	}
 	for _, node := range g.Nodes {

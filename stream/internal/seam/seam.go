@@ -27,3 +27,13 @@ func CaptureFrom(ctx context.Context) Capture {
 	capture, _ := ctx.Value(captureKey{}).(Capture)
 	return capture
 }
+
+type backgroundKey struct{}
+
+// WithCallsInBackground returns a context in which asynchronous steps do not wait for their calls after each batch.
+func WithCallsInBackground(ctx context.Context) context.Context {
+	return context.WithValue(ctx, backgroundKey{}, true)
+}
+
+// CallsInBackground reports whether the context came from [WithCallsInBackground].
+func CallsInBackground(ctx context.Context) bool { return ctx.Value(backgroundKey{}) != nil }
