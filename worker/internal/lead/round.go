@@ -1,7 +1,6 @@
 package lead
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/faults"
-	"github.com/weirstream/weir/statebackend"
 	"github.com/weirstream/weir/worker/graph"
 	"github.com/weirstream/weir/worker/internal/peer"
 )
@@ -82,46 +80,6 @@ func (l *Lead) acknowledge(ctx context.Context, ack peer.Ack) {
 		}
 		return func(ctx context.Context) { l.completeRound(ctx, m) }
 	})
-}
-
-// manifest puts the workers' shares together.
-func (l *Lead) manifest(r *round) *checkpoint.Manifest {
-	job := l.Deployment.Job
-	m := &checkpoint.Manifest{
-		Format: checkpoint.Format, ID: r.id, Time: r.began.UTC(), Job: job.Namespace + "/" + job.Name,
-		Attempt: l.attempt.Number, Revision: job.Revision, MaxParallelism: job.MaxParallelism, Finished: r.final,
-	}
-	shares := map[string][]peer.StepShare{}
-	for _, ack := range r.acks {
-		for _, share := range ack.Steps {
-			shares[share.Step] = append(shares[share.Step], share)
-		}
-	}
-	for _, node := range l.Graph.Nodes {
-		step := checkpoint.Step{StepInfo: statebackend.Numbered(l.stored.Step(node.Name), node.StepInfo), Source: r.sources[node.Name]}
-		if commits(node) {
-			step.Sink = &checkpoint.SinkState{Ready: slices.Clone(l.uncommitted[node.Name])}
-		}
-		slices.SortFunc(shares[node.Name], func(a, b peer.StepShare) int { return cmp.Compare(a.Task, b.Task) })
-		for _, share := range shares[node.Name] {
-			if share.Part != nil {
-				step.Parts = append(step.Parts, *share.Part)
-			}
-			if step.Source != nil {
-				step.Source.Splits = append(step.Source.Splits, share.Splits...)
-			}
-			if step.Sink != nil {
-				step.Sink.Open = append(step.Sink.Open, share.Sink.Open...)
-			}
-		}
-		if step.Source != nil {
-			sortSplits(step.Source.Splits)
-		}
-		if step.Source != nil || step.Sink != nil || step.Parts != nil {
-			m.Steps = append(m.Steps, step)
-		}
-	}
-	return m
 }
 
 // commit makes a checkpoint count, and only then makes its output visible.
