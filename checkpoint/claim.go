@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
+	"time"
 
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
@@ -90,33 +90,17 @@ func (f *Folder) tryProspect(ctx context.Context, c Claim, token string) (p pros
 			p.holder = f
 			return p, nil
 		}
-		p.manifest = p.manifest.withSinksOf(nil)
+		p.manifest = p.manifest.bequeathed()
 		p.manifest.Finished = false
+		p.next.abandonCurrent()
+	case p.apply.Empty:
+		p.next.abandonCurrent()
 	case p.apply.Checkpoint != 0:
-		p.manifest, err = f.goBack(ctx, p.stored.headRecord, p.apply.Checkpoint)
+		p.manifest, err = f.goBack(ctx, p.stored.headRecord, p.next, p.apply.Checkpoint)
 	case ok:
 		p.manifest, err = f.loadManifest(ctx, current.Manifest)
 	}
 	return p, err
-}
-
-// goBack returns an older checkpoint with the sink state of the newest that can be read. The older
-// one's own is out of date: its output has since been committed, or has rolled into the newer ones.
-func (f *Folder) goBack(ctx context.Context, h *headRecord, id uint64) (*Manifest, error) {
-	var newest *Manifest
-	for _, e := range slices.Backward(h.Checkpoints) {
-		m, err := f.loadManifest(ctx, e.Manifest)
-		if err != nil && (e.ID == id || !hasReason(err, control.ReasonDamagedState)) {
-			return nil, err
-		}
-		if newest == nil && !h.Emptied { // after an empty start, pending output has been aborted
-			newest = m
-		}
-		if e.ID == id {
-			return m.withSinksOf(newest), nil
-		}
-	}
-	return nil, notRetained(f.URL(), id, h.ids())
 }
 
 // Claim starts an attempt: it fences all earlier ones, drops their pins, and settles what to restore.
@@ -179,6 +163,7 @@ func (f *Folder) adopt(ctx context.Context, p prospect, heir *inheritance) (*Man
 		return nil, err
 	}
 	m.ID, m.Attempt, m.Revision = max(m.ID, p.next.LastID+1), p.next.Attempt, ""
+	m.Origin, m.NextDue = f.URL(), time.Time{}
 	e := entry{ID: m.ID, Manifest: manifestName(m.Attempt, m.ID)}
 	if p.holder != f {
 		e.From = p.apply.URL

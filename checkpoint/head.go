@@ -48,9 +48,9 @@ func (h *Head) Restored() control.Restored { return h.restored }
 func (h *Head) NextID() uint64 { return max(h.record.LastID, h.lastTried) + 1 }
 
 // Commit completes a checkpoint whose files are uploaded, and lets the oldest retained one go.
-// It sets m's Format, Attempt and Revision. Sinks may commit only after it has returned nil.
+// It sets m's Format, Attempt, Revision and Origin. Sinks may commit only after it has returned nil.
 func (h *Head) Commit(ctx context.Context, m *Manifest) error {
-	m.Format, m.Attempt, m.Revision = Format, h.Attempt(), h.revision
+	m.Format, m.Attempt, m.Revision, m.Origin = Format, h.Attempt(), h.revision, h.folder.URL()
 	h.lastTried = max(h.lastTried, m.ID)
 	e := entry{ID: m.ID, Manifest: manifestName(m.Attempt, m.ID), Revision: m.Revision}
 	var manifest errgroup.Group

@@ -59,6 +59,8 @@ type entry struct {
 	Revision string `json:"revision,omitempty"`
 	// From is the savepoint or folder that a restore copied.
 	From string `json:"from,omitempty"`
+	// Abandoned means that a restore of other state followed, which left its uncommitted output behind.
+	Abandoned bool `json:"abandoned,omitempty"`
 }
 
 func (h *headRecord) check() error {

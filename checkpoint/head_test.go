@@ -264,7 +264,7 @@ func TestMemoryRefusesALargeSnapshot(t *testing.T) {
 	large := strings.Repeat("x", 3<<20)
 	commit := func(root string) error {
 		j := start(t, open(t, JobURL(root, "default", "job"), objstore.Config{}), Claim{})
-		m := j.prepare(large).withSinksOf(nil)
+		m := j.prepare(large).Committed()
 		m.Steps[0].Parts[0].Operator["more"] = []File{j.upload(large)}
 		return j.Commit(t.Context(), m)
 	}

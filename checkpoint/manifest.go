@@ -22,8 +22,13 @@ type Manifest struct {
 	Revision       string `json:"revision,omitempty"`
 	MaxParallelism int    `json:"maxParallelism"`
 	// Finished marks the checkpoint after the last record and the last timer.
-	Finished bool   `json:"finished,omitempty"`
-	Steps    []Step `json:"steps"`
+	Finished bool `json:"finished,omitempty"`
+	// NextDue is when the next checkpoint should be complete, and is zero if the job stops at this one.
+	NextDue time.Time `json:"nextDue,omitzero"`
+	Steps   []Step    `json:"steps"`
+	// Origin is the folder of the job that took the checkpoint. It is empty in a savepoint
+	// of the first release, which also lacks the tokens of any uncommitted output.
+	Origin string `json:"-"`
 }
 
 // Step is the state of one source, step or sink.
@@ -33,6 +38,8 @@ type Step struct {
 	Parts  []Part       `json:"parts,omitempty"`
 	Source *SourceState `json:"source,omitempty"`
 	Sink   *SinkState   `json:"sink,omitempty"`
+	// Destination says where a sink writes, if it tells.
+	Destination string `json:"destination,omitempty"`
 }
 
 // StepInfo is what a job's code says of a step's state. Restore compares the stored one with the job's.
@@ -112,10 +119,12 @@ type SplitState struct {
 }
 
 // SinkState is output that a checkpoint covers, but that may not be visible yet.
-// A savepoint has none.
+// A savepoint that a running job made has none.
 type SinkState struct {
 	// Ready is committed once the head names the checkpoint, and again by a restore.
 	Ready [][]byte `json:"ready,omitempty"`
 	// Open is committed only by a restore.
 	Open [][]byte `json:"open,omitempty"`
+	// Inherited was Open in the job that this checkpoint was copied from.
+	Inherited [][]byte `json:"inherited,omitempty"`
 }

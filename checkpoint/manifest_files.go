@@ -96,16 +96,3 @@ func (m *Manifest) renameFiles(names map[string]string) {
 		}
 	}
 }
-
-// withSinksOf returns a shallow copy of m that has the sink state of other, or none if that is nil.
-func (m *Manifest) withSinksOf(other *Manifest) *Manifest {
-	out := *m
-	out.Steps = slices.Clone(m.Steps)
-	for i, step := range out.Steps {
-		out.Steps[i].Sink = nil
-		if theirs := other.Step(step.Name); theirs != nil {
-			out.Steps[i].Sink = theirs.Sink
-		}
-	}
-	return &out
-}

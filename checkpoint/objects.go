@@ -74,7 +74,7 @@ func (f *Folder) loadManifest(ctx context.Context, name string) (_ *Manifest, er
 			return nil, err
 		}
 	}
-	m := &Manifest{}
+	m := &Manifest{Origin: f.URL()}
 	if err := f.unseal(name, data, m); err != nil {
 		return nil, err
 	}

@@ -72,6 +72,10 @@ func (f *Folder) Checkpoint(ctx context.Context, id uint64) (*Manifest, error) {
 	if err != nil {
 		return nil, err
 	}
+	return f.retained(ctx, h.headRecord, id)
+}
+
+func (f *Folder) retained(ctx context.Context, h *headRecord, id uint64) (*Manifest, error) {
 	e, ok := h.find(id)
 	if !ok {
 		return nil, notRetained(f.URL(), id, h.ids())

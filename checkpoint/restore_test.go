@@ -42,8 +42,8 @@ func TestAnotherJobsFolderIsOnlyRead(t *testing.T) {
 	other.checkpoint("theirs")
 	before := snapshot(t, theirs)
 	j := start(t, newFolder(t), restoring(jobconfig.Restore{URL: theirs.URL()}))
-	if j.wantState("theirs"); j.Manifest().Step("out").Sink != nil || snapshot(t, theirs) != before {
-		t.Error("the restore touches the other job's output or folder")
+	if j.wantState("theirs"); snapshot(t, theirs) != before {
+		t.Error("the restore touches the other job's folder")
 	}
 	other.checkpoint("not fenced")
 }

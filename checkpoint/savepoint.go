@@ -13,6 +13,7 @@ import (
 // savepointRecord is the body of savepoint.json.
 type savepointRecord struct {
 	ID       string   `json:"id"`
+	Origin   string   `json:"origin,omitempty"`
 	Manifest Manifest `json:"manifest"`
 }
 
@@ -32,11 +33,12 @@ func (f *Folder) SavepointID(ctx context.Context) (string, *Manifest, error) {
 	if err != nil {
 		return "", nil, err
 	}
+	s.Manifest.Origin = s.Origin
 	return s.ID, &s.Manifest, nil
 }
 
-// Savepoint copies m, whose files are in f, to dest as a savepoint without sink state. If a job
-// is running in f, m must be pinned. If not nil, progress is told the bytes copied so far.
+// Savepoint copies m, whose files are in f, to dest as a savepoint, with any uncommitted output's tokens.
+// If a job is running in f, m must be pinned. If not nil, progress is told the bytes copied so far.
 //
 // A dest that already holds the savepoint with this id counts as success, whichever checkpoint
 // that was made of; [Folder.SavepointID] tells. One that holds anything else is refused.
@@ -107,7 +109,7 @@ func (f *Folder) WriteSavepoint(ctx context.Context, id string, write func(*File
 	if err != nil {
 		return err
 	}
-	s := &savepointRecord{ID: id, Manifest: *m.withSinksOf(nil)}
+	s := &savepointRecord{ID: id, Origin: m.Origin, Manifest: *m.bequeathed()}
 	s.Manifest.Format = Format
 	if err := s.check(); err != nil {
 		return fmt.Errorf("the savepoint would not be restorable: %w", err)

@@ -23,7 +23,7 @@ func TestASavepointStandsAlone(t *testing.T) {
 		testenv.Check(t, os.Rename(filepath.Join(dir, "here"), filepath.Join(dir, "there")))
 
 		saved := wantLatest(t, open(t, filepath.Join(dir, "there"), f.config), "a")
-		if saved.Step("out").Sink != nil || m.Step("out").Sink == nil || copied != m.Size() {
+		if saved.Origin != f.URL() || copied != m.Size() {
 			t.Errorf("saved %+v of %+v, copying %d bytes", saved, m, copied)
 		}
 	})

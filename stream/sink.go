@@ -28,7 +28,8 @@ type Writer[T any] interface {
 // A Committer makes prepared output visible. One worker calls it for all tasks, one call at a time.
 type Committer interface {
 	// Commit is called once a checkpoint that covers the tokens is complete, oldest token first.
-	// It must be idempotent: a restore commits its checkpoint's tokens again.
+	// It must be idempotent: a restore commits its checkpoint's tokens again, and so does
+	// a job that starts from a copy of that checkpoint.
 	Commit(ctx context.Context, tokens [][]byte) error
 	// Abort discards what earlier attempts left uncommitted. It is called after a restore's
 	// Commit and before any writer opens, and must spare this attempt and later ones.
@@ -73,6 +74,6 @@ type Prepared struct {
 	// Ready is committed after this checkpoint or, should it fail, after the next that completes.
 	Ready [][]byte
 	// Open stands for output that the writer means to extend, such as a file that is not yet full.
-	// It is committed only if the job restores from this very checkpoint.
+	// It is committed only if the job restores from this very checkpoint; see also [Inheritor].
 	Open [][]byte
 }

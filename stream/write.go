@@ -21,6 +21,7 @@ func Write[T any](in Stream[T], name string, sink Sink[T]) {
 			return committer.Abort(ctx, sinkAttempt(name, attempt))
 		}
 	}
+	connectInheritance(s.node, sink)
 	s.node.New = func(env *graph.Env) (*graph.Operator, error) {
 		if capture := seam.CaptureFrom(env.Context); capture != nil {
 			return unkeyedOperator(func(v T, at int64) {
@@ -58,7 +59,7 @@ func sinkOperator[T any](t *task, sink Sink[T]) *graph.Operator {
 		prepared, err := writer.Prepare(Barrier(barrier))
 		check(err)
 		t.leave(caller)
-		return checkpoint.SinkState(prepared)
+		return checkpoint.SinkState{Ready: prepared.Ready, Open: prepared.Open}
 	}
 	op.Committed = func(id uint64) {
 		if listener, ok := writer.(CommitListener); ok {

@@ -47,6 +47,10 @@ downloaded, so only sizes are checked. --max-parallelism and --compact read, che
 		}
 		_, err = fmt.Fprintf(command.OutOrStdout(), "saved checkpoint %d (%s) to %s\n",
 			saved.ID, humanize.IBytes(uint64(saved.Size())), printable.Line(to.URL))
+		if sinks := saved.PendingSinks(); err == nil && len(sinks) > 0 {
+			_, err = fmt.Fprintf(command.ErrOrStderr(), "The job had not stopped, so the copy covers output of %q "+
+				"that may be uncommitted. A job that starts from the copy commits it, and needs that output in place.\n", sinks)
+		}
 		return err
 	})
 }

@@ -33,6 +33,11 @@ type commit struct {
 }
 
 func (s *sink[T]) Commit(ctx context.Context, tokens [][]byte) error {
+	return s.eachCommit(ctx, tokens, func(c *commit) error { return c.run(ctx, c.join) })
+}
+
+// eachCommit calls use with the tokens of each attempt.
+func (s *sink[T]) eachCommit(ctx context.Context, tokens [][]byte, use func(*commit) error) error {
 	byAttempt := map[[2]string][]token{}
 	for _, data := range tokens {
 		var t token
@@ -47,7 +52,7 @@ func (s *sink[T]) Commit(ctx context.Context, tokens [][]byte) error {
 		if err != nil {
 			return err
 		}
-		if err := (&commit{store: store, tokens: tokens}).run(ctx); err != nil {
+		if err := use(&commit{store: store, tokens: tokens}); err != nil {
 			return err
 		}
 	}
@@ -66,7 +71,7 @@ func (s *sink[T]) storeOf(ctx context.Context, t token) (objstore.Store, error) 
 	return s.s3.open(t.Root)
 }
 
-func (c *commit) run(ctx context.Context) error {
+func (c *commit) readReceipts(ctx context.Context) error {
 	c.done = map[string][]uint64{}
 	for receipt, err := range c.store.List(ctx, c.tokens[0].Staging+receiptFolder) {
 		if err != nil {
@@ -77,13 +82,24 @@ func (c *commit) run(ctx context.Context) error {
 			c.done[receipt.Name[:cut]] = append(c.done[receipt.Name[:cut]], barrier)
 		}
 	}
+	return nil
+}
+
+// A fileStep does one step of a commit for one file.
+type fileStep func(context.Context, token, stagedFile) error
+
+// run takes the three steps, of which join is the first.
+func (c *commit) run(ctx context.Context, join fileStep) error {
+	if err := c.readReceipts(ctx); err != nil {
+		return err
+	}
 	var fresh []token
 	for _, t := range c.tokens {
 		if c.doneUpTo(t.receipts(t.Open)) < t.Barrier {
 			fresh = append(fresh, t)
 		}
 	}
-	if err := eachFile(ctx, fresh, c.join); err != nil {
+	if err := eachFile(ctx, fresh, join); err != nil {
 		return err
 	}
 	if err := c.writeReceipts(ctx, fresh); err != nil {
@@ -99,7 +115,7 @@ func (c *commit) doneUpTo(receipts string) (barrier uint64) {
 	return barrier
 }
 
-func eachFile(ctx context.Context, tokens []token, do func(context.Context, token, stagedFile) error) error {
+func eachFile(ctx context.Context, tokens []token, do fileStep) error {
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(parallelRequests)
 	for _, t := range tokens {
@@ -114,21 +130,34 @@ func (c *commit) join(ctx context.Context, t token, f stagedFile) error {
 	if exists, err := c.exists(ctx, f.Name); exists || err != nil {
 		return err
 	}
-	target := f.Name
-	if isLocal(c.store.URL()) {
-		target = t.joined(f)
-	}
-	err := joinSegments(ctx, c.store, target, t.segments(f), f.Size)
+	err := joinSegments(ctx, c.store, c.target(t, f), c.store, t.segments(f), f.Size)
 	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errWrongSize) {
 		return err
 	}
 	if t.Open && c.doneUpTo(t.receipts(false)) > t.Barrier {
 		return nil // the job went back to an older checkpoint, and a later one has committed this file
 	}
-	// A former lead that was paused in this very commit may have finished it meanwhile.
+	// A former lead that was paused, or a job that started from a copy, may be in this very commit.
+	if f.Segments > 1 {
+		if joined, err := c.exists(ctx, c.target(t, f)); joined || err != nil {
+			return err
+		}
+	}
 	if exists, err := c.exists(ctx, f.Name); exists || err != nil {
 		return err
 	}
+	return c.lost(f, err)
+}
+
+// target is where a file is joined.
+func (c *commit) target(t token, f stagedFile) string {
+	if isLocal(c.store.URL()) {
+		return t.joined(f)
+	}
+	return f.Name
+}
+
+func (c *commit) lost(f stagedFile, err error) error {
 	return fmt.Errorf("output is lost: the %d bytes staged for %s were changed or deleted before their commit (%w); "+
 		"put them back, or create that file, empty, to go on without them", f.Size, objstore.Join(c.store.URL(), f.Name), err)
 }
@@ -180,7 +209,13 @@ func (c *commit) finish(ctx context.Context, t token, f stagedFile) error {
 	if committed, err := c.exists(ctx, f.Name); committed || err != nil {
 		return errors.Join(err, c.store.Delete(ctx, t.joined(f)))
 	}
-	return renameDurably(c.store.URL(), t.joined(f), f.Name)
+	err := renameDurably(c.store.URL(), t.joined(f), f.Name)
+	if errors.Is(err, fs.ErrNotExist) {
+		if renamed, _ := c.exists(ctx, f.Name); renamed { // by another that is in this commit
+			return nil
+		}
+	}
+	return err
 }
 
 // renameDurably moves a file within root, and syncs the folders that lead to it.

@@ -15,8 +15,10 @@ import (
 
 var errWrongSize = errors.New("their size is wrong")
 
-// joinSegments makes target hold the segments, which must add up to size.
-func joinSegments(ctx context.Context, store objstore.Store, target string, segments []string, size int64) error {
+// joinSegments makes target in to hold the segments in store, which must add up to size.
+func joinSegments(
+	ctx context.Context, to objstore.Store, target string, store objstore.Store, segments []string, size int64,
+) error {
 	j := &joined{ctx: ctx, store: store, segments: segments, ends: make([]int64, len(segments)), bodies: map[int64]io.ReadCloser{}}
 	var group errgroup.Group
 	group.SetLimit(parallelRequests)
@@ -41,10 +43,10 @@ func joinSegments(ctx context.Context, store objstore.Store, target string, segm
 	case target == segments[0]:
 		return nil
 	case len(segments) == 1:
-		return store.Copy(ctx, target, store, segments[0])
+		return to.Copy(ctx, target, store, segments[0])
 	}
 	defer j.close()
-	return store.Put(ctx, target, j, size)
+	return to.Put(ctx, target, j, size)
 }
 
 // joined reads segments as one object. Each run of consecutive reads costs one request per segment.

@@ -58,7 +58,11 @@ func (t token) joined(f stagedFile) string {
 	if f.Segments == 1 {
 		return t.segment(f, 0)
 	}
-	return fmt.Sprintf("%s%s-%d.joined%d", t.Staging, t.Writer, f.Number, f.Segments)
+	return fmt.Sprint(t.joinedPrefix(f), f.Segments)
+}
+
+func (t token) joinedPrefix(f stagedFile) string {
+	return fmt.Sprintf("%s%s-%d.joined", t.Staging, t.Writer, f.Number)
 }
 
 // receipts is the start of the names of this writer's receipts of one kind.

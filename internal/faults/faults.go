@@ -28,6 +28,8 @@ const (
 	CommitBeforeHead Rule = "commit-before-head"
 	// IgnoreFencing lets a displaced lead go on as if its head write had succeeded.
 	IgnoreFencing Rule = "ignore-fencing"
+	// DropInheritedOutput lets a job that starts from another's checkpoint leave the output that it covers.
+	DropInheritedOutput Rule = "drop-inherited-output"
 )
 
 // The environment of a test build.

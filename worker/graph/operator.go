@@ -100,8 +100,15 @@ type Barrier struct {
 	Settle bool `json:"settle,omitempty"`
 }
 
-// Sink is the part of a sink that the lead runs. Both functions are nil for a sink without commits.
+// Sink is the part of a sink that the lead runs. Commit and Abort are nil for a sink without commits,
+// and the rest are optional.
 type Sink struct {
 	Commit func(ctx context.Context, tokens [][]byte) error
 	Abort  func(ctx context.Context, attempt Attempt) error
+	// Inherit takes over the Open output of another job.
+	Inherit func(ctx context.Context, heir Attempt, tokens [][]byte) error
+	// Destination is equal for sinks that write to the same place. It does no I/O.
+	Destination func() string
+	// OldestUncommitted names the oldest output that any job's sink of this name left in an attempt, or returns "".
+	OldestUncommitted func(ctx context.Context, attempt uint64) (what string, since time.Time, err error)
 }

@@ -54,6 +54,10 @@ type Lead struct {
 	attempt graph.Attempt
 	// stored is the state that the attempt started from, and last the newest complete manifest.
 	stored, last *checkpoint.Manifest
+	// origin is the folder of the job whose checkpoint this very attempt took over, if it did.
+	origin string
+	// destinations holds where sinks write, by name.
+	destinations map[string]string
 	sources      []*source
 	views        map[string]peer.SourceView
 	// tablesLoaded means that every task has processed the initial content of all preloaded sources.
@@ -89,6 +93,7 @@ func New(config Config) *Lead {
 	for range config.Stages {
 		l.tasks = append(l.tasks, make([]peer.TaskReport, config.Layout.Tasks()))
 	}
+	l.destinations = destinationsOf(config.Graph)
 	l.publish()
 	return l
 }

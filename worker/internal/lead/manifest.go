@@ -3,6 +3,7 @@ package lead
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/statebackend"
@@ -16,6 +17,9 @@ func (l *Lead) manifest(r *round) *checkpoint.Manifest {
 		Format: checkpoint.Format, ID: r.id, Time: r.began.UTC(), Job: job.Namespace + "/" + job.Name,
 		Attempt: l.attempt.Number, Revision: job.Revision, MaxParallelism: job.MaxParallelism, Finished: r.final,
 	}
+	if !r.final && r.hold == "" {
+		m.NextDue = time.Now().Add(job.Checkpoint.Interval).UTC()
+	}
 	shares := map[string][]peer.StepShare{}
 	for _, ack := range r.acks {
 		for _, share := range ack.Steps {
@@ -25,6 +29,7 @@ func (l *Lead) manifest(r *round) *checkpoint.Manifest {
 	for _, node := range l.Graph.Nodes {
 		step := checkpoint.Step{StepInfo: statebackend.Numbered(l.stored.Step(node.Name), node.StepInfo), Source: r.sources[node.Name]}
 		if commits(node) {
+			step.Destination = l.destinations[node.Name]
 			step.Sink = &checkpoint.SinkState{Ready: slices.Clone(l.uncommitted[node.Name])}
 		}
 		slices.SortFunc(shares[node.Name], func(a, b peer.StepShare) int { return cmp.Compare(a.Task, b.Task) })

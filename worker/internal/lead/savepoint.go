@@ -103,7 +103,7 @@ func (l *Lead) copySavepoint(ctx context.Context, s *savepoint, m *checkpoint.Ma
 		err := l.withHead(func(h *checkpoint.Head) error { return h.Pin(ctx, m.ID, s.wish.ID) })
 		l.pinning.Add(-1)
 		if err == nil {
-			err = l.Folder.Savepoint(copyCtx, m, s.folder, s.wish.ID, s.copied.Store)
+			err = l.Folder.Savepoint(copyCtx, m.Committed(), s.folder, s.wish.ID, s.copied.Store)
 		}
 		if unpinErr := l.withHead(func(h *checkpoint.Head) error { return h.Unpin(ctx, s.wish.ID) }); unpinErr != nil && ctx.Err() == nil {
 			l.Logger.Warn("a checkpoint stays pinned until the next attempt", "checkpoint", m.ID, "error", unpinErr)

@@ -3,7 +3,6 @@ package lead
 import (
 	"context"
 	"crypto/rand"
-	"slices"
 	"strings"
 	"time"
 
@@ -48,6 +47,7 @@ func (l *Lead) start(ctx context.Context) error {
 		return err
 	}
 	faults.Reach(faults.AfterRecovery)
+	l.warnOfFork(ctx, l.origin)
 	if finished {
 		l.phase, l.last, l.status.Restored.Finished = control.Finished, l.stored, true
 	} else {
@@ -94,6 +94,12 @@ func (l *Lead) accept(ctx context.Context, offered *checkpoint.Manifest, applyin
 	if applying && offered != nil {
 		offered.Steps = stored.Steps // the claim copies only these, so dropped state cannot return after a crash
 	}
+	if applying && job.Restore.URL != "" {
+		if err := l.vetInheritance(ctx, stored); err != nil {
+			return err
+		}
+		l.origin = stored.Origin
+	}
 	l.sources = newSources(l.Graph, l.Layout.Tasks(), stored)
 	l.tablesLoaded = tablesLoadedIn(l.sources, stored)
 	if stored != nil && stored.Finished {
@@ -119,12 +125,8 @@ func (l *Lead) accept(ctx context.Context, offered *checkpoint.Manifest, applyin
 
 func (l *Lead) recoverSinks(ctx context.Context) error {
 	return l.eachCommitter(func(node *graph.Node) error {
-		if step := l.stored.Step(node.Name); step != nil && step.Sink != nil {
-			if tokens := slices.Concat(step.Sink.Ready, step.Sink.Open); len(tokens) > 0 {
-				if err := node.Sink.Commit(ctx, tokens); err != nil {
-					return err
-				}
-			}
+		if err := l.commitRestored(ctx, node); err != nil {
+			return err
 		}
 		return node.Sink.Abort(ctx, l.attempt)
 	})
