@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/connectors/file"
-	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream/streamtest"
 )
 
@@ -155,8 +154,10 @@ func TestStructsAreFilledByColumnName(t *testing.T) {
 	if err != nil || !reflect.DeepEqual(got, want) || len(rejected) != 2 || !strings.Contains(rejected[0].Error, `"Passengers" holds "300", which is no int8`) {
 		t.Errorf("got %+v, %+v, %v", got, rejected, err)
 	}
-	_, _, err = streamtest.ReadAll(t.Context(), file.Source[*struct{ Fare int }](f.URL()))
-	testenv.WantError(f, err, "no column fits the field Fare")
+	_, rejected, err = streamtest.ReadAll(t.Context(), file.Source[*struct{ Fare int }](f.URL()))
+	if len(rejected) != 1 || !strings.Contains(rejected[0].Error, "no column fits the field Fare") {
+		t.Errorf("got %+v, %v", rejected, err)
+	}
 	if rows, _, err := streamtest.ReadAll(t.Context(), file.Source[map[string]any](f.URL())); err != nil || rows[0]["Cost Total $"] != 12.95 {
 		t.Errorf("got %v, %v", rows, err)
 	}

@@ -1,6 +1,6 @@
 // Package file reads and writes files, on local disk or on S3.
 //
-// A source reads JSON Lines and CSV, plain or compressed. It resumes only where it can tell that
+// A source reads JSON Lines, JSON arrays and CSV, plain or compressed. It resumes only where it can tell that
 // the file has not changed under its position. A sink writes JSON Lines exactly once: a file
 // named part-* is committed and never changes, and all else stays in the hidden folder .weir.
 //
@@ -31,7 +31,8 @@ func SourceWith[T any](path string, dec Decoder[T], opts ...SourceOption) stream
 // A Decoder turns input into records. A nil function decodes as [Source] does.
 // An error makes a bad record, and need not repeat the origin.
 type Decoder[T any] struct {
-	// JSON gets a line of valid UTF-8 that is not blank. Its bytes are reused after the call.
+	// JSON gets a line of valid UTF-8 that is not blank, or an element of a file that is one array.
+	// Its bytes are reused after the call. If it refuses NaN or Infinity, it is called again with null for them.
 	JSON func(line []byte, at connectors.Origin) (T, error)
 	// CSV gets a row that is not empty.
 	CSV func(row Row, at connectors.Origin) (T, error)

@@ -11,19 +11,42 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/weirstream/weir/internal/objstore"
 )
 
 const globCharacters = "*?["
 
-// list returns the files that a path names, each under its whole path.
-func (s S3) list(ctx context.Context, url string) ([]objstore.Info, error) {
+// A listing is the files that a path names, each under its whole path.
+type listing struct {
+	// root is the folder that holds them all, as their names spell it.
+	root string
+	// missing says that the root does not exist.
+	missing bool
+	files   []listedFile
+	// folders has the modification time of each local folder from before it was read.
+	folders map[string]time.Time
+}
+
+type listedFile struct {
+	objstore.Info
+	// real is the path without links of a local file, and link says that the file itself is one.
+	real string
+	link bool
+}
+
+func (s S3) list(ctx context.Context, url string) (listing, error) {
 	switch info, err := s.stat(ctx, url); {
 	case err == nil:
-		return []objstore.Info{info}, nil
+		file := listedFile{Info: info}
+		if isLocal(url) {
+			file.real, err = realPath(url)
+		}
+		folder, _ := cutBase(url)
+		return listing{root: folder, files: []listedFile{file}}, err
 	case !errors.Is(err, fs.ErrNotExist):
-		return nil, err
+		return listing{}, err
 	}
 	folder, glob := strings.TrimSuffix(url, "/")+"/", pattern{}
 	if i := strings.IndexAny(url, globCharacters); i >= 0 {
@@ -32,23 +55,23 @@ func (s S3) list(ctx context.Context, url string) ([]objstore.Info, error) {
 	}
 	glob = append(glob, "**") // a folder stands for all that is below it
 	if isLocal(url) {
-		return listLocal(strings.TrimPrefix(folder, "./"), nil, glob)
+		return listLocal(strings.TrimPrefix(folder, "./"), glob)
 	}
+	l := listing{root: folder}
 	store, err := s.open(folder)
 	if err != nil {
-		return nil, err
+		return l, err
 	}
-	var files []objstore.Info
 	for info, err := range store.List(ctx, glob[0][:strings.IndexAny(glob[0], globCharacters)]) {
 		if err != nil {
-			return nil, err
+			return l, err
 		}
 		if glob.matches(strings.Split(info.Name, "/"), false) {
 			info.Name = folder + info.Name
-			files = append(files, info)
+			l.files = append(l.files, listedFile{Info: info})
 		}
 	}
-	return files, nil
+	return l, nil
 }
 
 // stat describes a file. A folder does not exist for it.
@@ -78,38 +101,81 @@ func (s S3) stat(ctx context.Context, url string) (objstore.Info, error) {
 	return info, err
 }
 
-// listLocal enters only folders that can hold a match. It follows links to files.
-func listLocal(folder string, below []string, glob pattern) ([]objstore.Info, error) {
-	entries, err := os.ReadDir(cmp.Or(folder, "."))
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return nil, nil
+// listLocal follows links to files, and lists a file once however many lead to it.
+func listLocal(root string, glob pattern) (listing, error) {
+	l := listing{root: root, folders: map[string]time.Time{}}
+	realRoot, err := realPath(cmp.Or(root, "."))
+	if l.missing = isAbsent(err); l.missing {
+		return l, nil
 	}
 	if err != nil {
-		return nil, err
+		return l, err
 	}
-	var files []objstore.Info
+	if err := l.walk(root, strings.TrimSuffix(realRoot, "/")+"/", nil, glob); err != nil {
+		return l, err
+	}
+	if !slices.ContainsFunc(l.files, func(f listedFile) bool { return f.link }) {
+		return l, nil
+	}
+	chosen := map[string]string{}
+	for _, f := range l.files {
+		if chosen[f.real] == "" || !f.link {
+			chosen[f.real] = f.Name
+		}
+	}
+	l.files = slices.DeleteFunc(l.files, func(f listedFile) bool { return chosen[f.real] != f.Name })
+	return l, nil
+}
+
+func isAbsent(err error) bool {
+	return errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR)
+}
+
+// walk enters only folders that can hold a match.
+func (l *listing) walk(folder, realFolder string, below []string, glob pattern) error {
+	var entries []os.DirEntry
+	info, err := os.Stat(cmp.Or(folder, "."))
+	if err == nil {
+		l.folders[cmp.Or(folder, ".")] = info.ModTime()
+		entries, err = os.ReadDir(cmp.Or(folder, "."))
+	}
+	if err != nil && !isAbsent(err) {
+		return err
+	}
 	for _, entry := range entries {
 		name, elements := folder+entry.Name(), append(slices.Clip(below), entry.Name())
 		if !glob.matches(elements, true) {
 			continue
 		}
-		switch info, err := os.Stat(name); {
-		case errors.Is(err, fs.ErrNotExist): // moved away meanwhile
-		case err != nil:
-			return nil, err
+		switch info, statErr := os.Stat(name); {
+		case statErr != nil:
+			err = statErr
 		case info.IsDir() && !entry.IsDir():
-			return nil, fmt.Errorf("%s is a link to a folder, which could make files count twice; name that folder as a source's path", name)
+			err = fmt.Errorf("%s is a link to a folder, which could make files count twice; name that folder as a source's path", name)
 		case info.IsDir():
-			deeper, err := listLocal(name+"/", elements, glob)
-			if err != nil {
-				return nil, err
-			}
-			files = append(files, deeper...)
+			err = l.walk(name+"/", realFolder+entry.Name()+"/", elements, glob)
 		case info.Mode().IsRegular() && glob.matches(elements, false):
-			files = append(files, objstore.Info{Name: name, Size: info.Size(), Modified: info.ModTime()})
+			err = l.add(name, realFolder, entry, info)
+		}
+		if err != nil && !isAbsent(err) { // one that is absent was moved away meanwhile
+			return err
 		}
 	}
-	return files, nil
+	return nil
+}
+
+func (l *listing) add(name, realFolder string, entry fs.DirEntry, info fs.FileInfo) (err error) {
+	file := listedFile{
+		Info: objstore.Info{Name: name, Size: info.Size(), Modified: info.ModTime()},
+		real: realFolder + entry.Name(), link: entry.Type() == fs.ModeSymlink,
+	}
+	if file.link {
+		if file.real, err = realPath(name); err != nil {
+			return err
+		}
+	}
+	l.files = append(l.files, file)
+	return nil
 }
 
 // A pattern is a glob's elements, where ** stands for any number of them.

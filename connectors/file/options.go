@@ -144,7 +144,7 @@ func (z Compression) validate() error {
 // compression or are interval old. Records become visible that much later. A zero stands for
 // 128 MiB or 15 minutes, unless both are zero.
 //
-// By default a file ends at every checkpoint, and at 16 MiB.
+// By default a file ends at every checkpoint, and at 16 MiB, which a worker's file sink tasks share.
 func Roll(size int64, interval time.Duration) SinkOption {
 	return sinkOption(func(c *sinkConfig) { c.rollSize, c.rollInterval = size, interval })
 }

@@ -86,6 +86,7 @@ func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer
 			return nil, fmt.Errorf("%w; give a folder that can be written, which in a cluster is an s3:// URL or a mounted volume", err)
 		}
 	}
+	openWriters.Add(1)
 	return &writer[T]{
 		sink: s, ctx: ctx, store: store, open: map[string]*openFile{},
 		partPrefix: fmt.Sprintf("part-%s-%04d-%s-", escape(task.JobUID), task.Number, name),

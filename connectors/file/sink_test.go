@@ -32,7 +32,9 @@ func attempt(number uint64) stream.Attempt {
 }
 
 func (o output) writer(a stream.Attempt) stream.Writer[string] {
-	return testenv.Must(o.sink.Open(o.Context(), stream.SinkTask{Attempt: a}))(o)
+	w := testenv.Must(o.sink.Open(o.Context(), stream.SinkTask{Attempt: a}))(o)
+	o.Cleanup(func() { o.check(w.Close()) })
+	return w
 }
 
 func (o output) prepare(w stream.Writer[string], settle bool, values ...string) stream.Prepared {

@@ -4,25 +4,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
-	"golang.org/x/sync/errgroup"
-
-	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/stream"
 )
 
 const (
 	defaultSplitSize = 64 << 20
 	minSplitSize     = 1 << 10
-	// settleTime is how long a watched local file must have been left alone to count as complete.
-	settleTime = time.Second
-	// parallelCuts is how many big files are looked into at once.
-	parallelCuts = 4
 )
 
 type source[T any] struct {
@@ -31,9 +23,11 @@ type source[T any] struct {
 	decoder Decoder[T]
 	counts  lineCounts
 
-	mu sync.Mutex
-	// seen holds the version of each file in the last listing of a watched path.
-	seen map[string]string
+	listing sync.Mutex
+	watcher watcher
+	// finder is made when a split's file is first missed.
+	finding sync.Mutex
+	finder  *finder
 }
 
 func newSource[T any](path string, dec Decoder[T], opts []SourceOption) *source[T] {
@@ -69,35 +63,51 @@ func (s *source[T]) Validate() error {
 }
 
 func (s *source[T]) Discover(ctx context.Context, d stream.Discovery) (stream.Listing, error) {
-	var listing stream.Listing
 	if err := s.Validate(); err != nil {
-		return listing, err
+		return stream.Listing{}, err
 	}
-	files, err := s.s3.list(ctx, s.path)
+	s.listing.Lock()
+	defer s.listing.Unlock()
+	began := time.Now()
+	if s.watcher.rests(began) {
+		return stream.Listing{Again: *s.watch}, nil
+	}
+	l, err := s.s3.list(ctx, s.path)
 	if err != nil {
-		return listing, err
+		return stream.Listing{}, err
 	}
-	known := func(f objstore.Info) bool { return d.Known != nil && d.Known(f.Name) }
-	switch {
-	case s.watch != nil:
-		listing.Again, files = *s.watch, s.complete(files, d.First, known)
-	case len(files) == 0 && d.First:
-		return listing, s.nothingFound()
+	if len(l.files) == 0 && d.First && s.watch == nil {
+		return stream.Listing{}, s.nothingFound()
 	}
-	files = slices.DeleteFunc(files, known)
+	files, gone, err := histories(l, d)
+	if err != nil {
+		return stream.Listing{}, err
+	}
+	files = slices.DeleteFunc(files, history.upToDate)
+	if s.watch == nil {
+		return s.takeUpAll(ctx, slices.DeleteFunc(files, func(h history) bool { return h.unfinished }), d)
+	}
 
-	splits := make([][]stream.Split, len(files))
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelCuts)
-	for i, info := range files {
-		group.Go(func() (err error) {
-			splits[i], err = s.cut(ctx, info)
-			return err
-		})
+	result, err := s.takeUpAll(ctx, s.watcher.complete(files, d.First, began), d)
+	result.Again = *s.watch
+	if !l.missing { // a volume that is away has lost no files
+		forget, state := forgetGone(gone, d.State)
+		result.Forget, result.State = append(result.Forget, forget...), state
 	}
-	err = group.Wait()
-	listing.Splits = slices.Concat(splits...)
-	return listing, err
+	if err == nil && len(gone) <= keptGone {
+		s.watcher.rest(l, began)
+	}
+	return result, err
+}
+
+// Close drops what the source has seen, since the next attempt may start from an earlier checkpoint.
+func (s *source[T]) Close() error {
+	s.listing.Lock()
+	defer s.listing.Unlock()
+	s.finding.Lock()
+	defer s.finding.Unlock()
+	s.watcher, s.finder = watcher{}, nil
+	return nil
 }
 
 func (s *source[T]) nothingFound() error {
@@ -105,23 +115,4 @@ func (s *source[T]) nothingFound() error {
 		return fmt.Errorf("no file matches %s; correct the path, or set watch to wait for files", s.path)
 	}
 	return fmt.Errorf("%s does not exist or holds no files; correct the path, or set watch to wait for files", s.path)
-}
-
-// complete leaves out the watched files that may still be being written.
-func (s *source[T]) complete(files []objstore.Info, first bool, known func(objstore.Info) bool) []objstore.Info {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	before := s.seen
-	s.seen = make(map[string]string, len(files))
-	return slices.DeleteFunc(files, func(f objstore.Info) bool {
-		now := version(f)
-		s.seen[f.Name] = now
-		was, listed := before[f.Name]
-		if listed && was != now && known(f) {
-			slog.Warn("A watched file has changed, but is read only once; give new data a new file", "file", f.Name)
-		}
-		age := time.Since(f.Modified)
-		settled := first || !isLocal(f.Name) || age >= settleTime || age < 0 && was == now
-		return f.Size == 0 || !settled
-	})
 }

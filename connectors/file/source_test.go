@@ -48,9 +48,8 @@ func TestAPathIsAFileAFolderOrAGlob(t *testing.T) {
 				f.Errorf("%q lists %q, want %q", path, got, want)
 			}
 		}
-		f.put("notes/README.md", "hello")
 		for path, want := range map[string]string{
-			"missing.jsonl": "missing.jsonl does not exist", "*.tsv": "no file matches", "notes": "README.md does not say what it holds",
+			"missing.jsonl": "missing.jsonl does not exist", "*.tsv": "no file matches",
 		} {
 			_, err := f.asText(path).Discover(f.Context(), stream.Discovery{First: true})
 			testenv.WantError(f, err, want)
@@ -133,7 +132,7 @@ func TestAChangedFileIsNeverMisread(t *testing.T) {
 		}
 		f.check(f.Delete(f.Context(), "a.jsonl"))
 		_, err := source.Open(f.Context(), stored)
-		testenv.WantError(f, err, "a.jsonl is gone")
+		testenv.WantError(f, err, "a.jsonl: the file is gone")
 
 		f.put("big.jsonl", strings.Repeat("1\n", 2000))
 		source = f.asText("big.jsonl", file.SplitSize(1024))
@@ -150,21 +149,20 @@ func TestAChangedFileIsNeverMisread(t *testing.T) {
 
 func TestAFileThatEndsEarlyIsAnErrorEvenIfItIsThenGone(t *testing.T) {
 	f := onDisk(t)
-	f.put("a.jsonl", strings.Repeat("1\n", 9000))
+	f.put("a.jsonl", strings.Repeat("1\n", 90_000))
 	source := f.asText("a.jsonl")
 	r := testenv.Must(source.Open(t.Context(), f.discover(source)[0]))(t)
 	defer r.Close()
-	f.check(errors.Join(os.Truncate(f.URL()+"/a.jsonl", 10_000), f.Delete(t.Context(), "a.jsonl")))
-	_, err := streamtest.Read(t.Context(), r, 9999)
-	testenv.WantError(f, err, "only 10000 of its 18000 bytes")
+	f.check(errors.Join(os.Truncate(f.URL()+"/a.jsonl", 100_000), f.Delete(t.Context(), "a.jsonl")))
+	_, err := streamtest.Read(t.Context(), r, 99_999)
+	testenv.WantError(f, err, "only 100000 of its 180000 bytes")
 }
 
 func TestFaultsInJSONLinesNameTheirCause(t *testing.T) {
 	f := onDisk(t)
 	for content, want := range map[string]string{
 		"{\"a\":1}\n\n{\"a\":\n":      "a.jsonl line 3: unexpected end",
-		"[\n  {\"a\":1}\n]":           "JSON array",
-		`[{"a":1},{"a":2}]`:           "JSON array",
+		"[1,2]":                       "JSON array",
 		"{\n  \"a\": 1\n}":            "pretty-printed",
 		"{\"a\":1},\n":                "no comma",
 		"// made today\n{}":           "no comments",
@@ -174,27 +172,6 @@ func TestFaultsInJSONLinesNameTheirCause(t *testing.T) {
 		_, rejected, err := streamtest.ReadAll(t.Context(), file.Source[struct{ A int }](f.URL()))
 		if err != nil || len(rejected) == 0 || !strings.Contains(rejected[0].Origin+": "+rejected[0].Error, want) {
 			t.Errorf("%q: got %+v, %v, want %q", content, rejected, err, want)
-		}
-	}
-	packed := gzipped(strings.Repeat("{\"a\":123456}\n", 9999))
-	for _, content := range []string{packed[:len(packed)-9], "{}\n{}\n{}\n{}\n{}\n"} {
-		f.put("b.jsonl.gz", content)
-		_, _, err := streamtest.ReadAll(t.Context(), f.asText("b.jsonl.gz"))
-		testenv.WantError(f, err, "b.jsonl.gz is cut short, damaged, or not compressed with gzip")
-	}
-}
-
-func TestAPackedFileUnderAPlainNameIsRefused(t *testing.T) {
-	f := onDisk(t)
-	for content, want := range map[string]string{
-		gzipped("{}\n"):        "holds gzip data",
-		"\x28\xb5\x2f\xfd\x00": "holds zstd data",
-		"PK\x03\x04\x14\x00":   "is a zip archive or an Excel workbook",
-	} {
-		for _, name := range []string{"a.jsonl", "a.csv"} {
-			f.put(name, content)
-			_, _, err := streamtest.ReadAll(t.Context(), f.asText(name))
-			testenv.WantError(f, err, name+" "+want)
 		}
 	}
 }

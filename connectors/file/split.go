@@ -25,9 +25,18 @@ type position struct {
 	// Relative says that Mark.Lines counts from Start.
 	Relative bool `json:"relative,omitempty"`
 	// Direct says that offsets in the text are known to be offsets in the file.
-	Direct  bool   `json:"direct,omitempty"`
+	Direct bool `json:"direct,omitempty"`
+	// Array says that the records are the elements of a JSON array.
+	Array bool `json:"array,omitempty"`
+	// Round counts the earlier times that a watched file of this name was taken up.
+	Round int `json:"round,omitempty"`
+	// Real is a local file's absolute path without links, unless that is its name. Earlier releases stored none.
+	Real    string `json:"real,omitempty"`
 	Version string `json:"version"`
 }
+
+// noVersion is the version of a file that was gone when it was to be read.
+const noVersion = "0-0"
 
 func (p position) encode() []byte {
 	data, _ := json.Marshal(p) // plain fields always encode
@@ -38,11 +47,22 @@ func (p position) encode() []byte {
 func (p position) shared() bool { return p.Start > 0 || p.End > 0 }
 
 // suffix follows the file's name in the split's.
-func (p position) suffix() string {
-	if p.Start == 0 {
-		return ""
+func (p position) suffix() (suffix string) {
+	if p.Round > 0 {
+		suffix = fmt.Sprintf("/#%d", p.Round) // no file can have that name beside this one
 	}
-	return fmt.Sprintf("@%015d", p.Start)
+	if p.Start > 0 {
+		suffix += fmt.Sprintf("@%015d", p.Start)
+	}
+	return suffix
+}
+
+func newSplit(file listedFile, p position, round int, size int64) stream.Split {
+	p.Version, p.Round, p.Real = version(file.Info), round, ""
+	if file.real != file.Name {
+		p.Real = file.real
+	}
+	return stream.Split{Name: file.Name + p.suffix(), Position: p.encode(), Size: size}
 }
 
 func decodeSplit(split stream.Split) (file string, p position, err error) {
@@ -62,23 +82,20 @@ func version(f objstore.Info) string {
 }
 
 // cut returns a file's splits, which depend on its content and the split size alone.
-func (c *sourceConfig) cut(ctx context.Context, info objstore.Info) ([]stream.Split, error) {
-	in, err := c.input(info)
-	if err != nil {
-		return nil, err
-	}
+func (s *source[T]) cut(ctx context.Context, file listedFile, round int) ([]stream.Split, error) {
+	info := file.Info
 	starts := []position{{}}
-	if in.Size > c.splitSize && in.compression == Uncompressed {
-		later, err := c.laterStarts(ctx, in)
-		if err != nil {
-			return nil, err
+	if info.Size > s.splitSize {
+		later, err := s.laterStarts(ctx, info)
+		if err != nil && !isFault(err) { // the reader reports a fault
+			return nil, fmt.Errorf("%s: %w", info.Name, err)
 		}
 		starts = append(starts, later...)
 	}
 	splits := make([]stream.Split, len(starts))
 	for i, p := range starts {
-		p.Version, p.Direct = version(info), len(starts) > 1
-		size := in.Size - p.Start
+		p.Direct = len(starts) > 1
+		size := info.Size - p.Start
 		if i+1 < len(starts) {
 			next := starts[i+1]
 			if p.End = next.Start; next.MidLine {
@@ -86,13 +103,17 @@ func (c *sourceConfig) cut(ctx context.Context, info objstore.Info) ([]stream.Sp
 			}
 			size = p.End - p.Start
 		}
-		splits[i] = stream.Split{Name: in.Name + p.suffix(), Position: p.encode(), Size: size}
+		splits[i] = newSplit(file, p, round, size)
 	}
 	return splits, nil
 }
 
 // laterStarts returns where the splits after the first start.
-func (c *sourceConfig) laterStarts(ctx context.Context, in *input) (starts []position, err error) {
+func (s *source[T]) laterStarts(ctx context.Context, info objstore.Info) (starts []position, err error) {
+	in, err := s.input(info)
+	if err != nil || in.compression != Uncompressed {
+		return nil, err
+	}
 	t, err := in.open(ctx)
 	if err != nil {
 		return nil, err
@@ -102,9 +123,13 @@ func (c *sourceConfig) laterStarts(ctx context.Context, in *input) (starts []pos
 	case !t.direct:
 		return nil, nil
 	case in.format == CSV:
-		return c.rowStarts(ctx, in, t)
+		return s.rowStarts(ctx, in, t)
 	}
-	for start := c.splitSize; start < in.Size; start += c.splitSize {
+	head, err := lines.NewScanner(t, lines.Mark{}).Head()
+	if err != nil || isBinary(head) || s.isArray(head) {
+		return nil, err
+	}
+	for start := s.splitSize; start < in.Size; start += s.splitSize {
 		starts = append(starts, position{Mark: lines.Mark{Offset: start, MidLine: true}, Start: start, Relative: true})
 	}
 	return starts, nil
@@ -128,7 +153,7 @@ func (c *sourceConfig) rowStarts(ctx context.Context, in *input, t *text) (start
 		case errors.Is(err, io.EOF), errors.Is(err, csv.ErrOpenQuote), errors.Is(err, csv.ErrRunaway):
 			return starts, nil // the last split's reader reports a fault when it gets there
 		case err != nil:
-			return nil, in.readError(err)
+			return nil, t.explain(err)
 		case s.Offset() >= next && s.Offset() < in.Size:
 			starts = append(starts, position{Mark: lines.Mark{Offset: s.Offset(), Lines: s.Lines()}, Start: s.Offset()})
 			next = s.Offset() + c.splitSize
@@ -145,11 +170,11 @@ func (c *sourceConfig) layout(ctx context.Context, in *input) (*csv.Layout, erro
 	defer t.Close()
 	head, err := io.ReadAll(io.LimitReader(t, csv.HeadSize))
 	if err != nil {
-		return nil, in.readError(err)
+		return nil, t.explain(err)
 	}
 	layout, err := csv.FindLayout(head, c.csv)
 	if err != nil {
-		return nil, fmt.Errorf("%s %w", in.Name, err)
+		return nil, fault{err}
 	}
 	return layout, nil
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"path"
 	"strings"
 
@@ -27,9 +28,10 @@ var (
 	}
 	// notText has the first bytes of files that get taken for text, and would be read as many bad records.
 	notText = map[string]string{
-		"\x1f\x8b\x08":     "holds gzip data that its name does not account for; set compression to Gzip",
-		"\x28\xb5\x2f\xfd": "holds zstd data that its name does not account for; set compression to Zstd",
+		"\x1f\x8b\x08":     "holds gzip data; set compression to Gzip",
+		"\x28\xb5\x2f\xfd": "holds zstd data; set compression to Zstd",
 		"PK\x03\x04":       "is a zip archive or an Excel workbook; unpack it, or export it as CSV",
+		"%PDF-":            "is a PDF document; leave it out with a glob",
 	}
 )
 
@@ -46,7 +48,8 @@ type input struct {
 func (c *sourceConfig) input(info objstore.Info) (in *input, err error) {
 	in = &input{Info: info}
 	if in.format, in.compression = c.kind(info.Name); in.format == "" {
-		return nil, fmt.Errorf("the extension of %s does not say what it holds; set format to JSONLines or CSV, or leave the file out with a glob", info.Name)
+		return nil, faultf("the file's extension does not say what it holds; " +
+			"set format to JSONLines or CSV, or leave the file out with a glob")
 	}
 	if in.charset, err = c.charset(); err != nil {
 		return nil, err
@@ -80,7 +83,8 @@ func (c *sourceConfig) charset() (encoding.Encoding, error) {
 // text is a file's content as UTF-8.
 type text struct {
 	io.Reader
-	stored *storedBytes
+	stored      *storedBytes
+	compression Compression
 	// direct says that offsets in the text are offsets in the file.
 	direct  bool
 	release func()
@@ -96,16 +100,21 @@ type storedBytes struct {
 	ctx          context.Context
 	body         io.ReadCloser
 	offset, size int64
+	// err is the storage's own error, if it has given one.
+	err error
 }
 
 func (s *storedBytes) Read(p []byte) (int, error) {
-	if err := s.ctx.Err(); err != nil {
-		return 0, err
+	if s.err = s.ctx.Err(); s.err != nil {
+		return 0, s.err
 	}
 	n, err := s.body.Read(p)
 	// An early EOF, even that of a broken connection wrapped in another error, must not end a split.
 	if s.offset += int64(n); errors.Is(err, io.EOF) && s.offset < s.size {
 		err = fmt.Errorf("only %d of its %d bytes could be read (%s); was it changed while it was being read?", s.offset, s.size, err.Error())
+	}
+	if !errors.Is(err, io.EOF) {
+		s.err = err
 	}
 	return n, err
 }
@@ -113,11 +122,14 @@ func (s *storedBytes) Read(p []byte) (int, error) {
 // openAt reads a file whose text is direct.
 func (in *input) openAt(ctx context.Context, offset int64) (*text, error) {
 	body, err := in.store.Get(ctx, in.base, offset, in.Size-offset)
+	if isLocal(in.Name) && errors.Is(err, fs.ErrPermission) {
+		return nil, faultf("the job may not read the file: %w", err)
+	}
 	if err != nil {
 		return nil, err
 	}
-	stored := &storedBytes{ctx, body, offset, in.Size}
-	return &text{Reader: stored, stored: stored, direct: true, release: func() {}}, nil
+	stored := &storedBytes{ctx: ctx, body: body, offset: offset, size: in.Size}
+	return &text{Reader: stored, stored: stored, compression: in.compression, direct: true, release: func() {}}, nil
 }
 
 // open reads any file from its start.
@@ -126,18 +138,18 @@ func (in *input) open(ctx context.Context) (*text, error) {
 	if err != nil || in.Size == 0 {
 		return t, err
 	}
-	if err := t.unpack(in.compression); err != nil {
-		return nil, errors.Join(in.readError(err), t.Close())
+	if err := t.unpack(); err != nil {
+		return nil, errors.Join(t.explain(err), t.Close())
 	}
 	buffered := bufio.NewReader(t.Reader)
 	t.Reader = buffered
-	first, err := buffered.Peek(4)
+	first, err := buffered.Peek(8)
 	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, errors.Join(in.readError(err), t.Close())
+		return nil, errors.Join(t.explain(err), t.Close())
 	}
 	for signature, problem := range notText {
 		if strings.HasPrefix(string(first), signature) {
-			return nil, errors.Join(fmt.Errorf("%s %s", in.Name, problem), t.Close())
+			return nil, errors.Join(faultf("the file %s", problem), t.Close())
 		}
 	}
 	// Every byte-order mark starts this high. Other UTF-8 skips the copying, and can be split.
@@ -149,13 +161,13 @@ func (in *input) open(ctx context.Context) (*text, error) {
 	return t, nil
 }
 
-func (t *text) unpack(compression Compression) error {
-	if compression == Uncompressed {
+func (t *text) unpack() error {
+	if t.compression == Uncompressed {
 		return nil
 	}
 	t.direct = false
 	packed := bufio.NewReaderSize(t.stored, 32<<10)
-	if compression == Gzip {
+	if t.compression == Gzip {
 		r, err := gzip.NewReader(packed)
 		t.Reader = r
 		return err
@@ -167,10 +179,15 @@ func (t *text) unpack(compression Compression) error {
 	return err
 }
 
-func (in *input) readError(err error) error {
-	if in.compression == Uncompressed || errors.Is(err, objstore.ErrUnavailable) || errors.Is(err, context.Canceled) {
-		return fmt.Errorf("%s: %w", in.Name, err)
+// explain blames an error in reading the text on the storage, or else on the file.
+func (t *text) explain(err error) error {
+	switch {
+	case t.stored.err != nil:
+		return t.stored.err
+	case t.compression == Uncompressed:
+		return err
 	}
-	return fmt.Errorf("%s is cut short, damaged, or not compressed with %s: %w",
-		in.Name, strings.ToLower(string(in.compression)), err)
+	// The cause is not wrapped, since an EOF would pass for the end of the split.
+	return faultf("the file is cut short, damaged, or not compressed with %s (%s); replace it, or set compression",
+		strings.ToLower(string(t.compression)), err.Error())
 }

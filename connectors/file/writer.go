@@ -8,11 +8,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
-	"github.com/klauspost/compress/zstd"
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weirstream/weir/internal/objstore"
@@ -20,8 +17,6 @@ import (
 )
 
 const (
-	// maxBuffered is how much a writer holds in memory, over all its partitions.
-	maxBuffered = 16 << 20
 	// maxOpenFiles is how many partitions a writer fills at once. An open file holds no handle.
 	maxOpenFiles = 10_000
 	// A longer name would be refused only at the commit, which could then never succeed.
@@ -46,6 +41,7 @@ type writer[T any] struct {
 	ready    []stagedFile
 	files    int
 	buffered int
+	closed   bool
 
 	folder []byte
 	// spare is a staged buffer for reuse.
@@ -77,10 +73,12 @@ func (w *writer[T]) Write(v T, eventTime time.Time) error {
 	switch {
 	case f.written >= w.rollSize:
 		return w.end([]*openFile{f})
-	case w.buffered >= maxBuffered:
-		return w.stage(w.openFiles())
+	case w.buffered < bufferShare():
+		return nil
+	case w.rollInterval == 0 && len(w.open) == 1:
+		return w.end([]*openFile{f}) // a file in one segment is committed without being read again
 	}
-	return nil
+	return w.stage(w.openFiles())
 }
 
 func (w *writer[T]) fileFor(v T, eventTime time.Time) (*openFile, error) {
@@ -127,8 +125,10 @@ func (w *writer[T]) stage(files []*openFile) error {
 			continue
 		}
 		w.buffered -= len(lines)
-		if f.lines = nil; len(w.open) == 1 {
-			f.lines = lines[:0] // with more files, kept buffers would add up
+		// With partitions, kept buffers would add up. One that a huge record has stretched is let go too.
+		f.lines = nil
+		if len(w.encoder.PartitionBy) == 0 && cap(lines) <= 2*bufferShare() {
+			f.lines = lines[:0]
 		}
 		group.Go(func() error {
 			segment, err := compress(w.compression, lines)
@@ -193,34 +193,10 @@ func (w *writer[T]) tokens(files []stagedFile, open bool) [][]byte {
 	return [][]byte{data}
 }
 
-func (w *writer[T]) Close() error { return nil }
-
-var (
-	gzipWriters = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
-	zstdEncoder = sync.OnceValues(func() (*zstd.Encoder, error) {
-		return zstd.NewWriter(nil, zstd.WithEncoderConcurrency(2), zstd.WithWindowSize(1<<20))
-	})
-)
-
-func compress(compression Compression, lines []byte) ([]byte, error) {
-	switch compression {
-	case Gzip:
-		var packed bytes.Buffer
-		z := gzipWriters.Get().(*gzip.Writer)
-		defer gzipWriters.Put(z)
-		z.Reset(&packed)
-		if _, err := z.Write(lines); err != nil {
-			return nil, err
-		}
-		err := z.Close()
-		return packed.Bytes(), err
-	case Zstd:
-		z, err := zstdEncoder()
-		if err != nil {
-			return nil, err
-		}
-		return z.EncodeAll(lines, nil), nil
-	default:
-		return lines, nil
+func (w *writer[T]) Close() error {
+	if !w.closed {
+		w.closed = true
+		openWriters.Add(-1)
 	}
+	return nil
 }

@@ -90,6 +90,7 @@ func FindLayout(head []byte, d Dialect) (*Layout, error) {
 // skipPreamble passes the lines that the user said to skip, and Excel's "sep=;" line.
 func skipPreamble(head []byte, d Dialect) (lines.Mark, byte) {
 	s := lines.NewScanner(bytes.NewReader(head), lines.Mark{})
+	defer s.Release()
 	var top lines.Mark
 	sep := byte(d.Separator)
 	for {
@@ -134,6 +135,7 @@ func guessSeparator(head []byte, top lines.Mark, quote byte) byte {
 // sample returns the first rows, up to a faulty one.
 func sample(head []byte, top lines.Mark, x syntax) (rows []sampled, err error) {
 	s := lines.NewScanner(bytes.NewReader(head[top.Offset:]), top)
+	defer s.Release()
 	for len(rows) < sampleRows {
 		line := s.Lines() + 1
 		record, err := x.Record(s)

@@ -1,4 +1,5 @@
-// Package lines cuts text into lines without copying them, and can continue from any line.
+// Package lines cuts text into lines, or into the elements of a JSON array, without copying them,
+// and can continue from any of them.
 //
 // A line ends at LF, CRLF or CR. It is valid until the next call of its Scanner.
 // A Scanner belongs to one goroutine.
@@ -9,6 +10,7 @@ import (
 	"errors"
 	"hash/crc32"
 	"io"
+	"sync"
 )
 
 const (
@@ -23,6 +25,8 @@ const (
 // The rest of its line is skipped.
 var ErrTooLong = errors.New("the record is longer than the limit of 16 MiB")
 
+var blocks = sync.Pool{New: func() any { return new([blockSize]byte) }}
+
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // A Mark is a place in the text. It is stored in checkpoints.
@@ -32,6 +36,9 @@ type Mark struct {
 	Lines int64 `json:"lines"`
 	// MidLine says that the text up to the next line end is not a record.
 	MidLine bool `json:"midLine,omitempty"`
+	// InArray says that a JSON array is open, and Elements counts the elements passed.
+	InArray  bool  `json:"inArray,omitempty"`
+	Elements int64 `json:"elements,omitempty"`
 	// Checksum is the CRC-32C of the bytes passed.
 	Checksum uint32 `json:"checksum"`
 }
@@ -60,9 +67,13 @@ type Scanner struct {
 	start, next int
 	// lf and cr are where those bytes next occur, or len(block). Values before next are stale.
 	lf, cr int
+	// searched is where a search for them goes on in a line that is longer than the block was.
+	searched int
 
-	lines   int64
-	midLine bool
+	lines    int64
+	midLine  bool
+	inArray  bool
+	elements int64
 	// checksum covers the text before block[summed].
 	checksum uint32
 	summed   int
@@ -70,7 +81,10 @@ type Scanner struct {
 
 // NewScanner reads r, which stands at the mark.
 func NewScanner(r io.Reader, at Mark) *Scanner {
-	return &Scanner{r: r, base: at.Offset, lines: at.Lines, midLine: at.MidLine, checksum: at.Checksum}
+	return &Scanner{
+		r: r, base: at.Offset, lines: at.Lines, checksum: at.Checksum,
+		midLine: at.MidLine, inArray: at.InArray, elements: at.Elements,
+	}
 }
 
 // Offset is where the next line starts, once [Scanner.Align] has been called.
@@ -82,7 +96,19 @@ func (s *Scanner) Lines() int64 { return s.lines }
 // Mark returns the place after the current record, which must not be extended afterwards.
 func (s *Scanner) Mark() Mark {
 	s.sumUpTo(s.next)
-	return Mark{Offset: s.Offset(), Lines: s.lines, MidLine: s.midLine, Checksum: s.checksum}
+	return Mark{
+		Offset: s.Offset(), Lines: s.lines, Checksum: s.checksum,
+		MidLine: s.midLine, InArray: s.inArray, Elements: s.elements,
+	}
+}
+
+// Head returns the first 64 KiB that a new scanner will read, with any error that lies within them.
+func (s *Scanner) Head() ([]byte, error) {
+	_ = s.fill() // a new scanner has no error yet
+	if errors.Is(s.err, io.EOF) {
+		return s.block, nil
+	}
+	return s.block, s.err
 }
 
 // Align moves to the start of a line, unless the scanner is there.
@@ -121,6 +147,7 @@ func (s *Scanner) Extend() ([]byte, error) {
 		if s.pass(end) {
 			return s.block[s.start:end:end], nil
 		}
+		s.searched = end
 		if err := s.fill(); err != nil {
 			return s.block[s.start:s.next], err
 		}
@@ -139,8 +166,9 @@ func (s *Scanner) lineEnd() int {
 }
 
 func (s *Scanner) find(b byte) int {
-	if i := bytes.IndexByte(s.block[s.next:], b); i >= 0 {
-		return s.next + i
+	from := max(s.next, s.searched)
+	if i := bytes.IndexByte(s.block[from:], b); i >= 0 {
+		return from + i
 	}
 	return len(s.block)
 }
@@ -161,27 +189,60 @@ func (s *Scanner) pass(end int) bool {
 	return true
 }
 
-// fill moves the current record to the front of the block, and reads more text behind it.
+// fill moves the current record to the front of the block, and reads at most blockSize more bytes behind it.
 func (s *Scanner) fill() error {
 	if s.err != nil {
 		return s.err
 	}
-	s.sumUpTo(s.start)
-	kept := s.block[s.start:]
-	block := s.block[:cap(s.block)]
-	if size := max(blockSize, min(2*len(kept), MaxRecord+blockSize)); size != len(block) {
-		block = make([]byte, size)
+	size := max(cap(s.block), blockSize)
+	if kept := len(s.block) - s.start; kept > size-blockSize/2 {
+		size = min(2*size, MaxRecord+blockSize)
 	}
-	n := copy(block, kept)
+	s.move(size)
+	n := len(s.block)
+	block := s.block[:min(size, n+blockSize)]
 	// Not io.ReadFull, which would make a cut gzip stream look like a short last block.
 	for n < len(block) && s.err == nil {
 		var got int
 		got, s.err = s.r.Read(block[n:])
 		n += got
 	}
-	s.block, s.base, s.next = block[:n], s.base+int64(s.start), s.next-s.start
-	s.start, s.summed, s.lf, s.cr = 0, 0, -1, -1
+	s.block = block[:n]
 	return nil
+}
+
+// move puts the text from the current record on at the front of a block of that capacity.
+func (s *Scanner) move(size int) {
+	s.sumUpTo(s.start)
+	block := s.block[:0]
+	switch size {
+	case cap(block):
+	case blockSize:
+		block = blocks.Get().(*[blockSize]byte)[:0]
+	default:
+		block = make([]byte, 0, size)
+	}
+	s.block = append(block, s.block[s.start:]...)
+	s.base, s.next, s.searched = s.base+int64(s.start), s.next-s.start, s.searched-s.start
+	s.start, s.summed, s.lf, s.cr = 0, 0, -1, -1
+}
+
+// Shrink gives up the current record, and the memory that a long one has taken.
+func (s *Scanner) Shrink() {
+	if cap(s.block) > blockSize {
+		s.start = s.next
+		s.move(max(blockSize, len(s.block)-s.start))
+	}
+}
+
+// Release hands the scanner's memory on to the next. Only its mark can be asked for afterwards.
+func (s *Scanner) Release() {
+	s.sumUpTo(s.next)
+	if cap(s.block) == blockSize {
+		blocks.Put((*[blockSize]byte)(s.block[:blockSize]))
+	}
+	s.block, s.base = nil, s.Offset()
+	s.start, s.next, s.summed = 0, 0, 0
 }
 
 func (s *Scanner) sumUpTo(i int) {

@@ -29,6 +29,9 @@ func FileFrom(name string, start int64, linesBefore func() (int64, error)) *Plac
 	return &Place{label: name + " line", start: start, before: sync.OnceValues(linesBefore)}
 }
 
+// Elements returns the place of the elements of a file that is one JSON array.
+func Elements(name string) *Place { return &Place{label: name + " element"} }
+
 // Partition returns the place of a Kafka partition's offsets.
 func Partition(topic string, partition int32) *Place {
 	return &Place{label: fmt.Sprintf("topic %s partition %d offset", topic, partition)}

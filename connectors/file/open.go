@@ -1,0 +1,142 @@
+package file
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"reflect"
+	"unicode/utf8"
+
+	"github.com/weirstream/weir/connectors/internal/lines"
+	"github.com/weirstream/weir/connectors/internal/origin"
+	"github.com/weirstream/weir/internal/warning"
+	"github.com/weirstream/weir/stream"
+)
+
+func (s *source[T]) Open(ctx context.Context, split stream.Split) (stream.Reader[T], error) {
+	name, p, err := decodeSplit(split)
+	if err != nil {
+		return nil, err
+	}
+	r := &reader[T]{source: s, position: p, decoder: recordDecoder[T]{Decoder: s.decoder, source: s.path}}
+	err = r.open(ctx, name)
+	if err == nil {
+		return r, nil
+	}
+	err = errors.Join(err, r.Close())
+	if isFault(err) {
+		return &faultyReader[T]{stream.BadRecord{Origin: name, Error: err.Error()}, r.position}, nil
+	}
+	return nil, fmt.Errorf("%s: %w", name, err)
+}
+
+func (r *reader[T]) open(ctx context.Context, name string) error {
+	s, p := r.source, &r.position
+	info, err := s.find(ctx, name, *p)
+	if errors.Is(err, fs.ErrNotExist) {
+		p.Version = noVersion
+		return s.outOfReach("the file is gone, but has not been read to its end; put it back")
+	}
+	if err != nil {
+		return err
+	}
+	if r.input, err = s.input(info); err != nil {
+		return err
+	}
+	if err := r.resume(ctx); err != nil {
+		return err
+	}
+	r.scanner = lines.NewScanner(r.text, p.Mark)
+	if p.Offset == 0 {
+		if err := r.inspectHead(); err != nil {
+			return err
+		}
+	}
+	if r.input.format == CSV {
+		if r.decoder.layout, err = s.layout(ctx, r.input); err != nil {
+			return err
+		}
+	}
+	r.place = origin.File(info.Name)
+	if in, start := r.input, p.Start; p.Relative {
+		r.place = origin.FileFrom(info.Name, start, func() (int64, error) { return s.counts.linesBefore(in, start) })
+	}
+	if p.Array {
+		r.elements = origin.Elements(info.Name)
+	}
+	return r.decoder.setDefault()
+}
+
+// outOfReach is the error for a split whose content is no longer there. Files come and go
+// in a watched folder, so there it is one file's fault.
+func (c *sourceConfig) outOfReach(format string, args ...any) error {
+	if c.watch != nil {
+		return faultf(format, args...)
+	}
+	return fmt.Errorf(format, args...)
+}
+
+// resume opens the text at the position. A file with one split may have changed after it,
+// so that a bad line can be corrected.
+func (r *reader[T]) resume(ctx context.Context) (err error) {
+	const wayOut = "or give the source a new name to read it afresh"
+	in, p := r.input, &r.position
+	unchanged := p.Version == version(in.Info)
+	if unchanged && p.Direct {
+		r.text, err = in.openAt(ctx, p.Offset)
+		return err
+	}
+	if p.shared() {
+		return r.source.outOfReach("the file has changed since the job began to read it in pieces; "+
+			"put it back with its old modification time, %s", wayOut)
+	}
+	if r.text, err = in.open(ctx); err != nil {
+		return err
+	}
+	same, err := p.Replay(r.text)
+	if err != nil {
+		return r.text.explain(err)
+	}
+	if !same {
+		return r.source.outOfReach("the file has changed within the %d lines that the job has read; put those back, %s",
+			max(p.Lines, 1), wayOut)
+	}
+	if !unchanged && p.Offset == 0 && r.source.watch != nil {
+		warning.Once("FileChanged", in.Name+version(in.Info),
+			"File %s changed after it was found, and is read as it is now; give new data a new name.", in.Name)
+	}
+	p.Version, p.Direct = version(in.Info), r.text.direct
+	return nil
+}
+
+// inspectHead refuses a file whose start is damaged or is no text, and tells a JSON array from JSON Lines.
+func (r *reader[T]) inspectHead() error {
+	head, err := r.scanner.Head()
+	if err != nil {
+		return r.text.explain(err)
+	}
+	if r.input.format != JSONLines {
+		return nil
+	}
+	if isBinary(head) {
+		return faultf("the file is not UTF-8 text; leave it out with a glob, or set encoding or compression")
+	}
+	r.position.Array = !r.position.shared() && r.source.isArray(head)
+	return nil
+}
+
+// isBinary goes by the first line, so that a text with some damage further down is still read.
+func isBinary(head []byte) bool {
+	firstLine, _, _ := bytes.Cut(head, []byte("\n"))
+	return bytes.Contains(firstLine, []byte{0}) || !utf8.Valid(firstLine) && bytes.Contains(head, []byte{0})
+}
+
+// isArray reports whether the elements of a JSON array are the records of the file with that head.
+// A T that is itself a list takes an array whole, as one line of JSON Lines.
+func (s *source[T]) isArray(head []byte) bool {
+	t := reflect.TypeFor[T]()
+	isList := (t.Kind() == reflect.Slice || t.Kind() == reflect.Array) && t.Elem().Kind() != reflect.Uint8
+	return !isList && lines.StartsArray(head)
+}
