@@ -13,12 +13,15 @@ import (
 	"github.com/fxamacker/cbor/v2"
 )
 
-// tagEmbeddedJSON marks bytes that hold JSON text.
-const tagEmbeddedJSON = 262
+// These tags mark bytes that hold a CBOR item, or JSON text.
+const (
+	tagEmbeddedCBOR = 24
+	tagEmbeddedJSON = 262
+)
 
 // canonicalJSON gives equal JSON values one text: no spaces, members in name order, strings as
 // encoding/json writes them without HTML escapes, whole numbers within int64 or uint64 as plain
-// digits (so 1.0 is 1), and other numbers as encoding/json writes a float64.
+// digits (so 1.0 is 1), and other numbers as encoding/json writes a float64, unless that would lose digits.
 func canonicalJSON(v any) ([]byte, error) { return marshalJSON(mapLeaves(v, canonicalNumber)) }
 
 func canonicalNumber(v any) any {
@@ -33,7 +36,7 @@ func canonicalNumber(v any) any {
 		return n
 	}
 	switch f, err := number.Float64(); {
-	case err != nil:
+	case err != nil || losesDigits(number, f):
 		return number
 	case f != math.Trunc(f) || f < math.MinInt64 || f >= 1<<64:
 		return f
@@ -42,6 +45,15 @@ func canonicalNumber(v any) any {
 	default:
 		return uint64(f)
 	}
+}
+
+func losesDigits(number json.Number, f float64) bool {
+	if f == 0 {
+		return false
+	}
+	written, _ := new(big.Rat).SetString(number.String())
+	shortest, _ := new(big.Rat).SetString(strconv.FormatFloat(f, 'g', -1, 64))
+	return written.Cmp(shortest) != 0
 }
 
 func parseJSON(text []byte) (v any, err error) {
@@ -95,12 +107,23 @@ func jsonLeaf(v any) any {
 	case big.Int:
 		return &v
 	case cbor.Tag:
-		if text, ok := v.Content.([]byte); ok && v.Number == tagEmbeddedJSON && json.Valid(text) {
-			return json.RawMessage(text)
-		}
-		return mapLeaves(v.Content, jsonLeaf)
+		return mapLeaves(untagged(v), jsonLeaf)
 	}
 	return v
+}
+
+func untagged(tag cbor.Tag) any {
+	data, isBytes := tag.Content.([]byte)
+	if isBytes && tag.Number == tagEmbeddedJSON && json.Valid(data) {
+		return json.RawMessage(data)
+	}
+	if isBytes && tag.Number == tagEmbeddedCBOR {
+		var item any
+		if err := library.Unmarshal(data, &item); err == nil {
+			return item
+		}
+	}
+	return tag.Content
 }
 
 func jsonInteger(n uint64, negative bool) any {

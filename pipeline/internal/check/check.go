@@ -14,8 +14,8 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/formula"
-	"github.com/weirstream/weir/pipeline/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/timefmt"
 )
 

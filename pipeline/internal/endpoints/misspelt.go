@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/weirstream/weir/connectors"
+	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/row"
-	"github.com/weirstream/weir/pipeline/internal/spelling"
 )
 
 // checkSpelling looks at the source's first JSON record, to which the source adds the further fields.

@@ -10,8 +10,8 @@ import (
 	"github.com/expr-lang/expr/ast"
 
 	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/row"
-	"github.com/weirstream/weir/pipeline/internal/spelling"
 )
 
 // A function gives null when any argument is null, unless it is lenient.

@@ -12,8 +12,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/row"
-	"github.com/weirstream/weir/pipeline/internal/spelling"
 )
 
 const (

@@ -5,8 +5,8 @@ import (
 	"strings"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/check"
-	"github.com/weirstream/weir/pipeline/internal/spelling"
 )
 
 // connect resolves every name, and gives a node without `from` the input before it.

@@ -1,0 +1,50 @@
+package cast
+
+import (
+	"math"
+	"strings"
+	"time"
+
+	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/timefmt"
+	"github.com/weirstream/weir/table/types"
+)
+
+// onTheClock reads dates, times and durations. Text without a zone is in UTC.
+func onTheClock(v row.Value, t types.Type) (row.Value, bool) {
+	if t.Kind == types.Duration {
+		d, err := time.ParseDuration(v.Text())
+		return row.OfDuration(d), err == nil
+	}
+	at, ok := moment(v, t)
+	if !ok || at.Year() < 1 || at.Year() > 9999 {
+		return v, false
+	}
+	at = Truncate(at, t.Precision)
+	switch t.Kind {
+	case types.Date:
+		return row.OfDate(at), true
+	case types.Time:
+		return row.OfTimeOfDay(at), true
+	case types.Timestamp:
+		return row.OfTimestamp(at), true
+	}
+	return row.OfInstant(at), true
+}
+
+// Truncate keeps that many digits after the seconds of t.
+func Truncate(t time.Time, precision int) time.Time {
+	return t.Add(-time.Duration(t.Nanosecond() % int(math.Pow10(9-precision))))
+}
+
+func moment(v row.Value, t types.Type) (time.Time, bool) {
+	switch {
+	case v.IsMoment() || v.Kind() == row.TimeOfDay && t.Kind == types.Time:
+		return v.Time(), true
+	case v.Kind() != row.String:
+		return time.Time{}, false
+	case t.Kind == types.Time:
+		return timefmt.ParseYearFirst("1970-01-01 "+strings.TrimSpace(v.Text()), time.UTC)
+	}
+	return timefmt.ParseYearFirst(strings.TrimSpace(v.Text()), time.UTC)
+}

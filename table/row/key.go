@@ -1,0 +1,129 @@
+package row
+
+import (
+	"encoding/binary"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Key is canonical JSON that is the same exactly for equal lists of values: one value
+// alone, or else an array. Stored state depends on it.
+type Key string
+
+// JSONText has the state tools show a Key as the JSON that it is.
+func (Key) JSONText() {}
+
+// lineSeparators escapes what encoding/json does, so that a key typed into the state tools is found.
+var lineSeparators = strings.NewReplacer("\u2028", `\u2028`, "\u2029", `\u2029`)
+
+// KeyOf returns the key of a list of values.
+func KeyOf(values ...Value) Key { return keyOf(values, false) }
+
+// RoundedKeyOf returns the key that format 1 gave the values. It differs from [KeyOf] only
+// for a fraction that is written with more digits than a float keeps.
+func RoundedKeyOf(values ...Value) Key { return keyOf(values, true) }
+
+func keyOf(values []Value, rounded bool) Key {
+	var space [128]byte
+	text := space[:0]
+	if len(values) == 1 {
+		text = values[0].appendCanonical(text, rounded)
+	} else {
+		text = append(text, '[')
+		for _, v := range values {
+			text = append(v.appendCanonical(text, rounded), ',')
+		}
+		text = closeWith(text, ']')
+	}
+	key := string(text)
+	if strings.Contains(key, "\xe2\x80") {
+		key = lineSeparators.Replace(key)
+	}
+	return Key(key)
+}
+
+// Values reverses [KeyOf] for a list of the given length. What JSON has no type for comes back as text.
+func (k Key) Values(length int) []Value {
+	if length == 1 {
+		return []Value{ofJSON(string(k))}
+	}
+	return slices.Collect(ofJSON(string(k)).Elements())
+}
+
+// AppendCanonical appends JSON that is the same for equal values: 1.0 is 1, and an object's fields are sorted.
+func (v Value) AppendCanonical(dst []byte) []byte { return v.appendCanonical(dst, false) }
+
+func (v Value) appendCanonical(dst []byte, rounded bool) []byte {
+	switch {
+	case v.kind == String:
+		return appendQuoted(dst, v.text)
+	case v.IsNumber() && rounded:
+		return v.appendRounded(dst)
+	case v.IsNumber():
+		return v.appendExact(dst)
+	}
+	// A buffer of its own keeps the caller's on the stack.
+	return append(dst, v.canonicalOther(rounded)...)
+}
+
+func (v Value) canonicalOther(rounded bool) []byte {
+	switch v.kind {
+	case Array:
+		return v.appendElements(nil, func(element Value, dst []byte) []byte { return element.appendCanonical(dst, rounded) })
+	case Object, Map:
+		members := maps.Collect(v.Members())
+		dst := []byte{'{'}
+		for _, name := range slices.Sorted(maps.Keys(members)) {
+			dst = append(members[name].appendCanonical(append(appendQuoted(dst, name), ':'), rounded), ',')
+		}
+		return closeWith(dst, '}')
+	}
+	return v.AppendJSON(nil)
+}
+
+// AppendOrdered appends bytes that sort as [Compare] does, or the other way round. No value's
+// bytes start with another's, so several may follow each other. Stored state depends on them.
+func (v Value) AppendOrdered(dst []byte, descending bool) []byte {
+	start := len(dst)
+	dst = append(dst, byte(min(v.kind, Int)))
+	switch {
+	case v.kind == Null:
+	case v.IsNumber():
+		dst = v.digits().appendOrdered(dst)
+	case v.kind == String || v.kind == Bytes:
+		dst = appendTerminated(dst, v.text)
+	case v.isNested():
+		dst = appendTerminated(dst, string(v.AppendCanonical(nil)))
+	default:
+		dst = binary.BigEndian.AppendUint64(dst, uint64(v.n)^1<<63)
+		if v.kind == Timestamp || v.kind == Instant {
+			dst = binary.BigEndian.AppendUint32(dst, uint32(v.extra))
+		}
+	}
+	if descending {
+		invert(dst[start:])
+	}
+	return dst
+}
+
+func (d digits) appendOrdered(dst []byte) []byte {
+	dst = append(dst, byte(d.sign+1))
+	start := len(dst)
+	dst = binary.BigEndian.AppendUint32(dst, uint32(d.exponent)^1<<31)
+	dst = append(append(dst, d.text...), 0)
+	if d.sign < 0 {
+		invert(dst[start:])
+	}
+	return dst
+}
+
+func appendTerminated(dst []byte, text string) []byte {
+	return append(append(dst, strings.ReplaceAll(text, "\x00", "\x00\xff")...), 0, 1)
+}
+
+func invert(data []byte) {
+	for i := range data {
+		data[i] = ^data[i]
+	}
+}

@@ -1,0 +1,55 @@
+// Package table makes a stream job of a plan. With the packages below it, it is the one engine under every
+// language that jobs are written in. It is not part of Weir's Go API.
+//
+// Changes are a multiset: an update is a removal and an addition, which a shuffle may swap, so no operator's result
+// depends on their order. Operators emit all that they hold back before a checkpoint passes, so each checkpoint
+// covers the batch answer over the input so far.
+package table
+
+import (
+	"fmt"
+
+	"github.com/weirstream/weir/stream"
+	"github.com/weirstream/weir/table/internal/calc"
+	"github.com/weirstream/weir/table/internal/operator"
+	"github.com/weirstream/weir/table/plan"
+)
+
+// Define adds a plan's operators to a job. One plan may define any number of jobs.
+func Define(job *stream.Job, p *plan.Plan) {
+	d := definition{job: job, outputs: map[*plan.Node]operator.Outputs{}}
+	for _, n := range p.Nodes {
+		w := operator.Wiring{Node: n, LateRead: p.IsRead(n, plan.Late), BadRead: p.IsRead(n, plan.Bad)}
+		for _, in := range n.Inputs {
+			if from := d.outputs[in.From]; in.Port == plan.Late {
+				w.In = append(w.In, from.Late)
+			} else {
+				w.In = append(w.In, from.Main)
+			}
+		}
+		d.outputs[n] = d.build(w)
+	}
+}
+
+type definition struct {
+	job     *stream.Job
+	outputs map[*plan.Node]operator.Outputs
+}
+
+func (d definition) build(w operator.Wiring) operator.Outputs {
+	switch op := w.Op.(type) {
+	case *plan.Calc:
+		return calc.Build(w, op)
+	case *plan.Unnest:
+		return calc.BuildUnnest(w, op)
+	case *plan.Union:
+		return calc.BuildUnion(w, op)
+	case *plan.Rejected:
+		var bad []stream.Stream[stream.BadRecord]
+		for _, in := range w.Inputs {
+			bad = append(bad, d.outputs[in.From].Bad...)
+		}
+		return calc.BuildRejected(w.Node, bad)
+	}
+	panic(fmt.Errorf("the plan holds a %T, which has no operator", w.Op))
+}
