@@ -12,13 +12,16 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"slices"
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/pipeline/internal/endpoints"
 	"github.com/weirstream/weir/pipeline/internal/manifest"
 	"github.com/weirstream/weir/pipeline/internal/plan"
 	"github.com/weirstream/weir/pipeline/internal/steps"
+	"github.com/weirstream/weir/pipeline/internal/variables"
 	"github.com/weirstream/weir/worker/graph"
 	"github.com/weirstream/weir/worker/jobgraph"
 )
@@ -29,6 +32,11 @@ type Env struct {
 	SecretsDir string
 	// SkipSecrets reads none, for a graph that is only looked at.
 	SkipSecrets bool
+	// Variables is the job's spec.variables, and Values overrides some of them by name.
+	Variables []v1alpha1.Variable
+	Values    map[string]string
+	// ConfigMapsDir holds a file <configmap>/<key> for each value of the ConfigMaps that variables name.
+	ConfigMapsDir string
 }
 
 // Load reads the one StreamJob in a YAML file, and validates its pipeline if it has one.
@@ -40,6 +48,11 @@ func Load(path string) (*v1alpha1.StreamJob, error) {
 
 // Inspect is like [Load], and also warns of likely slips, and of each place that kubectl would read differently.
 func Inspect(path string) (job *v1alpha1.StreamJob, warnings []string, err error) {
+	return InspectWith(path, nil)
+}
+
+// InspectWith is like [Inspect], with values for some of the job's variables.
+func InspectWith(path string, values map[string]string) (job *v1alpha1.StreamJob, warnings []string, err error) {
 	data, err := readManifest(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, nil, fmt.Errorf("cannot read the manifest %s: %w", path, cause.Err)
@@ -51,11 +64,11 @@ func Inspect(path string) (job *v1alpha1.StreamJob, warnings []string, err error
 		return nil, nil, err
 	}
 	if spec := m.Job.Spec.Pipeline; spec != nil {
-		p, mistakes := plan.New(spec, endpoints.Secrets{Skip: true})
+		slips, mistakes := examine(spec, m.Job.Spec.Variables, values)
 		if mistakes != nil {
 			return nil, nil, m.Locate(mistakes...)
 		}
-		for _, warning := range p.Warnings() {
+		for _, warning := range slips {
 			m.Warnings = append(m.Warnings, m.Locate(warning).Error())
 		}
 	}
@@ -72,31 +85,81 @@ func readManifest(path string) ([]byte, error) {
 }
 
 // Validate finds a pipeline's mistakes without any I/O. The error has one line for each, with its field path.
-func Validate(spec *v1alpha1.Pipeline) error {
-	_, err := compile(spec, endpoints.Secrets{Skip: true})
-	return err
+// Where a variable's value is not in the manifest, it finds those that no value would mend.
+func Validate(spec *v1alpha1.Pipeline, declared ...v1alpha1.Variable) error {
+	_, mistakes := examine(spec, declared, nil)
+	return joined(mistakes)
 }
 
-// Compile validates a pipeline, reads its Secrets and builds its graph.
+// examine checks a pipeline with the values that are at hand.
+func examine(spec *v1alpha1.Pipeline, declared []v1alpha1.Variable, given map[string]string) (warnings, mistakes []check.Mistake) {
+	values, mistakes := variables.Read(declared, variables.Supply{Given: given, SkipSecrets: true, SkipOthers: true})
+	if mistakes != nil {
+		return nil, mistakes
+	}
+	mistakes = values.Check(spec, func(expanded *v1alpha1.Pipeline) []check.Mistake {
+		p, mistakes := plan.New(expanded, endpoints.Secrets{Skip: true, Reveal: values.Reveal})
+		if mistakes != nil {
+			return mistakes
+		}
+		warnings = p.Warnings()
+		if _, err := jobgraph.Of(p.Define); err != nil {
+			return []check.Mistake{{Path: "spec.pipeline", Message: err.Error()}}
+		}
+		return nil
+	})
+	return append(values.Warnings(spec), warnings...), mistakes
+}
+
+// Compile validates a pipeline, reads its variables and Secrets, and builds its graph.
 func Compile(spec *v1alpha1.Pipeline, env Env) (*graph.Graph, error) {
-	return compile(spec, endpoints.Secrets{Dir: env.SecretsDir, Skip: env.SkipSecrets})
-}
-
-func compile(spec *v1alpha1.Pipeline, secrets endpoints.Secrets) (*graph.Graph, error) {
-	p, mistakes := plan.New(spec, secrets)
-	errs := make([]error, len(mistakes))
-	for i, mistake := range mistakes {
-		errs[i] = mistake
+	values, mistakes := variables.Read(env.Variables, variables.Supply{
+		Given: env.Values, SecretsDir: env.SecretsDir, ConfigMapsDir: env.ConfigMapsDir, SkipSecrets: env.SkipSecrets,
+	})
+	if mistakes != nil {
+		return nil, joined(mistakes)
 	}
-	if err := errors.Join(errs...); err != nil {
-		return nil, err
+	expanded, mistakes := values.Expand(spec)
+	if mistakes != nil {
+		return nil, joined(mistakes)
 	}
-	if !secrets.Skip { // The graph is going to run.
-		for _, warning := range p.Warnings() {
+	p, mistakes := plan.New(expanded, endpoints.Secrets{Dir: env.SecretsDir, Skip: env.SkipSecrets, Reveal: values.Reveal})
+	if mistakes != nil {
+		return nil, joined(mistakes)
+	}
+	if !env.SkipSecrets { // The graph is going to run.
+		for _, warning := range append(values.Warnings(spec), p.Warnings()...) {
 			slog.Warn(warning.Error())
 		}
 	}
 	return jobgraph.Of(p.Define)
+}
+
+func joined(mistakes []check.Mistake) error {
+	errs := make([]error, len(mistakes))
+	for i, mistake := range mistakes {
+		errs[i] = mistake
+	}
+	return errors.Join(errs...)
+}
+
+// Mounts lists the Secrets and the ConfigMaps that a valid job's workers read, in order and each once.
+func Mounts(spec *v1alpha1.StreamJobSpec) (secrets, configMaps []string) {
+	values, _ := variables.Read(spec.Variables, variables.Supply{SkipSecrets: true, SkipOthers: true})
+	expanded, _ := values.Expand(spec.Pipeline)
+	secrets = expanded.SecretNames()
+	for _, variable := range spec.Variables {
+		switch from := variable.ValueFrom; {
+		case from == nil:
+		case from.SecretKeyRef != nil:
+			secrets = append(secrets, from.SecretKeyRef.Name)
+		case from.ConfigMapKeyRef != nil:
+			configMaps = append(configMaps, from.ConfigMapKeyRef.Name)
+		}
+	}
+	slices.Sort(secrets)
+	slices.Sort(configMaps)
+	return slices.Compact(secrets), slices.Compact(configMaps)
 }
 
 // Presenter returns what rewrites the JSON of a pipeline's stored state in the words of its manifest,

@@ -8,8 +8,8 @@ import (
 )
 
 // Duration is a length of time such as 250ms, 10s, 1h30m or 7d. The units are Go's, plus d for 24 hours.
-// +kubebuilder:validation:MaxLength=32
-// +kubebuilder:validation:Pattern=`^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$`
+// +kubebuilder:validation:MaxLength=96
+// +kubebuilder:validation:Pattern=`^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}`
 type Duration string
 
 var (

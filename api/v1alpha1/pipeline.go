@@ -42,7 +42,7 @@ type StreamName string
 type PipelineSecretRef struct {
 	// Name is the Secret's name.
 	// +kubebuilder:validation:MaxLength=253
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}`
 	Name string `json:"name"`
 }
 

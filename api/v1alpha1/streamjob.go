@@ -60,6 +60,12 @@ type StreamJobSpec struct {
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 
+	// Variables gives the values that replace ${name} in the pipeline. Only these names are replaced.
+	// +kubebuilder:validation:MaxItems=128
+	// +listType=map
+	// +listMapKey=name
+	// +optional
+	Variables []Variable `json:"variables,omitempty"`
 	// Pipeline is a job written in YAML, which the operator's own worker image runs.
 	// +optional
 	Pipeline *Pipeline `json:"pipeline,omitempty"`

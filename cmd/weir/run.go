@@ -5,6 +5,8 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"slices"
+	"strconv"
 
 	"github.com/spf13/cobra"
 
@@ -18,8 +20,8 @@ import (
 
 func newRunCommand() *cobra.Command {
 	var (
-		flags   launch.Flags
-		secrets string
+		flags launch.Flags
+		env   pipeline.Env
 	)
 	command := &cobra.Command{
 		Use:   "run FILE",
@@ -30,7 +32,7 @@ Without --storage nothing is kept, and the manifest's checkpoint storage is neve
 Ctrl-C takes a checkpoint and stops, and the next run resumes there, at any parallelism.`,
 		Args: takes(1),
 		RunE: func(command *cobra.Command, args []string) error {
-			run, err := loadLocal(args[0], pipeline.Env{SecretsDir: secrets})
+			run, err := loadLocal(args[0], env)
 			if err != nil {
 				return err
 			}
@@ -40,24 +42,26 @@ Ctrl-C takes a checkpoint and stops, and the next run resumes there, at any para
 	shared := flag.NewFlagSet("run", flag.ContinueOnError)
 	flags.Register(shared)
 	command.Flags().AddGoFlagSet(shared)
-	command.Flags().StringVar(&secrets, "secrets", os.Getenv(control.EnvSecretsDir), "read the Secrets that the pipeline names from `DIR`/<secret>/<key>")
+	command.Flags().StringVar(&env.SecretsDir, "secrets", os.Getenv(control.EnvSecretsDir), "read the Secrets that the pipeline names from `DIR`/<secret>/<key>")
+	env.Values = addVarFlag(command)
 	return command
 }
 
 // loadLocal reads a manifest as a job for this process.
 func loadLocal(path string, env pipeline.Env) (run worker.Local, err error) {
-	job, err := pipeline.Load(path)
+	job, _, err := pipeline.InspectWith(path, env.Values)
 	if err != nil {
 		return run, err
 	}
 	if job.Spec.Pipeline == nil {
 		return run, fmt.Errorf("%s has no spec.pipeline; a job written in Go runs by itself, so start its binary", path)
 	}
+	env.Variables = job.Spec.Variables
 	if run.Job, err = jobspec.Config(job); err != nil {
 		return run, fmt.Errorf("%s: %w", path, err)
 	}
 	// A manifest saved from a cluster carries a uid, but this run is not that job.
-	run.Job.UID, run.Job.Revision = "", fmt.Sprintf("%.5x", sha256.Sum256(run.Job.Pipeline))
+	run.Job.UID, run.Job.Revision = "", localRevision(run.Job.Pipeline, env)
 	run.Parallelism = int(job.Spec.Parallelism)
 	if err := adoptEndpoint(job.Spec.Checkpoint.Storage); err != nil {
 		return run, err
@@ -66,6 +70,21 @@ func loadLocal(path string, env pipeline.Env) (run worker.Local, err error) {
 		return run, fmt.Errorf("%s: %w", path, err)
 	}
 	return run, nil
+}
+
+// localRevision names a version of a job. Checkpoints record it, so no Secret goes into it.
+func localRevision(spec []byte, env pipeline.Env) string {
+	spec = slices.Clone(spec)
+	for _, variable := range env.Variables {
+		value, given := env.Values[variable.Name]
+		if !given && variable.Value != nil {
+			value = *variable.Value
+		}
+		if variable.ValueFrom == nil || variable.ValueFrom.SecretKeyRef == nil {
+			spec = strconv.AppendQuote(spec, value)
+		}
+	}
+	return fmt.Sprintf("%.5x", sha256.Sum256(spec))
 }
 
 // adoptEndpoint points s3:// paths where a pod's environment would, unless this one says otherwise.

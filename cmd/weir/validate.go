@@ -11,14 +11,17 @@ import (
 )
 
 func newValidateCommand() *cobra.Command {
-	var against string
+	var (
+		against string
+		values  map[string]string
+	)
 	command := &cobra.Command{
 		Use:   "validate FILE",
 		Short: "Report a StreamJob manifest's mistakes, without running it",
 		Args:  takes(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			path := args[0]
-			job, warnings, err := pipeline.Inspect(path)
+			job, warnings, err := pipeline.InspectWith(path, values)
 			if err != nil {
 				return err
 			}
@@ -26,11 +29,16 @@ func newValidateCommand() *cobra.Command {
 			if err != nil {
 				return fmt.Errorf("%s: %w", path, err)
 			}
+			for _, variable := range job.Spec.Variables {
+				if variable.Value == nil && variable.ValueFrom == nil {
+					inCluster = append(inCluster, fmt.Sprintf("spec.variables: a cluster needs a value or valueFrom for %q", variable.Name))
+				}
+			}
 			for _, warning := range append(warnings, inCluster...) {
 				command.PrintErrln("warning:", warning)
 			}
 			if against != "" {
-				run, err := loadLocal(path, pipeline.Env{SkipSecrets: true})
+				run, err := loadLocal(path, pipeline.Env{SkipSecrets: true, Values: values})
 				if err != nil {
 					return err
 				}
@@ -41,5 +49,6 @@ func newValidateCommand() *cobra.Command {
 		},
 	}
 	command.Flags().StringVar(&against, "against", "", launch.AgainstUsage)
+	values = addVarFlag(command)
 	return command
 }

@@ -47,6 +47,9 @@ func Config(job *v1alpha1.StreamJob) (jobconfig.Config, error) {
 	if spec.Autoscale != nil {
 		read.fits("spec.autoscale.max", int(spec.Autoscale.Max), config)
 	}
+	if len(spec.Variables) > 0 && spec.Image != "" {
+		read.fail("spec.variables", "a job written in Go has no text to put them in; use spec.args or spec.worker.env")
+	}
 	if read.err != nil {
 		return jobconfig.Config{}, read.err
 	}
@@ -56,6 +59,13 @@ func Config(job *v1alpha1.StreamJob) (jobconfig.Config, error) {
 			return jobconfig.Config{}, fmt.Errorf("spec.pipeline: %w", err)
 		}
 		config.Pipeline = pipeline
+	}
+	if len(spec.Variables) > 0 {
+		variables, err := json.Marshal(spec.Variables)
+		if err != nil {
+			return jobconfig.Config{}, fmt.Errorf("spec.variables: %w", err)
+		}
+		config.Variables = variables
 	}
 	return config, nil
 }

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"regexp"
 	"slices"
+	"strings"
 
 	apiext "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	"sigs.k8s.io/yaml"
@@ -136,7 +137,7 @@ func (r *report) values(at string, was, now *schema) {
 		"minProperties": tighter(was.MinProperties, now.MinProperties, +1),
 		"maxProperties": tighter(was.MaxProperties, now.MaxProperties, -1),
 		"multipleOf":    now.MultipleOf != nil && !reflect.DeepEqual(was.MultipleOf, now.MultipleOf),
-		"pattern":       now.Pattern != "" && now.Pattern != was.Pattern,
+		"pattern":       !keepsMatches(was.Pattern, now.Pattern),
 	} {
 		r.add(tightened, at, "%s tightened", bound)
 	}
@@ -144,6 +145,11 @@ func (r *report) values(at string, was, now *schema) {
 		known := slices.ContainsFunc(was.XValidations, func(old apiext.ValidationRule) bool { return old.Rule == rule.Rule })
 		r.add(!known && !sparesOldObjects(rule.Rule, was), at, "new rule %s", rule.Rule)
 	}
+}
+
+// keepsMatches reports whether a pattern is gone, is the same, or has only gained alternatives.
+func keepsMatches(was, now string) bool {
+	return now == "" || now == was || was != "" && strings.HasPrefix(now, was+"|")
 }
 
 // tighter reports whether a bound has appeared, or moved in the given direction.

@@ -3,6 +3,8 @@ package control
 import (
 	"errors"
 	"fmt"
+
+	"github.com/weirstream/weir/internal/redact"
 )
 
 // Reason classifies a failure. It is fit for the reason of a condition or an Event.
@@ -32,7 +34,7 @@ type Failure struct {
 
 // Failf returns a failure with a formatted message.
 func Failf(reason Reason, format string, args ...any) *Failure {
-	return &Failure{Reason: reason, Message: fmt.Sprintf(format, args...)}
+	return &Failure{Reason: reason, Message: redact.Text(fmt.Sprintf(format, args...))}
 }
 
 func (f *Failure) Error() string { return f.Message }
@@ -49,7 +51,7 @@ func (f *Failure) Permanent() bool {
 
 // AsFailure returns err's whole message, under its own reason if it has one.
 func AsFailure(err error, otherwise Reason) *Failure {
-	failure := &Failure{Reason: otherwise, Message: err.Error()}
+	failure := &Failure{Reason: otherwise, Message: redact.Text(err.Error())}
 	var known *Failure
 	if errors.As(err, &known) {
 		failure.Reason = known.Reason

@@ -19,6 +19,8 @@ const (
 	EnvStateDir = "WEIR_STATE_DIR"
 	// EnvSecretsDir names a folder that holds <secret>/<key> for each Secret that a pipeline names.
 	EnvSecretsDir = "WEIR_SECRETS_DIR"
+	// EnvConfigMapsDir names a folder that holds <configmap>/<key> for each ConfigMap that a variable names.
+	EnvConfigMapsDir = "WEIR_CONFIGMAPS_DIR"
 	// EnvMemoryLimit is the container's memory limit in bytes, set only when it has one.
 	EnvMemoryLimit = "WEIR_MEMORY_LIMIT"
 	// EnvLogLevel is debug, info, warn or error.

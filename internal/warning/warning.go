@@ -13,6 +13,8 @@ import (
 	"slices"
 	"sync"
 	"time"
+
+	"github.com/weirstream/weir/internal/redact"
 )
 
 // Warning is one thing that the user should know.
@@ -90,7 +92,7 @@ func give(about topic, format string, args ...any) {
 		return
 	}
 	// An argument may be slow to format, so no lock is held.
-	message := fmt.Sprintf(format, args...)
+	message := redact.Text(fmt.Sprintf(format, args...))
 	for _, a := range admissions {
 		w := Warning{Reason: about.reason, Message: message}
 		if a.verdict == lastForNow {

@@ -207,10 +207,13 @@ func (n *node) mount(ctx context.Context, pod *corev1.Pod) (map[string]string, e
 		if err := os.MkdirAll(dir, 0o700); err != nil {
 			return nil, err
 		}
-		if volume.Secret == nil {
-			continue
+		var files map[string][]byte
+		var err error
+		if volume.Secret != nil {
+			files, err = read(volume.Secret.SecretName)
+		} else if volume.ConfigMap != nil {
+			files, err = n.readConfigMap(ctx, volume.ConfigMap.Name)
 		}
-		files, err := read(volume.Secret.SecretName)
 		for name, data := range files {
 			err = errors.Join(err, os.WriteFile(filepath.Join(dir, name+"~"), data, 0o600), os.Rename(filepath.Join(dir, name+"~"), filepath.Join(dir, name)))
 		}
@@ -232,6 +235,16 @@ func (n *node) mount(ctx context.Context, pod *corev1.Pod) (map[string]string, e
 		}
 	}
 	return env, nil
+}
+
+func (n *node) readConfigMap(ctx context.Context, name string) (map[string][]byte, error) {
+	var configMap corev1.ConfigMap
+	err := n.Client.Get(ctx, client.ObjectKey{Namespace: n.Namespace, Name: name}, &configMap)
+	files := map[string][]byte{}
+	for key, value := range configMap.Data {
+		files[key] = []byte(value)
+	}
+	return files, err
 }
 
 // syncSecrets brings changed Secrets into the running pods until the test ends, as a kubelet does.

@@ -10,6 +10,7 @@ import (
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/internal/printable"
+	"github.com/weirstream/weir/internal/redact"
 	"github.com/weirstream/weir/internal/statusline"
 	"github.com/weirstream/weir/worker"
 )
@@ -71,6 +72,6 @@ func Exit(program string, err error) {
 	if err == nil {
 		os.Exit(0)
 	}
-	_, _ = fmt.Fprintf(statusline.Writer{File: os.Stderr}, "%s: %s\n", program, printable.Text(err.Error()))
+	_, _ = fmt.Fprintf(statusline.Writer{File: os.Stderr}, "%s: %s\n", program, printable.Text(redact.Text(err.Error())))
 	os.Exit(1)
 }

@@ -22,6 +22,7 @@ import (
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/redact"
 	"github.com/weirstream/weir/internal/rpc"
 	"github.com/weirstream/weir/internal/statusline"
 	"github.com/weirstream/weir/worker"
@@ -44,7 +45,8 @@ func NewLogger(fallback slog.Level) (*slog.Logger, error) {
 	if text := os.Getenv(control.EnvLogLevel); text != "" && level.UnmarshalText([]byte(text)) != nil {
 		return nil, fmt.Errorf("%s is %q; use debug, info, warn or error", control.EnvLogLevel, text)
 	}
-	return slog.New(slog.NewTextHandler(statusline.Writer{File: os.Stderr}, &slog.HandlerOptions{Level: level})), nil
+	out := redact.Writer{To: statusline.Writer{File: os.Stderr}}
+	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level})), nil
 }
 
 // Serve is a worker pod. When ctx ends it has the job checkpoint, and returns.

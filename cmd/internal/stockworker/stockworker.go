@@ -24,5 +24,11 @@ func buildPipeline(job jobconfig.Config) (*graph.Graph, error) {
 	if err := json.Unmarshal(job.Pipeline, &spec); err != nil {
 		return nil, fmt.Errorf("the stock worker needs a spec.pipeline: %w", err)
 	}
-	return pipeline.Compile(&spec, pipeline.Env{SecretsDir: os.Getenv(control.EnvSecretsDir)})
+	env := pipeline.Env{SecretsDir: os.Getenv(control.EnvSecretsDir), ConfigMapsDir: os.Getenv(control.EnvConfigMapsDir)}
+	if job.Variables != nil {
+		if err := json.Unmarshal(job.Variables, &env.Variables); err != nil {
+			return nil, fmt.Errorf("spec.variables: %w", err)
+		}
+	}
+	return pipeline.Compile(&spec, env)
 }

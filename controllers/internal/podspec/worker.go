@@ -9,9 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -69,9 +67,7 @@ func Worker(job *v1alpha1.StreamJob, state jobconfig.State, stockImage string) (
 		worker.Env = append(worker.Env, corev1.EnvVar{Name: control.EnvLogLevel, Value: spec.Worker.LogLevel})
 	}
 	mount(&pod, "weir-tls", tlsDir, secret(TLSSecretName(job.UID)))
-	for i, name := range spec.Pipeline.SecretNames() {
-		mount(&pod, "weir-secret-"+strconv.Itoa(i), path.Join(secretsDir, name), secret(name))
-	}
+	mountValues(&pod, spec)
 	local, err := localVolume(spec.Worker.LocalStorage)
 	if err != nil {
 		return pod, err
@@ -150,7 +146,8 @@ func reachStorage(pod *corev1.PodTemplateSpec, storage v1alpha1.StorageSpec) {
 		return
 	}
 	items := []corev1.KeyToPath{{Key: cmp.Or(ca.Key, "ca.crt"), Path: "ca.crt"}}
-	volume := corev1.VolumeSource{ConfigMap: &corev1.ConfigMapVolumeSource{LocalObjectReference: corev1.LocalObjectReference{Name: ca.Name}, Items: items}}
+	volume := configMap(ca.Name)
+	volume.ConfigMap.Items = items
 	if storage.CASecretRef != nil {
 		volume = secret(ca.Name)
 		volume.Secret.Items = items

@@ -58,7 +58,7 @@ func New(job *v1alpha1.StreamJob, defaults jobspec.Defaults, stockImage string) 
 		return nil, err
 	}
 	if spec.Pipeline != nil {
-		if err := pipeline.Validate(spec.Pipeline); err != nil {
+		if err := pipeline.Validate(spec.Pipeline, spec.Variables...); err != nil {
 			return nil, err
 		}
 	}
@@ -87,6 +87,7 @@ func Digest(job *v1alpha1.StreamJob) (string, error) {
 func restartable(spec *v1alpha1.StreamJobSpec) v1alpha1.StreamJobSpec {
 	return v1alpha1.StreamJobSpec{
 		MaxParallelism: spec.MaxParallelism,
+		Variables:      spec.Variables,
 		Pipeline:       spec.Pipeline,
 		Image:          spec.Image,
 		Args:           spec.Args,

@@ -34,18 +34,27 @@ func (m Mistake) Error() string { return m.Path + ": " + m.Message }
 type Place struct {
 	path     string
 	mistakes *[]Mistake
+	reveal   func(string) string
 }
 
 // Root returns the place at that path, with no mistakes yet.
-func Root(path string) Place { return Place{path, new([]Mistake)} }
+func Root(path string) Place { return Place{path: path, mistakes: new([]Mistake)} }
+
+// Revealing returns the place with a function that puts Secrets into the quoted texts of expressions at or below it.
+func (p Place) Revealing(reveal func(string) string) Place {
+	p.reveal = reveal
+	return p
+}
 
 // Field returns the place of a field of this one.
 func (p Place) Field(name string) Place {
-	return Place{strings.TrimPrefix(p.path+"."+name, "."), p.mistakes}
+	return Place{strings.TrimPrefix(p.path+"."+name, "."), p.mistakes, p.reveal}
 }
 
 // Index returns the place of an element of this one.
-func (p Place) Index(i int) Place { return Place{fmt.Sprintf("%s[%d]", p.path, i), p.mistakes} }
+func (p Place) Index(i int) Place {
+	return Place{fmt.Sprintf("%s[%d]", p.path, i), p.mistakes, p.reveal}
+}
 
 // String returns the field path.
 func (p Place) String() string { return p.path }
@@ -150,6 +159,7 @@ func (p Place) Formula(text v1alpha1.Expression, options formula.Options) *formu
 		p.Fail("it is longer than the limit of %d bytes", maxExpression)
 		return &formula.Formula{}
 	}
+	options.Reveal = p.reveal
 	f, err := formula.Compile(string(text), options)
 	if err != nil {
 		p.Report(err)

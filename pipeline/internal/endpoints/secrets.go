@@ -20,6 +20,8 @@ type Secrets struct {
 	Dir string
 	// Skip checks names only, and reads every value as empty.
 	Skip bool
+	// Reveal, if set, puts the variables that come from Secrets into a text that an expression has in quotes.
+	Reveal func(string) string
 }
 
 // read returns a Secret's value without the line end that editors add, and "" for a missing key that is not required.

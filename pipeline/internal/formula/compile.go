@@ -40,7 +40,11 @@ func (c *compiler) compile(node ast.Node) (term, error) {
 		v, err := row.OfFloat(n.Value)
 		return constant(v), err
 	case *ast.StringNode:
-		v, err := ofBytes(n.Value)
+		text := n.Value
+		if c.Reveal != nil {
+			text = c.Reveal(text)
+		}
+		v, err := ofBytes(text)
 		return constant(v), err
 	case *ast.IdentifierNode:
 		return c.identifier(n.Value)

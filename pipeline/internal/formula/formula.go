@@ -41,6 +41,8 @@ type Options struct {
 	Random bool
 	// Group makes it an expression over the aggregates of a group.
 	Group *Group
+	// Reveal, if set, gives the value of each quoted text. It puts in the Secrets that [Formula.Text] must not hold.
+	Reveal func(string) string
 }
 
 // Formula is a compiled expression.

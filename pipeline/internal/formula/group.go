@@ -89,7 +89,7 @@ func (c *compiler) aggregate(name string, args []ast.Node) (a Aggregate, err err
 	if len(args) != 1 {
 		return a, errors.New(name + " takes one argument")
 	}
-	if a.Argument, err = compileTree(args[0], Options{Timed: c.Timed}); err != nil {
+	if a.Argument, err = compileTree(args[0], Options{Timed: c.Timed, Reveal: c.Reveal}); err != nil {
 		return a, err
 	}
 	if a.Text = name + "(" + a.Argument.Text + suffix + ")"; a.Text == "count(true)" {

@@ -131,6 +131,8 @@ var (
 	yamlError = regexp.MustCompile(`^yaml: (?:line (\d+): )?(.*)`)
 	// needsQuotes matches a value that starts with ! or a quoted word, or has a colon and a space in it.
 	needsQuotes = regexp.MustCompile(`^[\s-]*\w+: +(!|"[^"]*" *[^\s#,}\]]|[^\s"'{\[#][^#]*: )`)
+	// bareVariable matches ${name} outside quotes in a list or mapping that is written on one line.
+	bareVariable = regexp.MustCompile(`^[\s-]*(\w+: +)?[\[{]([^"'#]|"[^"]*"|'[^']*')*\$\{`)
 )
 
 func (w *walker) syntaxError(err error) error {
@@ -145,6 +147,8 @@ func (w *walker) syntaxError(err error) error {
 			return fmt.Errorf("%s:%d: YAML cannot be indented with tabs; use spaces", w.file, i+1)
 		} else if strings.Contains(text, ":\u00a0") || strings.HasPrefix(strings.TrimLeft(text, " "), "\u00a0") {
 			return fmt.Errorf("%s:%d: this line has a no-break space, as web pages do; retype its spaces", w.file, i+1)
+		} else if bareVariable.MatchString(text) {
+			return fmt.Errorf(`%s:%d: between brackets, YAML needs quotes around a variable, as in ["${name}"]`, w.file, i+1)
 		} else if needsQuotes.MatchString(text) {
 			return fmt.Errorf("%s:%d: this is not valid YAML (%s); put the whole value in quotes", w.file, i+1, part[2])
 		}

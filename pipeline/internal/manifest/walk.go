@@ -93,6 +93,9 @@ func (w *walker) value(node *yaml.Node, t reflect.Type, path string) any {
 		if v, ok := w.scalar(node, t, path); ok {
 			return v
 		}
+		if strings.Contains(node.Value, "${") {
+			return w.fail(node, path, "a variable can stand only for text, but this must be %s", describe(t))
+		}
 	}
 	found := map[yaml.Kind]string{yaml.MappingNode: "a mapping", yaml.SequenceNode: "a list", yaml.ScalarNode: fmt.Sprintf("%q", row.Excerpt(node.Value))}
 	return w.fail(node, path, "it is %s, but must be %s", found[node.Kind], describe(t))

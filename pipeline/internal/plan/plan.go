@@ -63,7 +63,7 @@ type edge struct {
 
 // New checks a pipeline. It returns a plan or else every mistake that it could find.
 func New(spec *v1alpha1.Pipeline, secrets endpoints.Secrets) (*Plan, []check.Mistake) {
-	root := check.Root("spec.pipeline")
+	root := check.Root("spec.pipeline").Revealing(secrets.Reveal)
 	p := &Plan{}
 	// Each phase relies on the one before it.
 	for _, phase := range []func(){

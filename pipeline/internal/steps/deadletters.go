@@ -6,6 +6,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/weirstream/weir/connectors"
+	"github.com/weirstream/weir/internal/redact"
 	"github.com/weirstream/weir/pipeline/internal/row"
 	"github.com/weirstream/weir/stream"
 )
@@ -17,7 +18,7 @@ func DeadLetters(name string, bad []stream.Stream[stream.BadRecord]) Rows {
 		text := func(field, s string) { b.Add(field, row.OfString(strings.ToValidUTF8(s, "\uFFFD"))) }
 		text("step", name)
 		text("origin", record.Origin)
-		text("error", record.Error)
+		text("error", redact.Text(record.Error))
 		text("data", string(record.Data))
 		if !utf8.Valid(record.Data) {
 			text("dataBase64", base64.StdEncoding.EncodeToString(record.Data))

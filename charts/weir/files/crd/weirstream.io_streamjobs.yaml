@@ -88,8 +88,8 @@ spec:
                   catchUp:
                     description: CatchUp is the time in which a backlog should drain.
                       The default is 5m.
-                    maxLength: 32
-                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    maxLength: 96
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                     type: string
                   max:
                     description: Max is the most pods.
@@ -106,8 +106,8 @@ spec:
                   scaleDownDelay:
                     description: ScaleDownDelay is how long load must stay low before
                       the job shrinks. The default is 10m.
-                    maxLength: 32
-                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    maxLength: 96
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                     type: string
                   targetUtilization:
                     anyOf:
@@ -120,8 +120,8 @@ spec:
                   window:
                     description: Window is how long load is measured before a decision.
                       The default is 30s.
-                    maxLength: 32
-                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    maxLength: 96
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                     type: string
                 required:
                 - max
@@ -136,8 +136,8 @@ spec:
                   interval:
                     description: Interval is the time between checkpoints, and so
                       how long exactly-once output waits. The default is 10s.
-                    maxLength: 32
-                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    maxLength: 96
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                     type: string
                   retain:
                     description: Retain is how many checkpoints are kept. The default
@@ -229,8 +229,8 @@ spec:
                   timeout:
                     description: Timeout fails a checkpoint that takes longer. The
                       default is 10m.
-                    maxLength: 32
-                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    maxLength: 96
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                     type: string
                 type: object
               image:
@@ -292,7 +292,7 @@ spec:
                                 name:
                                   description: Name is the Secret's name.
                                   maxLength: 253
-                                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                               required:
                               - name
@@ -342,8 +342,8 @@ spec:
                                 interval:
                                   description: Interval completes a file that has
                                     been open this long.
-                                  maxLength: 32
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 size:
                                   anyOf:
@@ -472,7 +472,7 @@ spec:
                                             name:
                                               description: Name is the Secret's name.
                                               maxLength: 253
-                                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                               type: string
                                           required:
                                           - name
@@ -499,7 +499,7 @@ spec:
                                     name:
                                       description: Name is the Secret's name.
                                       maxLength: 253
-                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                       type: string
                                   required:
                                   - name
@@ -528,7 +528,7 @@ spec:
                                     name:
                                       description: Name is the Secret's name.
                                       maxLength: 253
-                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                       type: string
                                   required:
                                   - name
@@ -548,8 +548,8 @@ spec:
                               description: TransactionTimeout is how long the brokers
                                 keep an uncommitted transaction. It must outlast an
                                 outage of the job.
-                              maxLength: 32
-                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                               type: string
                             transactionalIDPrefix:
                               description: TransactionalIDPrefix starts every transactional
@@ -612,23 +612,23 @@ spec:
                               description: |-
                                 IdleTimeout is how long a file or partition may have nothing to read before windows stop
                                 waiting for it. By default they wait forever.
-                              maxLength: 32
-                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                               type: string
                             maxAhead:
                               description: |-
                                 MaxAhead is how far a record's time may lie ahead of the clock. A record beyond it is a bad record,
                                 and does not move the watermark. By default it is taken, with a warning.
-                              maxLength: 32
-                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                               type: string
                             maxDelay:
                               description: |-
                                 MaxDelay is how far a record may trail the latest of its file or partition before it is late.
                                 Without it no record is late and windows close when the input ends, so an endless source must set it
                                 if a window, a join or a ttl follows. Where none does and nothing reads its late records, none is dropped.
-                              maxLength: 32
-                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                               type: string
                             timeZone:
                               description: TimeZone is the zone of times that state
@@ -649,6 +649,17 @@ spec:
                               maxItems: 1024
                               type: array
                               x-kubernetes-list-type: atomic
+                            compression:
+                              description: Compression is None, Gzip or Zstd. By default
+                                each file's extension decides.
+                              enum:
+                              - None
+                              - Gzip
+                              - Zstd
+                              - none
+                              - gzip
+                              - zstd
+                              type: string
                             credentialsSecretRef:
                               description: CredentialsSecretRef names a Secret with
                                 AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
@@ -656,7 +667,7 @@ spec:
                                 name:
                                   description: Name is the Secret's name.
                                   maxLength: 253
-                                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                  pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                               required:
                               - name
@@ -678,8 +689,9 @@ spec:
                               maxLength: 2048
                               type: string
                             format:
-                              description: Format is JSONLines or CSV. By default
-                                each file's extension decides.
+                              description: Format is JSONLines, which also reads a
+                                JSON array of objects, or CSV. By default each file's
+                                extension decides.
                               enum:
                               - JSONLines
                               - CSV
@@ -700,6 +712,12 @@ spec:
                                 takes a file, a folder or a glob, and a sink a folder.
                               maxLength: 2048
                               minLength: 1
+                              type: string
+                            quote:
+                              description: |-
+                                Quote is the character around CSV cells that hold a separator or a line break. The default is the double quote.
+                                With "", no character quotes, as in most tab-separated files.
+                              maxLength: 1
                               type: string
                             region:
                               description: Region is the bucket's region.
@@ -738,8 +756,8 @@ spec:
                             watch:
                               description: Watch is how often to look for new files.
                                 With it the source never ends.
-                              maxLength: 32
-                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                               type: string
                           required:
                           - path
@@ -770,8 +788,8 @@ spec:
                             interval:
                               description: Interval is how much later each record's
                                 `time` is than the one before. The default is 1s.
-                              maxLength: 32
-                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                               type: string
                             seed:
                               description: Seed chooses another run of random() and
@@ -799,8 +817,8 @@ spec:
                             discoverEvery:
                               description: DiscoverEvery is the time between looks
                                 for new partitions and topics. The default is 10s.
-                              maxLength: 32
-                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                               type: string
                             group:
                               description: Group is the consumer group that checkpointed
@@ -865,7 +883,7 @@ spec:
                                             name:
                                               description: Name is the Secret's name.
                                               maxLength: 253
-                                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                               type: string
                                           required:
                                           - name
@@ -892,7 +910,7 @@ spec:
                                     name:
                                       description: Name is the Secret's name.
                                       maxLength: 253
-                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                       type: string
                                   required:
                                   - name
@@ -931,7 +949,7 @@ spec:
                                     name:
                                       description: Name is the Secret's name.
                                       maxLength: 253
-                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                       type: string
                                   required:
                                   - name
@@ -1033,8 +1051,8 @@ spec:
                               description: TTL forgets a running result this long
                                 after its key's last record. By default it is kept
                                 forever.
-                              maxLength: 32
-                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                               type: string
                             window:
                               description: Window gives one result per key and window.
@@ -1043,25 +1061,25 @@ spec:
                                 every:
                                   description: Every is the time between the starts
                                     of two sliding windows.
-                                  maxLength: 32
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 maxDuration:
                                   description: MaxDuration ends a session this long
                                     after its first record, even without a pause.
-                                  maxLength: 32
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 session:
                                   description: Session is the pause that ends a session.
-                                  maxLength: 32
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 sliding:
                                   description: Sliding is the length of windows that
                                     overlap.
-                                  maxLength: 32
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 timeZone:
                                   description: TimeZone aligns windows to that zone's
@@ -1072,8 +1090,8 @@ spec:
                                 tumbling:
                                   description: Tumbling is the length of windows that
                                     follow one another.
-                                  maxLength: 32
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                               type: object
                               x-kubernetes-validations:
@@ -1104,8 +1122,8 @@ spec:
                             ttl:
                               description: TTL forgets a key this long after the record
                                 that was kept. By default it is never forgotten.
-                              maxLength: 32
-                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                               type: string
                           required:
                           - key
@@ -1174,8 +1192,8 @@ spec:
                             within:
                               description: Within is the most that the two times may
                                 differ, either way.
-                              maxLength: 32
-                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                               type: string
                           required:
                           - key
@@ -1314,25 +1332,25 @@ spec:
                                 every:
                                   description: Every is the time between the starts
                                     of two sliding windows.
-                                  maxLength: 32
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 maxDuration:
                                   description: MaxDuration ends a session this long
                                     after its first record, even without a pause.
-                                  maxLength: 32
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 session:
                                   description: Session is the pause that ends a session.
-                                  maxLength: 32
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 sliding:
                                   description: Sliding is the length of windows that
                                     overlap.
-                                  maxLength: 32
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 timeZone:
                                   description: TimeZone aligns windows to that zone's
@@ -1343,8 +1361,8 @@ spec:
                                 tumbling:
                                   description: Tumbling is the length of windows that
                                     follow one another.
-                                  maxLength: 32
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                               type: object
                               x-kubernetes-validations:
@@ -1399,8 +1417,8 @@ spec:
                   backoff:
                     description: Backoff is the wait after the second failure in a
                       row. It doubles with each further one. The default is 1s.
-                    maxLength: 32
-                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    maxLength: 96
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                     type: string
                   limit:
                     description: |-
@@ -1412,8 +1430,8 @@ spec:
                     type: integer
                   maxBackoff:
                     description: MaxBackoff bounds that wait. The default is 5m.
-                    maxLength: 32
-                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    maxLength: 96
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                     type: string
                 type: object
               restore:
@@ -1622,10 +1640,81 @@ spec:
                     description: |-
                       Timeout is how long new pods may take to start before the job counts as stalled, and how long
                       a new version may take to complete its first checkpoint before it counts as failed. The default is 10m.
-                    maxLength: 32
-                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$
+                    maxLength: 96
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                     type: string
                 type: object
+              variables:
+                description: Variables gives the values that replace ${name} in the
+                  pipeline. Only these names are replaced.
+                items:
+                  description: Variable is a value that replaces ${name} in the text
+                    fields of the pipeline.
+                  properties:
+                    name:
+                      description: Name is what stands between the braces.
+                      maxLength: 63
+                      pattern: ^[A-Za-z_][A-Za-z0-9_-]*$
+                      type: string
+                    value:
+                      description: Value is the value itself.
+                      maxLength: 8192
+                      type: string
+                    valueFrom:
+                      description: ValueFrom names a key of a ConfigMap or Secret,
+                        which workers read each time that the job starts.
+                      properties:
+                        configMapKeyRef:
+                          description: ConfigMapKeyRef names a key of a ConfigMap.
+                          properties:
+                            key:
+                              description: Key holds the value.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                            name:
+                              description: Name is the object's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                        secretKeyRef:
+                          description: |-
+                            SecretKeyRef names a key of a Secret. Its value appears in no status, Event, log or checkpoint, so it may
+                            stand only in the address of a service, or between quotes in an expression.
+                          properties:
+                            key:
+                              description: Key holds the value.
+                              maxLength: 253
+                              pattern: ^[-._a-zA-Z0-9]+$
+                              type: string
+                            name:
+                              description: Name is the object's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                      type: object
+                      x-kubernetes-validations:
+                      - message: set exactly one of configMapKeyRef and secretKeyRef
+                        rule: has(self.configMapKeyRef) != has(self.secretKeyRef)
+                  required:
+                  - name
+                  type: object
+                  x-kubernetes-validations:
+                  - message: set exactly one of value and valueFrom
+                    rule: has(self.value) != has(self.valueFrom)
+                maxItems: 128
+                type: array
+                x-kubernetes-list-map-keys:
+                - name
+                x-kubernetes-list-type: map
               worker:
                 description: Worker describes the pods.
                 properties:
