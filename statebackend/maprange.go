@@ -191,7 +191,7 @@ func (m *Map[K, V]) readAhead(c *mapCursor[K, V]) {
 			*near = append(*near, 0) // just above the key
 		}
 	}
-	// Many loops want only the first few items.
-	c.readBytes = min(max(8*c.readBytes, 256), 64<<10)
+	// Many loops want only the first item, or the first few.
+	c.readBytes = min(max(1024*c.readBytes, 1), 64<<10)
 	c.cold, c.coldDone = m.readRows(c.entry, cold.Span{Lower: lower, Upper: upper, Backward: c.backward}, c.readBytes)
 }

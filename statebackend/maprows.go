@@ -15,10 +15,6 @@ func (m *Map[K, V]) readRows(
 	id := m.table.ID(e)
 	done = true
 	must(m.b.store.Walk(span, func(at cold.Cursor) (bool, error) {
-		if most <= 0 {
-			done = false
-			return false, nil
-		}
 		data, err := at.ValueAndErr()
 		if err != nil {
 			return false, err
@@ -32,7 +28,9 @@ func (m *Map[K, V]) readRows(
 		it.Value.stamp, err = m.coder.decode(data, &it.Value.value, id)
 		it.Value.flags, it.Value.size = present|stored, m.sizeOf(e, it)
 		most -= int64(it.Value.size)
-		return true, err
+		// Looking for one more row may mean passing any number of deleted ones.
+		done = most > 0
+		return done, err
 	}))
 	return items, done
 }

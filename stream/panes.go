@@ -8,8 +8,9 @@ import (
 
 	"github.com/weirstream/weir/internal/codec"
 	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/internal/timegrid"
 	"github.com/weirstream/weir/statebackend"
-	"github.com/weirstream/weir/stream/internal/window"
+	"github.com/weirstream/weir/worker/window"
 )
 
 // paneName is a pane as a namespace of state, in bytes that sort by time.
@@ -20,7 +21,7 @@ func (n *paneName) of(pane int64) []byte {
 	return n[:]
 }
 
-func windowOf(span window.Span) Window {
+func windowOf(span timegrid.Span) Window {
 	return Window{Start: eventtime.ToTime(span.Start), End: eventtime.ToTime(span.End)}
 }
 
@@ -63,25 +64,35 @@ func (a *accumulators[In, Acc, Out]) Merge(into, from int64) {
 	a.at(into).Update(func(acc *Acc, _ bool) { a.merge(acc, other) })
 }
 
-func (a *accumulators[In, Acc, Out]) Close(span window.Span, pane int64) {
+func (a *accumulators[In, Acc, Out]) Close(span timegrid.Span, pane int64) {
 	a.closing, _ = a.at(pane).Take()
 	a.emitClosing(span)
 }
 
-func (a *accumulators[In, Acc, Out]) Combine(span window.Span, panes []int64) {
-	for i, pane := range panes {
-		// Later windows need the pane as it is, and merge may keep and change what it is given.
-		part, _ := a.at(pane).Peek()
-		if i == 0 {
-			a.closing = a.clone(part)
-		} else {
-			a.merge(&a.closing, a.clone(part))
-		}
-	}
-	a.emitClosing(span)
+func (a *accumulators[In, Acc, Out]) Combine(w *window.Closing) {
+	a.sum(w.Panes(w.Start, w.End))
+	a.emitClosing(w.Span)
 }
 
-func (a *accumulators[In, Acc, Out]) emitClosing(span window.Span) {
+// sum leaves the total of the panes in closing.
+func (a *accumulators[In, Acc, Out]) sum(panes []int64) {
+	for i, pane := range panes {
+		a.include(a.at(pane), i == 0)
+	}
+}
+
+// include adds a stored accumulator to closing.
+func (a *accumulators[In, Acc, Out]) include(from *statebackend.Value[Acc], first bool) {
+	// Later windows need it as it is, and merge may keep and change what it is given.
+	part, _ := from.Peek()
+	if first {
+		a.closing = a.clone(part)
+	} else {
+		a.merge(&a.closing, a.clone(part))
+	}
+}
+
+func (a *accumulators[In, Acc, Out]) emitClosing(span timegrid.Span) {
 	result := a.result(&a.closing)
 	a.closing = *new(Acc)
 	a.emit(windowOf(span), result)
@@ -135,12 +146,14 @@ func (r *recordPanes[T]) Merge(into, from int64) {
 	}
 }
 
-func (r *recordPanes[T]) Close(span window.Span, pane int64) {
-	r.Combine(span, []int64{pane})
+func (r *recordPanes[T]) Close(span timegrid.Span, pane int64) {
+	r.emitPanes(span, []int64{pane})
 	r.Drop(pane)
 }
 
-func (r *recordPanes[T]) Combine(span window.Span, panes []int64) {
+func (r *recordPanes[T]) Combine(w *window.Closing) { r.emitPanes(w.Span, w.Panes(w.Start, w.End)) }
+
+func (r *recordPanes[T]) emitPanes(span timegrid.Span, panes []int64) {
 	var all []stamped[T]
 	for _, pane := range panes {
 		all = slices.AppendSeq(all, r.at(pane).All())

@@ -6,7 +6,7 @@ import (
 
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/statebackend"
-	"github.com/weirstream/weir/stream/internal/window"
+	"github.com/weirstream/weir/worker/window"
 )
 
 // A Window is the event times from Start up to, but without, End. Both are in UTC.
@@ -55,9 +55,13 @@ func foldWindows[K, In, Acc, Out any](s *step, in Keyed[K, In], windows Windows,
 			// The record goes into several accumulators, each of which may keep and change it.
 			f.add = func(acc *Acc, started bool, v In) { add(acc, started, clone(v)) }
 		}
-		return newAccumulators(s, f, func(w Window, result Out) {
+		panes := newAccumulators(s, f, func(w Window, result Out) {
 			ctx.Emit(Windowed[K, Out]{Key: in.Key(ctx), Start: w.Start, End: w.End, Value: result})
 		})
+		if canMerge && windows.size/windows.every > fewPanes {
+			return newRollingAccumulators(s, panes)
+		}
+		return panes
 	})
 }
 
@@ -92,7 +96,7 @@ func buildWindows[T, Out any](s *step, windows Windows, canMerge bool, options [
 	earliest, latest := eventtime.None+windows.reach(), eventtime.End-windows.reach()
 	build(s, func(s *Setup, ctx *Context[Out]) []slot {
 		t, late := s.task, LateOutput[T](s)
-		windower := newWindower(s, windows, newPanes(s, ctx), canMerge)
+		windower := window.New(t.state, windows.spec(canMerge), newPanes(s, ctx))
 		t.onTimer[statebackend.EventTime] = func(at int64) error {
 			windower.OnTimer(at)
 			return nil

@@ -5,8 +5,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/weirstream/weir/statebackend"
-	"github.com/weirstream/weir/stream/internal/window"
+	"github.com/weirstream/weir/worker/window"
 )
 
 // Windows says how a key's records are grouped by event time. Make one with [Tumbling], [Sliding] or [Session].
@@ -115,29 +114,9 @@ func (w Windows) reach() int64 { return int64(w.size + max(w.size, w.maxDuration
 // sharesPanes reports whether the windows overlap, and are put together from panes when they close.
 func (w Windows) sharesPanes(canMerge bool) bool { return w.every != w.size && canMerge }
 
-func newWindower[T any](s *Setup, w Windows, panes window.Panes[T], canMerge bool) window.Windower[T] {
-	state := s.task.state
-	setTimer := func(at int64) { state.SetTimer(statebackend.EventTime, at, nil) }
-	switch {
-	case w.maxDuration > 0:
-		return &window.Capped[T]{
-			Gap: int64(w.size), Max: int64(w.maxDuration), Panes: panes, SetTimer: setTimer,
-			Current: bookkeeping[window.CappedSession](s, "session"),
-		}
-	case w.kind == session:
-		return &window.Sessions[T]{Gap: int64(w.size), Panes: panes, SetTimer: setTimer, Open: bookkeeping[[]window.Session](s, "sessions")}
-	case w.every == w.size:
-		return &window.Tumbling[T]{Grid: window.NewGrid(w.size, w.offset, w.zone), Panes: panes, SetTimer: setTimer}
+func (w Windows) spec(canMerge bool) window.Spec {
+	return window.Spec{
+		Size: w.size, Every: w.every, Offset: w.offset, Zone: w.zone,
+		Session: w.kind == session, MaxDuration: w.maxDuration, Separate: !canMerge,
 	}
-	slide := window.NewSlide(w.size, w.every, w.offset, w.zone)
-	if canMerge {
-		return &window.Shared[T]{Slide: slide, Panes: panes, SetTimer: setTimer, Index: bookkeeping[[]int64](s, "panes")}
-	}
-	return &window.Separate[T]{Slide: slide, Panes: panes, SetTimer: setTimer}
-}
-
-// bookkeeping declares state that user code never sees.
-func bookkeeping[T any](s *Setup, name string) *statebackend.Value[T] {
-	d := declare(s, name)
-	return statebackend.NewValue(d.task.state, d.keyedSpec("", nil), storedAs[T](d))
 }

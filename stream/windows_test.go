@@ -49,13 +49,13 @@ func (s shape) naive(key string, sorted []event) (all []members) {
 			all = append(all, m)
 		}
 	}
-	for start := -300*s.every + s.offset; s.gap == 0 && start < 300; start += s.every {
+	for start := -400*s.every + s.offset; s.gap == 0 && start < sorted[len(sorted)-1].At+1; start += s.every {
 		add(start, start+s.size)
 	}
 	for i := 0; s.gap > 0 && i < len(sorted); {
 		start, end := sorted[i].At, sorted[i].At+1
 		for ; i < len(sorted) && sorted[i].At < end; i++ {
-			end = min(sorted[i].At+s.gap, start+cmp.Or(s.longest, 1000))
+			end = min(sorted[i].At+s.gap, start+cmp.Or(s.longest, 1e6))
 		}
 		add(start, end)
 	}

@@ -1,4 +1,7 @@
-package window
+// Package timegrid is the arithmetic of tumbling and sliding windows, in nanoseconds since the Unix epoch.
+//
+// Its types remember their last answer, so each belongs to one goroutine.
+package timegrid
 
 import "time"
 
