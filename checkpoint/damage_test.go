@@ -97,15 +97,15 @@ func TestNoFlippedBitChangesASavepoint(t *testing.T) {
 }
 
 func TestANewerFormatIsRefused(t *testing.T) {
-	newer := func([]byte) []byte { return []byte(`{"format":2,"checksum":"of another kind"}`) }
+	newer := func([]byte) []byte { return []byte(`{"format":99,"checksum":"of another kind"}`) }
 	f, savepoint := newFolder(t), savepointOf(t, "a")
 	start(t, f, Claim{})
 	rewrite(t, f, headName, newer)
 	rewrite(t, savepoint, savepointName, newer)
 	_, err := f.Claim(t.Context(), restoring(jobconfig.Restore{Empty: true, Now: true}))
-	wantFailure(t, err, control.ReasonIncompatibleState, "format version 2", "newer release")
+	wantFailure(t, err, control.ReasonIncompatibleState, "format version 99", "newer release")
 	_, err = savepoint.Latest(t.Context())
-	wantFailure(t, err, control.ReasonIncompatibleState, "format version 2", "newer release")
+	wantFailure(t, err, control.ReasonIncompatibleState, "format version 99", "newer release")
 }
 
 func TestAPathInAManifestCannotLeaveItsFolder(t *testing.T) {

@@ -18,12 +18,21 @@ type envelope struct {
 	Body     json.RawMessage `json:"body"`
 }
 
+// headFormat stays behind [Format] while earlier releases can read the head. An upgrade that fails before
+// its first checkpoint has rewritten only the head, so the job can then go back to its former image.
+const headFormat = 1
+
 func seal[T headRecord | Manifest | savepointRecord](body *T) ([]byte, error) {
 	data, err := json.Marshal(body)
 	if err != nil {
 		return nil, err
 	}
-	return fmt.Appendf(nil, `{"format":%d,"checksum":%d,"body":%s}`+"\n", Format, crc32.Checksum(data, castagnoli), data), nil
+	format := Format
+	if _, isHead := any(body).(*headRecord); isHead {
+		format = headFormat
+	}
+	checksum := crc32.Checksum(data, castagnoli)
+	return fmt.Appendf(nil, `{"format":%d,"checksum":%d,"body":%s}`+"\n", format, checksum, data), nil
 }
 
 // A record can tell whether it makes sense.

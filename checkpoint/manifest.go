@@ -9,7 +9,7 @@ import (
 )
 
 // Format is the version of the manifest and of everything that it names.
-const Format = 1
+const Format = 2
 
 // Manifest lists everything in one checkpoint or savepoint.
 type Manifest struct {
@@ -47,6 +47,8 @@ type StepInfo struct {
 	Name string `json:"name"`
 	// Fingerprint says in words what else gives the state its meaning, such as "tumbling 1h by channel".
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Layout is set for a step that decides itself what it keeps. Its Fingerprint is then only for people.
+	Layout *Layout `json:"layout,omitempty"`
 	// Key is nil for a step without keys.
 	Key    *codec.Info `json:"key,omitempty"`
 	States []StateInfo `json:"states,omitempty"`

@@ -1,6 +1,7 @@
 package statebackend
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -55,12 +56,13 @@ func hasState(step *checkpoint.Step, name string) bool {
 	return step != nil && indexOf(step.States, name) >= 0
 }
 
-// Numbered returns now with the state IDs that its tasks use after restoring stored, which may be nil.
-// Manifests must hold these.
+// Numbered returns now with the state IDs and the layout that its tasks use after restoring stored, which
+// is nil or a step that the job has adopted. Manifests must hold these.
 func Numbered(stored *checkpoint.Step, now checkpoint.StepInfo) checkpoint.StepInfo {
 	var before []checkpoint.StateInfo
 	if stored != nil {
 		before = stored.States
+		now.Layout = cmp.Or(stored.Layout, now.Layout)
 	}
 	next := uint16(row.FirstState)
 	for _, state := range before {
@@ -81,10 +83,15 @@ func Numbered(stored *checkpoint.Step, now checkpoint.StepInfo) checkpoint.StepI
 // CheckCompatible returns an error if a step that is now as described cannot take over the stored state.
 func CheckCompatible(stored, now checkpoint.StepInfo) error {
 	if err := compareSteps(stored, now); err != nil {
-		return fmt.Errorf("step %q cannot take over its stored state: %w; undo the change, "+
-			"or name the step in spec.restore.dropState to start it empty", stored.Name, err)
+		return Misfit(stored.Name, err)
 	}
 	return nil
+}
+
+// Misfit says that a step cannot take over its stored state, why, and what can be done.
+func Misfit(step string, cause error) error {
+	return fmt.Errorf("step %q cannot take over its stored state: %w; undo the change, "+
+		"or name the step in spec.restore.dropState to start it empty", step, cause)
 }
 
 func compareSteps(stored, now checkpoint.StepInfo) error {

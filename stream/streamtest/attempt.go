@@ -106,7 +106,7 @@ func (a *attempt) restore(s *stage, index int) {
 		envs[node] = &graph.Env{
 			Context: a.ctx, Attempt: graph.Attempt{Number: a.number}, Task: index, Tasks: len(s.tasks),
 			State: t.states[i], Now: now, Running: &a.running, Counters: a.h.counters[node.Name],
-			Wake: a.wake, Await: await,
+			Wake: a.wake, Await: await, Stored: a.stored.Step,
 		}
 	}
 	var err error

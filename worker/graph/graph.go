@@ -26,6 +26,13 @@ type Node struct {
 	// WatermarkLag holds the watermark back after a keyed step that emits records that much after their time.
 	WatermarkLag time.Duration
 
+	// Inherit is set on a step with a Layout, which is the one that it has when it starts empty. It returns the layout
+	// after taking over a stored step and sentences about what starts empty, or else why the step cannot.
+	Inherit func(stored checkpoint.StepInfo) (layout *checkpoint.Layout, notes []string, err error)
+	// ChangesFrom names the sources and steps that will take back rows which they gave this step earlier.
+	// That is sound only if this step and all of those keep their state, or none does.
+	ChangesFrom []string
+
 	// Source is set on sources, and Sink on sinks.
 	Source *Source
 	Sink   *Sink

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/objstore"
@@ -16,6 +17,7 @@ import (
 const AgainstUsage = "only check that the job can take over the state in the savepoint or job folder at this `URL`"
 
 // CheckAgainst makes the check that precedes an upgrade, and writes nothing.
+// It prints what becomes of the state of each step.
 func CheckAgainst(ctx context.Context, run worker.Local, url string) error {
 	folder, err := checkpoint.OpenFolder(url, objstore.FromEnv())
 	if err != nil {
@@ -25,14 +27,20 @@ func CheckAgainst(ctx context.Context, run worker.Local, url string) error {
 	if err != nil {
 		return err
 	}
-	adopted, err := run.Graph.Adopt(run.Job.WithDefaults(), stored, false)
+	job := run.Job.WithDefaults()
+	var report strings.Builder
+	for _, verdict := range run.Graph.Review(job, stored, false) {
+		fmt.Fprintln(&report, printable.Text(verdict.String()))
+	}
+	adopted, err := run.Graph.Adopt(job, stored, false)
 	if err != nil {
+		_, _ = os.Stdout.WriteString(report.String()) // The refusal matters more.
 		return err
 	}
 	verdict := fmt.Sprintf("The job can take over checkpoint %d of %s", stored.ID, folder.URL())
 	if dropped := graph.Dropped(stored, adopted); dropped != "" {
 		verdict += ", dropping the state of " + dropped
 	}
-	_, err = fmt.Fprintln(os.Stdout, printable.Text(verdict+"."))
+	_, err = fmt.Fprintln(os.Stdout, report.String()+printable.Text(verdict+"."))
 	return err
 }

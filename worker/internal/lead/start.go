@@ -91,6 +91,7 @@ func (l *Lead) accept(ctx context.Context, offered *checkpoint.Manifest, applyin
 		return err
 	}
 	l.status.Restored.Dropped = graph.Dropped(offered, stored)
+	graph.Announce(l.Graph.Review(job, offered, applying))
 	if applying && offered != nil {
 		offered.Steps = stored.Steps // the claim copies only these, so dropped state cannot return after a crash
 	}

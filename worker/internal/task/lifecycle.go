@@ -35,6 +35,7 @@ func (t *Task) restore(ctx context.Context) error {
 			Context: ctx, Attempt: t.Attempt, Task: t.Task, Tasks: t.Layout.Tasks(),
 			State: steps[node].state, Now: now, Running: &t.running, Counters: &steps[node].counters,
 			Wake: t.Signal.Ring, Await: t.await,
+			Stored: func(step string) *checkpoint.Step { return t.Stored[step] },
 		}
 	}, t.Outbox.Inlet)
 	if err != nil {
