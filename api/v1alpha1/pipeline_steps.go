@@ -75,56 +75,6 @@ type UnnestStep struct {
 	KeepEmpty bool `json:"keepEmpty,omitempty"`
 }
 
-// Window groups records by event time. Windows include their start and exclude their end.
-// +kubebuilder:validation:XValidation:rule="(has(self.tumbling)?1:0)+(has(self.sliding)?1:0)+(has(self.session)?1:0)==1",message="set exactly one of tumbling, sliding and session"
-// +kubebuilder:validation:XValidation:rule="has(self.sliding) == has(self.every)",message="sliding and every go together"
-type Window struct {
-	// Tumbling is the length of windows that follow one another.
-	// +optional
-	Tumbling Duration `json:"tumbling,omitempty"`
-	// Sliding is the length of windows that overlap.
-	// +optional
-	Sliding Duration `json:"sliding,omitempty"`
-	// Every is the time between the starts of two sliding windows.
-	// +optional
-	Every Duration `json:"every,omitempty"`
-	// Session is the pause that ends a session.
-	// +optional
-	Session Duration `json:"session,omitempty"`
-	// MaxDuration ends a session this long after its first record, even without a pause.
-	// +optional
-	MaxDuration Duration `json:"maxDuration,omitempty"`
-	// TimeZone aligns windows to that zone's clock, so that 1d runs from midnight to midnight there. The default is UTC.
-	// +kubebuilder:validation:MaxLength=64
-	// +optional
-	TimeZone string `json:"timeZone,omitempty"`
-}
-
-// AggregateStep sums up records by key and window.
-type AggregateStep struct {
-	// Key groups the records. Without it they form one group.
-	// +kubebuilder:validation:MaxItems=32
-	// +listType=atomic
-	// +optional
-	Key []Expression `json:"key,omitempty"`
-	// Window gives one result per key and window. Without it, each record gives its key's running result.
-	// +optional
-	Window *Window `json:"window,omitempty"`
-	// Fields gives each result field: count(), count(x), sum(x), min(x), max(x), avg(x), first(x),
-	// last(x), countDistinct(x), collect(x, limit), or an expression over these.
-	// +kubebuilder:validation:MinProperties=1
-	// +kubebuilder:validation:MaxProperties=256
-	Fields map[string]Expression `json:"fields"`
-	// Order lists names from fields in the order in which they are written. The rest follow by name.
-	// +kubebuilder:validation:MaxItems=256
-	// +listType=atomic
-	// +optional
-	Order []string `json:"order,omitempty"`
-	// TTL forgets a running result this long after its key's last record. By default it is kept forever.
-	// +optional
-	TTL Duration `json:"ttl,omitempty"`
-}
-
 // DedupeStep keeps the first record of each key.
 type DedupeStep struct {
 	// Key says which records count as the same.
@@ -172,21 +122,4 @@ type LookupStep struct {
 	// +kubebuilder:validation:Enum=Inner;Left
 	// +optional
 	Type string `json:"type,omitempty"`
-}
-
-// TopNStep keeps the largest records of each key and window, and adds window_start, window_end and rank.
-type TopNStep struct {
-	// Key groups the records. Without it they form one group.
-	// +kubebuilder:validation:MaxItems=32
-	// +listType=atomic
-	// +optional
-	Key []Expression `json:"key,omitempty"`
-	// Window says which records compete.
-	Window Window `json:"window"`
-	// By gives the value to rank by, largest first. A record for which it is null is not ranked.
-	By Expression `json:"by"`
-	// Limit is the number of records to keep.
-	// +kubebuilder:validation:Minimum=1
-	// +kubebuilder:validation:Maximum=10000
-	Limit int32 `json:"limit"`
 }
