@@ -1012,6 +1012,15 @@ spec:
                         aggregate:
                           description: Aggregate sums up records by key and window.
                           properties:
+                            emit:
+                              description: |-
+                                Emit is for an aggregate without a window. With Running, each record adds a row with its key's result so far.
+                                With Changes the result is a table, in which a key's new row replaces its old one.
+                                The default is Changes if the input is a table, and otherwise Running.
+                              enum:
+                              - Running
+                              - Changes
+                              type: string
                             fields:
                               additionalProperties:
                                 description: |-
@@ -1022,7 +1031,8 @@ spec:
                                 type: string
                               description: |-
                                 Fields gives each result field: count(), count(x), sum(x), min(x), max(x), avg(x), first(x),
-                                last(x), countDistinct(x), collect(x, limit), or an expression over these.
+                                last(x), countDistinct(x), approxCountDistinct(x), percentile(x, 0.99), stddev(x), collect(x, limit),
+                                or an expression over these.
                               maxProperties: 256
                               minProperties: 1
                               type: object
@@ -1058,15 +1068,36 @@ spec:
                               description: Window gives one result per key and window.
                                 Without it, each record gives its key's running result.
                               properties:
-                                every:
-                                  description: Every is the time between the starts
-                                    of two sliding windows.
+                                allowedLateness:
+                                  description: |-
+                                    AllowedLateness keeps a window for this long after its end, and lets late records update its result.
+                                    It makes the result a table with window_final, as emitEvery does.
                                   maxLength: 96
                                   pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  type: string
+                                emitEvery:
+                                  description: |-
+                                    EmitEvery shows the result so far of each open window that has changed, this often by the clock.
+                                    It makes the result a table, whose field window_final says whether the window has ended.
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  type: string
+                                every:
+                                  description: Every is the time between the starts
+                                    of two sliding windows, in the same units as tumbling.
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|^[0-9]+(w|mo)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 maxDuration:
                                   description: MaxDuration ends a session this long
                                     after its first record, even without a pause.
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  type: string
+                                offset:
+                                  description: Offset starts tumbling or sliding windows
+                                    that much later, so that with 6h a day runs from
+                                    06:00 to 06:00.
                                   maxLength: 96
                                   pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
@@ -1077,9 +1108,9 @@ spec:
                                   type: string
                                 sliding:
                                   description: Sliding is the length of windows that
-                                    overlap.
+                                    overlap, in the same units as tumbling.
                                   maxLength: 96
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|^[0-9]+(w|mo)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 timeZone:
                                   description: TimeZone aligns windows to that zone's
@@ -1088,10 +1119,11 @@ spec:
                                   maxLength: 64
                                   type: string
                                 tumbling:
-                                  description: Tumbling is the length of windows that
-                                    follow one another.
+                                  description: |-
+                                    Tumbling is the length of windows that follow one another. It may also be whole weeks from Monday
+                                    or calendar months, such as 1w or 3mo.
                                   maxLength: 96
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|^[0-9]+(w|mo)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                               type: object
                               x-kubernetes-validations:
@@ -1327,17 +1359,40 @@ spec:
                               minimum: 1
                               type: integer
                             window:
-                              description: Window says which records compete.
+                              description: Window says which records compete. Without
+                                it the result is a table of the current best, which
+                                gains only rank.
                               properties:
-                                every:
-                                  description: Every is the time between the starts
-                                    of two sliding windows.
+                                allowedLateness:
+                                  description: |-
+                                    AllowedLateness keeps a window for this long after its end, and lets late records update its result.
+                                    It makes the result a table with window_final, as emitEvery does.
                                   maxLength: 96
                                   pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  type: string
+                                emitEvery:
+                                  description: |-
+                                    EmitEvery shows the result so far of each open window that has changed, this often by the clock.
+                                    It makes the result a table, whose field window_final says whether the window has ended.
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  type: string
+                                every:
+                                  description: Every is the time between the starts
+                                    of two sliding windows, in the same units as tumbling.
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|^[0-9]+(w|mo)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 maxDuration:
                                   description: MaxDuration ends a session this long
                                     after its first record, even without a pause.
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  type: string
+                                offset:
+                                  description: Offset starts tumbling or sliding windows
+                                    that much later, so that with 6h a day runs from
+                                    06:00 to 06:00.
                                   maxLength: 96
                                   pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
@@ -1348,9 +1403,9 @@ spec:
                                   type: string
                                 sliding:
                                   description: Sliding is the length of windows that
-                                    overlap.
+                                    overlap, in the same units as tumbling.
                                   maxLength: 96
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|^[0-9]+(w|mo)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                                 timeZone:
                                   description: TimeZone aligns windows to that zone's
@@ -1359,10 +1414,11 @@ spec:
                                   maxLength: 64
                                   type: string
                                 tumbling:
-                                  description: Tumbling is the length of windows that
-                                    follow one another.
+                                  description: |-
+                                    Tumbling is the length of windows that follow one another. It may also be whole weeks from Monday
+                                    or calendar months, such as 1w or 3mo.
                                   maxLength: 96
-                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|^[0-9]+(w|mo)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                                   type: string
                               type: object
                               x-kubernetes-validations:
@@ -1374,7 +1430,6 @@ spec:
                           required:
                           - by
                           - limit
-                          - window
                           type: object
                         unnest:
                           description: Unnest gives one record per element of an array.
