@@ -7,6 +7,7 @@ import (
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/connectors/internal/csv"
 	"github.com/weirstream/weir/connectors/internal/jsonvalue"
+	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/stream"
 )
@@ -65,8 +66,8 @@ func (d *recordDecoder[T]) decode(record []byte, at connectors.Origin, out *stre
 // decodeJSON looks for NaN only in a record that has been refused, so that good records cost nothing more.
 func (d *recordDecoder[T]) decodeJSON(record []byte, at connectors.Origin) (T, error) {
 	v, err := d.JSON(record, at)
-	if err == nil {
-		return v, nil
+	if err == nil || retry.IsPassing(err) {
+		return v, err
 	}
 	finite, changed := jsonvalue.NullNonFinite(record)
 	if !changed {

@@ -29,7 +29,7 @@ func SourceWith[T any](path string, dec Decoder[T], opts ...SourceOption) stream
 }
 
 // A Decoder turns input into records. A nil function decodes as [Source] does.
-// An error makes a bad record, and need not repeat the origin.
+// An error makes a bad record, and need not repeat the origin. One marked by [stream.Retryable] is tried again instead.
 type Decoder[T any] struct {
 	// JSON gets a line of valid UTF-8 that is not blank, or an element of a file that is one array.
 	// Its bytes are reused after the call. If it refuses NaN or Infinity, it is called again with null for them.

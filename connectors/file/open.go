@@ -127,10 +127,11 @@ func (r *reader[T]) inspectHead() error {
 	return nil
 }
 
-// isBinary goes by the first line, so that a text with some damage further down is still read.
+// isBinary reports whether a file starts with something other than text, and no record follows.
 func isBinary(head []byte) bool {
 	firstLine, _, _ := bytes.Cut(head, []byte("\n"))
-	return bytes.Contains(firstLine, []byte{0}) || !utf8.Valid(firstLine) && bytes.Contains(head, []byte{0})
+	startsBadly := bytes.Contains(firstLine, []byte{0}) || !utf8.Valid(firstLine) && bytes.Contains(head, []byte{0})
+	return startsBadly && !bytes.Contains(head, []byte("\n{\""))
 }
 
 // isArray reports whether the elements of a JSON array are the records of the file with that head.

@@ -12,6 +12,7 @@ import (
 	"github.com/weirstream/weir/connectors/internal/csv"
 	"github.com/weirstream/weir/connectors/internal/lines"
 	"github.com/weirstream/weir/connectors/internal/origin"
+	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -33,22 +34,19 @@ func (r *reader[T]) Read(ctx context.Context, out *stream.Records[T]) error {
 	var err error
 	before, passed := out.Len(), r.scanner.Offset()
 	for err == nil && !out.Full() && r.scanner.Offset()-passed < maxReadSize {
-		err = r.readRecord(out)
+		err = r.readRecord(ctx, out)
 	}
 	r.scanner.Shrink()
 	r.report(out, out.Len()-before, r.scanner.Offset()-passed)
-	switch {
-	case err == nil:
-		return nil
-	case !errors.Is(err, io.EOF):
-		return fmt.Errorf("%s: %w", r.input.Name, err)
+	if err != io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection, not the end
+		return err
 	}
 	out.SetBacklog(0)
 	return r.finish(ctx)
 }
 
 // readRecord passes one record or blank line.
-func (r *reader[T]) readRecord(out *stream.Records[T]) error {
+func (r *reader[T]) readRecord(ctx context.Context, out *stream.Records[T]) error {
 	if err := r.seek(); err != nil {
 		return r.stop(r.origin(), err, out)
 	}
@@ -59,6 +57,12 @@ func (r *reader[T]) readRecord(out *stream.Records[T]) error {
 		err = r.decoder.decode(record, at, out)
 	case !errors.Is(err, lines.ErrTooLong) && !errors.Is(err, csv.ErrOpenQuote):
 		return r.stop(at, err, out)
+	}
+	if err != nil {
+		err = retry.Decoding.WhilePassing(ctx, err, func() error { return r.decoder.decode(record, at, out) })
+		if retry.IsPassing(err) {
+			return fmt.Errorf("%v: %w", at, err)
+		}
 	}
 	if err != nil {
 		bad := stream.BadRecord{Origin: at.String(), Error: err.Error(), Data: bytes.Clone(record)}
@@ -112,7 +116,7 @@ func (r *reader[T]) stop(at connectors.Origin, err error, out *stream.Records[T]
 	if !errors.Is(err, csv.ErrRunaway) && !errors.Is(err, lines.ErrBrokenArray) {
 		err = r.text.explain(err)
 		if !isFault(err) {
-			return err
+			return fmt.Errorf("%s: %w", r.input.Name, err)
 		}
 	}
 	out.Reject(stream.BadRecord{Origin: at.String(), Error: err.Error() + "; the file is not read from here on"})

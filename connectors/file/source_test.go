@@ -162,6 +162,7 @@ func TestFaultsInJSONLinesNameTheirCause(t *testing.T) {
 	f := onDisk(t)
 	for content, want := range map[string]string{
 		"{\"a\":1}\n\n{\"a\":\n":      "a.jsonl line 3: unexpected end",
+		"\x00\x00\n{\"a\":1}":         "a.jsonl line 1: invalid character",
 		"[1,2]":                       "JSON array",
 		"{\n  \"a\": 1\n}":            "pretty-printed",
 		"{\"a\":1},\n":                "no comma",
@@ -215,6 +216,21 @@ func TestWatchTakesEachFileOnceItIsComplete(t *testing.T) {
 	write("12\n", -time.Hour)
 	list(false, 1)
 	list(false, 0)
+}
+
+func TestARetryableErrorMakesNoBadRecord(t *testing.T) {
+	f := onDisk(t)
+	f.put("a.jsonl", "1\n2\n")
+	calls := 0
+	source := file.SourceWith(f.URL(), file.Decoder[string]{JSON: func(line []byte, _ connectors.Origin) (string, error) {
+		if calls++; calls == 1 {
+			return "", stream.Retryable(io.EOF)
+		}
+		return string(line), nil
+	}})
+	if values, rejected, err := streamtest.ReadAll(t.Context(), source); !slices.Equal(values, []string{"1", "2"}) {
+		t.Errorf("got %q, %v, %v", values, rejected, err)
+	}
 }
 
 func TestBacklogIsEstimatedFromTheRecordsRead(t *testing.T) {
