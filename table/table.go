@@ -44,6 +44,8 @@ func (d definition) build(w operator.Wiring) operator.Outputs {
 		return calc.BuildUnnest(w, op)
 	case *plan.Union:
 		return calc.BuildUnion(w, op)
+	case *plan.Timely:
+		return calc.BuildTimely(w, op)
 	case *plan.Rejected:
 		var bad []stream.Stream[stream.BadRecord]
 		for _, in := range w.Inputs {

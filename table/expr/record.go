@@ -111,3 +111,27 @@ func (e *Expr) Path() (column int, path []string, ok bool) {
 	}
 	return e.Index, nil, e.Op == OpColumn
 }
+
+// Locate returns the path inside e's value at which that part of a column stands, unchanged.
+func (e *Expr) Locate(column int, path []string) ([]string, bool) {
+	if own, prefix, ok := e.Path(); ok {
+		if own != column || !slices.Equal(prefix, path[:min(len(prefix), len(path))]) {
+			return nil, false
+		}
+		return path[len(prefix):], true
+	}
+	if e.Is(with) || e.Is(without) {
+		inner, ok := e.Args[0].Locate(column, path)
+		if ok && len(inner) > 0 && !slices.Contains(e.Names, inner[0]) {
+			return inner, true
+		}
+	}
+	if e.Is(with) || e.Is(record) {
+		for i, value := range e.Args[len(e.Args)-len(e.Names):] {
+			if inner, ok := value.Locate(column, path); ok {
+				return slices.Concat(e.Names[i:i+1], inner), true
+			}
+		}
+	}
+	return nil, false
+}

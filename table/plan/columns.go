@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/weirstream/weir/table/expr"
@@ -75,44 +74,4 @@ func pointers(exprs []*expr.Expr) []**expr.Expr {
 // through returns the properties of rows that come out once, or not at all, with these columns.
 func (cs Columns) through(in Properties) Properties {
 	return Properties{Schema: cs.Schema(), Changes: in.Changes, Keys: keysAmong(in.Keys, cs.Exprs()), Timed: in.Timed}
-}
-
-// keysAmong returns the keys whose columns all stand among the expressions, by their positions there.
-func keysAmong(keys [][]int, exprs []*expr.Expr) (kept [][]int) {
-	for _, key := range keys {
-		positions := make([]int, len(key))
-		for i, column := range key {
-			positions[i] = slices.IndexFunc(exprs, func(e *expr.Expr) bool { return e.Op == expr.OpColumn && e.Index == column })
-		}
-		if !slices.Contains(positions, -1) {
-			kept = append(kept, positions)
-		}
-	}
-	return kept
-}
-
-// IsUniqueBy reports whether no two rows agree in all of the expressions.
-func (p Properties) IsUniqueBy(exprs []*expr.Expr) bool { return len(keysAmong(p.Keys, exprs)) > 0 }
-
-// positionsOf returns where each of the wanted expressions stands among the columns, if all of them do.
-func (cs Columns) positionsOf(wanted []*expr.Expr) ([]int, bool) {
-	positions := make([]int, len(wanted))
-	for i, e := range wanted {
-		column, path, isPath := e.Path()
-		positions[i] = slices.IndexFunc(cs, func(c Column) bool {
-			candidate, candidatePath, ok := c.Expr.Path()
-			return isPath && ok && candidate == column && slices.Equal(candidatePath, path)
-		})
-	}
-	return positions, !slices.Contains(positions, -1)
-}
-
-func shifted(keys [][]int, by int) [][]int {
-	moved := make([][]int, len(keys))
-	for i, key := range keys {
-		for _, column := range key {
-			moved[i] = append(moved[i], column+by)
-		}
-	}
-	return moved
 }

@@ -8,12 +8,6 @@ import (
 	"github.com/weirstream/weir/table/types"
 )
 
-// A part is a column of a node's output, or a field inside one.
-type part struct {
-	column int
-	path   []string
-}
-
 // narrow has each node carry just what its readers look at, with each field that they reach for as a column
 // of its own. Going from the sinks back, that ends with sources that decode nothing else.
 func (p *Plan) narrow() {
@@ -56,28 +50,28 @@ func (p *Plan) usesOf(n *Node) (uses []**expr.Expr) {
 func narrowColumns(lists []*Columns, added types.Schema, uses []**expr.Expr) {
 	width := len(*lists[0])
 	// Reaching into what is costly would compute it again, so that is carried whole.
-	split := func(e *expr.Expr) (p part, rest []string, ok bool) {
+	split := func(e *expr.Expr) (p Part, rest []string, ok bool) {
 		column, path, ok := e.Path()
 		if !ok || column >= width || slices.ContainsFunc(lists, func(l *Columns) bool { return !(*l)[column].Expr.IsPlain() }) {
-			return part{column, nil}, path, ok
+			return Part{column, nil}, path, ok
 		}
-		return part{column, path}, nil, true
+		return Part{column, path}, nil, true
 	}
-	var parts []part
+	var parts []Part
 	for _, use := range uses {
 		(*use).Rewrite(func(e *expr.Expr) *expr.Expr {
 			p, _, ok := split(e)
 			if !ok {
 				return nil
 			}
-			if p.column < width {
+			if p.Column < width {
 				parts = append(parts, p)
 			}
 			return e
 		})
 	}
 	slices.SortFunc(parts, compareParts)
-	parts = slices.CompactFunc(parts, func(a, b part) bool { return compareParts(a, b) == 0 })
+	parts = slices.CompactFunc(parts, func(a, b Part) bool { return compareParts(a, b) == 0 })
 
 	narrowed := make([]Columns, len(lists))
 	for i, list := range lists {
@@ -91,7 +85,7 @@ func narrowColumns(lists []*Columns, added types.Schema, uses []**expr.Expr) {
 				return nil
 			}
 			position, _ := slices.BinarySearchFunc(parts, p, compareParts)
-			moved := *expr.Field(expr.Column(schema, position+max(p.column-width, 0)), rest...)
+			moved := *expr.Field(expr.Column(schema, position+max(p.Column-width, 0)), rest...)
 			moved.Type = e.Type
 			return &moved
 		})
@@ -101,19 +95,12 @@ func narrowColumns(lists []*Columns, added types.Schema, uses []**expr.Expr) {
 	}
 }
 
-func compareParts(a, b part) int {
-	if a.column != b.column {
-		return a.column - b.column
-	}
-	return slices.Compare(a.path, b.path)
-}
-
-func (cs Columns) pick(parts []part) Columns {
+func (cs Columns) pick(parts []Part) Columns {
 	picked := make(Columns, len(parts))
 	for i, p := range parts {
-		whole := cs[p.column]
-		name := strings.Join(slices.Concat([]string{whole.Name}, p.path), ".")
-		picked[i] = Column{strings.TrimPrefix(name, expr.RecordName+"."), expr.Field(whole.Expr, p.path...)}
+		whole := cs[p.Column]
+		name := strings.Join(slices.Concat([]string{whole.Name}, p.Path), ".")
+		picked[i] = Column{strings.TrimPrefix(name, expr.RecordName+"."), expr.Field(whole.Expr, p.Path...)}
 	}
 	return picked
 }

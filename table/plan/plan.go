@@ -56,8 +56,7 @@ type Properties struct {
 	Schema types.Schema
 	// Changes says that rows may also be removed. Otherwise they are only added.
 	Changes bool
-	// Keys has the sets of columns in which no two rows agree at a checkpoint. An empty set means at most one row.
-	Keys [][]int
+	Keys    []Key
 	// Timed says that rows have an event time. It travels beside their columns.
 	Timed bool
 }

@@ -99,6 +99,20 @@ func (u *Union) carried() []*Columns {
 // Describe implements [Op].
 func (u *Union) Describe() Description { return Description{Kind: "union"} }
 
+// Timely passes on the rows that were not late at their source. The others are its late rows.
+type Timely struct {
+	Columns Columns
+}
+
+func (t *Timely) derive(in []Properties) Properties { return t.Columns.through(in[0]) }
+
+func (t *Timely) reads(int) []**expr.Expr { return t.Columns.pointers() }
+
+func (t *Timely) carried() []*Columns { return []*Columns{&t.Columns} }
+
+// Describe implements [Op].
+func (t *Timely) Describe() Description { return Description{Kind: "set late rows aside"} }
+
 // Rejected reads the Bad ports of a step's nodes, and gives a record for each bad one.
 type Rejected struct{}
 
