@@ -11,8 +11,9 @@ import (
 
 // Spec chooses a job. It travels where a YAML job's pipeline does, so each deployment can change it.
 type Spec struct {
-	Ledger *Ledger `json:"ledger,omitempty"`
-	Bulk   *Bulk   `json:"bulk,omitempty"`
+	Ledger   *Ledger   `json:"ledger,omitempty"`
+	Bulk     *Bulk     `json:"bulk,omitempty"`
+	Shuffles *Shuffles `json:"shuffles,omitempty"`
 }
 
 // Build makes the graph of the job that a deployment names.
@@ -25,6 +26,8 @@ func Build(job jobconfig.Config) (*graph.Graph, error) {
 		return jobgraph.Of(spec.Ledger.Define)
 	case spec.Bulk != nil:
 		return jobgraph.Of(spec.Bulk.Define)
+	case spec.Shuffles != nil:
+		return jobgraph.Of(spec.Shuffles.Define)
 	default:
 		return nil, errors.New("the deployment names no workload")
 	}
