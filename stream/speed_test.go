@@ -21,6 +21,7 @@ type direct struct{ next *graph.Operator }
 
 func (direct) Targets() int     { return 1 }
 func (direct) Owner(uint64) int { return 0 }
+func (direct) LimitBytes() int  { return 1 << 20 }
 func (direct) Limit(int) int    { return 256 }
 func (d direct) Send(_ int, b graph.Batch) {
 	d.next.Consume(0, b)

@@ -13,6 +13,7 @@ import (
 	"github.com/weirstream/weir/worker/graph"
 	"github.com/weirstream/weir/worker/internal/exchange"
 	"github.com/weirstream/weir/worker/internal/lead"
+	"github.com/weirstream/weir/worker/internal/memory"
 	"github.com/weirstream/weir/worker/internal/peer"
 	"github.com/weirstream/weir/worker/internal/task"
 )
@@ -35,12 +36,13 @@ type attempt struct {
 	stoppedAt  atomic.Pointer[time.Time]
 
 	// wired is closed once the fields up to the next blank line are set.
-	wired  chan struct{}
-	graph  *graph.Graph
-	stages []*graph.Stage
-	layout exchange.Layout
-	mesh   *exchange.Mesh
-	folder *checkpoint.Folder
+	wired     chan struct{}
+	graph     *graph.Graph
+	stages    []*graph.Stage
+	layout    exchange.Layout
+	mesh      *exchange.Mesh
+	readAhead *memory.ReadAhead
+	folder    *checkpoint.Folder
 	// lead and followers are set on the first worker only.
 	lead      *lead.Lead
 	followers []*follower
@@ -139,7 +141,9 @@ func (a *attempt) wire() (err error) {
 		return err
 	}
 	a.stages = a.graph.Stages()
-	a.mesh = exchange.NewMesh(a.stages, a.layout)
+	inFlight := memory.InFlight(a.Job.State.MemoryBytes)
+	a.readAhead = memory.NewReadAhead(inFlight, a.graph)
+	a.mesh = exchange.NewMesh(a.stages, a.layout, exchange.Budget{Bytes: inFlight, Overdrawn: a.readAhead.Overdrawn})
 	if a.Index == 0 {
 		a.followers = []*follower{{orders: a.orders}}
 		for range a.Peers[1:] {
@@ -165,9 +169,7 @@ func (a *attempt) connect() {
 		a.goroutines.Go(func() { a.lead.Run(a.ctx) })
 		a.goroutines.Go(a.serveOwnLead)
 	}
-	for _, channel := range a.mesh.Outgoing {
-		a.goroutines.Go(func() { a.send(channel) })
-	}
+	a.openTrunks()
 }
 
 // serveOwnLead is the first worker's link to the lead, and gives the others a time to join by.

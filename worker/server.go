@@ -18,16 +18,18 @@ import (
 )
 
 const (
-	peerService   = "weir.Peer"
-	joinMethod    = "Join"
-	channelMethod = "Channel"
+	peerService = "weir.Peer"
+	joinMethod  = "Join"
+	trunkMethod = "Trunk"
 )
 
 // greeting is the first message on every stream between two workers.
 type greeting struct {
-	Sequence uint64             `json:"sequence"`
-	Worker   int                `json:"worker"`
-	Channel  exchange.ChannelID `json:"channel,omitzero"`
+	Sequence uint64 `json:"sequence"`
+	Worker   int    `json:"worker"`
+	// Lane and Shape are a trunk's.
+	Lane  int    `json:"lane,omitempty"`
+	Shape uint64 `json:"shape,omitempty"`
 }
 
 // Serve answers the operator and the job's other workers until ctx ends.
@@ -38,9 +40,7 @@ func (w *Worker) Serve(ctx context.Context, listener net.Listener) error {
 		w.peerStream(joinMethod, func(a *attempt, hello greeting, stream exchange.Stream) error {
 			return a.serveFollower(hello.Worker, stream)
 		}),
-		w.peerStream(channelMethod, func(a *attempt, hello greeting, stream exchange.Stream) error {
-			return a.serveChannel(hello.Channel, stream)
-		}),
+		w.peerStream(trunkMethod, (*attempt).serveTrunk),
 	}}, nil)
 	defer context.AfterFunc(ctx, server.Stop)()
 	if err := server.Serve(listener); !errors.Is(err, grpc.ErrServerStopped) {

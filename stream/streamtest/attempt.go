@@ -282,6 +282,8 @@ func (o *outbox) Owner(hash uint64) int {
 
 func (o *outbox) Limit(int) int { return 64 }
 
+func (o *outbox) LimitBytes() int { return 1 << 20 }
+
 func (o *outbox) Send(target int, batch graph.Batch) {
 	if o.input.Route == graph.Forward {
 		target = o.from

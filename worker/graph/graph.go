@@ -73,7 +73,7 @@ type Link interface {
 	Decode(data []byte) (Batch, error)
 }
 
-// Sender fills one batch per target, and sends it when it holds [Outbox.Limit] records.
+// Sender fills one batch per target, and sends it when it holds [Outbox.Limit] records or [Outbox.LimitBytes].
 type Sender interface {
 	Inlet() Inlet
 	// Flush sends every batch that is not empty.
@@ -91,6 +91,8 @@ type Outbox interface {
 	Owner(hash uint64) int
 	// Limit is the batch size that target wants now. Read it once per batch.
 	Limit(target int) int
+	// LimitBytes is the memory at which a batch is full whatever its size. It does not change.
+	LimitBytes() int
 	// Send hands a batch over. It waits while the target is behind.
 	Send(target int, batch Batch)
 }
@@ -98,6 +100,8 @@ type Outbox interface {
 // Batch is records with their times and, on a Keyed route, their keys.
 type Batch interface {
 	Len() int
+	// Bytes estimates the memory that the batch holds when it is sent.
+	Bytes() int
 	Encode(dst []byte) ([]byte, error)
 	// Release gives the batch back for reuse. The worker calls it after Consume or Encode.
 	Release()

@@ -21,6 +21,7 @@ type Batch[T any] struct {
 	// arena holds all keys, one after another.
 	arena []byte
 	keys  []keyEnd
+	bytes int
 	link  *Link[T]
 }
 
@@ -31,6 +32,9 @@ type keyEnd struct {
 
 // Len returns the number of records.
 func (b *Batch[T]) Len() int { return len(b.Values) }
+
+// Bytes estimates the memory that a batch holds which its sender has filled.
+func (b *Batch[T]) Bytes() int { return b.bytes + len(b.arena) }
 
 // Key returns the canonical bytes and the hash of record i's key.
 func (b *Batch[T]) Key(i int) (key []byte, hash uint64) {
@@ -48,6 +52,7 @@ func (b *Batch[T]) addKey(key []byte, hash uint64) {
 func (b *Batch[T]) Release() {
 	clear(b.Values)
 	b.Values, b.Times, b.arena, b.keys = b.Values[:0], b.Times[:0], b.arena[:0], b.keys[:0]
+	b.bytes = 0
 	b.link.pool.Put(b)
 }
 

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirstream/weir/internal/codec"
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/stream/internal/weight"
 	"github.com/weirstream/weir/worker/graph"
 )
 
@@ -40,7 +41,10 @@ func (l *Link[T]) newBatch() *Batch[T] {
 
 // NewSender returns one task's end of the link.
 func (l *Link[T]) NewSender(out graph.Outbox) graph.Sender {
-	return &sender[T]{link: l, out: out, lanes: make([]lane[T], out.Targets())}
+	return &sender[T]{
+		link: l, out: out, lanes: make([]lane[T], out.Targets()),
+		scale: weight.For[T](), fullBytes: out.LimitBytes(),
+	}
 }
 
 type sender[T any] struct {
@@ -48,6 +52,9 @@ type sender[T any] struct {
 	out   graph.Outbox
 	lanes []lane[T]
 	turn  int
+	scale weight.Scale[T]
+	// fullBytes ends a batch, however few its records.
+	fullBytes int
 	// record and key are kept here so that neither is allocated per record.
 	record T
 	key    []byte
@@ -100,20 +107,22 @@ func (s *sender[T]) open(target int) *Batch[T] {
 	return l.batch
 }
 
-// maxArena ends a batch of unusually long keys early, which also keeps offsets within 32 bits.
-const maxArena = 4 << 20
+// recordOverhead is what a batch keeps of each record beside its value and key: a time and a [keyEnd].
+const recordOverhead = 24
 
 func (s *sender[T]) add(target int, v *T, at int64) {
 	b := s.open(target)
 	b.Values, b.Times = append(b.Values, *v), append(b.Times, at)
-	if len(b.Values) >= s.lanes[target].limit || len(b.arena) >= maxArena {
+	b.bytes += recordOverhead + s.scale.Of(&b.Values[len(b.Values)-1])
+	if len(b.Values) >= s.lanes[target].limit || b.Bytes() >= s.fullBytes {
 		s.send(target)
 	}
 }
 
 func (s *sender[T]) send(target int) {
 	b := s.lanes[target].batch
-	s.lanes[target].batch = nil
+	var none T // a large record must not stay alive here
+	s.lanes[target].batch, s.record = nil, none
 	s.out.Send(target, b)
 }
 

@@ -20,6 +20,7 @@ type outbox [3][]*Batch[record]
 
 func (o *outbox) Targets() int          { return len(o) }
 func (o *outbox) Owner(hash uint64) int { return int(hash % 3) }
+func (o *outbox) LimitBytes() int       { return 1 << 20 }
 func (o *outbox) Limit(int) int         { return 2 }
 func (o *outbox) Send(target int, b graph.Batch) {
 	o[target] = append(o[target], b.(*Batch[record]))

@@ -13,6 +13,7 @@ import (
 // word is a batch of one record.
 type word string
 
+func (w word) Bytes() int                        { return len(w) }
 func (w word) Len() int                          { return 1 }
 func (w word) Encode(dst []byte) ([]byte, error) { return append(dst, w...), nil }
 func (w word) Release()                          {}
@@ -36,7 +37,7 @@ func (t *transcript) Checkpoint(b graph.Barrier) {
 func inboxOf(channels int) *Inbox {
 	in := &Inbox{watermark: eventtime.None, pace: NewPace(channels)}
 	for range channels {
-		in.intakes = append(in.intakes, &intake{timed: true, watermark: eventtime.None, grant: func(int) {}})
+		in.intakes = append(in.intakes, &intake{timed: true, watermark: eventtime.None, refund: func(refund) {}})
 	}
 	return in
 }
@@ -123,7 +124,7 @@ func (l *lane) FlushTo(int) {
 }
 
 func TestRecordsGatherWhileTheirReceiverIsBehind(t *testing.T) {
-	o, out := newOutbox(), &outlet{queue: &queue{}, credit: &credit{}, told: eventtime.None}
+	o, out := newOutbox(), &outlet{queue: &queue{}, credit: &credit{purse: &purse{limit: 100}}, told: eventtime.None}
 	e := &edge{outbox: o, outlets: []*outlet{out}}
 	sender := &lane{out: e}
 	e.sender, o.edges[edgeID{}] = sender, e
@@ -135,13 +136,15 @@ func TestRecordsGatherWhileTheirReceiverIsBehind(t *testing.T) {
 		t.Errorf("%v went ahead of a record", out.queue.frames)
 	}
 	sender.waiting += "b"
-	out.credit.grant(1, 2)
+	out.credit.refund(refund{Batches: 1, Size: 2})
 	o.Tell()
 	sender.waiting = "c"
-	o.Wait = func() { out.credit.grant(1, 2) }
+	o.Wait = func() { out.credit.refund(refund{Batches: 1, Size: 2}) }
 	o.Barrier(graph.Barrier{})
 	want := []Frame{
-		{Kind: Records, Watermark: 5, Batch: word("ab")}, {Kind: Records, Watermark: 5, Batch: word("c")}, {Kind: Barrier, Watermark: 5},
+		{Kind: Records, Watermark: 5, Batch: word("ab"), bytes: 2},
+		{Kind: Records, Watermark: 5, Batch: word("c"), bytes: 1},
+		{Kind: Barrier, Watermark: 5},
 	}
 	if !slices.Equal(out.queue.frames, want) {
 		t.Errorf("got %v, want %v", out.queue.frames, want)
@@ -177,6 +180,7 @@ func FuzzDecodeFrame(f *testing.F) {
 	for _, frame := range []Frame{
 		{Kind: Progress, Watermark: -5}, {Kind: Records, Batch: word("abc")},
 		{Kind: Barrier, Barrier: graph.Barrier{Checkpoint: 3, Settle: true}},
+		{Kind: offer, bytes: 9}, {Kind: grant, credit: refund{Batches: 1, Size: 2, Bytes: 3}},
 	} {
 		data, err := frame.encode(nil)
 		if err != nil {

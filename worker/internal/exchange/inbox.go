@@ -11,8 +11,10 @@ import (
 type intake struct {
 	queue
 	slot int
-	// grant gives the sender room for one more batch of that size.
-	grant func(size int)
+	// refund gives the sender room again. pull asks one in another worker for the batch that it has offered.
+	refund func(refund)
+	pull   func()
+	pulled bool
 
 	// timed is false for a channel whose watermark does not count.
 	timed     bool
@@ -27,6 +29,8 @@ type Inbox struct {
 	intakes []*intake
 	next    int
 	pace    Pace
+	// pulling is the bytes of the offered batches that have been asked for and not consumed.
+	pulling int64
 
 	watermark      int64
 	idle           bool
@@ -58,12 +62,26 @@ func (in *Inbox) Deliver(to Receiver) bool {
 		if from.atBarrier {
 			continue
 		}
-		if frame, ok := from.pop(); ok {
+		switch frame, ok := from.pop(); {
+		case !ok:
+		case frame.Kind == offer:
+			in.consider(from, frame)
+		default:
 			in.handle(from, frame, to)
 			return true
 		}
 	}
 	return false
+}
+
+// consider asks for an offered batch, unless enough are on their way. Only the front of
+// a channel that is being read is asked for, so whatever arrives can be consumed.
+func (in *Inbox) consider(from *intake, offered Frame) {
+	if !from.pulled && in.pulling < pullAhead {
+		from.pulled = true
+		in.pulling += offered.bytes
+		from.pull()
+	}
 }
 
 func (in *Inbox) handle(from *intake, frame Frame, to Receiver) {
@@ -79,7 +97,11 @@ func (in *Inbox) handle(from *intake, frame Frame, to Receiver) {
 		overlapped := to.Consume(from.slot, frame.Batch)
 		in.pace.Observe(frame.Batch.Len(), time.Since(began), overlapped)
 		frame.Batch.Release()
-		from.grant(in.pace.Size())
+		from.refund(refund{Batches: 1, Size: int32(in.pace.Size()), Bytes: frame.bytes})
+		if from.pulled {
+			from.pulled = false
+			in.pulling -= frame.bytes
+		}
 	case End:
 		idle = false
 		in.ended++
@@ -88,8 +110,12 @@ func (in *Inbox) handle(from *intake, frame Frame, to Receiver) {
 		in.aligned++
 	}
 	if frame.Watermark > from.watermark || idle != from.idle || frame.Kind == End {
+		// Only a channel that holds the watermark can move it, which spares most frames a look at all the others.
+		decisive := from.watermark <= in.watermark || idle || from.idle || frame.Watermark == eventtime.End
 		from.watermark, from.idle = max(from.watermark, frame.Watermark), idle
-		in.combineWatermarks()
+		if decisive {
+			in.combineWatermarks()
+		}
 	}
 	if in.aligned == len(in.intakes) {
 		in.aligned = 0

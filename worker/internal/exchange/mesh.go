@@ -1,6 +1,11 @@
 package exchange
 
 import (
+	"fmt"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/worker/graph"
@@ -20,21 +25,23 @@ func (l Layout) Tasks() int { return l.Workers * l.Slots }
 // WorkerOf returns the worker that runs a task.
 func (l Layout) WorkerOf(task int) int { return task / l.Slots }
 
-// targets lists the tasks that one task sends to.
-func (l Layout) targets(route graph.Route, from int) []int {
+// targets lists the tasks of a range that one task sends to.
+func (l Layout) targets(route graph.Route, from, first, end int) (tasks []int) {
 	if route == graph.Forward {
-		return []int{from}
+		first, end = max(first, from), min(end, from+1)
 	}
 	stride := 1
 	if route == graph.Broadcast {
 		stride = l.Slots
 	}
-	var tasks []int
-	for task := 0; task < l.Tasks(); task += stride {
+	for task := first; task < end; task += stride {
 		tasks = append(tasks, task)
 	}
 	return tasks
 }
+
+// mostLanes bounds the trunks between two workers.
+const mostLanes = 4
 
 // Endpoint is one task's connection to all others.
 type Endpoint struct {
@@ -46,25 +53,23 @@ type Endpoint struct {
 	Outbox *Outbox
 }
 
-// ChannelID names a channel between two workers.
-type ChannelID struct {
-	Step  string `json:"step"`
-	Input int    `json:"input"`
-	From  int    `json:"from"`
-	To    int    `json:"to"`
-}
-
 // Mesh is one worker's ends of all channels of an attempt.
 type Mesh struct {
 	Endpoints []*Endpoint
-	// Outgoing channels must each be run, and incoming ones served.
-	Outgoing []*Outgoing
-	Incoming map[ChannelID]*Incoming
+	// Trunks must each be given a stream to the worker at their other end.
+	Trunks map[TrunkID]*Trunk
+
+	layout Layout
+	budget Budget
+	// purses is the number of parts that the budget has.
+	purses int
+	// owners maps each key group to its task.
+	owners []uint16
 }
 
 // NewMesh connects this worker's tasks with each other, and prepares their channels to other workers.
-func NewMesh(stages []*graph.Stage, layout Layout) *Mesh {
-	m := &Mesh{Incoming: map[ChannelID]*Incoming{}}
+func NewMesh(stages []*graph.Stage, layout Layout, budget Budget) *Mesh {
+	m := &Mesh{Trunks: map[TrunkID]*Trunk{}, layout: layout, budget: budget, owners: make([]uint16, layout.KeyGroups)}
 	// A node's entry holds its stage's endpoints by task, and nil for those of other workers.
 	endpoints := map[*graph.Node][]*Endpoint{}
 	for _, stage := range stages {
@@ -80,56 +85,70 @@ func NewMesh(stages []*graph.Stage, layout Layout) *Mesh {
 		for _, node := range stage.Nodes {
 			endpoints[node] = byTask
 		}
+		m.purses += len(stage.Head().Inputs) * layout.Slots
 	}
-	owners := make([]uint16, layout.KeyGroups)
-	for group := range owners {
-		owners[group] = uint16(keygroup.Owner(group, layout.KeyGroups, layout.Tasks()))
+	for group := range m.owners {
+		m.owners[group] = uint16(keygroup.Owner(group, layout.KeyGroups, layout.Tasks()))
 	}
 	for _, stage := range stages {
 		head := stage.Head()
 		for i, input := range head.Inputs {
-			for from, sender := range endpoints[input.From] {
-				e := &edge{owners: owners}
-				for _, to := range layout.targets(input.Route, from) {
-					id := ChannelID{Step: head.Name, Input: i, From: from, To: to}
-					e.outlets = append(e.outlets, m.connect(id, input, sender, endpoints[head][to]))
-				}
-				if sender != nil {
-					e.outbox = sender.Outbox
-					sender.Outbox.edges[edgeID{head, i}] = e
-				}
-			}
+			m.connect(edgeID{head, i}, endpoints[input.From], endpoints[head])
 		}
 	}
 	for _, endpoint := range m.Endpoints {
 		endpoint.Inbox.pace = NewPace(len(endpoint.Inbox.intakes))
 	}
+	for _, trunk := range m.Trunks {
+		trunk.pause = min(time.Duration(len(m.Trunks))*pausePerTrunk, longestPause)
+	}
 	return m
 }
 
-// connect makes the ends of a channel that lie in this worker. A nil endpoint lies in another.
-func (m *Mesh) connect(id ChannelID, input graph.Input, sender, receiver *Endpoint) *outlet {
-	var in *intake
-	if receiver != nil {
-		in = &intake{
-			queue: queue{reader: receiver.Signal}, slot: input.Slot,
-			timed: input.Route != graph.Broadcast, watermark: eventtime.None,
+// connect makes the ends of an input's channels that lie in this worker. A nil endpoint lies in another.
+func (m *Mesh) connect(id edgeID, senders, receivers []*Endpoint) {
+	l, input := m.layout, id.to.Inputs[id.input]
+	channels := len(l.targets(input.Route, 0, 0, l.Tasks()))
+	for from, sender := range senders {
+		wallet := m.budget.newPurse(m.purses, channels)
+		if sender == nil {
+			for _, to := range l.targets(input.Route, from, l.Worker*l.Slots, (l.Worker+1)*l.Slots) {
+				in := receivers[to].addIntake(input)
+				m.trunkFor(l.WorkerOf(from), id, from, to).addIncoming(id.to.Name, in, input.Link, wallet)
+			}
+			continue
 		}
-		receiver.Inbox.intakes = append(receiver.Inbox.intakes, in)
-	}
-	if sender == nil {
-		if in != nil {
-			m.Incoming[id] = newIncoming(in, input.Link)
+		e := &edge{outbox: sender.Outbox, purse: wallet, owners: m.owners}
+		sender.Outbox.edges[id] = e
+		for _, to := range l.targets(input.Route, from, 0, l.Tasks()) {
+			out := &outlet{credit: newCredit(sender.Signal, wallet), told: eventtime.None}
+			e.outlets = append(e.outlets, out)
+			if receivers[to] == nil {
+				m.trunkFor(l.WorkerOf(to), id, from, to).addOutgoing(id.to.Name, out)
+				continue
+			}
+			in := receivers[to].addIntake(input)
+			out.queue, in.refund = &in.queue, out.credit.refund
 		}
-		return nil
 	}
-	out := &outlet{credit: newCredit(sender.Signal), told: eventtime.None}
-	if in == nil {
-		out.queue = &queue{reader: NewSignal()}
-		m.Outgoing = append(m.Outgoing, &Outgoing{ID: id, queue: out.queue, credit: out.credit})
-	} else {
-		out.queue = &in.queue
-		in.grant = func(size int) { out.credit.grant(1, size) }
+}
+
+func (e *Endpoint) addIntake(input graph.Input) *intake {
+	in := &intake{
+		queue: queue{reader: e.Signal, watcher: e.Signal}, slot: input.Slot,
+		timed: input.Route != graph.Broadcast, watermark: eventtime.None,
 	}
-	return out
+	e.Inbox.intakes = append(e.Inbox.intakes, in)
+	return in
+}
+
+// trunkFor returns the trunk of a channel to or from another worker, and adds the channel to its shape.
+func (m *Mesh) trunkFor(worker int, id edgeID, from, to int) *Trunk {
+	key := TrunkID{Worker: worker, Lane: (from + to) % min(m.layout.Slots, mostLanes)}
+	if m.Trunks[key] == nil {
+		m.Trunks[key] = &Trunk{urgent: NewSignal(), idly: NewSignal()}
+	}
+	trunk := m.Trunks[key]
+	trunk.Shape = xxh3.HashStringSeed(fmt.Sprintln(id.to.Name, id.input, from, to), trunk.Shape)
+	return trunk
 }

@@ -36,6 +36,7 @@ type edge struct {
 	outbox  *Outbox
 	outlets []*outlet
 	sender  graph.Sender
+	purse   *purse
 	// owners maps each key group to its task.
 	owners []uint16
 }
@@ -70,7 +71,7 @@ func (o *Outbox) Untold() bool { return o.untold }
 func (o *Outbox) Flush() {
 	for _, e := range o.edges {
 		for target, out := range e.outlets {
-			if out.credit.batches.Load() > 0 {
+			if e.sender.Holds(target) && out.credit.hasRoom() {
 				e.sender.FlushTo(target)
 			}
 		}
@@ -126,14 +127,17 @@ func (e *edge) Owner(hash uint64) int { return int(e.owners[keygroup.Of(hash, le
 
 func (e *edge) Limit(target int) int { return int(e.outlets[target].credit.size.Load()) }
 
+func (e *edge) LimitBytes() int { return int(e.purse.batchBytes) }
+
 func (e *edge) Send(target int, batch graph.Batch) {
 	o, out := e.outbox, e.outlets[target]
-	for out.credit.batches.Load() <= 0 {
+	for !out.credit.hasRoom() {
 		o.Wait()
 	}
-	out.credit.batches.Add(-1)
+	bytes := int64(batch.Bytes())
+	out.credit.spend(bytes)
 	// Records wake a channel, so an idle task, whose timers may still emit, has to say so again.
 	o.untold = o.untold || o.idle
 	out.told, out.toldIdle = o.watermark, false
-	out.queue.push(Frame{Kind: Records, Watermark: o.watermark, Batch: batch})
+	out.queue.push(Frame{Kind: Records, Watermark: o.watermark, Batch: batch, bytes: bytes})
 }

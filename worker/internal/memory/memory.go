@@ -1,5 +1,5 @@
 // Package memory sets Go's memory limit by the state budget, so that garbage takes no more room
-// than the budget leaves it.
+// than the budget leaves it, and bounds what sources read ahead.
 //
 // The collector belongs to the process, so workers in one process share one governor. It stands
 // aside when GOMEMLIMIT is set.
@@ -16,6 +16,9 @@ import (
 // allowance is for buffers and whatever else is not state. With the program's own
 // code it keeps resident memory within the budget plus a quarter plus 64 MiB.
 const allowance = 32 << 20
+
+// InFlight returns the bytes that a worker's channels may hold, and its sources as much again.
+func InFlight(stateBudget int64) int64 { return 16<<20 + stateBudget/32 }
 
 // limitFor returns the soft limit. It gives way to a live heap that the budget does not
 // bound, as with the Heap backend, where holding on to it would only burn CPU.

@@ -1,0 +1,198 @@
+package memory
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/weirstream/weir/worker/graph"
+)
+
+const (
+	// chunksPerSplit is how many a split may have between its reader and its task's steps.
+	chunksPerSplit = 3
+	// leastChunkBytes and mostChunkBytes bound the size at which a chunk is full.
+	leastChunkBytes = 16 << 10
+	mostChunkBytes  = 512 << 10
+	// largeReads is how many chunks of large records may pass the budget, so that they are still read side by side.
+	largeReads = 2
+	// reservedFor is how long a read counts as about to deliver. After that its reader is taken to be waiting for input.
+	reservedFor = 500 * time.Millisecond
+)
+
+// ReadAhead bounds the bytes that one worker's sources have read and its tasks have not yet passed on.
+// It is safe for concurrent use.
+//
+// A reader waits only for chunks of its own source that are sure to move on, and for channels. So a split
+// that pauses for a slower one never holds that one up.
+type ReadAhead struct {
+	// share is each source's part of the budget.
+	share int64
+
+	mu      sync.Mutex
+	sources map[string]*source
+	// overdrawn is what channels hold beyond their own budget.
+	overdrawn int64
+}
+
+type source struct {
+	splits int
+	// moving is the bytes that splits hold or have reserved, without those of paused ones.
+	moving int64
+	// chunkBytes is the size of the latest chunk with records. It is unknown until some read has returned or lasted.
+	chunkBytes int64
+	sized      bool
+	waiting    []*Split
+}
+
+// NewReadAhead divides a budget among a job's sources.
+func NewReadAhead(budget int64, job *graph.Graph) *ReadAhead {
+	r := &ReadAhead{sources: map[string]*source{}}
+	for _, node := range job.Nodes {
+		if node.Source != nil {
+			r.sources[node.Name] = &source{}
+		}
+	}
+	r.share = budget / int64(max(len(r.sources), 1))
+	return r
+}
+
+// Overdrawn takes note of large records in channels, which then count against the reading of more.
+func (r *ReadAhead) Overdrawn(change int64) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.overdrawn += change
+	for _, s := range r.sources {
+		r.admit(s)
+	}
+}
+
+// admit lets waiting readers go on, in the order in which they came.
+func (r *ReadAhead) admit(s *source) {
+	s.waiting = slices.DeleteFunc(s.waiting, func(split *Split) bool {
+		expected, held := split.expected(), s.moving
+		if expected > largeReads*mostChunkBytes {
+			held += r.overdrawn
+		}
+		hasRoom := held <= r.share+largeReads*expected
+		if !s.sized {
+			hasRoom = held == 0
+		} else if expected == 0 {
+			hasRoom = true // it has found nothing so far, and waiting here would pass for more of that
+		}
+		// A paused split reads nothing that would lie about for long.
+		if !hasRoom || split.paused && (split.held > 0 || expected > mostChunkBytes) {
+			return false
+		}
+		split.update(func() { split.reserved = max(expected, 1) })
+		split.admitted <- struct{}{}
+		return true
+	})
+}
+
+// Split is one open split's account. Its reader calls [Split.Reserve] and [Split.Read] in turn.
+type Split struct {
+	of       *ReadAhead
+	source   *source
+	admitted chan struct{}
+	// firstFor is how long the source's first read may keep the others waiting.
+	firstFor time.Duration
+	expiry   *time.Timer
+
+	reserved, held int64
+	// last is the size of the split's own latest chunk, or -1.
+	last           int64
+	paused, closed bool
+}
+
+// Open starts the account of a split. The splits of an endless source often have nothing to read.
+func (r *ReadAhead) Open(sourceName string, endless bool) *Split {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s := &Split{of: r, source: r.sources[sourceName], admitted: make(chan struct{}, 1), firstFor: reservedFor, last: -1}
+	if endless {
+		s.firstFor = reservedFor / 20
+	}
+	s.source.splits++
+	return s
+}
+
+func (s *Split) expected() int64 {
+	if s.last < 0 {
+		return s.source.chunkBytes
+	}
+	return s.last
+}
+
+func (s *Split) moving() int64 {
+	if s.paused || s.closed {
+		return 0
+	}
+	return s.reserved + s.held
+}
+
+// update keeps the source's sum in step with a change to the split.
+func (s *Split) update(change func()) {
+	before := s.moving()
+	change()
+	s.source.moving += s.moving() - before
+}
+
+// settle makes a change that may let readers go on.
+func (s *Split) settle(change func()) {
+	s.of.mu.Lock()
+	defer s.of.mu.Unlock()
+	s.update(change)
+	s.of.admit(s.source)
+}
+
+// Reserve waits until the split may read a chunk, and returns the bytes at which that is full. It fails if ctx ends.
+func (s *Split) Reserve(ctx context.Context) (fullAt int, err error) {
+	lasts := reservedFor
+	s.settle(func() { s.source.waiting = append(s.source.waiting, s) })
+	select {
+	case <-s.admitted:
+	case <-ctx.Done():
+		return 0, ctx.Err()
+	}
+	s.of.mu.Lock()
+	defer s.of.mu.Unlock()
+	if !s.source.sized {
+		lasts = s.firstFor
+	}
+	s.expiry = time.AfterFunc(lasts, func() { s.settle(func() { s.reserved, s.source.sized = 0, true }) })
+	even := s.of.share / int64(chunksPerSplit*max(s.source.splits, 1))
+	return int(min(max(even, leastChunkBytes), mostChunkBytes)), nil
+}
+
+// Read puts the bytes of the chunk that was read in the place of the reservation.
+func (s *Split) Read(bytes int) {
+	s.expiry.Stop()
+	s.settle(func() {
+		s.reserved, s.last, s.source.sized = 0, int64(bytes), true
+		s.held += int64(bytes)
+		if bytes > 0 {
+			s.source.chunkBytes = int64(bytes)
+		}
+	})
+}
+
+// Emitted says that the task has passed a chunk on.
+func (s *Split) Emitted(bytes int) { s.settle(func() { s.held -= int64(bytes) }) }
+
+// Pause says whether the task is leaving the split's chunks where they are. Only the task calls it.
+func (s *Split) Pause(paused bool) {
+	if paused != s.paused {
+		s.settle(func() { s.paused = paused })
+	}
+}
+
+// Close ends the account, with whatever it holds.
+func (s *Split) Close() {
+	s.settle(func() {
+		s.closed = true
+		s.source.splits--
+		s.source.waiting = slices.DeleteFunc(s.source.waiting, func(each *Split) bool { return each == s })
+	})
+}

@@ -1,0 +1,88 @@
+package memory
+
+import (
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/worker/graph"
+)
+
+const megabyte = 1 << 20
+
+func twoSources() *ReadAhead {
+	return NewReadAhead(32*megabyte, &graph.Graph{Nodes: []*graph.Node{
+		{StepInfo: checkpoint.StepInfo{Name: "a"}, Source: &graph.Source{}},
+		{StepInfo: checkpoint.StepInfo{Name: "b"}, Source: &graph.Source{}},
+	}})
+}
+
+// reading opens splits whose readers make chunks of one size for as long as they may. Each chunk is announced.
+func reading(t *testing.T, r *ReadAhead, source string, splits, bytes int) chan *Split {
+	chunks := make(chan *Split, 10_000)
+	for range splits {
+		split := r.Open(source, false)
+		go func() {
+			for range chunksPerSplit {
+				if _, err := split.Reserve(t.Context()); err != nil {
+					return
+				}
+				split.Read(bytes)
+				chunks <- split
+			}
+		}()
+	}
+	synctest.Wait()
+	return chunks
+}
+
+func wantChunks(t *testing.T, chunks chan *Split, want int) {
+	t.Helper()
+	if synctest.Wait(); len(chunks) != want {
+		t.Fatalf("%d chunks wait, want %d", len(chunks), want)
+	}
+}
+
+func TestManySplitsHoldFewLargeRecords(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const size = 60 * megabyte
+		r := twoSources()
+		chunks := reading(t, r, "a", 32, size)
+		wantChunks(t, chunks, 3)
+		(<-chunks).Emitted(size)
+		wantChunks(t, chunks, 3)
+
+		r.Overdrawn(size)
+		(<-chunks).Emitted(size)
+		wantChunks(t, chunks, 2)
+		r.Overdrawn(-size)
+		wantChunks(t, chunks, 3)
+
+		wantChunks(t, reading(t, r, "b", 32, 1000), 32*chunksPerSplit) // another source is not held up
+	})
+}
+
+func TestPausedSplitsDoNotHoldUpTheSlowest(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := twoSources()
+		ahead := reading(t, r, "a", 1, 60*megabyte)
+		slowest := reading(t, r, "a", 1, 60*megabyte)
+		wantChunks(t, slowest, 0)
+		(<-ahead).Pause(true)
+		wantChunks(t, slowest, 3)
+	})
+}
+
+func TestAReaderThatWaitsForInputGivesWay(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		r := twoSources()
+		if _, err := r.Open("a", true).Reserve(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		chunks := reading(t, r, "a", 1, 1000)
+		wantChunks(t, chunks, 0)
+		time.Sleep(reservedFor / 10)
+		wantChunks(t, chunks, 3)
+	})
+}
