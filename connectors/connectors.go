@@ -12,5 +12,6 @@ import "github.com/weirstream/weir/connectors/internal/origin"
 // Its String method gives "edits.jsonl line 7" or "topic edits partition 0 offset 7", and ""
 // for the zero Origin. For a line far into a big file, the first call counts the lines before
 // it, so call String only to report a fault. AppendBinary and UnmarshalBinary carry an Origin
-// to another process.
+// to another process. Position returns the record's partition or piece of a file, and its number there. In the
+// process that read them, pieces sort by their file's name and then by where they start.
 type Origin = origin.Origin

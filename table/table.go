@@ -11,13 +11,14 @@ import (
 
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/internal/calc"
+	"github.com/weirstream/weir/table/internal/endpoints"
 	"github.com/weirstream/weir/table/internal/operator"
 	"github.com/weirstream/weir/table/plan"
 )
 
 // Define adds a plan's operators to a job. One plan may define any number of jobs.
 func Define(job *stream.Job, p *plan.Plan) {
-	d := definition{job: job, outputs: map[*plan.Node]operator.Outputs{}}
+	d := definition{sources: endpoints.NewSources(job, p), outputs: map[*plan.Node]operator.Outputs{}}
 	for _, n := range p.Nodes {
 		w := operator.Wiring{Node: n, LateRead: p.IsRead(n, plan.Late), BadRead: p.IsRead(n, plan.Bad)}
 		for _, in := range n.Inputs {
@@ -31,13 +32,24 @@ func Define(job *stream.Job, p *plan.Plan) {
 	}
 }
 
+// CheckSource returns what a source's connector finds wrong with its settings. It does no I/O.
+func CheckSource(source *plan.Source) error { return endpoints.CheckSource(source) }
+
+// CheckSink is [CheckSource] for a sink.
+func CheckSink(sink *plan.Sink) error { return endpoints.CheckSink(sink) }
+
 type definition struct {
-	job     *stream.Job
+	sources *endpoints.Sources
 	outputs map[*plan.Node]operator.Outputs
 }
 
 func (d definition) build(w operator.Wiring) operator.Outputs {
 	switch op := w.Op.(type) {
+	case *plan.Source:
+		return d.sources.Build(w, op)
+	case *plan.Sink:
+		endpoints.BuildSink(w, op)
+		return operator.Outputs{}
 	case *plan.Calc:
 		return calc.Build(w, op)
 	case *plan.Unnest:

@@ -106,10 +106,15 @@ type KafkaSource struct {
 	// +optional
 	StopAt string `json:"stopAt,omitempty"`
 	// Metadata adds fields to each record. It maps a field's name to key, keyBase64, timestamp, headers, headerList,
-	// topic, partition or offset.
+	// topic, partition, offset or tombstone.
 	// +kubebuilder:validation:MaxProperties=32
 	// +optional
 	Metadata map[string]string `json:"metadata,omitempty"`
+	// Tombstones says what becomes of a message without a value, unless the source is a table. Reject (the default)
+	// makes it a bad record, Skip passes over it, and Keep gives a record with only the fields of metadata.
+	// +kubebuilder:validation:Enum=Reject;Skip;Keep
+	// +optional
+	Tombstones string `json:"tombstones,omitempty"`
 	// DiscoverEvery is the time between looks for new partitions and topics. The default is 10s.
 	// +optional
 	DiscoverEvery Duration `json:"discoverEvery,omitempty"`
@@ -132,6 +137,9 @@ type KafkaSink struct {
 	// Key gives the message's key: text as it is, {"$base64": text} as bytes, anything else as JSON, and none for null.
 	// +optional
 	Key Expression `json:"key,omitempty"`
+	// Value gives the message's value, in the forms of key. Null makes a tombstone. The default is the record as JSON.
+	// +optional
+	Value Expression `json:"value,omitempty"`
 	// Headers gives each header's value, in the forms of key. Null leaves a header out, and {"$repeated": values} repeats it.
 	// +kubebuilder:validation:MaxProperties=64
 	// +optional

@@ -12,6 +12,12 @@ type PipelineSink struct {
 	// +listType=atomic
 	// +optional
 	From []StreamName `json:"from,omitempty"`
+	// PrimaryKey names the fields that identify a row at the destination. The sink then writes, at each checkpoint,
+	// the new row or a delete for each key that has changed.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	PrimaryKey []string `json:"primaryKey,omitempty"`
 	// File writes JSON Lines files, exactly once.
 	// +optional
 	File *FileSink `json:"file,omitempty"`

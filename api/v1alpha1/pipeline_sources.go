@@ -16,6 +16,25 @@ type PipelineSource struct {
 	// Generator makes up records, the same ones on every run.
 	// +optional
 	Generator *GeneratorSource `json:"generator,omitempty"`
+	// Schema gives fields SQL's types, as in "id BIGINT, total DECIMAL(10, 2)". Other fields stay as they are read.
+	// A record with a value that does not fit is a bad record.
+	// +kubebuilder:validation:MaxLength=16384
+	// +optional
+	Schema string `json:"schema,omitempty"`
+	// PrimaryKey names the fields that identify a row, which makes the source a table: a later row
+	// replaces the one with its key, and a Kafka tombstone deletes it.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	PrimaryKey []string `json:"primaryKey,omitempty"`
+	// Envelope is Debezium where each record is one of its change events. It needs primaryKey.
+	// +kubebuilder:validation:Enum=Debezium
+	// +optional
+	Envelope string `json:"envelope,omitempty"`
+	// ForgetDeletesAfter is how long a table remembers a deleted key, so that an older row from another file
+	// or partition cannot bring it back. By default it does so forever.
+	// +optional
+	ForgetDeletesAfter Duration `json:"forgetDeletesAfter,omitempty"`
 	// EventTime says when each record happened. Windows and joins need it.
 	// +optional
 	EventTime *EventTime `json:"eventTime,omitempty"`

@@ -684,6 +684,11 @@ func (in *PipelineSink) DeepCopyInto(out *PipelineSink) {
 		*out = make([]StreamName, len(*in))
 		copy(*out, *in)
 	}
+	if in.PrimaryKey != nil {
+		in, out := &in.PrimaryKey, &out.PrimaryKey
+		*out = make([]string, len(*in))
+		copy(*out, *in)
+	}
 	if in.File != nil {
 		in, out := &in.File, &out.File
 		*out = new(FileSink)
@@ -728,6 +733,11 @@ func (in *PipelineSource) DeepCopyInto(out *PipelineSource) {
 		in, out := &in.Generator, &out.Generator
 		*out = new(GeneratorSource)
 		(*in).DeepCopyInto(*out)
+	}
+	if in.PrimaryKey != nil {
+		in, out := &in.PrimaryKey, &out.PrimaryKey
+		*out = make([]string, len(*in))
+		copy(*out, *in)
 	}
 	if in.EventTime != nil {
 		in, out := &in.EventTime, &out.EventTime

@@ -556,6 +556,13 @@ spec:
                                 id, for brokers that grant access by prefix.
                               maxLength: 128
                               type: string
+                            value:
+                              description: Value gives the message's value, in the
+                                forms of key. Null makes a tombstone. The default
+                                is the record as JSON.
+                              maxLength: 8192
+                              minLength: 1
+                              type: string
                           required:
                           - brokers
                           - topic
@@ -566,6 +573,15 @@ spec:
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
                           type: string
+                        primaryKey:
+                          description: |-
+                            PrimaryKey names the fields that identify a row at the destination. The sink then writes, at each checkpoint,
+                            the new row or a delete for each key that has changed.
+                          items:
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
                         stdout:
                           description: Stdout prints each record at once, so a record
                             may be printed again after a failure.
@@ -591,6 +607,12 @@ spec:
                             one then continues its stream and its watermark.
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
+                          type: string
+                        envelope:
+                          description: Envelope is Debezium where each record is one
+                            of its change events. It needs primaryKey.
+                          enum:
+                          - Debezium
                           type: string
                         eventTime:
                           description: EventTime says when each record happened. Windows
@@ -762,6 +784,13 @@ spec:
                           required:
                           - path
                           type: object
+                        forgetDeletesAfter:
+                          description: |-
+                            ForgetDeletesAfter is how long a table remembers a deleted key, so that an older row from another file
+                            or partition cannot bring it back. By default it does so forever.
+                          maxLength: 96
+                          pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                          type: string
                         generator:
                           description: Generator makes up records, the same ones on
                             every run.
@@ -830,7 +859,7 @@ spec:
                                 type: string
                               description: |-
                                 Metadata adds fields to each record. It maps a field's name to key, keyBase64, timestamp, headers, headerList,
-                                topic, partition or offset.
+                                topic, partition, offset or tombstone.
                               maxProperties: 32
                               type: object
                             readUncommitted:
@@ -960,6 +989,15 @@ spec:
                                   maxLength: 253
                                   type: string
                               type: object
+                            tombstones:
+                              description: |-
+                                Tombstones says what becomes of a message without a value, unless the source is a table. Reject (the default)
+                                makes it a bad record, Skip passes over it, and Keep gives a record with only the fields of metadata.
+                              enum:
+                              - Reject
+                              - Skip
+                              - Keep
+                              type: string
                             topicPattern:
                               description: TopicPattern is a regular expression. Every
                                 topic whose whole name matches is read, also those
@@ -987,12 +1025,27 @@ spec:
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
                           type: string
+                        primaryKey:
+                          description: |-
+                            PrimaryKey names the fields that identify a row, which makes the source a table: a later row
+                            replaces the one with its key, and a Kafka tombstone deletes it.
+                          items:
+                            type: string
+                          maxItems: 32
+                          type: array
+                          x-kubernetes-list-type: atomic
                         rateLimit:
                           description: RateLimit is the most records a second, over
                             the whole source. By default there is no limit.
                           format: int64
                           minimum: 1
                           type: integer
+                        schema:
+                          description: |-
+                            Schema gives fields SQL's types, as in "id BIGINT, total DECIMAL(10, 2)". Other fields stay as they are read.
+                            A record with a value that does not fit is a bad record.
+                          maxLength: 16384
+                          type: string
                       required:
                       - name
                       type: object

@@ -105,7 +105,10 @@ func (c *commit) run(ctx context.Context, join fileStep) error {
 	if err := c.writeReceipts(ctx, fresh); err != nil {
 		return err
 	}
-	return eachFile(ctx, c.tokens, c.finish)
+	if err := eachFile(ctx, c.tokens, c.finish); err != nil {
+		return err
+	}
+	return c.mark(ctx)
 }
 
 func (c *commit) doneUpTo(receipts string) (barrier uint64) {

@@ -2,11 +2,13 @@ package file
 
 import (
 	"bytes"
+	"errors"
 	"unicode/utf8"
 
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/connectors/internal/csv"
 	"github.com/weirstream/weir/connectors/internal/jsonvalue"
+	"github.com/weirstream/weir/internal/readhook"
 	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/stream"
@@ -59,6 +61,8 @@ func (d *recordDecoder[T]) decode(record []byte, at connectors.Origin, out *stre
 	}
 	if err == nil {
 		out.Add(v)
+	} else if errors.Is(err, readhook.ErrSkip) {
+		return nil
 	}
 	return err
 }

@@ -30,6 +30,8 @@ type token struct {
 	Barrier uint64       `json:"barrier"`
 	Open    bool         `json:"open,omitempty"`
 	Files   []stagedFile `json:"files"`
+	// Checkpoint is set where files are named after it, and a marker follows them.
+	Checkpoint uint64 `json:"checkpoint,omitempty"`
 }
 
 // A stagedFile is a file to be. Its content is its segments, which never change, joined.

@@ -64,8 +64,9 @@ func (r *reader[T]) open(ctx context.Context, name string) error {
 		r.place = origin.FileFrom(info.Name, start, func() (int64, error) { return s.counts.linesBefore(in, start) })
 	}
 	if p.Array {
-		r.elements = origin.Elements(info.Name)
+		r.elements = origin.Elements(info.Name).InPiece(info.Name, p.Round, p.Start)
 	}
+	r.place = r.place.InPiece(info.Name, p.Round, p.Start)
 	return r.decoder.setDefault()
 }
 

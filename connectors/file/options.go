@@ -28,6 +28,7 @@ type sinkConfig struct {
 	compression  Compression
 	rollSize     int64
 	rollInterval time.Duration
+	byCheckpoint bool
 }
 
 type sourceOption func(*sourceConfig)

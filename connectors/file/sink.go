@@ -52,6 +52,8 @@ func (s *sink[T]) Validate() error {
 	switch {
 	case s.rollSize < 0 || s.rollInterval < 0:
 		return errors.New("roll's size and interval cannot be negative")
+	case s.byCheckpoint && s.rollInterval > 0:
+		return errors.New("files of changes end with each checkpoint, so they cannot roll; remove roll")
 	case strings.Contains(s.path, "*"):
 		return fmt.Errorf("path %s is a glob, but a sink writes into one folder", s.path)
 	}

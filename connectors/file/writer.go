@@ -178,6 +178,9 @@ func (w *writer[T]) Prepare(barrier stream.Barrier) (prepared stream.Prepared, e
 		return prepared, err
 	}
 	w.token.Barrier++
+	if w.byCheckpoint {
+		w.nameAfter(barrier.Checkpoint)
+	}
 	prepared = stream.Prepared{Ready: w.tokens(w.ready, false), Open: w.tokens(open, true)}
 	w.ready = nil
 	return prepared, nil

@@ -14,6 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weirstream/weir/connectors/internal/origin"
+	"github.com/weirstream/weir/internal/readhook"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -171,10 +172,10 @@ func (r *reader[T]) emit(fetched *kgo.Record, out *stream.Records[T]) {
 		}
 	}
 	at := r.place.At(fetched.Offset)
-	if v, err := r.decode(record, at); err != nil {
-		out.Reject(stream.BadRecord{Origin: at.String(), Error: err.Error(), Data: bytes.Clone(fetched.Value)})
-	} else {
+	if v, err := r.decode(record, at); err == nil {
 		out.Add(v)
+	} else if !errors.Is(err, readhook.ErrSkip) {
+		out.Reject(stream.BadRecord{Origin: at.String(), Error: err.Error(), Data: bytes.Clone(fetched.Value)})
 	}
 }
 

@@ -3,6 +3,11 @@
 // Package stream registers itself when it is initialised. After that, [Option] is safe for concurrent use.
 package readhook
 
+import "errors"
+
+// ErrSkip is what a decoder of files or Kafka messages returns for input that is no record, and no fault either.
+var ErrSkip = errors.New("there is no record here")
+
 // Hooks adjusts a source whose records are of type T. Its functions may be nil, and are called concurrently.
 type Hooks[T any] struct {
 	// KeepLate passes late records on with the others, each with its own event time, and does not count them.

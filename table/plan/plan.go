@@ -56,6 +56,9 @@ type Properties struct {
 	Schema types.Schema
 	// Changes says that rows may also be removed. Otherwise they are only added.
 	Changes bool
+	// InOrder says that the changes to one row, or to one of the Keys, come from one task and in the order in which
+	// they happened. It is lost at the next shuffle.
+	InOrder bool
 	Keys    []Key
 	// Timed says that rows have an event time. It travels beside their columns.
 	Timed bool

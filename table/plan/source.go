@@ -1,23 +1,159 @@
 package plan
 
-import "github.com/weirstream/weir/table/expr"
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weirstream/weir/connectors/file"
+	"github.com/weirstream/weir/connectors/kafka"
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/timefmt"
+	"github.com/weirstream/weir/table/types"
+)
 
 // Source reads rows from outside.
 type Source struct {
+	Connector SourceConnector
+	// Declared has the fields with a type. A record in which one does not fit is bad, whether or not it is read.
+	Declared types.Schema
 	// Columns are over one column, the record as it was read: that column, or fields of it.
 	Columns Columns
-	// Timed says that rows have an event time.
-	Timed bool
-	// Endless says that the source never ends.
-	Endless bool
-	// After is the source that must end first. Its rows come out of this one.
+	// Mentioned names fields that the job reads from the whole record further on, so that slips in them are noticed.
+	Mentioned []string
+	// Time is nil if rows have no event time.
+	Time *EventTime
+	// Table is nil if rows are only added.
+	Table *Table
+	// RateLimit is the most records a second, or zero.
+	RateLimit float64
+	// After is the source that must end first. Its rows come out of this one, and it is a table if this one is.
 	After *Node
 	// Preload keeps the other sources waiting until this one's initial content has been processed.
 	Preload bool
 }
 
+// NewSource returns a source whose one column is the whole record.
+func NewSource(connector SourceConnector, declared types.Schema) *Source {
+	return &Source{Connector: connector, Declared: declared, Columns: AllOf(RecordSchema(declared))}
+}
+
+// EventTime says when a source's records happened.
+type EventTime struct {
+	// Field is the name of a field or, if a record has none of that name, a path with dots.
+	Field  string
+	Format timefmt.Format
+	// FormatStated says that the user chose the format, so that no number is suspect.
+	FormatStated bool
+	// MaxDelay and MaxAhead are nil where there is no such limit.
+	MaxDelay, MaxAhead *time.Duration
+	IdleTimeout        time.Duration
+	// KeepLate passes late rows on with the others. A table always does, since it would be wrong without them.
+	KeepLate bool
+}
+
+// Table says how a source's records replace and delete one another.
+type Table struct {
+	// Key names the fields of the primary key, each as [EventTime.Field] does.
+	Key []string
+	// ByMessage has Kafka's topic and message key identify a row in place of Key. They follow the source's Columns
+	// as one more, which is null for a message without a key. Such a row is only added.
+	ByMessage bool
+	// Debezium says that each record is a change event, with the row inside it.
+	Debezium bool
+	// ForgetDeletes is how long a deleted key is remembered against older records that are read later. Zero is for ever.
+	ForgetDeletes time.Duration
+}
+
+// A SourceConnector is a [FileInput], a [KafkaInput] or a [Generator].
+type SourceConnector interface {
+	// IsEndless reports whether the source never ends.
+	IsEndless() bool
+	describeInput() string
+}
+
+// FileInput reads files.
+type FileInput struct {
+	Path    string
+	Options []file.SourceOption
+	// Watched says that Options has [file.Watch].
+	Watched bool
+}
+
+// IsEndless implements [SourceConnector].
+func (f *FileInput) IsEndless() bool { return f.Watched }
+
+func (f *FileInput) describeInput() string { return "files " + f.Path }
+
+// KafkaInput reads topics.
+type KafkaInput struct {
+	Config kafka.SourceConfig
+	// Metadata has the fields that come from the message rather than from its value.
+	Metadata []MetadataField
+	// Tombstones says what becomes of a message without a value, unless the source is a table.
+	Tombstones Tombstones
+}
+
+// MetadataField gives a field one of the [MetadataKinds].
+type MetadataField struct{ Name, Kind string }
+
+// MetadataKinds lists what a Kafka message has besides its value.
+var MetadataKinds = []string{
+	"headerList", "headers", "key", "keyBase64", "offset", "partition", "timestamp", "tombstone", "topic",
+}
+
+// Tombstones says what becomes of a message without a value.
+type Tombstones int
+
+// A tombstone is a bad record, is passed over, or is a record with its metadata alone.
+const (
+	RejectTombstones Tombstones = iota
+	SkipTombstones
+	KeepTombstones
+)
+
+// IsEndless implements [SourceConnector].
+func (k *KafkaInput) IsEndless() bool { return k.Config.StopAt == "" }
+
+// The brokers are left out, since they may come from a Secret.
+func (k *KafkaInput) describeInput() string {
+	return "Kafka " + strings.Join(k.Config.Topics, ", ") + k.Config.TopicPattern
+}
+
+// Generator makes up records, each with the fields index and time, and then its Fields.
+type Generator struct {
+	// Count is zero for a source that never ends.
+	Count    int64
+	Start    time.Time
+	Interval time.Duration
+	Seed     int64
+	// Fields are over one column, the record with index and time.
+	Fields Columns
+}
+
+// IsEndless implements [SourceConnector].
+func (g *Generator) IsEndless() bool { return g.Count == 0 }
+
+func (g *Generator) describeInput() string { return "generated" }
+
+// MessageColumn is the name of the column that [Table.ByMessage] adds.
+const MessageColumn = "message"
+
 func (s *Source) derive([]Properties) Properties {
-	return Properties{Schema: s.Columns.Schema(), Timed: s.Timed}
+	out := Properties{Schema: s.Columns.Schema(), Timed: s.Time != nil, Changes: s.Table != nil, InOrder: true}
+	switch {
+	case s.Table == nil:
+	case s.Table.ByMessage:
+		out.Schema = append(out.Schema, types.Field{Name: MessageColumn, Type: types.Of(types.String)})
+	case !slices.ContainsFunc(s.Table.Key, func(name string) bool { return strings.Contains(name, ".") }):
+		key := make([]*expr.Expr, len(s.Table.Key))
+		for i, name := range s.Table.Key {
+			key[i] = expr.Field(expr.Column(RecordSchema(s.Declared), 0), name)
+		}
+		out.Keys = s.Columns.keysWithin(key)
+	}
+	return out
 }
 
 func (s *Source) reads(int) []**expr.Expr { return nil }
@@ -26,5 +162,26 @@ func (s *Source) carried() []*Columns { return []*Columns{&s.Columns} }
 
 // Describe implements [Op].
 func (s *Source) Describe() Description {
-	return Description{Kind: "source", Details: []string{"reads " + s.Columns.String()}}
+	d := Description{Kind: "source", Details: []string{s.Connector.describeInput()}}
+	if len(s.Columns) > 0 {
+		d.Details = append(d.Details, "reads "+s.Columns.String())
+	}
+	if s.Time != nil {
+		d.Details = append(d.Details, "event time "+s.Time.Field)
+	}
+	if s.Table == nil {
+		return d
+	}
+	d.Kind, d.Key = "table source", s.Table.Key
+	if s.Table.ByMessage {
+		d.Key = []string{"topic", "message key"}
+	}
+	if s.Table.Debezium {
+		d.Details = append(d.Details, "Debezium")
+	}
+	d.State = "the table's rows, and each key that was deleted"
+	if keep := s.Table.ForgetDeletes; keep > 0 {
+		d.State += fmt.Sprintf(" in the last %v", keep)
+	}
+	return d
 }

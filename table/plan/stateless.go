@@ -17,7 +17,7 @@ type Calc struct {
 	Columns  Columns
 }
 
-func (c *Calc) derive(in []Properties) Properties { return c.Columns.through(in[0]) }
+func (c *Calc) derive(in []Properties) Properties { return c.Columns.inPlace(in[0]) }
 
 func (c *Calc) reads(int) []**expr.Expr {
 	return append(slices.Concat(pointers(c.Computed), c.Columns.pointers()), &c.Condition)
@@ -53,7 +53,7 @@ type Unnest struct {
 
 func (u *Unnest) derive(in []Properties) Properties {
 	schema := append(u.Columns.Schema(), types.Field{Name: "element", Type: u.Array.Type.Element().Nullable()})
-	return Properties{Schema: schema, Changes: in[0].Changes, Timed: in[0].Timed}
+	return Properties{Schema: schema, Changes: in[0].Changes, InOrder: in[0].InOrder, Timed: in[0].Timed}
 }
 
 func (u *Unnest) reads(int) []**expr.Expr { return append(u.Columns.pointers(), &u.Array) }
@@ -104,7 +104,7 @@ type Timely struct {
 	Columns Columns
 }
 
-func (t *Timely) derive(in []Properties) Properties { return t.Columns.through(in[0]) }
+func (t *Timely) derive(in []Properties) Properties { return t.Columns.inPlace(in[0]) }
 
 func (t *Timely) reads(int) []**expr.Expr { return t.Columns.pointers() }
 
@@ -122,3 +122,10 @@ func (*Rejected) reads(int) []**expr.Expr { return nil }
 
 // Describe implements [Op].
 func (*Rejected) Describe() Description { return Description{Kind: "bad records"} }
+
+// inPlace is like through, for an operator that needs no shuffle.
+func (cs Columns) inPlace(in Properties) Properties {
+	out := cs.through(in)
+	out.InOrder = in.InOrder
+	return out
+}

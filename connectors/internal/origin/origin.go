@@ -4,6 +4,7 @@
 package origin
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -18,6 +19,8 @@ type Place struct {
 	// start is the byte from which lines are numbered, and before counts the lines ahead of it.
 	start  int64
 	before func() (int64, error)
+	// piece is empty for a partition, whose label serves.
+	piece string
 }
 
 // File returns the place of lines that are numbered from the start of a file.
@@ -35,6 +38,12 @@ func Elements(name string) *Place { return &Place{label: name + " element"} }
 // Partition returns the place of a Kafka partition's offsets.
 func Partition(topic string, partition int32) *Place {
 	return &Place{label: fmt.Sprintf("topic %s partition %d offset", topic, partition)}
+}
+
+// InPiece returns the place as that of a file's piece. The round counts earlier files of the same name.
+func (p Place) InPiece(name string, round int, start int64) *Place {
+	p.piece = fmt.Sprintf("%s\x00%08x%012x", name, round, start)
+	return &p
 }
 
 // At returns the origin of the record with that line number or offset.
@@ -61,6 +70,14 @@ func (o Origin) String() string {
 		}
 	}
 	return fmt.Sprintf("%s %d counted from byte %d", p.label, o.n, p.start)
+}
+
+// Position returns the partition or the piece of a file, and the record's number in it.
+func (o Origin) Position() (part string, n int64) {
+	if o.place == nil {
+		return "", 0
+	}
+	return cmp.Or(o.place.piece, o.place.label), o.n
 }
 
 // AppendBinary appends nothing for the zero Origin. It does no I/O.

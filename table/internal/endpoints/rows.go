@@ -1,0 +1,212 @@
+package endpoints
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/weirstream/weir/connectors"
+	"github.com/weirstream/weir/connectors/file"
+	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/internal/spelling"
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/internal/formats"
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/timefmt"
+)
+
+// source is how one source turns its records into rows.
+type source struct {
+	*plan.Source
+	name string
+	// columns has the path of each column, and read the names of the fields that the job looks at.
+	columns [][]string
+	read    []string
+	// keepsWhole has the whole record follow a row's columns until the row is stamped.
+	keepsWhole      bool
+	spellingChecked sync.Once
+}
+
+func newSource(name string, op *plan.Source) *source {
+	s := &source{Source: op, name: name, read: slices.Clone(op.Mentioned)}
+	for _, column := range op.Columns {
+		_, path, _ := column.Expr.Path()
+		s.columns = append(s.columns, path)
+	}
+	named := slices.Clone(s.columns)
+	if op.Time != nil {
+		named = append(named, readings(op.Time.Field)...)
+	}
+	if op.Table != nil {
+		for _, name := range op.Table.Key {
+			named = append(named, readings(name)...)
+		}
+	}
+	for _, path := range named {
+		if len(path) > 0 {
+			s.read = append(s.read, path[0])
+		}
+	}
+	slices.Sort(s.read)
+	s.read = slices.Compact(s.read)
+	return s
+}
+
+// readings returns the paths that a name may stand for: the field of that very name, or else a path with dots.
+func readings(name string) [][]string {
+	if strings.Contains(name, ".") {
+		return [][]string{{name}, strings.Split(name, ".")}
+	}
+	return [][]string{{name}}
+}
+
+// reach returns what a name stands for in a record, and whether the record has the field that it starts with.
+func reach(record row.Value, name string) (row.Value, bool) {
+	v, found := record.Lookup(name)
+	first, rest, dotted := strings.Cut(name, ".")
+	if found || !dotted {
+		return v, found
+	}
+	v, found = record.Lookup(first)
+	return v.Reach(strings.Split(rest, ".")), found
+}
+
+// pooled returns a decoder that is safe for concurrent use.
+func pooled[In any](format formats.Format[In], selection formats.Selection) formats.Decoder[In] {
+	pool := sync.Pool{New: func() any { return format(selection) }}
+	return func(in In, values []row.Value) error {
+		decode := pool.Get()
+		defer pool.Put(decode)
+		return decode.(formats.Decoder[In])(in, values)
+	}
+}
+
+// wholeOf returns what decodes all of a record.
+func wholeOf[In any](s *source, format formats.Format[In]) func(In) (row.Value, error) {
+	decode := pooled(format, formats.Selection{Paths: [][]string{nil}, Read: s.read})
+	return func(in In) (row.Value, error) {
+		values := make([]row.Value, 1)
+		err := decode(in, values)
+		return values[0], err
+	}
+}
+
+// rowsOf returns what decodes a record straight into the source's columns.
+func rowsOf[In any](s *source, format formats.Format[In]) decodeFunc[In, row.Row] {
+	paths := slices.Clone(s.columns)
+	if s.keepsWhole {
+		paths = append(paths, nil)
+	}
+	width := len(paths)
+	var timeAt []int
+	if s.Time != nil {
+		for _, path := range readings(s.Time.Field) {
+			at := slices.IndexFunc(paths, func(other []string) bool { return slices.Equal(path, other) })
+			if at < 0 {
+				at, paths = len(paths), append(paths, path)
+			}
+			timeAt = append(timeAt, at)
+		}
+	}
+	format = formats.Typed(format, s.Declared)
+	decode, whole := pooled(format, formats.Selection{Paths: paths, Read: s.read}), wholeOf(s, format)
+	fromCSV := isCSV[In]()
+
+	return func(in In, origin connectors.Origin) (r row.Row, err error) {
+		values := make([]row.Value, len(paths))
+		if err := decode(in, values); err != nil {
+			return r, err
+		}
+		s.spellingChecked.Do(func() {
+			if record, err := whole(in); err == nil {
+				s.warnOfSlips(record, origin)
+			}
+		})
+		r = row.Row{Values: values[:width:width], Origin: origin}
+		if timeAt == nil {
+			return r, nil
+		}
+		v, found := values[timeAt[0]], true
+		if v.IsNull() {
+			v = values[timeAt[len(timeAt)-1]]
+		}
+		if v.IsNull() {
+			record, _ := whole(in) // only to choose the error
+			_, found = reach(record, s.Time.Field)
+		}
+		r.Time, err = s.timeOf(v, found, fromCSV)
+		return r, err
+	}
+}
+
+func isCSV[In any]() bool {
+	_, is := any(new(In)).(*file.Row)
+	return is
+}
+
+// Spreadsheets export a date without a format as its day number. These are the years 1954 to 2064.
+const firstSerialDay, lastSerialDay = 20_000, 60_000
+
+// timeOf reads the value of the field with the event time.
+func (s *source) timeOf(v row.Value, found, fromCSV bool) (int64, error) {
+	field := s.Time.Field
+	if !found {
+		return eventtime.None, fmt.Errorf("the record has no field %q, which eventTime.field names", field)
+	}
+	guessed := fromCSV && !s.Time.FormatStated && v.IsNumber()
+	if guessed && v.Float() >= firstSerialDay && v.Float() < lastSerialDay {
+		return eventtime.None, fmt.Errorf("the event time in %q is %s, which looks like a spreadsheet's day number; "+
+			"export the column as text such as 2019-03-23 20:21:09, or set eventTime.format to EpochSeconds", field, v.Text())
+	}
+	t, err := s.Time.Format.Parse(v)
+	if err == nil {
+		return t.UnixNano(), nil
+	}
+	if errors.Is(err, timefmt.ErrNeedsFormat) {
+		err = fmt.Errorf("%w, in eventTime.format", err)
+	}
+	return eventtime.None, fmt.Errorf("the event time in %q: %w", field, err)
+}
+
+func (s *source) stamp(r *row.Row, watermark int64) {
+	r.Late, r.Watermark = r.Time <= watermark, watermark
+	if s.keepsWhole {
+		r.Values = slices.Clip(r.Values[:len(s.columns)])
+	}
+}
+
+func (s *source) describe(r row.Row) (origin string, data []byte) {
+	schema := s.Columns.Schema()
+	record := new(row.Builder).Of(schema.Names(), r.Values)
+	if at := schema.Index(expr.RecordName); at >= 0 {
+		record = r.Values[at]
+	} else if len(r.Values) > len(schema) {
+		record = r.Values[len(schema)]
+	}
+	return r.Origin.String(), record.AppendJSON(nil)
+}
+
+// warnOfSlips logs each field that the job reads, and that a record lacks while it has an unread one of nearly that name.
+// A missing field is null, so a slip would otherwise show only as wrong results. Records may differ, so it is no error.
+func (s *source) warnOfSlips(record row.Value, origin connectors.Origin) {
+	var unread []string
+	for name := range record.Members() {
+		if !slices.Contains(s.read, name) && s.Declared.Index(name) < 0 {
+			unread = append(unread, name)
+		}
+	}
+	for _, name := range s.read {
+		// A record without its time is a bad one, which says so itself.
+		if _, present := record.Lookup(name); present || s.Time != nil && name == s.Time.Field {
+			continue
+		}
+		if nearest := spelling.Nearest(name, unread); nearest != "" {
+			slog.Warn("The job reads a field that this record lacks, so it is null; is it misspelt?",
+				"field", name, "similar", nearest, "record", origin.String())
+		}
+	}
+}

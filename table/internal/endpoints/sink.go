@@ -1,0 +1,107 @@
+package endpoints
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/weirstream/weir/connectors/file"
+	"github.com/weirstream/weir/connectors/stdout"
+	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/stream"
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/internal/formats/json"
+	"github.com/weirstream/weir/table/internal/operator"
+	"github.com/weirstream/weir/table/internal/upsert"
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/row"
+)
+
+// BuildSink adds a [plan.Sink].
+func BuildSink(w operator.Wiring, op *plan.Sink) {
+	rows, record := w.In[0], op.Record
+	if op.Mode != plan.Append && op.Mode != plan.PassChanges {
+		rows, record = upsert.ForSink(w, op), expr.Column(upsert.Written, 0)
+	}
+	stream.Write(rows, w.Name, sink{op, expr.MustCompile(record)}.connect())
+}
+
+// CheckSink returns what a sink's connector finds wrong with its settings.
+func CheckSink(op *plan.Sink) error { return validate(sink{Sink: op}.connect()) }
+
+// sink is how one sink turns rows into output.
+type sink struct {
+	*plan.Sink
+	record *expr.Program
+}
+
+func (s sink) connect() stream.Sink[row.Row] {
+	switch c := s.Connector.(type) {
+	case *plan.FileOutput:
+		return s.files(c)
+	case *plan.KafkaOutput:
+		return s.messages(c)
+	}
+	return stdout.SinkWith(s.appendLine)
+}
+
+// withRecord calls use with a frame whose one column is the record to write. An error gains the row's origin.
+func (s sink) withRecord(r row.Row, eventTime time.Time, use func(*expr.Frame) error) error {
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	w.Columns, w.Time = r.Values, eventtime.None
+	if !eventTime.IsZero() {
+		w.Time = eventTime.UnixNano()
+	}
+	record, err := s.record.Eval(&w.Frame)
+	if err == nil {
+		err = use(w.over(record))
+	}
+	if err != nil && r.Origin.String() != "" {
+		return fmt.Errorf("%s: %w", r.Origin, err)
+	}
+	return err
+}
+
+func (s sink) appendLine(dst []byte, r row.Row) ([]byte, error) {
+	err := s.withRecord(r, time.Time{}, func(frame *expr.Frame) error {
+		if s.Mode == plan.Append {
+			dst = json.Append(dst, frame.Columns[0])
+		} else {
+			dst = json.AppendChange(dst, frame.Columns[0], r.Change)
+		}
+		return nil
+	})
+	return dst, err
+}
+
+func (s sink) files(c *plan.FileOutput) stream.Sink[row.Row] {
+	encoder, options := file.Encoder[row.Row]{JSON: s.appendLine}, slices.Clone(c.Options)
+	if s.Mode != plan.Append {
+		options = append(options, file.ByCheckpoint())
+	}
+	for _, partition := range c.PartitionBy {
+		program := expr.MustCompile(partition.Expr)
+		value := func(r row.Row, eventTime time.Time) (text string, err error) {
+			err = s.withRecord(r, eventTime, func(frame *expr.Frame) error {
+				v, err := program.Eval(frame)
+				text = folderText(v)
+				return err
+			})
+			return text, err
+		}
+		encoder.PartitionBy = append(encoder.PartitionBy, file.Partition[row.Row]{Name: partition.Name, Value: value})
+	}
+	return file.SinkWith(c.Path, encoder, options...)
+}
+
+// folderText gives text as it is, nothing for null, and anything else as canonical JSON.
+func folderText(v row.Value) string {
+	switch {
+	case v.IsNull():
+		return ""
+	case v.IsNumber() || v.Kind() == row.Array || v.Kind() == row.Object:
+		return string(v.AppendCanonical(nil))
+	}
+	return v.Text()
+}

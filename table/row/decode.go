@@ -1,0 +1,255 @@
+package row
+
+import (
+	"errors"
+	"hash/maphash"
+	"slices"
+	"strings"
+	"unsafe"
+
+	"github.com/weirstream/weir/internal/codec"
+)
+
+// Decoder reads JSON objects in one pass. It checks all of a record, and keeps only the parts that it was asked for.
+type Decoder struct {
+	root level
+	// found has the JSON of each path in the record at hand, and is empty where the record lacks it.
+	found []string
+	// kept is the body of the whole record if that is wanted, and then the texts of the other values.
+	kept   []byte
+	hashes []uint64
+	seed   maphash.Seed
+}
+
+// A level is a value that a path leads to, or passes through.
+type level struct {
+	inner map[string]*level
+	// ending has the paths that end here, and passing those that go further in.
+	ending, passing []int
+	// shape holds the fields of the last object here. The next one usually has the same, which
+	// spares scanning and looking up each name.
+	shape []shapeField
+	names []byte
+}
+
+// shapeField locates a name in level.names: from start as it was written with its colon,
+// and from middle to end as CBOR, which is empty unless the whole record is wanted.
+type shapeField struct {
+	start, middle, end int
+	// level is nil for a field that no path names.
+	level  *level
+	spaced bool
+}
+
+// NewDecoder returns a decoder of the values that the paths lead to. An empty path stands for the whole record.
+func NewDecoder(paths [][]string) *Decoder {
+	d := &Decoder{found: make([]string, len(paths)), seed: maphash.MakeSeed()}
+	for i, path := range paths {
+		l := &d.root
+		for _, name := range path {
+			if l.inner == nil {
+				l.inner = map[string]*level{}
+			}
+			if l.inner[name] == nil {
+				l.inner[name] = &level{}
+			}
+			l.passing = append(l.passing, i)
+			l = l.inner[name]
+		}
+		l.ending = append(l.ending, i)
+	}
+	return d
+}
+
+// Decode reads one object from UTF-8 into a value for each path, and keeps no reference to data.
+// A path that leads nowhere gives null. Where a name repeats, its last value counts.
+func (d *Decoder) Decode(data []byte, values []Value) error {
+	// The view saves copying the record. All that outlives this call is copied out of it.
+	s := scanner{text: unsafe.String(unsafe.SliceData(data), len(data))}
+	d.kept = d.kept[:0]
+	i := s.space(0)
+	if s.at(i) != '{' {
+		return notAnObject(&s, i)
+	}
+	i, reshaped := d.object(&s, &d.root, i, 1)
+	if i >= 0 && s.space(i) < len(s.text) {
+		s.fail(s.space(i), "the end of the record")
+	}
+	if s.err != nil {
+		d.root.shape = d.root.shape[:0]
+		clear(d.found)
+		return s.err
+	}
+	record := d.copyOut(values)
+	if len(d.root.ending) > 0 && reshaped && d.mayRepeatName() {
+		d.root.shape = d.root.shape[:0]
+		record = OfFields(record.Members())
+	}
+	for _, column := range d.root.ending {
+		values[column] = record
+	}
+	return nil
+}
+
+// copyOut makes the values of what was found, which all share one allocation with the record that it returns.
+func (d *Decoder) copyOut(values []Value) (record Value) {
+	start := len(d.kept)
+	for _, text := range d.found {
+		d.kept = append(d.kept, text...)
+	}
+	all := string(d.kept)
+	record = Value{kind: Object, packed: true, text: all[:start]}
+	for column, text := range d.found {
+		values[column], d.found[column] = Value{}, ""
+		if text != "" {
+			values[column] = ofJSON(all[start : start+len(text)])
+			start += len(text)
+		}
+	}
+	return record
+}
+
+func notAnObject(s *scanner, i int) error {
+	if s.at(i) == '[' {
+		return errors.New("a record must be a JSON object, not an array")
+	}
+	s.fail(i, "'{' to start a record")
+	return s.err
+}
+
+// object scans the object at i, and leaves s.spaced set if it has any white space.
+func (d *Decoder) object(s *scanner, l *level, i, depth int) (end int, reshaped bool) {
+	i = s.space(i + 1)
+	if s.at(i) == '}' {
+		return i + 1, false
+	}
+	spaced := false
+	for n, more := 0, true; more; n++ {
+		spaced = spaced || s.spaced
+		if n >= len(l.shape) || !l.startsWith(s.text[i:], &l.shape[n]) {
+			reshaped = true
+			if !l.learn(s, i, n, depth == 1 && len(l.ending) > 0) {
+				return -1, true
+			}
+		}
+		field := &l.shape[n]
+		start := i + field.middle - field.start
+		if s.at(start) <= ' ' {
+			start, spaced = s.space(start), true
+		}
+		spaced = spaced || field.spaced
+		s.escaped, s.spaced = false, false
+		// Nulls, booleans and text are most values, and here cost no call to find out which.
+		switch rest := s.text[start:]; {
+		case len(rest) > 5 && rest[0] == '"':
+			i = s.string(start)
+		case len(rest) > 5 && (rest[:4] == "null" || rest[:4] == "true"):
+			i = start + 4
+		case len(rest) > 5 && rest[:5] == "false":
+			i = start + 5
+		case field.level != nil && field.level.inner != nil && s.at(start) == '{' && depth < MaxDepth:
+			d.forget(field.level)
+			i, _ = d.object(s, field.level, start, depth+1)
+		default:
+			i = s.value(start, depth)
+		}
+		if i < 0 {
+			return -1, reshaped
+		}
+		if field.end > field.middle || field.level != nil {
+			d.keep(s, l, field, s.text[start:i])
+		}
+		if strings.HasPrefix(s.text[i:], `,"`) {
+			i++
+		} else {
+			i, more = s.separator(i, '}')
+		}
+	}
+	s.spaced = s.spaced || spaced
+	return i, reshaped
+}
+
+// keep takes what is wanted of the value that s has just passed over.
+func (d *Decoder) keep(s *scanner, l *level, field *shapeField, text string) {
+	inRecord := field.end > field.middle
+	if s.spaced && (inRecord || len(field.level.ending) > 0) {
+		text = compact(text)
+	}
+	if inRecord {
+		d.kept = appendScanned(append(d.kept, l.names[field.middle:field.end]...), text, s.escaped)
+	}
+	if field.level == nil {
+		return
+	}
+	for _, column := range field.level.ending {
+		d.found[column] = text
+	}
+	if text[0] != '{' {
+		d.forget(field.level)
+	}
+}
+
+// forget drops what was found inside an earlier field of the same name.
+func (d *Decoder) forget(l *level) {
+	for _, column := range l.passing {
+		d.found[column] = ""
+	}
+}
+
+func (l *level) startsWith(text string, field *shapeField) bool {
+	written := l.names[field.start:field.middle]
+	return len(text) >= len(written) && text[:len(written)] == string(written)
+}
+
+// learn makes the name at i field n of the shape, and forgets those after it.
+func (l *level) learn(s *scanner, i, n int, inRecord bool) bool {
+	quoted, next := s.name(i)
+	if next < 0 {
+		return false
+	}
+	name := unquote(quoted)
+	field := shapeField{level: l.inner[name], spaced: next > i+len(quoted)+1}
+	if n > 0 {
+		field.start = l.shape[n-1].end
+	}
+	l.names = append(l.names[:field.start], s.text[i:next]...)
+	field.middle = len(l.names)
+	if inRecord {
+		l.names = appendText(l.names, name)
+	}
+	field.end = len(l.names)
+	l.shape = append(l.shape[:n], field)
+	return true
+}
+
+func (d *Decoder) mayRepeatName() bool {
+	d.hashes = d.hashes[:0]
+	for _, field := range d.root.shape {
+		d.hashes = append(d.hashes, maphash.Bytes(d.seed, d.root.names[field.middle:field.end]))
+	}
+	slices.Sort(d.hashes)
+	return len(slices.Compact(d.hashes)) < len(d.root.shape)
+}
+
+// appendScanned appends a value's compact JSON as CBOR.
+func appendScanned(dst []byte, text string, escaped bool) []byte {
+	switch text[0] {
+	case '"':
+		if escaped {
+			return appendText(dst, unquote(text))
+		}
+		return appendText(dst, text[1:len(text)-1])
+	case 'n':
+		return append(dst, itemNull)
+	case 't':
+		return append(dst, itemTrue)
+	case 'f':
+		return append(dst, itemFalse)
+	case '[', '{':
+	default:
+		if n, ok := shortInt(text); ok {
+			return codec.AppendInt(dst, n)
+		}
+	}
+	return appendEmbedded(dst, text)
+}
