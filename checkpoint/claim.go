@@ -52,7 +52,11 @@ func (f *Folder) Peek(ctx context.Context, c Claim) (*Manifest, *Folder, error) 
 
 func (f *Folder) prospect(ctx context.Context, c Claim, token string) (p prospect, err error) {
 	for range raceTries {
-		if p, err = f.tryProspect(ctx, c, token); !f.overtaken(ctx, p.stored, err) {
+		p, err = f.tryProspect(ctx, c, token)
+		if err == nil {
+			err = p.holder.LoadSplits(ctx, p.manifest)
+		}
+		if !f.overtaken(ctx, p.stored, err) && !p.holder.Outdated(ctx, p.manifest, err) {
 			break
 		}
 	}
@@ -152,7 +156,7 @@ func (f *Folder) enact(ctx context.Context, c Claim, p prospect, heir *inheritan
 		h.restored.URL = current.From
 	}
 	stored, err := f.swapHead(ctx, p.stored, p.next)
-	h.record = stored.headRecord
+	h.record, h.files, h.shelved = stored.headRecord, f.Files(p.next.Attempt, headWorker), splitFileNames(h.manifest)
 	return h, err
 }
 

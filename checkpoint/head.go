@@ -27,6 +27,10 @@ type Head struct {
 	// lastTried is the highest ID that was given to Commit.
 	lastTried uint64
 	undecided bool
+
+	// files uploads split files, and shelved names those that storage is sure to have.
+	files   *Files
+	shelved map[string]bool
 }
 
 // Attempt returns the attempt's number. It starts at 1, and rises with each claim on the folder.
@@ -49,9 +53,15 @@ func (h *Head) NextID() uint64 { return max(h.record.LastID, h.lastTried) + 1 }
 
 // Commit completes a checkpoint whose files are uploaded, and lets the oldest retained one go.
 // It sets m's Format, Attempt, Revision and Origin. Sinks may commit only after it has returned nil.
+// It moves many splits into files, and needs the content of those that m has.
 func (h *Head) Commit(ctx context.Context, m *Manifest) error {
 	m.Format, m.Attempt, m.Revision, m.Origin = Format, h.Attempt(), h.revision, h.folder.URL()
 	h.lastTried = max(h.lastTried, m.ID)
+	for source := range sourcesOf(m.Steps) {
+		if err := h.shelveSplits(ctx, source); err != nil {
+			return err
+		}
+	}
 	e := entry{ID: m.ID, Manifest: manifestName(m.Attempt, m.ID), Revision: m.Revision}
 	var manifest errgroup.Group
 	manifest.Go(func() error { return h.folder.putManifest(ctx, e.Manifest, m) }) // while the head is read
@@ -67,6 +77,10 @@ func (h *Head) Commit(ctx context.Context, m *Manifest) error {
 	})
 	_ = manifest.Wait() // its error has counted above, or an earlier one has
 	h.folder.forgetOthers(h.record)
+	h.shelved = nil // after a failure, no one can say which checkpoint keeps them
+	if err == nil {
+		h.shelved = splitFileNames(m)
+	}
 	return err
 }
 

@@ -97,14 +97,27 @@ type File struct {
 
 // SourceState is how far a source has read.
 type SourceState struct {
-	// Splits holds all that were ever found, in name order.
-	Splits []SplitState `json:"splits"`
+	// SplitFiles, oldest first, and then Splits list the splits in name order. The last entry for a name counts.
+	SplitFiles []SplitFile  `json:"splitFiles,omitempty"`
+	Splits     []SplitState `json:"splits"`
 	// Complete means that no further splits will be found.
 	Complete bool `json:"complete,omitempty"`
 	// Endless means that the splits never end.
 	Endless bool `json:"endless,omitempty"`
 	// Floor is the watermark that a new split starts from.
 	Floor int64 `json:"floor"`
+	// Forgotten is how far the splits had come that are no longer listed.
+	Forgotten *Reached `json:"forgotten,omitempty"`
+	// Listing is what the source itself keeps for its next listing.
+	Listing []byte `json:"listing,omitempty"`
+	// ResetMark names the request to reset watermarks that has been met, for as long as the job makes it.
+	ResetMark string `json:"resetMark,omitempty"`
+}
+
+// Reached is the greatest event time and the greatest watermark of some splits.
+type Reached struct {
+	Latest    int64 `json:"latest"`
+	Watermark int64 `json:"watermark"`
 }
 
 // SplitState is how far one split has been read.
@@ -118,6 +131,8 @@ type SplitState struct {
 	Watermark int64 `json:"watermark"`
 	CaughtUp  bool  `json:"caughtUp,omitempty"`
 	Finished  bool  `json:"finished,omitempty"`
+	// Forgotten cancels earlier entries of this name.
+	Forgotten bool `json:"forgotten,omitempty"`
 }
 
 // SinkState is output that a checkpoint covers, but that may not be visible yet.

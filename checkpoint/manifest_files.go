@@ -38,6 +38,11 @@ func sizeOf(steps []Step) (size int64) {
 
 func filesOf(steps []Step) iter.Seq[File] {
 	files := map[string]File{}
+	for source := range sourcesOf(steps) {
+		for _, file := range source.SplitFiles {
+			files[file.Name] = file.File
+		}
+	}
 	for part := range partsOf(steps) {
 		for _, tablet := range part.Tablets {
 			for _, file := range tablet.Files {
@@ -71,6 +76,16 @@ func partsOf(steps []Step) iter.Seq[Part] {
 	}
 }
 
+func sourcesOf(steps []Step) iter.Seq[*SourceState] {
+	return func(yield func(*SourceState) bool) {
+		for _, step := range steps {
+			if step.Source != nil && !yield(step.Source) {
+				return
+			}
+		}
+	}
+}
+
 func (m *Manifest) clone() (*Manifest, error) {
 	data, err := json.Marshal(m)
 	if err != nil {
@@ -82,6 +97,11 @@ func (m *Manifest) clone() (*Manifest, error) {
 
 // renameFiles changes, in place, the name of every file to the one that names gives for it.
 func (m *Manifest) renameFiles(names map[string]string) {
+	for source := range sourcesOf(m.Steps) {
+		for i := range source.SplitFiles {
+			source.SplitFiles[i].Name = names[source.SplitFiles[i].Name]
+		}
+	}
 	for part := range partsOf(m.Steps) {
 		for _, tablet := range part.Tablets {
 			for local, file := range tablet.Files {

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"fmt"
+	"slices"
 )
 
 // Sweep returns a cleanup that deletes what nothing needs any more, also what failed checkpoints
@@ -13,6 +14,7 @@ func (h *Head) Sweep(usages []Usage) func(context.Context) error {
 	if h.undecided {
 		return func(context.Context) error { return nil }
 	}
+	usages = append(slices.Clip(usages), h.files.Usage())
 	folder, record, needs := h.folder, h.record, needsOf(h.record, usages)
 	return func(ctx context.Context) error {
 		if err := folder.sweep(ctx, record, needs); err != nil {

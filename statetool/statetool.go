@@ -53,7 +53,10 @@ func (s Source) read(ctx context.Context, use func(stored) error) (err error) {
 	if err != nil {
 		return err
 	}
-	if err = use(stored{snapshot, folder, m}); folder.Outdated(ctx, m, err) {
+	if err = folder.LoadSplits(ctx, m); err == nil {
+		err = use(stored{snapshot, folder, m})
+	}
+	if folder.Outdated(ctx, m, err) {
 		err = fmt.Errorf("the running job dropped checkpoint %d while it was being read; make a savepoint with `weir state copy`, and read that", m.ID)
 	}
 	return errors.Join(err, snapshot.Close())

@@ -106,8 +106,9 @@ func describe(step *checkpoint.Step) stepSummary {
 		s.KeyType = step.Key.Type
 	}
 	if step.Source != nil {
-		s.Splits = len(step.Source.Splits)
-		for _, split := range step.Source.Splits {
+		splits := step.Source.All()
+		s.Splits = len(splits)
+		for _, split := range splits {
 			if split.Finished {
 				s.FinishedSplits++
 			}

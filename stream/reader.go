@@ -17,13 +17,8 @@ import (
 func bindSource[T any](s *step, source Source[T], timing *timing[T]) {
 	buffers := &sync.Pool{New: func() any { return new(seam.Records[T, BadRecord]) }}
 	bound := s.node.Source
-	bound.Discover = func(ctx context.Context, first bool, known func(string) bool) (graph.Listing, error) {
-		listing, err := source.Discover(ctx, Discovery{First: first, Known: known})
-		splits := make([]graph.Split, len(listing.Splits))
-		for i, split := range listing.Splits {
-			splits[i] = graph.Split(split)
-		}
-		return graph.Listing{Splits: splits, Again: listing.Again, Endless: listing.Endless}, err
+	bound.Discover = func(ctx context.Context, d graph.Discovery) (graph.Listing, error) {
+		return discover(ctx, source, d)
 	}
 	bound.Open = func(ctx context.Context, split graph.Split) (graph.Reader, error) {
 		reader, err := source.Open(ctx, Split(split))
@@ -55,6 +50,20 @@ func bindSource[T any](s *step, source Source[T], timing *timing[T]) {
 		}
 		return &graph.Operator{Emit: e.emitChunk}, nil
 	}
+}
+
+func discover[T any](ctx context.Context, source Source[T], d graph.Discovery) (graph.Listing, error) {
+	known := func(yield func(Split, bool) bool) {
+		d.Splits(func(split graph.Split, finished bool) bool { return yield(Split(split), finished) })
+	}
+	listing, err := source.Discover(ctx, Discovery{First: d.First, Known: d.Known, Splits: known, State: d.State})
+	splits := make([]graph.Split, len(listing.Splits))
+	for i, split := range listing.Splits {
+		splits[i] = graph.Split(split)
+	}
+	return graph.Listing{
+		Splits: splits, Again: listing.Again, Endless: listing.Endless, Forget: listing.Forget, State: listing.State,
+	}, err
 }
 
 type splitReader[T any] struct {

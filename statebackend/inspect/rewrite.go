@@ -27,6 +27,9 @@ func (s *Snapshot) Rewrite(ctx context.Context, dest *checkpoint.Files, maxParal
 	copied := *s.manifest
 	copied.MaxParallelism, copied.Steps = maxParallelism, slices.Clone(copied.Steps)
 	for i := range copied.Steps {
+		if source := copied.Steps[i].Source; source != nil {
+			copied.Steps[i].Source = source.Inlined()
+		}
 		if len(copied.Steps[i].Parts) == 0 {
 			continue
 		}

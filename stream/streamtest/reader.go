@@ -59,7 +59,9 @@ func ReadAll[T any](ctx context.Context, source stream.Source[T]) (values []T, r
 	if closer, ok := source.(io.Closer); ok {
 		defer func() { err = errors.Join(err, closer.Close()) }()
 	}
-	listing, err := source.Discover(ctx, stream.Discovery{First: true, Known: func(string) bool { return false }})
+	listing, err := source.Discover(ctx, stream.Discovery{
+		First: true, Known: func(string) bool { return false }, Splits: func(func(stream.Split, bool) bool) {},
+	})
 	if err != nil {
 		return nil, nil, err
 	}

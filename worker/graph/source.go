@@ -2,6 +2,7 @@ package graph
 
 import (
 	"context"
+	"iter"
 	"time"
 
 	"github.com/weirstream/weir/internal/eventtime"
@@ -9,7 +10,7 @@ import (
 
 // Source is the part of a source that needs no task.
 type Source struct {
-	Discover func(ctx context.Context, first bool, known func(name string) bool) (Listing, error)
+	Discover func(ctx context.Context, d Discovery) (Listing, error)
 	Open     func(ctx context.Context, split Split) (Reader, error)
 	// Acknowledge and Close may be nil. Close is called on every worker when an attempt ends.
 	Acknowledge func(ctx context.Context, splits []Split) error
@@ -44,12 +45,24 @@ type Split struct {
 	Size     int64
 }
 
+// Discovery is what is known of a source when it is listed.
+type Discovery struct {
+	First bool
+	Known func(name string) bool
+	// Splits yields each known split, and whether it is finished.
+	Splits iter.Seq2[Split, bool]
+	State  []byte
+}
+
 // Listing is the splits that exist now.
 type Listing struct {
 	Splits []Split
 	// Again is the time until the next listing, or zero for never.
 	Again   time.Duration
 	Endless bool
+	// Forget names finished splits to drop, and State replaces [Discovery.State] unless it is nil.
+	Forget []string
+	State  []byte
 }
 
 // Reader reads one split on a goroutine of its own. A panic there is caught by the worker.

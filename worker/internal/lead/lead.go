@@ -60,6 +60,7 @@ type Lead struct {
 	destinations map[string]string
 	sources      []*source
 	views        map[string]peer.SourceView
+	viewed       time.Time
 	// tablesLoaded means that every task has processed the initial content of all preloaded sources.
 	tablesLoaded bool
 	// tasks holds the latest reports, by stage and task.

@@ -45,7 +45,7 @@ func (l *Lead) manifest(r *round) *checkpoint.Manifest {
 			}
 		}
 		if step.Source != nil {
-			sortSplits(step.Source.Splits)
+			step.Source.Splits = latestSplits(step.Source.Splits)
 		}
 		if step.Source != nil || step.Sink != nil || step.Parts != nil {
 			m.Steps = append(m.Steps, step)

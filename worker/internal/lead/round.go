@@ -157,7 +157,7 @@ func (l *Lead) completeRound(ctx context.Context, m *checkpoint.Manifest) {
 	r, now := l.round, time.Now()
 	l.round, l.last, l.schedule.lastEnd, l.schedule.failures = nil, m, now, 0
 	clear(l.uncommitted)
-	l.tablesLoaded = l.tablesLoaded || tablesLoadedIn(l.sources, m)
+	l.noteSplits(m)
 	l.tellAll(peer.Order{Committed: r.id})
 
 	var uploaded int64

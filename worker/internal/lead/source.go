@@ -12,21 +12,29 @@ import (
 	"github.com/weirstream/weir/worker/internal/peer"
 )
 
+// mostListingState bounds what a source keeps for its listings, since every manifest holds it.
+const mostListingState = 1 << 20
+
 // source is the lead's account of one source: which splits exist, who reads them, and what follows
 // from its tasks' reports. It does no I/O and reads no clock.
 type source struct {
 	node  *graph.Node
 	after *source
 	// meets lists the sources whose records meet this one's in some step, itself included.
-	meets []*source
+	// partners lists those of the others that it must keep close to.
+	meets, partners []*source
 
 	listed, complete, endless bool
 	floor                     int64
-	known                     map[string]bool
+	splits                    splitLedger
 	size                      int64
-	// finished holds the splits that ended in earlier attempts, and past sums them up. No task has them.
-	finished []checkpoint.SplitState
-	past     peer.SourceReport
+	// past sums up the splits that ended in earlier attempts. No task has them.
+	past peer.SourceReport
+	// forgotten is how far the splits had come that are no longer known, and is nil if there are none.
+	forgotten *checkpoint.Reached
+	// listingState is the source's own, and resetMark the job's.
+	listingState []byte
+	resetMark    string
 
 	// assigned counts each task's splits. A report that shows fewer is older than an assignment.
 	assigned []int
@@ -44,62 +52,58 @@ type source struct {
 // newSources returns the graph's sources in its order, with the stored splits dealt out anew.
 func newSources(g *graph.Graph, tasks int, stored *checkpoint.Manifest) []*source {
 	var sources []*source
-	// reaching holds, for each node, the sources whose watermarks reach it.
-	reaching := map[*graph.Node][]*source{}
+	of := map[*graph.Node]*source{}
 	for _, node := range g.Nodes {
 		if node.Source != nil {
 			s := newSource(node, tasks, stored.Step(node.Name))
-			if node.Source.After != nil {
-				s.after = reaching[node.Source.After][0]
-			}
-			sources, reaching[node] = append(sources, s), []*source{s}
+			s.after = of[node.Source.After]
+			sources, of[node] = append(sources, s), s
 		}
-		for _, input := range node.Inputs {
-			if input.Route != graph.Broadcast {
-				reaching[node] = union(reaching[node], reaching[input.From])
-			}
+	}
+	for _, s := range sources {
+		for _, node := range g.Meeting(s.node) {
+			s.meets = append(s.meets, of[node])
 		}
-		for _, s := range reaching[node] {
-			s.meets = union(s.meets, reaching[node])
+		for _, node := range g.Partners(s.node) {
+			s.partners = append(s.partners, of[node])
 		}
 	}
 	return sources
 }
 
-func union(a, b []*source) []*source {
-	for _, s := range b {
-		if !slices.Contains(a, s) {
-			a = append(a, s)
-		}
-	}
-	return a
-}
-
 func newSource(node *graph.Node, tasks int, stored *checkpoint.Step) *source {
 	s := &source{
-		node: node, floor: eventtime.None, watermark: eventtime.None, known: map[string]bool{},
+		node: node, floor: eventtime.None, watermark: eventtime.None,
 		past:     peer.SourceReport{Greatest: eventtime.None, Latest: eventtime.None},
 		assigned: make([]int, tasks), reports: make([]peer.SourceReport, tasks),
 	}
 	for task := range s.reports {
-		s.reports[task] = peer.SourceReport{Greatest: eventtime.None, Latest: eventtime.None, Slowest: eventtime.End}
+		s.reports[task] = peer.SourceReport{
+			Greatest: eventtime.None, Latest: eventtime.None, Slowest: eventtime.End, Front: eventtime.End,
+		}
 	}
-	if stored != nil && stored.Source != nil {
-		state := stored.Source
-		s.listed, s.complete, s.endless, s.floor = true, state.Complete, state.Endless, state.Floor
-		s.add(state.Splits)
+	if stored == nil || stored.Source == nil {
+		s.splits = newSplitLedger(&checkpoint.SourceState{}, nil)
+		return s
 	}
+	state := stored.Source
+	s.listed, s.complete, s.endless, s.floor = true, state.Complete, state.Endless, state.Floor
+	s.listingState, s.forgotten = state.Listing, state.Forgotten
+	if s.forgotten != nil {
+		s.past.Greatest, s.past.Latest = s.forgotten.Watermark, s.forgotten.Latest
+	}
+	all := state.All()
+	s.splits = newSplitLedger(state, all)
+	s.deal(all)
 	return s
 }
 
-// add deals splits out in turn, in the order given.
-func (s *source) add(splits []checkpoint.SplitState) {
+// deal hands splits out in turn, in the order given.
+func (s *source) deal(splits []checkpoint.SplitState) {
 	byTask := make([][]checkpoint.SplitState, len(s.assigned))
 	for _, split := range splits {
-		s.known[split.Name] = true
 		s.size += split.Size
 		if split.Finished {
-			s.finished = append(s.finished, split)
 			s.past.Greatest, s.past.Latest = max(s.past.Greatest, split.Watermark), max(s.past.Latest, split.Latest)
 			s.past.Done += split.Size
 			continue
@@ -119,11 +123,26 @@ func (s *source) wantsListing(now time.Time) bool {
 	return !s.complete && !s.listing && !now.Before(s.listAt) && (s.after == nil || s.after.ended())
 }
 
-// take adds the new splits of a listing.
+// discovery returns what a listing that begins now is told.
+func (s *source) discovery() graph.Discovery {
+	d := s.splits.discovery()
+	d.First, d.State = !s.listed, slices.Clone(s.listingState)
+	return d
+}
+
+// take applies a listing.
 func (s *source) take(listing graph.Listing, now time.Time) *control.Failure {
 	spec := s.node.Source
 	if spec.NeedsMaxDelay && spec.MaxDelay == nil && (listing.Endless || listing.Again > 0) {
 		return control.Failf(control.ReasonInvalidJob, "source %q never ends, so its event time needs a maxDelay, or no window would ever close", s.node.Name)
+	}
+	if len(listing.State) > mostListingState {
+		return control.Failf(control.ReasonInvalidJob,
+			"source %q keeps %d bytes of state for its listing, and the limit is 1 MiB; keep what belongs to a split in its position",
+			s.node.Name, len(listing.State))
+	}
+	if listing.State != nil {
+		s.listingState = slices.Clone(listing.State)
 	}
 	if !s.listed && s.after != nil {
 		s.floor = s.after.lastWatermark(spec.MaxDelay)
@@ -131,18 +150,35 @@ func (s *source) take(listing graph.Listing, now time.Time) *control.Failure {
 	s.listed, s.complete, s.endless = true, listing.Again == 0, listing.Endless
 	s.listAt, s.lastActive = now.Add(listing.Again), cmp.Or(s.lastActive, now)
 
+	for _, name := range listing.Forget {
+		s.forget(name)
+	}
 	var found []checkpoint.SplitState
 	for _, split := range listing.Splits {
-		if !s.known[split.Name] {
-			s.known[split.Name] = true
-			found = append(found, checkpoint.SplitState{
+		if !s.splits.has(split.Name) {
+			state := checkpoint.SplitState{
 				Name: split.Name, Position: split.Position, Size: split.Size, Latest: eventtime.None, Watermark: s.floor,
-			})
+			}
+			s.splits.add(state)
+			found = append(found, state)
 		}
 	}
 	sortSplits(found)
-	s.add(found)
+	s.deal(found)
 	return nil
+}
+
+// forget drops a finished split, and keeps only what it did for the watermark.
+func (s *source) forget(name string) {
+	split, forgotten := s.splits.forget(name)
+	if !forgotten {
+		return
+	}
+	reached := checkpoint.Reached{Latest: split.Latest, Watermark: split.Watermark}
+	if before := s.forgotten; before != nil {
+		reached.Latest, reached.Watermark = max(reached.Latest, before.Latest), max(reached.Watermark, before.Watermark)
+	}
+	s.forgotten = &reached
 }
 
 func sortSplits(splits []checkpoint.SplitState) {
@@ -163,18 +199,18 @@ func (s *source) lastWatermark(successorDelay *time.Duration) int64 {
 // total sums up all tasks. Splits that a task has not confirmed yet count as unopened ones.
 func (s *source) total() peer.SourceReport {
 	total := s.past
-	total.Least, total.Slowest = eventtime.End, eventtime.End
+	total.Least, total.Slowest, total.Front = eventtime.End, eventtime.End, eventtime.End
 	for task, r := range s.reports {
 		if missing := s.assigned[task] - r.Splits; missing > 0 {
 			r.Unfinished, r.Active, r.Loading = r.Unfinished+missing, r.Active+missing, r.Loading+missing
-			r.Least, r.Backlog = eventtime.None, -1
+			r.Least, r.Holder, r.Front, r.Backlog = eventtime.None, "", s.watermark, -1
 		}
-		if r.Active > 0 {
-			total.Least = min(total.Least, r.Least)
+		if r.Active > 0 && r.Least < total.Least {
+			total.Least, total.Holder = r.Least, r.Holder
 		}
 		total.Unfinished, total.Active, total.Loading = total.Unfinished+r.Unfinished, total.Active+r.Active, total.Loading+r.Loading
 		total.Greatest, total.Latest = max(total.Greatest, r.Greatest), max(total.Latest, r.Latest)
-		total.Slowest = min(total.Slowest, r.Slowest)
+		total.Slowest, total.Front = min(total.Slowest, r.Slowest), min(total.Front, r.Front)
 		total.Done += r.Done
 		if total.Backlog < 0 || r.Backlog < 0 {
 			total.Backlog = -1
@@ -199,7 +235,9 @@ func (s *source) loaded() bool {
 // view works out what the source's tasks are told. Sources must be viewed in the graph's order.
 func (s *source) view(now time.Time) peer.SourceView {
 	total := s.total()
-	view := peer.SourceView{Complete: s.complete, Endless: s.endless, Active: total.Active, Slowest: eventtime.End}
+	view := peer.SourceView{
+		Complete: s.complete, Endless: s.endless, Active: total.Active, Slowest: eventtime.End, Partners: eventtime.End,
+	}
 	switch timeout := s.node.Source.IdleTimeout; {
 	case !s.listed:
 		if s.after != nil {
@@ -216,6 +254,9 @@ func (s *source) view(now time.Time) peer.SourceView {
 	for _, other := range s.meets {
 		view.Slowest = min(view.Slowest, other.total().Slowest)
 	}
+	for _, other := range s.partners {
+		view.Partners = min(view.Partners, other.total().Front)
+	}
 	return view
 }
 
@@ -225,12 +266,20 @@ func (s *source) state() *checkpoint.SourceState {
 	if !s.listed {
 		return nil
 	}
-	return &checkpoint.SourceState{Splits: slices.Clone(s.finished), Complete: s.complete, Endless: s.endless, Floor: s.floor}
+	state := &checkpoint.SourceState{
+		Complete: s.complete, Endless: s.endless, Floor: s.floor,
+		Forgotten: s.forgotten, Listing: s.listingState, ResetMark: s.resetMark,
+	}
+	state.SplitFiles, state.Splits = s.splits.begin()
+	return state
 }
 
 func (s *source) describe(stats *control.StepStats) {
 	total := s.total()
 	stats.Splits, stats.Backlog = total.Unfinished, total.Backlog
+	if s.node.Source.MaxDelay != nil {
+		stats.WatermarkSplit = total.Holder
+	}
 	switch {
 	case !s.complete || s.endless:
 		stats.Progress = -1
@@ -239,6 +288,6 @@ func (s *source) describe(stats *control.StepStats) {
 	case s.size > 0:
 		stats.Progress = min(1, float64(total.Done)/float64(s.size))
 	default:
-		stats.Progress = 1 - float64(total.Unfinished)/float64(len(s.known))
+		stats.Progress = 1 - float64(total.Unfinished)/float64(len(s.splits.known))
 	}
 }

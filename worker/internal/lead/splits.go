@@ -13,14 +13,49 @@ import (
 	"github.com/weirstream/weir/worker/internal/task"
 )
 
+// viewsEvery spaces out the views. Were each worker's report passed on to all, messages would grow with their square.
+const viewsEvery = peer.ReportEvery / 2
+
+// restoreSources sets up the sources from stored state, which may be nil.
+func (l *Lead) restoreSources(stored *checkpoint.Manifest) {
+	job := l.Deployment.Job
+	if resetsWatermarks(job, stored) {
+		stored = withoutWatermarks(stored)
+	}
+	l.sources = newSources(l.Graph, l.Layout.Tasks(), stored)
+	for _, s := range l.sources {
+		s.resetMark = resetMark(job)
+	}
+	l.tablesLoaded = tablesLoadedIn(l.sources, stored)
+}
+
+// noteSplits takes in what a completed checkpoint says of the splits. Once tasks hear
+// that it is committed, they drop the finished ones.
+func (l *Lead) noteSplits(m *checkpoint.Manifest) {
+	for _, s := range l.sources {
+		if step := m.Step(s.node.Name); step != nil && step.Source != nil {
+			s.splits.complete(step.Source)
+		}
+	}
+	l.tablesLoaded = l.tablesLoaded || tablesLoadedIn(l.sources, m)
+}
+
 // directSources starts the listings that are due, and tells workers of new splits and views.
 func (l *Lead) directSources(ctx context.Context, now time.Time) {
-	orders := make([]peer.Order, l.Layout.Workers)
-	views := map[string]peer.SourceView{}
+	urgent := false
 	for _, s := range l.sources {
 		if s.wantsListing(now) {
 			l.listAside(ctx, s)
 		}
+		urgent = urgent || len(s.unsent) > 0
+	}
+	if !urgent && now.Sub(l.viewed) < viewsEvery {
+		return
+	}
+	l.viewed = now
+	orders := make([]peer.Order, l.Layout.Workers)
+	views := map[string]peer.SourceView{}
+	for _, s := range l.sources {
 		for _, assignment := range s.unsent {
 			order := &orders[l.Layout.WorkerOf(assignment.Task)]
 			order.Assign = append(order.Assign, assignment)
@@ -42,10 +77,9 @@ func (l *Lead) directSources(ctx context.Context, now time.Time) {
 
 func (l *Lead) listAside(ctx context.Context, s *source) {
 	s.listing = true
-	first := !s.listed
+	discovery := s.discovery()
 	l.aside(func() func(context.Context) {
-		// Only a listing's own result changes s.known, so it is safe to read here.
-		listing, failed := l.list(ctx, s, first, s.known)
+		listing, failed := l.list(ctx, s, discovery)
 		return func(context.Context) {
 			if failed == nil {
 				failed = s.take(listing, time.Now())
@@ -59,10 +93,10 @@ func (l *Lead) listAside(ctx context.Context, s *source) {
 	})
 }
 
-func (l *Lead) list(ctx context.Context, s *source, first bool, known map[string]bool) (graph.Listing, *control.Failure) {
+func (l *Lead) list(ctx context.Context, s *source, discovery graph.Discovery) (graph.Listing, *control.Failure) {
 	var listing graph.Listing
 	err := task.Catch(func() (err error) {
-		listing, err = s.node.Source.Discover(ctx, first, func(name string) bool { return known[name] })
+		listing, err = s.node.Source.Discover(ctx, discovery)
 		return err
 	})
 	if err != nil {
@@ -78,7 +112,7 @@ func tablesLoadedIn(sources []*source, m *checkpoint.Manifest) bool {
 			continue
 		}
 		step := m.Step(s.node.Name)
-		if step == nil || step.Source == nil || slices.ContainsFunc(step.Source.Splits, func(split checkpoint.SplitState) bool {
+		if step == nil || step.Source == nil || slices.ContainsFunc(step.Source.All(), func(split checkpoint.SplitState) bool {
 			return !split.Finished && !split.CaughtUp
 		}) {
 			return false
@@ -95,8 +129,8 @@ func (l *Lead) acknowledgeSplits(ctx context.Context, m *checkpoint.Manifest) {
 			continue
 		}
 		var splits []graph.Split
-		for _, split := range step.Source.Splits {
-			splits = append(splits, graph.Split{Name: split.Name, Position: split.Position, Size: split.Size})
+		for _, split := range step.Source.All() {
+			splits = append(splits, graphSplit(split))
 		}
 		err := task.Catch(func() error { return node.Source.Acknowledge(ctx, splits) })
 		if err != nil && ctx.Err() == nil {

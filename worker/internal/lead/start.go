@@ -12,6 +12,7 @@ import (
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/faults"
 	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/worker/graph"
 	"github.com/weirstream/weir/worker/internal/peer"
 	"github.com/weirstream/weir/worker/internal/task"
@@ -33,6 +34,11 @@ func (l *Lead) start(ctx context.Context) error {
 	}
 	faults.Reach(faults.AfterClaim)
 	finished := l.stored != nil && l.stored.Finished
+	if resetsWatermarks(l.Deployment.Job, l.stored) {
+		l.stored = withoutWatermarks(l.stored)
+		warning.Once("WatermarksReset", l.attempt.JobUID, "The job has forgotten its watermarks, as it was told to. "+
+			"A window that had closed opens again if a record comes for it.")
+	}
 	if !finished {
 		start := &peer.Start{Attempt: l.attempt, Steps: map[string]*checkpoint.Step{}}
 		for _, node := range l.Graph.Nodes {
@@ -101,8 +107,7 @@ func (l *Lead) accept(ctx context.Context, offered *checkpoint.Manifest, applyin
 		}
 		l.origin = stored.Origin
 	}
-	l.sources = newSources(l.Graph, l.Layout.Tasks(), stored)
-	l.tablesLoaded = tablesLoadedIn(l.sources, stored)
+	l.restoreSources(stored)
 	if stored != nil && stored.Finished {
 		return nil
 	}
@@ -112,7 +117,7 @@ func (l *Lead) accept(ctx context.Context, offered *checkpoint.Manifest, applyin
 			s.complete = false
 		}
 		if now := time.Now(); s.wantsListing(now) {
-			listing, failed := l.list(ctx, s, !s.listed, s.known)
+			listing, failed := l.list(ctx, s, s.discovery())
 			if failed == nil {
 				failed = s.take(listing, now)
 			}

@@ -74,8 +74,10 @@ type SourceView struct {
 	Watermark int64 `json:"watermark"`
 	// Idle means that the whole source has had nothing to read for its idle timeout.
 	Idle bool `json:"idle,omitempty"`
-	// Slowest is the least watermark of the busy splits of all sources whose records meet this one's.
+	// Slowest is the least event time that a busy split has reached, of all sources whose records meet this one's.
 	Slowest int64 `json:"slowest"`
+	// Partners is the least [SourceReport.Front] of the other sources that this one must keep close to.
+	Partners int64 `json:"partners"`
 	// Active is the number of splits that share the rate limit.
 	Active int `json:"active"`
 }
@@ -108,8 +110,12 @@ type SourceReport struct {
 	// Active counts the unfinished splits that are not idle, and Least is their least watermark.
 	Active int   `json:"active"`
 	Least  int64 `json:"least"`
-	// Slowest is the least watermark of the splits that are delivering records.
+	// Holder names the split that has it.
+	Holder string `json:"holder,omitempty"`
+	// Slowest is the least event time that a split which is delivering records has reached,
+	// and Front the least of one that has more to catch up on.
 	Slowest int64 `json:"slowest"`
+	Front   int64 `json:"front"`
 	// Greatest is the greatest watermark, and Latest the greatest event time, of all splits.
 	Greatest int64 `json:"greatest"`
 	Latest   int64 `json:"latest"`

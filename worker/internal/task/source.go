@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"math"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -14,8 +15,7 @@ import (
 )
 
 const (
-	// mostOpen bounds the open splits of a source whose splits end. An unopened split holds the
-	// watermark, so several are worth their memory only where watermarks move before the end.
+	// mostOpen bounds the open splits of a source whose splits end.
 	mostOpen = 32
 	// leastChunk keeps the cost of handing a chunk over small beside that of its records.
 	leastChunk = 128
@@ -31,15 +31,18 @@ type sourceFeed struct {
 	view   peer.SourceView
 	held   bool
 
-	pending []checkpoint.SplitState
-	// pendingLeast is no greater than the watermark of any pending split.
-	pendingLeast int64
-	open         []*split
-	next         int
+	queue splitQueue
+	open  []*split
+	next  int
+	align *alignment
+	wake  func()
 	// active counts the splits that are neither finished nor idle.
-	active   int
-	finished []checkpoint.SplitState
-	// past sums up the finished splits.
+	active int
+	// finished holds the splits that have ended, until a checkpoint with them is complete and the lead has them.
+	// The first inCheckpoint of them are in the latest.
+	finished     []checkpoint.SplitState
+	inCheckpoint int
+	// past sums up all splits that have ended.
 	past peer.SourceReport
 
 	pace exchange.Pace
@@ -51,13 +54,20 @@ type sourceFeed struct {
 
 func newSourceFeed(ctx context.Context, t *Task) *sourceFeed {
 	f := &sourceFeed{
-		task: t, source: t.Stage.Head().Source, pace: exchange.NewPace(1), pendingLeast: eventtime.End,
-		view: peer.SourceView{Waiting: true, Watermark: eventtime.None},
+		task: t, source: t.Stage.Head().Source, pace: exchange.NewPace(1), align: newAlignment(t), wake: t.Signal.Ring,
+		view: peer.SourceView{Waiting: true, Watermark: eventtime.None, Slowest: eventtime.End, Partners: eventtime.None},
 		past: peer.SourceReport{Greatest: eventtime.None, Latest: eventtime.None},
 	}
 	f.start = func(s *split) {
-		from := graph.Split{Name: s.state.Name, Position: s.state.Position, Size: s.state.Size}
+		from := s.split()
 		t.helpers.Go(func() { s.read(ctx, from, f.source, &f.limit, t.Signal.Ring) })
+	}
+	f.queue.firsts = make(chan []int64, 1)
+	f.queue.peek = func(splits []unopened) {
+		t.helpers.Go(func() {
+			f.queue.firsts <- firstTimes(ctx, f.source, splits)
+			f.wake()
+		})
 	}
 	return f
 }
@@ -66,13 +76,12 @@ func newSourceFeed(ctx context.Context, t *Task) *sourceFeed {
 func (f *sourceFeed) take(order peer.Order) {
 	name := f.task.Stage.Head().Name
 	for _, assignment := range order.Assign {
-		if assignment.Source != name || assignment.Task != f.task.Task {
-			continue
+		if assignment.Source == name && assignment.Task == f.task.Task {
+			f.queue.add(assignment.Splits)
 		}
-		for _, state := range assignment.Splits {
-			f.pending = append(f.pending, state)
-			f.pendingLeast = min(f.pendingLeast, state.Watermark)
-		}
+	}
+	if order.Committed != 0 {
+		f.finished, f.inCheckpoint = slices.Clone(f.finished[f.inCheckpoint:]), 0
 	}
 	if view, ok := order.Sources[name]; ok {
 		f.view = view
@@ -88,15 +97,17 @@ func (f *sourceFeed) step() bool {
 	}
 	now := time.Now()
 	f.setLimit()
-	f.openSplits()
+	f.openSplits(now)
 	worked := !now.Before(f.notBefore) && f.emitChunk(now)
-	if f.view.Complete && len(f.open)+len(f.pending) == 0 {
+	now = time.Now()
+	f.align.show(f.front(now))
+	if f.view.Complete && len(f.open)+f.queue.len() == 0 {
 		f.task.end()
 		return true
 	}
-	var least int64
-	if f.active, least = f.watermark(time.Now()); f.active > 0 {
-		f.task.advance(least, false)
+	hold := f.hold(now)
+	if f.active = hold.active; f.active > 0 {
+		f.task.advance(hold.least, false)
 	} else {
 		f.task.advance(f.view.Watermark, f.view.Idle)
 	}
@@ -119,54 +130,82 @@ func (f *sourceFeed) setLimit() {
 	f.limit.Store(int32(limit))
 }
 
-func (f *sourceFeed) openSplits() {
+func (f *sourceFeed) openSplits(now time.Time) {
+	if f.view.Waiting {
+		return
+	}
 	room := 1
-	if f.source.MaxDelay != nil {
+	switch {
+	case f.view.Endless:
+		room = math.MaxInt
+	case f.source.MaxDelay != nil:
 		room = mostOpen
 	}
-	for !f.view.Waiting && len(f.pending) > 0 && (f.view.Endless || len(f.open) < room) {
-		state := f.pending[0]
-		s := &split{
-			state: state, chunks: make(chan readResult, 1), backlog: -1,
-			clock: graph.SplitClock{Latest: state.Latest, Watermark: state.Watermark, MaxDelay: f.source.MaxDelay},
+	// Splits that must wait would hold the watermark until the last is open, unless their first records are known.
+	f.queue.sort(f.source.Paced() && len(f.open)+f.queue.len() > room, f.source.MaxDelay)
+	for len(f.open) < room {
+		next, ok := f.queue.pop()
+		if !ok {
+			return
 		}
-		f.pending, f.open = f.pending[1:], append(f.open, s)
+		s := newSplit(next, f.source.MaxDelay, now)
+		f.open = append(f.open, s)
 		f.start(s)
-	}
-	if len(f.pending) == 0 {
-		f.pendingLeast = eventtime.End
 	}
 }
 
-// emitChunk passes on one chunk, taking splits in turn.
-func (f *sourceFeed) emitChunk(now time.Time) bool {
-	for range f.open {
-		f.next = (f.next + 1) % len(f.open)
-		s := f.open[f.next]
-		if s.farAhead(now, f.view.Slowest) || len(s.chunks) == 0 {
+// pick returns a split that has a chunk and need not pause, or nil. Splits that end go by event time,
+// so that steps hold less. Others take turns, so that all stay live.
+func (f *sourceFeed) pick(now time.Time) (picked *split) {
+	limit := f.align.limit(now, f.view, len(f.open), &f.wake)
+	byTime := f.source.Paced() && !f.view.Endless
+	from := f.next
+	for turn := range f.open {
+		i := (from + 1 + turn) % len(f.open)
+		s := f.open[i]
+		if len(s.chunks) == 0 || s.reached() > limit {
 			continue
 		}
-		result := <-s.chunks
-		if result.err != nil {
-			panic(result.err)
+		if picked == nil || byTime && s.reached() < picked.reached() {
+			picked, f.next = s, i
 		}
-		chunk := result.chunk
-		f.task.steps[0].Emit(chunk, &s.clock)
-		f.pace.Observe(chunk.Len, time.Since(now), 0)
-		f.task.meter.stale = true
-
-		s.state.Position, s.backlog, s.done, s.flowing = chunk.Position, chunk.Backlog, chunk.Done, result.full
-		if chunk.Len > 0 {
-			s.noteEmission(now, chunk.Len)
-			f.charge(now, chunk.Len)
+		if !byTime {
+			break
 		}
-		s.state.CaughtUp = s.state.CaughtUp || chunk.CaughtUp
-		if result.end {
-			f.finish(s)
-		}
-		return true
 	}
-	return false
+	return picked
+}
+
+// emitChunk passes on one chunk, if there is one.
+func (f *sourceFeed) emitChunk(now time.Time) bool {
+	s := f.pick(now)
+	if s == nil {
+		return false
+	}
+	result := <-s.chunks
+	if result.err != nil {
+		panic(result.err)
+	}
+	chunk := result.chunk
+	f.task.steps[0].Emit(chunk, &s.clock)
+	f.pace.Observe(chunk.Len, time.Since(now), 0)
+	f.task.meter.stale = true
+
+	s.state.Position, s.backlog, s.done, s.flowing = chunk.Position, chunk.Backlog, chunk.Done, result.full
+	s.state.CaughtUp = s.state.CaughtUp || chunk.CaughtUp
+	s.drained = chunk.Len == 0 || chunk.Backlog == 0
+	if chunk.Len > 0 {
+		s.lastRecord = now
+		f.charge(now, chunk.Len)
+		if f.source.MaxDelay != nil {
+			f.align.note(emission{reached: s.reached(), records: chunk.Len, at: now})
+		}
+	}
+	if result.end {
+		f.finish(s)
+		f.openSplits(now) // at once, or the task's partners would see none to wait for
+	}
+	return true
 }
 
 // charge delays the next chunk by this one's time at the rate limit. A little unused time is made up for, but no pause.
@@ -186,18 +225,8 @@ func (f *sourceFeed) finish(s *split) {
 	f.finished = append(f.finished, s.snapshot())
 	f.open = slices.DeleteFunc(f.open, func(each *split) bool { return each == s })
 	f.past.Greatest, f.past.Latest = max(f.past.Greatest, s.clock.Watermark), max(f.past.Latest, s.clock.Latest)
+	f.past.Splits++
 	f.past.Done += s.state.Size
-}
-
-// watermark returns how many splits hold the watermark, and the least of theirs.
-func (f *sourceFeed) watermark(now time.Time) (active int, least int64) {
-	active, least = len(f.pending), f.pendingLeast
-	for _, s := range f.open {
-		if !s.idle(now, f.source.IdleTimeout) {
-			active, least = active+1, min(least, s.clock.Watermark)
-		}
-	}
-	return active, least
 }
 
 func (f *sourceFeed) due() (time.Duration, bool) {
@@ -215,36 +244,12 @@ func (f *sourceFeed) due() (time.Duration, bool) {
 	})
 }
 
-// states returns every split's position after the records emitted so far.
+// states returns, for a checkpoint, the splits that may differ from what the lead has of them.
 func (f *sourceFeed) states() []checkpoint.SplitState {
-	states := slices.Concat(f.finished, f.pending)
+	states := slices.Clone(f.finished)
+	f.inCheckpoint = len(f.finished)
 	for _, s := range f.open {
 		states = append(states, s.snapshot())
 	}
 	return states
-}
-
-func (f *sourceFeed) report(now time.Time) peer.SourceReport {
-	r := f.past
-	r.Unfinished = len(f.pending) + len(f.open)
-	r.Splits = r.Unfinished + len(f.finished)
-	r.Active, r.Least = f.watermark(now)
-	r.Slowest, r.Backlog, r.Loading = eventtime.End, -1, len(f.pending)
-	if r.Unfinished == 0 {
-		r.Backlog = 0
-	}
-	for _, s := range f.open {
-		r.Greatest, r.Latest = max(r.Greatest, s.clock.Watermark), max(r.Latest, s.clock.Latest)
-		if s.delivering(now) && s.clock.MaxDelay != nil && s.clock.Watermark != eventtime.None {
-			r.Slowest = min(r.Slowest, s.clock.Watermark)
-		}
-		if !s.state.CaughtUp {
-			r.Loading++
-		}
-		if s.backlog >= 0 {
-			r.Backlog = max(r.Backlog, 0) + s.backlog
-		}
-		r.Done += s.done
-	}
-	return r
 }

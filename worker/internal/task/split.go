@@ -12,18 +12,15 @@ import (
 )
 
 const (
-	// aheadRecords is how many records a split may emit beyond the slowest watermark before it pauses.
-	// A count, unlike a span of event time, bounds the extra state whatever the data's density.
-	aheadRecords = 50_000
-	// aheadGrace covers the age of what the lead says of the slowest watermark.
-	aheadGrace = 300 * time.Millisecond
 	// busyFor is how long a split counts as delivering after its last record.
 	busyFor = time.Second
+	// firstWithin is how long others wait for the first record of an endless split, which may have none.
+	firstWithin = 250 * time.Millisecond
 )
 
 // split is a split that a task has opened.
 type split struct {
-	state checkpoint.SplitState
+	unopened
 	clock graph.SplitClock
 
 	chunks chan readResult
@@ -31,24 +28,25 @@ type split struct {
 	// The reader keeps it, so that time spent behind a slow step never counts as idleness.
 	dryFrom atomic.Int64
 
-	backlog, done int64
-	lastRecord    time.Time
+	backlog, done      int64
+	opened, lastRecord time.Time
 	// flowing means that the last chunk was full, so that waiting for the next is waiting for the reader's work.
 	flowing bool
-	ahead   []emission
+	// drained means that no records were waiting behind the last chunk.
+	drained bool
+}
+
+func newSplit(from unopened, maxDelay *time.Duration, now time.Time) *split {
+	return &split{
+		unopened: from, chunks: make(chan readResult, 1), backlog: -1, opened: now,
+		clock: graph.SplitClock{Latest: from.state.Latest, Watermark: from.state.Watermark, MaxDelay: maxDelay},
+	}
 }
 
 type readResult struct {
 	chunk     graph.Chunk
 	full, end bool
 	err       error
-}
-
-// emission is a chunk whose watermark the slowest split has not reached.
-type emission struct {
-	watermark int64
-	records   int
-	at        time.Time
 }
 
 // read runs on the split's own goroutine, at most two chunks ahead of the task.
@@ -105,32 +103,17 @@ func (s *split) delivering(now time.Time) bool {
 	return len(s.chunks) > 0 || now.Sub(s.lastRecord) < busyFor
 }
 
-// farAhead reports whether the split should pause for slower ones. The slowest itself never is.
-func (s *split) farAhead(now time.Time, slowest int64) bool {
-	for len(s.ahead) > 0 && s.ahead[0].watermark <= slowest {
-		s.ahead = s.ahead[1:]
+// catchingUp reports whether the split has records to read, so that waiting for it is worth while.
+// One that is silent or only trickles holds up no other source.
+func (s *split) catchingUp(now time.Time, endless bool) bool {
+	if endless {
+		return !s.drained && (s.delivering(now) || now.Sub(s.opened) < firstWithin)
 	}
-	records := 0
-	for _, e := range s.ahead {
-		if now.Sub(e.at) < aheadGrace {
-			break
-		}
-		if records += e.records; records > aheadRecords {
-			return true
-		}
-	}
-	return false
+	return s.delivering(now) || now.Sub(s.opened) < busyFor
 }
 
-func (s *split) noteEmission(now time.Time, records int) {
-	s.lastRecord = now
-	if s.clock.MaxDelay == nil {
-		return
-	}
-	// Small chunks merge, which keeps the list short.
-	if last := len(s.ahead) - 1; last >= 0 && s.ahead[last].records < aheadRecords/50 {
-		s.ahead[last] = emission{s.clock.Watermark, s.ahead[last].records + records, now}
-		return
-	}
-	s.ahead = append(s.ahead, emission{s.clock.Watermark, records, now})
-}
+// watermark is what the split allows of its task's.
+func (s *split) watermark() int64 { return max(s.clock.Watermark, s.bound) }
+
+// reached is how far the split has come in event time.
+func (s *split) reached() int64 { return max(s.clock.Latest, s.clock.Watermark, s.first) }

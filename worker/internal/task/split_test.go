@@ -7,25 +7,6 @@ import (
 	"github.com/weirstream/weir/worker/graph"
 )
 
-func TestSplitPausesOnlyWhenFarAheadForSomeTime(t *testing.T) {
-	began := time.Unix(0, 0)
-	s := &split{clock: graph.SplitClock{MaxDelay: new(time.Duration)}}
-	for chunk := range int64(100) {
-		s.clock.Watermark = chunk
-		s.noteEmission(began, 1000)
-	}
-	later := began.Add(time.Second)
-	if s.farAhead(began, 0) {
-		t.Error("it pauses before the lead could have heard of its own progress")
-	}
-	if !s.farAhead(later, 10) {
-		t.Error("it goes on although it is 89,000 records ahead")
-	}
-	if s.farAhead(later, 60) {
-		t.Error("it pauses although it is only 39,000 records ahead")
-	}
-}
-
 func TestBackpressureIsNotIdleness(t *testing.T) {
 	began := time.Unix(1, 0)
 	later := began.Add(time.Hour)

@@ -43,6 +43,8 @@ type Shared struct {
 	Acknowledge func(checkpoint uint64, shares []peer.StepShare, err error)
 	// Changed asks for a report sooner than the next regular one.
 	Changed func()
+
+	fronts fronts
 }
 
 // feed is where a task's records come from: splits, or other tasks.
