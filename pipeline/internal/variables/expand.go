@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/check"
-	"github.com/weirstream/weir/pipeline/internal/spelling"
 )
 
 // Expand returns a copy of a pipeline with the values put in, and something harmless for those that are unknown.

@@ -19,8 +19,8 @@ import (
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/internal/redact"
+	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/check"
-	"github.com/weirstream/weir/pipeline/internal/spelling"
 )
 
 const (
