@@ -109,7 +109,7 @@ func (e *Engine) NewBackend(task Task) *Backend {
 
 func newBackend(e *Engine, task Task) *Backend {
 	b := &Backend{engine: e, task: task, watermark: eventtime.None}
-	b.call, b.dirtyNow, b.limit = 1, dirtyEven, math.MaxInt64
+	b.call, b.dirtyNow, b.limit, b.guestBytes = 1, dirtyEven, math.MaxInt64, math.MaxInt64
 	for domain := range b.timers {
 		b.timers[domain] = newTimers(b, Domain(domain))
 	}
@@ -173,6 +173,7 @@ func (b *Backend) restoreKeyed(ctx context.Context, stored *checkpoint.Step) (er
 		s.base().restore(notes, watermark, !b.store.Empty() && hasState(stored, s.base().info.Name))
 	}
 	b.modest = b.task.Files != nil && b.store.Empty() && !b.engine.switches.noAdaptation
+	b.duties.lastTidy = time.Now().Add(-tidyEvery)
 	b.engine.join(b)
 	b.followShare()
 	return nil

@@ -4,7 +4,10 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/statebackend/internal/cold"
 )
 
@@ -99,6 +102,28 @@ func (e *Engine) adapt() {
 	// A filter that does not fit its shard would be read anew for every key.
 	e.sizeBlocks(min(max(b.minBlocks+2*indexes, 2*largest*cacheShards(b.total)), b.maxBlocks), batches)
 	e.divide()
+	if e.heap {
+		b.warnIfOutgrown()
+	}
+}
+
+// warnIfOutgrown is for the Heap backend, which goes on until the worker runs out of memory.
+func (b *budget) warnIfOutgrown() {
+	var used, most int64
+	var largest string
+	byStep := map[string]int64{}
+	for _, m := range b.members {
+		step, bytes := m.backend.task.Step, m.backend.hotBytes.Load()
+		used, byStep[step] = used+bytes, byStep[step]+bytes
+		if byStep[step] > most {
+			largest, most = step, byStep[step]
+		}
+	}
+	if used > b.total {
+		warning.Recurring("StateOverBudget", "", "State takes %s, which is more than its budget of %s, and step %q holds "+
+			"the most. The Heap backend keeps all of it in memory; use the Pebble backend, or give the worker more memory.",
+			humanize.IBytes(uint64(used)), humanize.IBytes(uint64(b.total)), largest)
+	}
 }
 
 func (e *Engine) rebalance() {

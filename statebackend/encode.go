@@ -3,7 +3,6 @@ package statebackend
 import (
 	"fmt"
 	"reflect"
-	"unsafe"
 
 	"github.com/weirstream/weir/internal/codec"
 	"github.com/weirstream/weir/statebackend/internal/row"
@@ -18,10 +17,11 @@ type coder[T any] struct {
 	shelf *shelfBase
 	// flat says that a value refers to nothing, and so needs no measuring.
 	flat bool
+	gauge
 }
 
 func newCoder[T any](c codec.Codec[T], s *shelfBase) coder[T] {
-	return coder[T]{c, s, c.HeapSize == nil || isFlat(reflect.TypeFor[T]())}
+	return coder[T]{Codec: c, shelf: s, flat: c.HeapSize == nil || isFlat(reflect.TypeFor[T]())}
 }
 
 func isFlat(t reflect.Type) bool {
@@ -44,18 +44,6 @@ func copyOf[T any](c *codec.Codec[T], v T) T {
 		return v
 	}
 	return c.Clone(v)
-}
-
-// measure returns the bytes that v refers to. It refuses a value past the limit.
-func (c *coder[T]) measure(v *T, id []byte) int64 {
-	if c.flat {
-		return 0
-	}
-	size := int64(c.HeapSize(v))
-	if size+int64(unsafe.Sizeof(*v)) > MaxValueBytes/2 {
-		c.encode(nil, v, 0, id)
-	}
-	return size
 }
 
 // encode appends the row value for v, which belongs to the entry with this id.
@@ -82,6 +70,12 @@ func (c *coder[T]) decode(data []byte, v *T, id []byte) (stamp int64, err error)
 }
 
 func (c *coder[T]) decodeParsed(value row.Value, v *T, id []byte) (stamp int64, err error) {
+	if len(value.Payload) >= leastGuestBytes {
+		// A batch of such reads takes long, and must not keep an attempt from ending.
+		if err := c.shelf.b.store.Err(); err != nil {
+			return 0, err
+		}
+	}
 	if err := c.Decode(value.Payload, v); err != nil {
 		return 0, c.shelf.errorAt(id, fmt.Errorf("a stored value cannot be decoded: %w", err))
 	}

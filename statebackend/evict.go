@@ -1,6 +1,8 @@
 package statebackend
 
 import (
+	"unsafe"
+
 	"github.com/weirstream/weir/statebackend/internal/filter"
 	"github.com/weirstream/weir/statebackend/internal/table"
 )
@@ -41,14 +43,15 @@ func (s *shelf[P]) evict() {
 	chooser, _ := s.layout.(evictor[P])
 	trimmer, _ := s.layout.(trimmer[P])
 	s.table.Visit(s.hand, func(e *table.Entry[P]) {
+		guests := s.b.guestsIn(unsafe.Pointer(e))
 		switch {
-		case trimmer != nil && e.Size > 2*s.b.bufferBytes && e.Flags&present != 0:
+		case trimmer != nil && e.Size-guests > 2*s.b.bufferBytes && e.Flags&present != 0:
 			if e.Flags&dirty != 0 {
 				s.write(e)
 			}
 			s.b.sync()
 			trimmer.trim(e)
-		case e.Flags&leaving != 0:
+		case e.Flags&leaving != 0, guests > 0:
 		case chooser != nil:
 			if e.Flags&present == 0 || !chooser.spare(e) {
 				s.dismiss(e)

@@ -100,6 +100,8 @@ func (m *Map[K, V]) Get(k K) (value V, found bool) {
 				it.Value.stamp = m.restamp(it.Value.stamp)
 			}
 			m.changed(e, it, lends)
+		} else if int64(it.Value.size) >= m.b.guestBytes {
+			m.host(e, it.Key)
 		}
 	}
 	m.b.makeRoom()
@@ -235,20 +237,57 @@ func (m *Map[K, V]) finish(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K,
 }
 
 func (m *Map[K, V]) sizeOf(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) uint32 {
+	return uint32(m.overheadOf(it) + m.coder.measure(&it.Value.value, m.table.ID(e)))
+}
+
+// overheadOf is what an item takes beside what its value refers to.
+func (m *Map[K, V]) overheadOf(it *sorted.Item[item[K, V]]) int64 {
 	// Pages have room to spare, and a long key is held twice.
-	return uint32(int64(unsafe.Sizeof(*it))*11/8 + 2*int64(it.Key.HeapSize()) + m.coder.measure(&it.Value.value, m.table.ID(e)))
+	return int64(unsafe.Sizeof(*it))*11/8 + 2*int64(it.Key.HeapSize())
 }
 
 func (m *Map[K, V]) measure(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) {
-	size := m.sizeOf(e, it)
+	m.resizeItem(e, it, m.sizeOf(e, it))
+}
+
+func (m *Map[K, V]) resizeItem(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]], size uint32) {
 	m.resize(e, e.Size+int64(size)-int64(it.Value.size))
 	it.Value.size = size
+}
+
+// remeasure follows a change. What it puts off is measured when it is written.
+func (m *Map[K, V]) remeasure(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) {
+	if it.Value.flags&present == 0 {
+		m.resizeItem(e, it, uint32(m.overheadOf(it)))
+		return
+	}
+	if size, measured := m.coder.remeasure(&it.Value.value, int64(it.Value.size), m.table.ID(e)); measured {
+		m.resizeItem(e, it, uint32(m.overheadOf(it)+size))
+	} else {
+		it.Value.flags |= lent
+	}
+	if int64(it.Value.size) >= m.b.guestBytes {
+		m.host(e, it.Key)
+	}
+}
+
+// host keeps a large item in memory while it is in use.
+func (m *Map[K, V]) host(e *table.Entry[hotMap[K, V]], key sorted.Key) {
+	if m.b.welcome(unsafe.Pointer(e), key) {
+		return
+	}
+	m.b.seat(guest{entry: unsafe.Pointer(e), item: key, size: func() int64 {
+		if at, found := e.Payload.items.Seek(key); found {
+			return int64(e.Payload.items.At(at).Value.size)
+		}
+		return 0
+	}})
 }
 
 // changed marks an item of a touched map dirty.
 func (m *Map[K, V]) changed(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]], lends bool) {
 	h := &e.Payload
-	m.measure(e, it)
+	m.remeasure(e, it)
 	if lends {
 		if m.loanCall != m.b.call {
 			m.loans, m.loanCall = 0, m.b.call

@@ -1,6 +1,8 @@
 package statebackend
 
 import (
+	"unsafe"
+
 	"github.com/weirstream/weir/statebackend/internal/cold"
 	"github.com/weirstream/weir/statebackend/internal/row"
 	"github.com/weirstream/weir/statebackend/internal/sorted"
@@ -15,17 +17,21 @@ func (m *Map[K, V]) readRows(
 	id := m.table.ID(e)
 	done = true
 	must(m.b.store.Walk(span, func(at cold.Cursor) (bool, error) {
-		data, err := at.ValueAndErr()
-		if err != nil {
-			return false, err
-		}
 		tail := at.Key()[row.PrefixLen+len(id):]
 		items = append(items, sorted.Item[item[K, V]]{Key: sorted.View(tail).Clone()})
 		it := &items[len(items)-1]
+		var err error
 		if it.Value.key, err = m.keys.Decode(tail); err != nil {
 			return false, m.errorAt(id, err)
 		}
-		it.Value.stamp, err = m.coder.decode(data, &it.Value.value, id)
+		// The hot tier overrules a row, which may be large.
+		if _, hot := e.Payload.items.Seek(it.Key); !hot {
+			var data []byte
+			if data, err = at.ValueAndErr(); err != nil {
+				return false, err
+			}
+			it.Value.stamp, err = m.coder.decode(data, &it.Value.value, id)
+		}
 		it.Value.flags, it.Value.size = present|stored, m.sizeOf(e, it)
 		most -= int64(it.Value.size)
 		// Looking for one more row may mean passing any number of deleted ones.
@@ -127,7 +133,7 @@ func (m *Map[K, V]) writeItem(e *table.Entry[hotMap[K, V]], sortedItem *sorted.I
 	switch {
 	case it.flags&dirty == 0:
 		return
-	case b.inCall && it.lentIn == uint32(b.call) && e.Flags&b.dirtyNow != 0 && m.pinned(e):
+	case e.Flags&b.dirtyNow != 0 && m.staysDirty(e, sortedItem):
 		changes := e.Payload.listed()
 		changes.dirty = append(changes.dirty, sortedItem.Key)
 		return
@@ -144,18 +150,32 @@ func (m *Map[K, V]) writeItem(e *table.Entry[hotMap[K, V]], sortedItem *sorted.I
 	e.Flags |= stored
 }
 
+// staysDirty reports whether a write that no cut needs leaves an item out, since it is about to change again.
+func (m *Map[K, V]) staysDirty(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) bool {
+	onLoan := m.b.inCall && it.Value.lentIn == uint32(m.b.call) && m.pinned(e)
+	return onLoan || it.Value.flags&present != 0 && m.b.guestAt(unsafe.Pointer(e), it.Key) != nil
+}
+
 func (m *Map[K, V]) trim(e *table.Entry[hotMap[K, V]]) {
 	old := e.Payload
 	e.Payload = hotMap[K, V]{partial: true, tried: forLoop, changes: old.changes}
 	var size int64
-	if old.changes != nil { // the items that are on loan
+	keep := func(key sorted.Key) {
+		from, held := old.items.Seek(key)
+		if to, kept := e.Payload.items.Seek(key); held && !kept {
+			it := old.items.At(from).Value
+			e.Payload.items.Insert(to, key).Value = it
+			size += int64(it.size)
+		}
+	}
+	if old.changes != nil { // the items that stay dirty
 		for _, key := range old.changes.dirty {
-			from, _ := old.items.Seek(key)
-			if to, found := e.Payload.items.Seek(key); !found {
-				it := old.items.At(from).Value
-				e.Payload.items.Insert(to, key).Value = it
-				size += int64(it.size)
-			}
+			keep(key)
+		}
+	}
+	for _, g := range m.b.guests {
+		if g.entry == unsafe.Pointer(e) {
+			keep(g.item)
 		}
 	}
 	m.moves++

@@ -24,6 +24,9 @@ type memory struct {
 	// editing is positive while user code holds a pointer into an entry.
 	editing int
 	turn    int
+	// guestBytes is the size from which a value in use becomes one of the guests.
+	guests     []guest
+	guestBytes int64
 
 	buffer      *cold.Buffer
 	bufferBytes int64
@@ -53,6 +56,8 @@ func (b *Backend) followShare() {
 	b.bufferBytes = cmp.Or(e.shared.Tuning.WriteBufferBytes, chosen)
 	b.bufferBytes = max(1<<10, min(b.bufferBytes, share/int64(2*(count+2)), cold.MaxBufferBytes))
 	b.batchBytes.Store(b.bufferBytes)
+	b.guestBytes = max(share/8, leastGuestBytes)
+	guests := b.countGuests()
 	if b.evicts = !e.heap; !b.evicts {
 		return
 	}
@@ -62,6 +67,8 @@ func (b *Backend) followShare() {
 	if b.modest {
 		target = min(target, max(share/4, modestAtLeast))
 	}
+	// Guests take at most half of the room for other entries.
+	target, room = max(target, guests+target/2), max(room, guests+room/2)
 	b.limit = max(target, min(b.limit, b.used-b.leaving)-min(b.bufferBytes/4, maxPendingBytes))
 	b.ceiling = max(b.limit, room) + 2*b.bufferBytes
 }

@@ -1,9 +1,12 @@
 package statebackend
 
 import (
+	"unsafe"
+
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/codec"
 	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/statebackend/internal/sorted"
 	"github.com/weirstream/weir/statebackend/internal/table"
 )
 
@@ -30,7 +33,7 @@ func (v *Value[T]) Get() (value T, found bool) {
 	if v.coder.mutable() {
 		v.touch(e)
 		if e.Flags&lent != 0 {
-			v.measure(e)
+			v.remeasure(e)
 		}
 		e.Flags |= lent
 	}
@@ -122,7 +125,17 @@ func (v *Value[T]) read() *table.Entry[T] {
 			e.Time = v.restamp(e.Time)
 		}
 	}
+	if e.Size >= v.b.guestBytes {
+		v.host(e)
+	}
 	return e
+}
+
+// host keeps a large value in memory while it is in use.
+func (v *Value[T]) host(e *table.Entry[T]) {
+	if !v.b.welcome(unsafe.Pointer(e), sorted.Key{}) {
+		v.b.seat(guest{entry: unsafe.Pointer(e), size: func() int64 { return e.Size }})
+	}
 }
 
 // load asks the cold tier for the entry that find missed, unless it cannot be there.
@@ -153,6 +166,17 @@ func (v *Value[T]) measure(e *table.Entry[T]) {
 	}
 }
 
+// remeasure follows a change. What it puts off is measured when it is written.
+func (v *Value[T]) remeasure(e *table.Entry[T]) {
+	size, measured := v.coder.remeasure(&e.Payload, e.Size, v.table.ID(e))
+	if v.resize(e, size); !measured {
+		e.Flags |= lent
+	}
+	if size >= v.b.guestBytes {
+		v.host(e)
+	}
+}
+
 // finish completes a write to a touched entry.
 func (v *Value[T]) finish(e *table.Entry[T]) {
 	if v.expires() {
@@ -162,7 +186,9 @@ func (v *Value[T]) finish(e *table.Entry[T]) {
 		e.Time = v.restamp(e.Time)
 	}
 	e.Flags = e.Flags&^lent | present
-	v.measure(e)
+	if !v.coder.flat {
+		v.remeasure(e)
+	}
 }
 
 func (v *Value[T]) erase(e *table.Entry[T]) {
