@@ -45,6 +45,7 @@ func TestTheCurrentFormatHasFixtures(t *testing.T) {
 		made := t.TempDir()
 		writeGoJob(t, filepath.Join(made, "go"))
 		writePipeline(t, filepath.Join(made, "pipeline"))
+		writeCrowdedJob(t, filepath.Join(made, "crowded"))
 		testenv.Check(t, os.CopyFS(dir, os.DirFS(made)))
 	}
 }
