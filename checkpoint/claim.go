@@ -22,8 +22,9 @@ type Claim struct {
 	Sequence     uint64
 	// Revision is recorded with each checkpoint of the attempt.
 	Revision string
-	// RollBackFrom refuses the claim if the current checkpoint is of that revision.
-	RollBackFrom string
+	// RollBackFrom refuses the claim if the current checkpoint is of that revision, or of one in RollBackFromEarlier.
+	RollBackFrom        string
+	RollBackFromEarlier []string
 	// Retain is how many checkpoints to keep, and counts as 1 when lower.
 	Retain  int
 	Restore jobconfig.Restore

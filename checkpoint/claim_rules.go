@@ -27,9 +27,9 @@ func planClaim(h *headRecord, c Claim, url, token string) (plan, error) {
 	if err := next.changeOwner(c, url, token); err != nil {
 		return plan{}, err
 	}
-	if current, ok := h.current(); ok && c.RollBackFrom != "" && current.Revision == c.RollBackFrom {
+	if current, ok := h.current(); ok && c.rollsBackFrom(current.Revision) {
 		return plan{}, control.Failf(control.ReasonRollbackRefused,
-			"revision %s has completed checkpoint %d, so it cannot be rolled back; edit the spec instead", c.RollBackFrom, current.ID)
+			"revision %s has completed checkpoint %d, so it cannot be rolled back; edit the spec instead", current.Revision, current.ID)
 	}
 	next.Attempt++
 	next.Writer = token
@@ -65,6 +65,10 @@ func planClaim(h *headRecord, c Claim, url, token string) (plan, error) {
 		return plan{}, notRetained(url, p.apply.Checkpoint, h.ids())
 	}
 	return p, nil
+}
+
+func (c Claim) rollsBackFrom(revision string) bool {
+	return revision != "" && (revision == c.RollBackFrom || slices.Contains(c.RollBackFromEarlier, revision))
 }
 
 func notRetained(url string, id uint64, retained []uint64) error {

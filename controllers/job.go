@@ -155,7 +155,7 @@ func (p *jobPass) act(ctx context.Context, plan rollout.Plan, world rollout.Worl
 	if plan.Deploy && plan.Ledger.Trial != p.storedTrial {
 		// The attempt is stored only once it is sent, or a failure here would look like the loss of its pods.
 		p.ledger.Ledger = before
-		p.ledger.Trial = plan.Ledger.Trial
+		p.ledger.Trial, p.ledger.Earlier = plan.Ledger.Trial, plan.Ledger.Earlier
 		if err := p.storeStatus(ctx, true); err != nil {
 			return err
 		}

@@ -21,10 +21,11 @@ const (
 func (p *jobPass) deploy(plan rollout.Plan) {
 	attempt := plan.Ledger.Attempt
 	p.crew.Deploy(attempt.Pods, control.Deployment{
-		Version:      control.Version,
-		Sequence:     attempt.Sequence,
-		Job:          p.config(attempt.Revision),
-		RollBackFrom: plan.RollBackFrom,
+		Version:             control.Version,
+		Sequence:            attempt.Sequence,
+		Job:                 p.config(attempt.Revision),
+		RollBackFrom:        plan.RollBackFrom,
+		RollBackFromEarlier: plan.RollBackFromEarlier,
 	})
 }
 

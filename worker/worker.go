@@ -157,7 +157,7 @@ func (w *Worker) Status() control.Status {
 	if w.attempt != nil {
 		status = w.attempt.status()
 	}
-	status.Version, status.Draining = control.Version, w.draining
+	status.Version, status.Draining, status.GuardsEarlier = control.Version, w.draining, true
 	status.Warnings = w.warnings.Latest()
 	if w.preparation != nil {
 		status.Prepared = w.preparation.outcome.Load()

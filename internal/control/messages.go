@@ -27,6 +27,8 @@ type Deployment struct {
 	Job   jobconfig.Config `json:"job"`
 	// RollBackFrom makes the claim fail with [ReasonRollbackRefused] if that revision has checkpointed.
 	RollBackFrom string `json:"rollBackFrom,omitempty"`
+	// RollBackFromEarlier names more such revisions. See [Status.GuardsEarlier].
+	RollBackFromEarlier []string `json:"rollBackFromEarlier,omitempty"`
 }
 
 // Preparation asks a worker, without disturbing any attempt, to build the job, check it against
@@ -80,6 +82,8 @@ type Status struct {
 	Sequence uint64 `json:"sequence"`
 	Attempt  uint64 `json:"attempt,omitempty"`
 	Phase    Phase  `json:"phase"`
+	// GuardsEarlier means that the worker heeds [Deployment.RollBackFromEarlier], as the first release does not.
+	GuardsEarlier bool `json:"guardsEarlier,omitempty"`
 	// Failure is the first cause. The lead reports that of whichever worker failed.
 	Failure *Failure `json:"failure,omitempty"`
 	// Draining means that the worker got SIGTERM and will exit once the job has checkpointed.

@@ -172,7 +172,7 @@ func (d *decision) deploy(next lineup) {
 	}
 	d.beginTrial(next.revision)
 	if next.revision == d.Good {
-		d.plan.RollBackFrom = d.Trial
+		d.plan.RollBackFrom, d.plan.RollBackFromEarlier = d.Trial, d.Earlier
 	} else if d.Trial == next.revision && d.TrialSince.IsZero() {
 		d.TrialSince = d.Now
 	}
@@ -183,9 +183,13 @@ func (d *decision) deploy(next lineup) {
 
 // beginTrial notes that a revision which has never checkpointed is about to replace one that has.
 func (d *decision) beginTrial(revision string) {
-	if d.Good != "" && revision != d.Good && revision != d.Trial {
-		d.Trial, d.TrialSince = revision, time.Time{}
+	if d.Good == "" || revision == d.Good || revision == d.Trial {
+		return
 	}
+	if d.Trial != "" {
+		d.Earlier = append(without(d.Earlier, revision), d.Trial)
+	}
+	d.Trial, d.TrialSince = revision, time.Time{}
 }
 
 func (d *decision) onTrial() bool { return d.Trial != "" && d.Attempt.Revision == d.Trial }
@@ -193,7 +197,8 @@ func (d *decision) onTrial() bool { return d.Trial != "" && d.Attempt.Revision =
 // mayRollBack reports whether the attempt is a trial whose failure brings back the last good revision. That one would
 // not find its own state after a restore, and its checkpoints would soon push out the last ones from before it.
 func (d *decision) mayRollBack() bool {
-	return d.onTrial() && d.Policy.AutoRollback && !d.Revisions[d.Trial].ReplacesState
+	guarded := len(d.Earlier) == 0 || d.GoodGuardsEarlier
+	return d.onTrial() && d.Policy.AutoRollback && guarded && !d.Revisions[d.Trial].ReplacesState
 }
 
 // reportAttempt describes a live attempt.

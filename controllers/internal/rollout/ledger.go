@@ -31,6 +31,10 @@ type Ledger struct {
 	// stored before that happens, or a rollback could miss its checkpoints.
 	Trial      string    `json:"trial,omitempty"`
 	TrialSince time.Time `json:"trialSince,omitzero"`
+	// Earlier holds the trials that Trial replaced, oldest first. Any of them may have checkpointed unreported.
+	Earlier []string `json:"earlier,omitempty"`
+	// GoodGuardsEarlier means that Good's workers check a rollback against Earlier too, which an older release's do not.
+	GoodGuardsEarlier bool `json:"goodGuardsEarlier,omitempty"`
 	// Rejected is set while Good runs in place of a Target that failed.
 	Rejected Rejection `json:"rejected,omitzero"`
 
@@ -57,7 +61,7 @@ type Ledger struct {
 
 // Needed lists the revisions that the ledger names.
 func (l *Ledger) Needed() []string {
-	ids := []string{l.Target, l.Good, l.Trial, l.Attempt.Revision}
+	ids := append([]string{l.Target, l.Good, l.Trial, l.Attempt.Revision}, l.Earlier...)
 	slices.Sort(ids)
 	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" })
 }
@@ -69,11 +73,22 @@ func (l *Ledger) Forget(revision string) {
 			*id = ""
 		}
 	}
+	l.Earlier = without(l.Earlier, revision)
+	if last := len(l.Earlier) - 1; l.Trial == "" && last >= 0 {
+		l.Trial, l.Earlier = l.Earlier[last], l.Earlier[:last]
+	}
 	if l.Attempt.Revision == revision {
 		l.Attempt = Attempt{}
 	}
 	l.Target = cmp.Or(l.Target, l.Attempt.Revision, l.Good)
 }
+
+// without leaves revisions as it is, since ledgers share it.
+func without(revisions []string, revision string) []string {
+	return slices.DeleteFunc(slices.Clone(revisions), func(id string) bool { return id == revision })
+}
+
+func (l *Ledger) endTrials() { l.Trial, l.TrialSince, l.Earlier = "", time.Time{}, nil }
 
 // Problem is a reason, fit for a condition, and one sentence for the user. The zero value is none.
 type Problem struct {

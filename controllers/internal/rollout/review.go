@@ -80,14 +80,16 @@ func (d *decision) noteProgress(status *control.Status) {
 			d.plan.Rescale = &Rescale{From: attempt.From, To: len(attempt.Pods), Pause: max(lead.RunningSince.Sub(attempt.PausedAt), 0)}
 		}
 		if attempt.Revision == d.Good {
-			// The claim went through, so the trial has not checkpointed and now never will.
-			d.Trial, d.TrialSince = "", time.Time{}
+			d.endTrials() // the claim went through, so no trial has checkpointed, and now none will
 		}
 	}
 	if !attempt.Checkpointed && (lead.LastCheckpoint != nil || status.Phase == control.Finished) {
 		attempt.Checkpointed = true
 		d.promote(attempt.Revision)
 		d.RestoreGeneration = max(d.RestoreGeneration, lead.Restored.Generation)
+	}
+	if attempt.Revision == d.Good {
+		d.GoodGuardsEarlier = status.GuardsEarlier
 	}
 	if status.Phase == control.Finished {
 		attempt.FinishedAt = d.Now
@@ -96,10 +98,10 @@ func (d *decision) noteProgress(status *control.Status) {
 
 // promote notes that a revision has checkpointed, so that there is no way back to the one before.
 func (d *decision) promote(revision string) {
-	d.Good = revision
+	d.Good, d.GoodGuardsEarlier, d.Earlier = revision, false, without(d.Earlier, revision)
 	d.RestoreGeneration = max(d.RestoreGeneration, d.Revisions[revision].RestoreGeneration)
 	if d.Trial == revision {
-		d.Trial, d.TrialSince = "", time.Time{}
+		d.endTrials()
 	}
 	if d.Rejected.Revision == revision {
 		d.Rejected = Rejection{}
@@ -207,7 +209,8 @@ func (d *decision) end(cause Problem) {
 	case cause.Reason == reasonEvicted:
 		return
 	case reason == control.ReasonRollbackRefused && d.Trial != "":
-		d.promote(d.Trial)
+		// One of the trials has checkpointed. If it is not the oldest, the return to that one is refused in its turn.
+		d.promote(slices.Concat(d.Earlier, []string{d.Trial})[0])
 		return
 	case d.mayRollBack() && !displaced && (!outside || d.reached(d.TrialSince.Add(d.Policy.Timeout))):
 		if attempt.Revision == d.Target {

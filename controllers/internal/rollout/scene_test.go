@@ -40,7 +40,7 @@ func (s *scene) step() *scene {
 	s.ledger = s.plan.Ledger
 	if s.plan.Deploy {
 		for i, name := range s.ledger.Attempt.Pods {
-			status := &control.Status{Sequence: s.ledger.Attempt.Sequence, Phase: control.Starting}
+			status := &control.Status{Sequence: s.ledger.Attempt.Sequence, Phase: control.Starting, GuardsEarlier: true}
 			if i == 0 {
 				status.Lead = &control.LeadStatus{}
 			}
@@ -167,6 +167,7 @@ func summary(plan Plan) string {
 	}
 	act(plan.Deploy, "deploy %s %v", plan.Ledger.Attempt.Revision, plan.Ledger.Attempt.Pods)
 	act(plan.RollBackFrom != "", "unless %s checkpointed", plan.RollBackFrom)
+	act(len(plan.RollBackFromEarlier) > 0, "or %v", plan.RollBackFromEarlier)
 	for _, revision := range slices.Sorted(maps.Keys(plan.Create)) {
 		act(true, "create %d %s", plan.Create[revision], revision)
 	}

@@ -76,10 +76,12 @@ type Plan struct {
 	// Undecided means that workers have yet to be heard from, so that nothing but Ledger is set.
 	Undecided bool
 
-	// Deploy asks to send Ledger.Attempt to its pods, guarded by RollBackFrom. Restart means that it follows a loss.
-	Deploy       bool
-	RollBackFrom string
-	Restart      bool
+	// Deploy asks to send Ledger.Attempt to its pods. Restart means that it follows a loss.
+	Deploy  bool
+	Restart bool
+	// RollBackFrom and RollBackFromEarlier name the revisions whose checkpoints that attempt must not resume.
+	RollBackFrom        string
+	RollBackFromEarlier []string
 	// Create gives the number of pods to add, by revision.
 	Create map[string]int
 	Delete []string
