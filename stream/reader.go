@@ -10,6 +10,7 @@ import (
 
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/stream/internal/seam"
+	"github.com/weirstream/weir/stream/internal/weight"
 	"github.com/weirstream/weir/worker/graph"
 )
 
@@ -73,14 +74,16 @@ type splitReader[T any] struct {
 	out     Records[T]
 }
 
-func (r *splitReader[T]) Read(ctx context.Context, limit int) (graph.Chunk, error) {
+func (r *splitReader[T]) Read(ctx context.Context, limit, limitBytes int) (graph.Chunk, error) {
 	buffer := r.buffers.Get().(*seam.Records[T, BadRecord])
 	buffer.Split = r.split
-	r.out = Records[T]{buffer: *buffer, limit: limit, backlog: -1, done: r.out.done}
+	r.out = Records[T]{
+		buffer: *buffer, scale: weight.For[T](), limit: limit, limitBytes: limitBytes, backlog: -1, done: r.out.done,
+	}
 	err := r.Reader.Read(ctx, &r.out)
 	*buffer = r.out.buffer
 	return graph.Chunk{
-		Records: buffer, Len: r.out.Len(), Position: r.Position(),
+		Records: buffer, Len: r.out.Len(), Bytes: r.out.bytes, Position: r.Position(),
 		Backlog: r.out.backlog, Done: r.out.done, CaughtUp: r.out.caughtUp,
 	}, err
 }

@@ -205,6 +205,7 @@ func (a *attempt) follow(cleared <-chan struct{}) {
 	defer ticker.Stop()
 	allowExit := sync.OnceFunc(func() { close(a.mayExit) })
 	for {
+		report := peer.Report{}
 		select {
 		case <-a.ctx.Done():
 			return
@@ -217,9 +218,11 @@ func (a *attempt) follow(cleared <-chan struct{}) {
 			}
 			continue
 		case <-ticker.C:
+			report.Routine = true
 		case <-a.reportNow:
 		}
-		a.reports.Put(peer.Report{Draining: a.draining.Load(), Tasks: a.crew.Load().reports()})
+		report.Draining, report.Tasks = a.draining.Load(), a.crew.Load().reports()
+		a.reports.Put(report)
 	}
 }
 

@@ -24,7 +24,7 @@ type crew struct {
 func (a *attempt) startCrew(start *peer.Start, cleared <-chan struct{}) *crew {
 	c := &crew{attempt: start.Attempt.Number}
 	shared := &task.Shared{
-		Graph: a.graph, Layout: a.layout, Attempt: start.Attempt, Stored: start.Steps,
+		Graph: a.graph, Layout: a.layout, Attempt: start.Attempt, Stored: start.Steps, ReadAhead: a.readAhead,
 		UploadTimeout: a.Job.Checkpoint.Timeout, Logger: a.worker.options.Logger, Changed: a.reportNow.Ring,
 	}
 	if a.folder != nil {

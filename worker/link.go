@@ -96,9 +96,22 @@ func (a *attempt) serveFollower(index int, stream exchange.Stream) error {
 	if a.lead == nil || index < 1 || index >= len(a.followers) || a.followers[index].joined.Swap(true) {
 		return errors.New("this worker expects no such follower")
 	}
-	err := converse(a.ctx, stream, a.followers[index].orders, a.lead.Report, peer.Silence)
+	err := converse(a.ctx, stream, a.followers[index].orders, a.passToLead, peer.Silence)
 	if a.ctx.Err() == nil {
 		a.stop(a.lost(index, err))
 	}
 	return a.failure()
+}
+
+// passToLead lets routine reports wait for this worker's own. The lead looks at the whole job whenever it is
+// woken, and may answer every worker, so waking it for each report would cost the square of their number.
+func (a *attempt) passToLead(report peer.Report) {
+	switch {
+	case report.Failure != nil:
+		a.lead.Report(report)
+	case report.Routine:
+		a.reports.Leave(report)
+	default:
+		a.reports.Put(report)
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -35,7 +36,7 @@ func Read[T any](ctx context.Context, reader stream.Reader[T], limit int) (Chunk
 	if err != nil {
 		return Chunk[T]{}, err
 	}
-	chunk, err := bound.Read(ctx, limit)
+	chunk, err := bound.Read(ctx, limit, math.MaxInt)
 	records := chunk.Records.(*seam.Records[T, stream.BadRecord])
 	return Chunk[T]{
 		Values: records.Values, Rejected: records.Rejected,

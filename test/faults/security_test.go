@@ -52,7 +52,7 @@ func TestWorkerAnswersOnlyItsOperatorAndItsOwnJob(t *testing.T) {
 			}
 			defer conn.Close()
 			for method, want := range map[string]bool{
-				"/weir.Control/Wish": tc.controls, "/weir.Peer/Join": tc.shares, "/weir.Peer/Channel": tc.shares,
+				"/weir.Control/Wish": tc.controls, "/weir.Peer/Join": tc.shares, "/weir.Peer/Trunk": tc.shares,
 			} {
 				ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 				err := conn.Invoke(ctx, method, &control.Wishes{}, &struct{}{}, grpc.WaitForReady(false))

@@ -67,8 +67,9 @@ type Listing struct {
 
 // Reader reads one split on a goroutine of its own. A panic there is caught by the worker.
 type Reader interface {
-	// Read returns at most about limit records. With io.EOF it returns the last chunk, which may be empty.
-	Read(ctx context.Context, limit int) (Chunk, error)
+	// Read returns at most about limit records, and stops early once they hold limitBytes.
+	// With io.EOF it returns the last chunk, which may be empty.
+	Read(ctx context.Context, limit, limitBytes int) (Chunk, error)
 	Close() error
 }
 
@@ -77,6 +78,8 @@ type Chunk struct {
 	// Records is a typed buffer that only the source's [Operator.Emit] looks into.
 	Records any
 	Len     int
+	// Bytes estimates the memory that the records hold.
+	Bytes int
 	// Position is where to continue after these records.
 	Position []byte
 	// Backlog is the number of records that wait behind these, or -1.

@@ -29,7 +29,13 @@ type Scale[T any] struct{ layout *layout }
 func For[T any]() Scale[T] { return Scale[T]{layoutOf(reflect.TypeFor[T]())} }
 
 // Of returns the bytes of v and of what it refers to.
-func (s Scale[T]) Of(v *T) int { return s.layout.weigh(unsafe.Pointer(v), reach) }
+// The zero Scale weighs nothing.
+func (s Scale[T]) Of(v *T) int {
+	if s.layout == nil {
+		return 0
+	}
+	return s.layout.weigh(unsafe.Pointer(v), reach)
+}
 
 // A layout is a type with its nested structs flattened, so that the common fields cost a load each.
 type layout struct {

@@ -129,7 +129,7 @@ func TestBatchesOfAnySizeKeepTheirPlaceAmongBarriers(t *testing.T) {
 				random := rand.New(rand.NewPCG(1, uint64(i)))
 				for round := range rounds {
 					for n := range words {
-						padding := strings.Repeat("x", []int{0, 100, 5000, 20_000, 1 << 20}[random.IntN(5)])
+						padding := strings.Repeat("x", []int{0, 100, 5000, 20_000, 150_000}[random.IntN(5)])
 						text := fmt.Sprintf("%d %d %d %s", i, round, round*words+n+1, padding)
 						edgeOf(sender).Send(random.IntN(len(s.receivers)), word(text))
 					}

@@ -40,13 +40,9 @@ func (l *Lead) start(ctx context.Context) error {
 			"A window that had closed opens again if a record comes for it.")
 	}
 	if !finished {
-		start := &peer.Start{Attempt: l.attempt, Steps: map[string]*checkpoint.Step{}}
-		for _, node := range l.Graph.Nodes {
-			if step := l.stored.Step(node.Name); step != nil && len(step.Parts) > 0 {
-				start.Steps[node.Name] = &checkpoint.Step{StepInfo: step.StepInfo, Parts: step.Parts}
-			}
+		for worker := range l.Layout.Workers {
+			l.Send(worker, peer.Order{Start: l.startOf(worker)})
 		}
-		l.tellAll(peer.Order{Start: start})
 		l.directSources(ctx, time.Now())
 	}
 	if err := l.recoverSinks(ctx); err != nil {
@@ -75,6 +71,7 @@ func (l *Lead) claim(ctx context.Context) error {
 		return l.accept(ctx, stored, applying)
 	})
 	claim.Sequence, claim.RollBackFrom = l.Deployment.Sequence, l.Deployment.RollBackFrom
+	claim.RollBackFromEarlier = l.Deployment.RollBackFromEarlier
 	head, err := l.Folder.Claim(ctx, claim)
 	if err != nil {
 		return err

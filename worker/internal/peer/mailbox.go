@@ -19,13 +19,18 @@ func (m *Mailbox[T]) Ready() <-chan struct{} { return m.ready }
 
 // Put adds an item.
 func (m *Mailbox[T]) Put(item T) {
-	m.mu.Lock()
-	m.items = append(m.items, item)
-	m.mu.Unlock()
+	m.Leave(item)
 	select {
 	case m.ready <- struct{}{}:
 	default:
 	}
+}
+
+// Leave adds an item that can wait until the reader next looks.
+func (m *Mailbox[T]) Leave(item T) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.items = append(m.items, item)
 }
 
 // Take removes and returns all items, oldest first.

@@ -86,8 +86,10 @@ type SourceView struct {
 type Report struct {
 	Failure  *control.Failure `json:"failure,omitempty"`
 	Draining bool             `json:"draining,omitempty"`
-	Tasks    []TaskReport     `json:"tasks,omitempty"`
-	Ack      *Ack             `json:"ack,omitempty"`
+	// Routine means that only the clock has caused the report.
+	Routine bool         `json:"routine,omitempty"`
+	Tasks   []TaskReport `json:"tasks,omitempty"`
+	Ack     *Ack         `json:"ack,omitempty"`
 }
 
 // TaskReport is the state of one task of one stage.

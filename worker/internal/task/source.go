@@ -60,6 +60,7 @@ func newSourceFeed(ctx context.Context, t *Task) *sourceFeed {
 	}
 	f.start = func(s *split) {
 		from := s.split()
+		s.account = t.ReadAhead.Open(t.Stage.Head().Name, f.view.Endless)
 		t.helpers.Go(func() { s.read(ctx, from, f.source, &f.limit, t.Signal.Ring) })
 	}
 	f.queue.firsts = make(chan []int64, 1)
@@ -163,7 +164,9 @@ func (f *sourceFeed) pick(now time.Time) (picked *split) {
 	for turn := range f.open {
 		i := (from + 1 + turn) % len(f.open)
 		s := f.open[i]
-		if len(s.chunks) == 0 || s.reached() > limit {
+		paused := s.reached() > limit
+		s.account.Pause(paused)
+		if paused || len(s.chunks) == 0 {
 			continue
 		}
 		if picked == nil || byTime && s.reached() < picked.reached() {
@@ -188,6 +191,7 @@ func (f *sourceFeed) emitChunk(now time.Time) bool {
 	}
 	chunk := result.chunk
 	f.task.steps[0].Emit(chunk, &s.clock)
+	s.account.Emitted(chunk.Bytes)
 	f.pace.Observe(chunk.Len, time.Since(now), 0)
 	f.task.meter.stale = true
 
@@ -222,6 +226,7 @@ func (f *sourceFeed) charge(now time.Time, records int) {
 
 func (f *sourceFeed) finish(s *split) {
 	s.state.Finished = true
+	s.account.Close()
 	f.finished = append(f.finished, s.snapshot())
 	f.open = slices.DeleteFunc(f.open, func(each *split) bool { return each == s })
 	f.past.Greatest, f.past.Latest = max(f.past.Greatest, s.clock.Watermark), max(f.past.Latest, s.clock.Latest)

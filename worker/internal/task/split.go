@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/internal/memory"
 )
 
 const (
@@ -24,6 +25,8 @@ type split struct {
 	clock graph.SplitClock
 
 	chunks chan readResult
+	// account keeps what is read ahead within the worker's memory.
+	account *memory.Split
 	// dryFrom is when the reader began to wait for records, in Unix nanoseconds, or zero while it has some.
 	// The reader keeps it, so that time spent behind a slow step never counts as idleness.
 	dryFrom atomic.Int64
@@ -65,9 +68,14 @@ func (s *split) read(ctx context.Context, from graph.Split, source *graph.Source
 		}
 		defer func() { _ = reader.Close() }() // nothing is written, so nothing can be lost
 		for ctx.Err() == nil {
+			wantBytes, err := s.account.Reserve(ctx)
+			if err != nil {
+				return err
+			}
 			s.dryFrom.CompareAndSwap(0, time.Now().UnixNano())
 			want := int(limit.Load())
-			chunk, err := reader.Read(ctx, want)
+			chunk, err := reader.Read(ctx, want, wantBytes)
+			s.account.Read(chunk.Bytes)
 			end := err == io.EOF //nolint:errorlint // a wrapped EOF is a broken connection, not the end
 			if err != nil && !end {
 				return err
@@ -75,7 +83,7 @@ func (s *split) read(ctx context.Context, from graph.Split, source *graph.Source
 			if chunk.Len > 0 {
 				s.dryFrom.Store(0)
 			}
-			hand(readResult{chunk: chunk, full: chunk.Len >= want, end: end})
+			hand(readResult{chunk: chunk, full: chunk.Len >= want || chunk.Bytes > wantBytes, end: end})
 			if end {
 				break
 			}

@@ -16,6 +16,7 @@ import (
 	"github.com/weirstream/weir/statebackend"
 	"github.com/weirstream/weir/worker/graph"
 	"github.com/weirstream/weir/worker/internal/exchange"
+	"github.com/weirstream/weir/worker/internal/memory"
 	"github.com/weirstream/weir/worker/internal/peer"
 )
 
@@ -28,10 +29,11 @@ const (
 
 // Shared is what all tasks of one worker have in common during an attempt.
 type Shared struct {
-	Graph   *graph.Graph
-	Layout  exchange.Layout
-	Attempt graph.Attempt
-	Engine  *statebackend.Engine
+	Graph     *graph.Graph
+	Layout    exchange.Layout
+	Attempt   graph.Attempt
+	Engine    *statebackend.Engine
+	ReadAhead *memory.ReadAhead
 	// Files is nil when nothing is kept.
 	Files *checkpoint.Files
 	// Stored holds the state to restore, by step.

@@ -17,6 +17,8 @@ const (
 	// peekRecords and peekTime end the search for a split's first good record.
 	peekRecords = 1024
 	peekTime    = 10 * time.Second
+	// peekBytes ends each read of that search.
+	peekBytes = 64 << 10
 )
 
 // unopened is a split that waits for its turn.
@@ -134,7 +136,7 @@ func firstTime(ctx context.Context, source *graph.Source, split graph.Split) (in
 	}
 	defer func() { _ = reader.Close() }() // nothing is written, so nothing can be lost
 	for limit := 1; limit <= peekRecords; limit *= 2 {
-		chunk, err := reader.Read(ctx, limit)
+		chunk, err := reader.Read(ctx, limit, peekBytes)
 		if first := source.FirstTime(chunk); first != eventtime.None || err != nil {
 			return first, err
 		}
