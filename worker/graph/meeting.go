@@ -22,13 +22,14 @@ func (g *Graph) Meeting(source *Node) []*Node {
 	return met
 }
 
-// Partners returns the other sources that the given one must keep close to in event time,
-// because a step holds the records of whichever is ahead.
+// Partners returns the sources whose splits must keep close in event time to those of the given one, because a
+// step holds the records of whichever is ahead. They include that source, and are none unless it meets another.
 func (g *Graph) Partners(source *Node) []*Node {
-	if !source.Source.Paced() {
+	partners := slices.DeleteFunc(g.Meeting(source), func(other *Node) bool { return !other.Source.Paced() })
+	if !source.Source.Paced() || len(partners) < 2 {
 		return nil
 	}
-	return slices.DeleteFunc(g.Meeting(source), func(other *Node) bool { return other == source || !other.Source.Paced() })
+	return partners
 }
 
 // Paced reports whether the order in which splits are read decides how long steps must hold their records.

@@ -21,7 +21,7 @@ type source struct {
 	node  *graph.Node
 	after *source
 	// meets lists the sources whose records meet this one's in some step, itself included.
-	// partners lists those of the others that it must keep close to.
+	// partners lists those that it must keep close to.
 	meets, partners []*source
 
 	listed, complete, endless bool

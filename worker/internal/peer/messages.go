@@ -76,7 +76,7 @@ type SourceView struct {
 	Idle bool `json:"idle,omitempty"`
 	// Slowest is the least event time that a busy split has reached, of all sources whose records meet this one's.
 	Slowest int64 `json:"slowest"`
-	// Partners is the least [SourceReport.Front] of the other sources that this one must keep close to.
+	// Partners is the least [SourceReport.Front] of the sources that this one must keep close to.
 	Partners int64 `json:"partners"`
 	// Active is the number of splits that share the rate limit.
 	Active int `json:"active"`

@@ -14,7 +14,7 @@ const (
 	// aheadOfSlowest is how many records a task may be ahead of the slowest busy split. It is generous,
 	// so that splits of one source that follow each other in time are still read side by side.
 	aheadOfSlowest = 50_000
-	// aheadOfPartners is how many it may be ahead of the other sources that its own meets.
+	// aheadOfPartners is how many it may be ahead where its source meets another, as in a join.
 	aheadOfPartners = 4096
 	// viewAge covers the age of what the lead says of other tasks.
 	viewAge = 300 * time.Millisecond
