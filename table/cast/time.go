@@ -41,10 +41,26 @@ func moment(v row.Value, t types.Type) (time.Time, bool) {
 	switch {
 	case v.IsMoment() || v.Kind() == row.TimeOfDay && t.Kind == types.Time:
 		return v.Time(), true
+	case v.IsNumber() && (t.Kind == types.Timestamp || t.Kind == types.Instant):
+		return sinceEpoch(v)
 	case v.Kind() != row.String:
 		return time.Time{}, false
 	case t.Kind == types.Time:
 		return timefmt.ParseYearFirst("1970-01-01 "+strings.TrimSpace(v.Text()), time.UTC)
 	}
 	return timefmt.ParseYearFirst(strings.TrimSpace(v.Text()), time.UTC)
+}
+
+// sinceEpoch tells a number's unit by its size, which is right for all but the years 1966 to 1973.
+func sinceEpoch(v row.Value) (time.Time, bool) {
+	unit := "EpochNanos"
+	switch size := math.Abs(v.Float()); {
+	case size < 1e14:
+		unit = "" // seconds or milliseconds, as for an event time
+	case size < 1e17:
+		unit = "EpochMicros"
+	}
+	format, _ := timefmt.New(unit, time.UTC) // It knows these units.
+	at, err := format.Parse(v)
+	return at.UTC(), err == nil
 }

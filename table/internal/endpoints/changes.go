@@ -94,7 +94,7 @@ func (s *source) lineChanges(format formats.Format[[]byte]) decodeFunc[[]byte, u
 		switch {
 		case errors.Is(err, errTombstone):
 			return c, readhook.ErrSkip // The delete before it has said all.
-		case err == nil && c.Key == "":
+		case err == nil && c.Record.IsNull() && c.Key == "":
 			return c, errors.New("the delete's `before` lacks the primary key, so there is no telling which row it means")
 		}
 		return c, err

@@ -64,7 +64,7 @@ func (s *source) messageRows(format formats.Format[[]byte]) decodeFunc[kafka.Rec
 		case input.Tombstones == plan.SkipTombstones:
 			return row.Row{}, readhook.ErrSkip
 		}
-		return row.Row{}, fmt.Errorf("the message with the key %s is a tombstone; "+
+		return row.Row{}, fmt.Errorf("the message is a tombstone for the key %s; "+
 			"give the source a primaryKey to make it a table, or set kafka.tombstones to Skip or Keep",
 			textOrBytes(message.Key).AppendJSON(nil))
 	}
