@@ -19,6 +19,9 @@ const (
 
 type sizer interface{ HeapSize() int }
 
+// An overrider says that its marshalling methods are its own, and not those of a field that it embeds.
+type overrider interface{ MarshalsAllFields() }
+
 // planner plans the types that one value is made of, each once.
 type planner map[reflect.Type]*plan
 
@@ -37,7 +40,7 @@ func (c planner) plan(t reflect.Type, path string) (*plan, error) {
 	own, hasOwn := ownKind(t)
 	switch {
 	case hasOwn && p.kind != kindTime:
-		if name := borrowedFrom(t, hasOwnKind); name != "" {
+		if name := borrowedFrom(t, hasOwnKind); name != "" && !t.Implements(reflect.TypeFor[overrider]()) {
 			return nil, refuse(path, "embeds %s, whose marshalling methods would store that field alone; give the field a name", name)
 		}
 		p.kind, p.json, p.len = own, false, 0

@@ -89,6 +89,9 @@ func (k *Keyer) Of(frame *expr.Frame) (key row.Key, hasNull bool, err error) {
 // HeapSize returns the bytes that r refers to.
 func (r Keyed) HeapSize() int { return len(r.Key) + r.Row.HeapSize() }
 
+// MarshalsAllFields tells the codec that the methods below are not the embedded row's.
+func (Keyed) MarshalsAllFields() {}
+
 // AppendBinary appends the key after its length, and then the row.
 func (r Keyed) AppendBinary(dst []byte) ([]byte, error) {
 	head := uint64(len(r.Key)) << 1
