@@ -52,21 +52,36 @@ func (f *Files) Upload(ctx context.Context, suffix string, r io.ReaderAt, size i
 	if err := f.folder.checkSize(size); err != nil {
 		return File{}, err
 	}
-	sum := crc32.New(castagnoli)
-	if _, err := io.CopyN(sum, io.NewSectionReader(r, 0, size), size); err != nil {
-		return File{}, fmt.Errorf("cannot read the %d bytes of a state file to upload: %w", size, err)
+	sum, err := checksumOf(r, size)
+	if err != nil {
+		return File{}, err
 	}
 	f.mu.Lock()
 	name := uploadName(f.attempt, f.worker, f.next, suffix)
 	f.next++
 	f.held[name] = 1
 	f.mu.Unlock()
-	if err := retry(ctx, writeTries, func() error { return f.folder.store.Put(ctx, name, r, size) }); err != nil {
+	if err := f.put(ctx, name, r, size); err != nil {
 		f.Release(name)
 		return File{}, err
 	}
-	f.uploaded.Add(size)
-	return File{Name: name, Size: size, Checksum: sum.Sum32()}, nil
+	return File{Name: name, Size: size, Checksum: sum}, nil
+}
+
+func checksumOf(r io.ReaderAt, size int64) (uint32, error) {
+	sum := crc32.New(castagnoli)
+	if _, err := io.CopyN(sum, io.NewSectionReader(r, 0, size), size); err != nil {
+		return 0, fmt.Errorf("cannot read the %d bytes of a state file to upload: %w", size, err)
+	}
+	return sum.Sum32(), nil
+}
+
+func (f *Files) put(ctx context.Context, name string, r io.ReaderAt, size int64) error {
+	err := retry(ctx, writeTries, func() error { return f.folder.store.Put(ctx, name, r, size) })
+	if err == nil {
+		f.uploaded.Add(size)
+	}
+	return err
 }
 
 // ReadAt fills p from offset off of file. The range must lie within the file. It checks the

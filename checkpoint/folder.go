@@ -24,6 +24,8 @@ type Folder struct {
 
 	mu        sync.Mutex
 	manifests map[string][]byte
+	// lost holds the state files that are to be uploaded again.
+	lost map[string]bool
 }
 
 // JobURL returns the folder of a job below a storage root.

@@ -31,6 +31,8 @@ type Head struct {
 	// files uploads split files, and shelved names those that storage is sure to have.
 	files   *Files
 	shelved map[string]bool
+	// listed is what the last Commit found under data/, which saves [Head.Sweep] a listing.
+	listed listing
 }
 
 // Attempt returns the attempt's number. It starts at 1, and rises with each claim on the folder.
@@ -54,7 +56,20 @@ func (h *Head) NextID() uint64 { return max(h.record.LastID, h.lastTried) + 1 }
 // Commit completes a checkpoint whose files are uploaded, and lets the oldest retained one go.
 // It sets m's Format, Attempt, Revision and Origin. Sinks may commit only after it has returned nil.
 // It moves many splits into files, and needs the content of those that m has.
+// If storage lacks any of the files, it fails with a [*LostError] and the checkpoint does not count.
 func (h *Head) Commit(ctx context.Context, m *Manifest) error {
+	return h.commit(ctx, m, func() (err error) {
+		h.listed, err = h.folder.checkPresent(ctx, slices.Collect(m.Files()))
+		return err
+	})
+}
+
+// Restate is [Head.Commit] for a checkpoint with the files of the one just committed, which it does not look for again.
+func (h *Head) Restate(ctx context.Context, m *Manifest) error {
+	return h.commit(ctx, m, func() error { return nil })
+}
+
+func (h *Head) commit(ctx context.Context, m *Manifest, checkFiles func() error) error {
 	m.Format, m.Attempt, m.Revision, m.Origin = Format, h.Attempt(), h.revision, h.folder.URL()
 	h.lastTried = max(h.lastTried, m.ID)
 	for source := range sourcesOf(m.Steps) {
@@ -63,10 +78,11 @@ func (h *Head) Commit(ctx context.Context, m *Manifest) error {
 		}
 	}
 	e := entry{ID: m.ID, Manifest: manifestName(m.Attempt, m.ID), Revision: m.Revision}
-	var manifest errgroup.Group
-	manifest.Go(func() error { return h.folder.putManifest(ctx, e.Manifest, m) }) // while the head is read
+	var meanwhile errgroup.Group // while the head is read
+	meanwhile.Go(func() error { return h.folder.putManifest(ctx, e.Manifest, m) })
+	meanwhile.Go(checkFiles)
 	err := h.change(ctx, func(next *headRecord) error {
-		if err := manifest.Wait(); err != nil {
+		if err := meanwhile.Wait(); err != nil {
 			return err
 		}
 		if err := next.add(e); err != nil {
@@ -75,7 +91,7 @@ func (h *Head) Commit(ctx context.Context, m *Manifest) error {
 		next.trim(h.retain)
 		return nil
 	})
-	_ = manifest.Wait() // its error has counted above, or an earlier one has
+	_ = meanwhile.Wait() // its error has counted above, or an earlier one has
 	h.folder.forgetOthers(h.record)
 	h.shelved = nil // after a failure, no one can say which checkpoint keeps them
 	if err == nil {

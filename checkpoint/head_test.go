@@ -255,8 +255,8 @@ func TestRequestsOfARescale(t *testing.T) {
 	commit := requests.Swap(0)
 	_, err := j.folder.Claim(t.Context(), Claim{UID: "a"})
 	testenv.Check(t, err)
-	if claim := requests.Load(); commit != 3 || claim != 2 {
-		t.Errorf("a commit took %d requests and a claim %d, want 3 (two of them at once) and 2", commit, claim)
+	if claim := requests.Load(); commit != 4 || claim != 2 {
+		t.Errorf("a commit took %d requests and a claim %d, want 4 (three of them at once) and 2", commit, claim)
 	}
 }
 

@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 )
 
@@ -15,16 +16,17 @@ func (h *Head) Sweep(usages []Usage) func(context.Context) error {
 		return func(context.Context) error { return nil }
 	}
 	usages = append(slices.Clip(usages), h.files.Usage())
-	folder, record, needs := h.folder, h.record, needsOf(h.record, usages)
+	folder, record, needs, data := h.folder, h.record, needsOf(h.record, usages), h.listed
 	return func(ctx context.Context) error {
-		if err := folder.sweep(ctx, record, needs); err != nil {
+		if err := folder.sweep(ctx, record, needs, data); err != nil {
 			return fmt.Errorf("old checkpoint files stay for now: %w", err)
 		}
 		return nil
 	}
 }
 
-func (f *Folder) sweep(ctx context.Context, record *headRecord, needs needs) error {
+// sweep lists the state files unless data holds them. Those that came later are left to the next sweep.
+func (f *Folder) sweep(ctx context.Context, record *headRecord, needs needs, data listing) error {
 	for _, e := range record.Checkpoints {
 		m, err := f.loadManifest(ctx, e.Manifest)
 		if err != nil {
@@ -34,16 +36,16 @@ func (f *Folder) sweep(ctx context.Context, record *headRecord, needs needs) err
 			needs.named[file.Name] = true
 		}
 	}
+	manifests, err := f.list(ctx, manifestPrefix)
+	if err == nil && data == nil {
+		data, err = f.list(ctx, dataPrefix)
+	}
+	if err != nil {
+		return err
+	}
 	var garbage []string
-	for _, prefix := range []string{manifestPrefix, dataPrefix} {
-		for object, err := range f.store.List(ctx, prefix) {
-			if err != nil {
-				return err
-			}
-			if !needs.spare(object.Name) {
-				garbage = append(garbage, object.Name)
-			}
-		}
+	for _, objects := range []listing{manifests, data} {
+		garbage = append(garbage, slices.DeleteFunc(slices.Sorted(maps.Keys(objects)), needs.spare)...)
 	}
 	return f.store.Delete(ctx, garbage...)
 }

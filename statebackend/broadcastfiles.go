@@ -94,7 +94,8 @@ func (m *Broadcast[K, V]) store(ctx context.Context, items *sorted.Map[pair[K, V
 	}
 	unchangedAt := func(i int) bool {
 		c, ok := unused[pages[i]]
-		return ok && len(c.pages) <= len(pages)-i && slices.Equal(c.pages, pages[i:][:len(c.pages)])
+		stored := ok && !m.b.task.Files.Lost(c.file)
+		return stored && len(c.pages) <= len(pages)-i && slices.Equal(c.pages, pages[i:][:len(c.pages)])
 	}
 	var chunks, fresh []*chunk[K, V]
 	uploads, ctx := errgroup.WithContext(ctx)

@@ -213,7 +213,7 @@ func (l *OperatorList[T]) capture(uint64) upload {
 	}
 	elements, changes := l.elements, l.changes
 	return func(ctx context.Context) ([]checkpoint.File, error) {
-		if changes == l.storedChanges {
+		if changes == l.storedChanges && !slices.ContainsFunc(l.files, l.b.task.Files.Lost) {
 			return l.files, nil
 		}
 		files, err := l.store(ctx, elements)

@@ -67,7 +67,7 @@ type keySize struct {
 // ListOptions says how much [List] looks at.
 type ListOptions struct {
 	Step string
-	// Quick reads only the manifest, and so counts nothing.
+	// Quick reads no state file, and so counts nothing.
 	Quick bool
 	// Largest is how many keys of each step to name.
 	Largest int
@@ -85,6 +85,11 @@ func List(ctx context.Context, from Source, options ListOptions) (summary Summar
 		steps, err := s.steps(options.Step)
 		if err != nil {
 			return err
+		}
+		if options.Step == "" { // one step can be read while another is damaged
+			if err := s.folder.CheckFiles(ctx, m); err != nil {
+				return err
+			}
 		}
 		for _, step := range steps {
 			t := tally{stepSummary: describe(step), groups: m.MaxParallelism, largest: options.Largest}

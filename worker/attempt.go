@@ -18,8 +18,12 @@ import (
 	"github.com/weirstream/weir/worker/internal/task"
 )
 
-// stopWithin is how long an ended attempt may take to let go of its state.
-const stopWithin = 30 * time.Second
+const (
+	// stopWithin is how long an ended attempt may take to let go of its state.
+	stopWithin = 30 * time.Second
+	// stopStuckWithin is that for one which ended because a step or sink did not return.
+	stopStuckWithin = 3 * time.Second
+)
 
 var errStuck = errors.New("a step of an ended attempt has not returned; it may be stuck in a loop or a call")
 
@@ -230,6 +234,9 @@ func (a *attempt) obey(order peer.Order, cleared <-chan struct{}) {
 	if order.Start != nil {
 		a.crew.Store(a.startCrew(order.Start, cleared))
 	}
+	if len(order.Lost) > 0 {
+		a.folder.MarkLost(order.Lost)
+	}
 	if c := a.crew.Load(); c != nil {
 		for _, t := range c.tasks {
 			t.Obey(order)
@@ -272,6 +279,14 @@ func (a *attempt) status() control.Status {
 	return status
 }
 
+// patience is how long the attempt, which has ended, may take to let go.
+func (a *attempt) patience() time.Duration {
+	if failure := a.failure(); failure != nil && failure.Stuck {
+		return stopStuckWithin
+	}
+	return stopWithin
+}
+
 // stuck reports whether the attempt ended long ago and still has not let go. Only a restart helps then.
 func (a *attempt) stuck() bool {
 	select {
@@ -279,6 +294,6 @@ func (a *attempt) stuck() bool {
 		return false
 	default:
 		stoppedAt := a.stoppedAt.Load()
-		return stoppedAt != nil && time.Since(*stoppedAt) > stopWithin
+		return stoppedAt != nil && time.Since(*stoppedAt) > a.patience()
 	}
 }

@@ -198,7 +198,7 @@ func (w *Worker) Close() error {
 		a.stop(control.Failf(control.ReasonWorkerLost, "worker %d has shut down", a.Index))
 		select {
 		case <-a.done:
-		case <-time.After(stopWithin):
+		case <-time.After(a.patience()):
 			return errStuck
 		}
 	}

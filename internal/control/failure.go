@@ -30,6 +30,8 @@ const (
 type Failure struct {
 	Reason  Reason `json:"reason"`
 	Message string `json:"message"`
+	// Stuck means that a step or sink did not return in time. It is no Reason, as older operators give up on new ones.
+	Stuck bool `json:"stuck,omitempty"`
 }
 
 // Failf returns a failure with a formatted message.

@@ -121,6 +121,8 @@ type LeadStatus struct {
 	FailedCheckpoints int `json:"failedCheckpoints,omitempty"`
 	// CheckpointError is why the latest checkpoint failed. The next success clears it.
 	CheckpointError string `json:"checkpointError,omitempty"`
+	// StorageError says that storage does not answer, while it does not.
+	StorageError string `json:"storageError,omitempty"`
 
 	// Hold is the wish that is held now, and HeldSince when the sources stopped for it.
 	Hold      string    `json:"hold,omitempty"`

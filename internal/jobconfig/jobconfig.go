@@ -74,12 +74,19 @@ type Tuning struct {
 // Checkpoint says when checkpoints are taken and where they go.
 type Checkpoint struct {
 	Interval time.Duration `json:"interval"`
-	// Timeout fails a checkpoint whose upload takes longer.
+	// Timeout fails a checkpoint that takes longer.
 	Timeout time.Duration `json:"timeout"`
-	Retain  int           `json:"retain"`
+	// ProgressDeadline is zero for the default; see [Checkpoint.Deadline].
+	ProgressDeadline time.Duration `json:"progressDeadline,omitempty"`
+	Retain           int           `json:"retain"`
 	// URL is the storage root; the job's folder is <URL>/<Namespace>/<Name>. When it is
 	// empty, barriers still flow so that sinks commit, but nothing is kept.
 	URL string `json:"url,omitempty"`
+}
+
+// Deadline returns how long the job may go without a checkpoint.
+func (c Checkpoint) Deadline() time.Duration {
+	return cmp.Or(c.ProgressDeadline, max(30*time.Minute, 2*(c.Interval+c.Timeout)))
 }
 
 // Restore says where state comes from when the job's own folder is not the answer.

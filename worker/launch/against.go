@@ -37,6 +37,9 @@ func CheckAgainst(ctx context.Context, run worker.Local, url string) error {
 		_, _ = os.Stdout.WriteString(report.String()) // The refusal matters more.
 		return err
 	}
+	if err := folder.CheckFiles(ctx, adopted); err != nil {
+		return err
+	}
 	verdict := fmt.Sprintf("The job can take over checkpoint %d of %s", stored.ID, folder.URL())
 	if dropped := graph.Dropped(stored, adopted); dropped != "" {
 		verdict += ", dropping the state of " + dropped

@@ -117,6 +117,9 @@ func (f *FS) Upload(ctx context.Context, name string) (checkpoint.File, error) {
 		return checkpoint.File{}, context.Cause(f.ctx)
 	}
 	if source, file := f.origin(l); source == f.files {
+		if f.files.Lost(file) {
+			return file, f.files.Replace(ctx, file, &reader{fs: f, link: l})
+		}
 		return file, nil
 	}
 	size, _, _ := l.object.state()

@@ -19,6 +19,7 @@ import (
 	"github.com/weirstream/weir/worker/graph"
 	"github.com/weirstream/weir/worker/internal/exchange"
 	"github.com/weirstream/weir/worker/internal/peer"
+	"github.com/weirstream/weir/worker/internal/round"
 )
 
 // Config is what a lead works with.
@@ -66,14 +67,16 @@ type Lead struct {
 	// tasks holds the latest reports, by stage and task.
 	tasks [][]peer.TaskReport
 
-	wishes     control.Wishes
-	draining   bool
-	schedule   schedule
-	round      *round
-	nextID     uint64
+	wishes   control.Wishes
+	draining bool
+	schedule schedule
+	// rounds is set once the attempt has started, and draft belongs to the latest round.
+	rounds     *round.Core
+	draft      *draft
 	savepoints map[string]*savepoint
-	// uncommitted holds each sink's tokens since its last commit, so that a failed checkpoint loses none.
-	uncommitted   map[string][][]byte
+	// calls holds the sinks whose Commit or Abort is running.
+	calls         sync.Map
+	storage       storageWatch
 	uploadedBytes int64
 	sweeping      atomic.Bool
 	acknowledging atomic.Bool
@@ -88,7 +91,7 @@ type Lead struct {
 func New(config Config) *Lead {
 	l := &Lead{
 		Config: config, inbox: peer.NewMailbox[func(context.Context)](make(chan struct{}, 1)),
-		phase: control.Starting, savepoints: map[string]*savepoint{}, uncommitted: map[string][][]byte{},
+		phase: control.Starting, savepoints: map[string]*savepoint{},
 		status: control.LeadStatus{JobName: config.Deployment.Job.Name, Workers: config.Layout.Workers},
 	}
 	for range config.Stages {
@@ -102,6 +105,10 @@ func New(config Config) *Lead {
 // Run directs the attempt until ctx ends.
 func (l *Lead) Run(ctx context.Context) {
 	defer l.helpers.Wait()
+	if l.Folder != nil {
+		l.storage.expect()
+		l.helpers.Go(func() { l.storage.run(ctx, l.Folder, l.Changed) })
+	}
 	if err := l.start(ctx); err != nil {
 		l.Fail(asFailure(err))
 		return
@@ -131,17 +138,27 @@ func (l *Lead) advance(ctx context.Context, now time.Time) {
 	if l.phase == control.Starting && l.allTasks(func(t peer.TaskReport) bool { return t.Running }) {
 		l.phase, l.status.RunningSince = control.Running, now
 		l.schedule.lastStart = now
+		l.rounds.Excuse(now)
+		l.storage.answered()
 	}
 	if l.phase != control.Finished {
 		l.directSources(ctx, now)
 		l.tendHold(now)
 	}
 	l.tendSavepoints(ctx, now)
-	if l.round == nil && l.pinning.Load() == 0 && (l.phase == control.Running || l.phase == control.Held) {
-		if purpose, ok := l.schedule.decide(now, l.Deployment.Job.Checkpoint.Interval, l.demands()); ok {
-			l.trigger(now, purpose)
+	l.watchProgress(ctx, now)
+	idle := l.rounds.Current() == nil && l.pinning.Load() == 0
+	if idle && (l.phase == control.Running || l.phase == control.Held) {
+		if purpose, ok := l.schedule.decide(now, l.interval(), l.demands()); ok {
+			l.perform(ctx, l.rounds.Begin(now, purpose))
 		}
 	}
+}
+
+// interval is the job's, unless that would miss the deadline.
+func (l *Lead) interval() time.Duration {
+	settings := l.Deployment.Job.Checkpoint
+	return min(settings.Interval, settings.Deadline()/2)
 }
 
 // Report takes a worker's report. It may be called from any goroutine.
@@ -164,7 +181,7 @@ func (l *Lead) Report(report peer.Report) {
 			l.tellAll(peer.Order{MayExit: true})
 		}
 		if report.Ack != nil {
-			l.acknowledge(ctx, *report.Ack)
+			l.perform(ctx, l.rounds.Acknowledge(time.Now(), *report.Ack))
 		}
 	})
 }

@@ -11,26 +11,26 @@ import (
 )
 
 // manifest puts the workers' shares together.
-func (l *Lead) manifest(r *round) *checkpoint.Manifest {
+func (l *Lead) manifest(d *draft) *checkpoint.Manifest {
 	job := l.Deployment.Job
 	m := &checkpoint.Manifest{
-		Format: checkpoint.Format, ID: r.id, Time: r.began.UTC(), Job: job.Namespace + "/" + job.Name,
-		Attempt: l.attempt.Number, Revision: job.Revision, MaxParallelism: job.MaxParallelism, Finished: r.final,
+		Format: checkpoint.Format, ID: d.ID, Time: d.Began.UTC(), Job: job.Namespace + "/" + job.Name,
+		Attempt: l.attempt.Number, Revision: job.Revision, MaxParallelism: job.MaxParallelism, Finished: d.Final,
 	}
-	if !r.final && r.hold == "" {
-		m.NextDue = time.Now().Add(job.Checkpoint.Interval).UTC()
+	if !d.Stops() {
+		m.NextDue = time.Now().Add(l.interval()).UTC()
 	}
 	shares := map[string][]peer.StepShare{}
-	for _, ack := range r.acks {
+	for _, ack := range d.Acks {
 		for _, share := range ack.Steps {
 			shares[share.Step] = append(shares[share.Step], share)
 		}
 	}
 	for _, node := range l.Graph.Nodes {
-		step := checkpoint.Step{StepInfo: statebackend.Numbered(l.stored.Step(node.Name), node.StepInfo), Source: r.sources[node.Name]}
+		step := checkpoint.Step{StepInfo: statebackend.Numbered(l.stored.Step(node.Name), node.StepInfo), Source: d.sources[node.Name]}
 		if commits(node) {
 			step.Destination = l.destinations[node.Name]
-			step.Sink = &checkpoint.SinkState{Ready: slices.Clone(l.uncommitted[node.Name])}
+			step.Sink = &checkpoint.SinkState{Ready: slices.Clone(l.rounds.Uncommitted(node.Name))}
 		}
 		slices.SortFunc(shares[node.Name], func(a, b peer.StepShare) int { return cmp.Compare(a.Task, b.Task) })
 		for _, share := range shares[node.Name] {

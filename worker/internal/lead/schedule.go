@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/worker/internal/peer"
+	"github.com/weirstream/weir/worker/internal/round"
 )
 
 const (
@@ -34,15 +35,6 @@ type demands struct {
 	requested, started uint64
 }
 
-// purpose says what a checkpoint is for.
-type purpose struct {
-	final  bool
-	hold   string
-	settle bool
-	// leadIn precedes a hold.
-	leadIn bool
-}
-
 // schedule decides when checkpoints start. It does no I/O and reads no clock.
 type schedule struct {
 	lastStart, lastEnd time.Time
@@ -57,9 +49,9 @@ type schedule struct {
 	released string
 }
 
-func (s *schedule) decide(now time.Time, interval time.Duration, d demands) (purpose, bool) {
+func (s *schedule) decide(now time.Time, interval time.Duration, d demands) (round.Purpose, bool) {
 	if s.failures > 0 && now.Sub(s.lastEnd) < min(retryAfter, interval) {
-		return purpose{}, false
+		return round.Purpose{}, false
 	}
 	requested := d.requested > max(d.started, s.served)
 	due := s.lastStart.Add(interval)
@@ -67,23 +59,23 @@ func (s *schedule) decide(now time.Time, interval time.Duration, d demands) (pur
 		// The operator's next request is on its way. Waiting a little keeps the two from both starting one.
 		due = due.Add(min(interval/4, time.Second))
 	}
-	p := purpose{settle: d.savepoint}
+	p := round.Purpose{Settle: d.savepoint}
 	switch {
 	case d.ended:
-		p = purpose{final: true, settle: true}
+		p = round.Purpose{Final: true, Settle: true}
 	case d.hold != "" && s.needsLeadIn(now.Sub(s.lastStart)):
 		// Most changes go out while the job still runs, which keeps the checkpoint that pauses it short.
-		p.leadIn = true
+		p.LeadIn = true
 	case d.hold != "":
-		p = purpose{hold: d.hold, settle: true}
+		p = round.Purpose{Hold: d.hold, Settle: true}
 	case d.savepoint, d.tables:
 	case d.held:
-		return purpose{}, false
+		return round.Purpose{}, false
 	case !requested && (now.Before(due) || now.Sub(s.lastEnd) < interval/10):
-		return purpose{}, false
+		return round.Purpose{}, false
 	}
 	s.lastStart, s.paced, s.served = now, requested, max(s.served, d.requested)
-	if s.leadIns++; !p.leadIn {
+	if s.leadIns++; !p.LeadIn {
 		s.leadIns = 0
 	}
 	return p, true

@@ -3,6 +3,8 @@ package lead
 import (
 	"testing"
 	"time"
+
+	"github.com/weirstream/weir/worker/internal/round"
 )
 
 func TestScheduleDecides(t *testing.T) {
@@ -13,24 +15,24 @@ func TestScheduleDecides(t *testing.T) {
 	for name, tc := range map[string]struct {
 		schedule schedule
 		demands  demands
-		want     *purpose
+		want     *round.Purpose
 	}{
 		"nothing before the interval is up":      {recent, demands{}, nil},
-		"the lead starts one without operator":   {overdue, demands{}, &purpose{}},
-		"a request starts one early":             {recent, demands{requested: 5, started: 4}, &purpose{}},
+		"the lead starts one without operator":   {overdue, demands{}, &round.Purpose{}},
+		"a request starts one early":             {recent, demands{requested: 5, started: 4}, &round.Purpose{}},
 		"a request that was served starts none":  {recent, demands{requested: 5, started: 5}, nil},
 		"a far-off request is served only once":  {schedule{lastStart: now, served: 99}, demands{requested: 99, started: 5}, nil},
 		"a paced lead waits for the operator":    {schedule{lastStart: ago(interval), paced: true}, demands{}, nil},
-		"but not for long":                       {schedule{lastStart: ago(2 * interval), paced: true}, demands{}, &purpose{}},
+		"but not for long":                       {schedule{lastStart: ago(2 * interval), paced: true}, demands{}, &round.Purpose{}},
 		"slow checkpoints get a breath between":  {schedule{lastStart: ago(2 * interval), lastEnd: now}, demands{}, nil},
-		"a hold first sends out the backlog":     {recent, demands{hold: "h"}, &purpose{leadIn: true}},
-		"again if that took a while":             {schedule{lastStart: ago(time.Second), leadIns: 1}, demands{hold: "h"}, &purpose{leadIn: true}},
-		"but not for ever":                       {schedule{lastStart: ago(time.Second), leadIns: mostLeadIns}, demands{hold: "h"}, &purpose{hold: "h", settle: true}},
-		"and then holds":                         {schedule{lastStart: now, leadIns: 1}, demands{hold: "h"}, &purpose{hold: "h", settle: true}},
+		"a hold first sends out the backlog":     {recent, demands{hold: "h"}, &round.Purpose{LeadIn: true}},
+		"again if that took a while":             {schedule{lastStart: ago(time.Second), leadIns: 1}, demands{hold: "h"}, &round.Purpose{LeadIn: true}},
+		"but not for ever":                       {schedule{lastStart: ago(time.Second), leadIns: mostLeadIns}, demands{hold: "h"}, &round.Purpose{Hold: "h", Settle: true}},
+		"and then holds":                         {schedule{lastStart: now, leadIns: 1}, demands{hold: "h"}, &round.Purpose{Hold: "h", Settle: true}},
 		"a held job takes none":                  {overdue, demands{held: true}, nil},
-		"except for a savepoint":                 {recent, demands{held: true, savepoint: true}, &purpose{settle: true}},
-		"loaded tables call for one":             {recent, demands{tables: true}, &purpose{}},
-		"the end of input beats a hold":          {recent, demands{ended: true, hold: "h"}, &purpose{final: true, settle: true}},
+		"except for a savepoint":                 {recent, demands{held: true, savepoint: true}, &round.Purpose{Settle: true}},
+		"loaded tables call for one":             {recent, demands{tables: true}, &round.Purpose{}},
+		"the end of input beats a hold":          {recent, demands{ended: true, hold: "h"}, &round.Purpose{Final: true, Settle: true}},
 		"a failure is not retried straight away": {schedule{lastEnd: now, failures: 1}, demands{ended: true}, nil},
 	} {
 		t.Run(name, func(t *testing.T) {

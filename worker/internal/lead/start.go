@@ -15,6 +15,7 @@ import (
 	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/worker/graph"
 	"github.com/weirstream/weir/worker/internal/peer"
+	"github.com/weirstream/weir/worker/internal/round"
 	"github.com/weirstream/weir/worker/internal/task"
 )
 
@@ -50,7 +51,9 @@ func (l *Lead) start(ctx context.Context) error {
 	}
 	faults.Reach(faults.AfterRecovery)
 	l.warnOfFork(ctx, l.origin)
+	l.rounds = l.newRounds()
 	if finished {
+		l.storage.answered()
 		l.phase, l.last, l.status.Restored.Finished = control.Finished, l.stored, true
 	} else {
 		l.tellAll(peer.Order{Go: true})
@@ -60,11 +63,20 @@ func (l *Lead) start(ctx context.Context) error {
 	return nil
 }
 
+func (l *Lead) newRounds() *round.Core {
+	settings := l.Deployment.Job.Checkpoint
+	config := round.Config{Workers: l.Layout.Workers, FirstID: 1, Timeout: settings.Timeout, Deadline: settings.Deadline()}
+	if l.head != nil {
+		config.FirstID = l.head.NextID()
+	}
+	return round.New(config, time.Now())
+}
+
 func (l *Lead) claim(ctx context.Context) error {
 	job := l.Deployment.Job
 	l.attempt.CheckpointInterval = job.Checkpoint.Interval
 	if l.Folder == nil {
-		l.attempt.JobUID, l.attempt.Number, l.nextID = strings.ToLower(rand.Text()), 1, 1
+		l.attempt.JobUID, l.attempt.Number = strings.ToLower(rand.Text()), 1
 		return l.accept(ctx, nil, false)
 	}
 	claim := ClaimFor(job, func(stored *checkpoint.Manifest, applying bool) error {
@@ -78,7 +90,7 @@ func (l *Lead) claim(ctx context.Context) error {
 	}
 	restored := head.Restored()
 	restored.Dropped = l.status.Restored.Dropped
-	l.head, l.nextID, l.status.Restored = head, head.NextID(), restored
+	l.head, l.status.Restored = head, restored
 	l.attempt.JobUID, l.attempt.Number, l.attempt.FormerUIDs = head.JobUID(), head.Attempt(), head.FormerUIDs()
 	// Files that came from another folder have new names by now.
 	l.stored, err = l.Graph.Adopt(job, head.Manifest(), false)
@@ -114,7 +126,9 @@ func (l *Lead) accept(ctx context.Context, offered *checkpoint.Manifest, applyin
 			s.complete = false
 		}
 		if now := time.Now(); s.wantsListing(now) {
+			over := l.failIfStuck("listing its splits", func() string { return nameOf(s.node) })
 			listing, failed := l.list(ctx, s, s.discovery())
+			over()
 			if failed == nil {
 				failed = s.take(listing, now)
 			}
@@ -127,6 +141,12 @@ func (l *Lead) accept(ctx context.Context, offered *checkpoint.Manifest, applyin
 }
 
 func (l *Lead) recoverSinks(ctx context.Context) error {
+	if l.stored != nil && len(l.stored.PendingSinks()) > 0 {
+		if err := l.confirmHead(ctx); err != nil {
+			return err
+		}
+	}
+	defer l.failIfStuck("finishing the work of earlier attempts", l.callee)()
 	return l.eachCommitter(func(node *graph.Node) error {
 		if err := l.commitRestored(ctx, node); err != nil {
 			return err
@@ -141,6 +161,8 @@ func (l *Lead) eachCommitter(use func(*graph.Node) error) error {
 	for _, node := range l.Graph.Nodes {
 		if commits(node) {
 			group.Go(func() error {
+				l.calls.Store(node, nil)
+				defer l.calls.Delete(node)
 				if err := task.Catch(func() error { return use(node) }); err != nil {
 					return task.Blame(node, err, l.Logger)
 				}

@@ -1,7 +1,6 @@
 package lead
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/weirstream/weir/internal/control"
@@ -32,14 +31,18 @@ func (l *Lead) substance() substance {
 }
 
 // Status returns the attempt, the phase and the state of the job. It may be called from any goroutine.
-func (l *Lead) Status() control.Status { return *l.latest.Load() }
+func (l *Lead) Status() control.Status {
+	status := *l.latest.Load()
+	if trouble := l.storage.trouble(); trouble != "" { // also while the lead's goroutine waits for its claim
+		status.Lead = new(*status.Lead)
+		status.Lead.StorageError = trouble
+	}
+	return status
+}
 
 func (l *Lead) publish() {
 	status := l.status
 	status.SampledAt, status.Steps = time.Now(), l.stepStats()
-	if timeout := l.Deployment.Job.Checkpoint.Timeout; l.round != nil && time.Since(l.round.began) > timeout {
-		status.CheckpointError = fmt.Sprintf("checkpoint %d has taken over %v; a step or sink may be stuck", l.round.id, timeout)
-	}
 	for id, s := range l.savepoints {
 		if status.Savepoints == nil {
 			status.Savepoints = map[string]control.SavepointStatus{}

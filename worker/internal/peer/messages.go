@@ -29,7 +29,9 @@ type Order struct {
 	// Sources holds the lead's view of each source, by name.
 	Sources map[string]SourceView `json:"sources,omitempty"`
 	// Go lets tasks open their sinks and begin: what earlier attempts left has been dealt with.
-	Go      bool     `json:"go,omitempty"`
+	Go bool `json:"go,omitempty"`
+	// Lost names state files that are gone from storage, and that the next checkpoint must upload again.
+	Lost    []string `json:"lost,omitempty"`
 	Trigger *Trigger `json:"trigger,omitempty"`
 	// Committed is a checkpoint whose sink commits are done.
 	Committed uint64 `json:"committed,omitempty"`
@@ -99,9 +101,18 @@ type TaskReport struct {
 	Running bool `json:"running,omitempty"`
 	// Ended means that the last record and the last timer have been handled.
 	Ended bool `json:"ended,omitempty"`
+	// Cut is the newest checkpoint for which the task has prepared its sinks and cut its state.
+	Cut  uint64 `json:"cut,omitempty"`
+	Call Call   `json:"call,omitzero"`
 	// Steps is in the order of the stage's nodes.
 	Steps  []control.TaskStats `json:"steps"`
 	Source SourceReport        `json:"source,omitzero"`
+}
+
+// Call says which step's code a task is in, and for how long the task has not waited. It is zero while it waits.
+type Call struct {
+	Step string        `json:"step"`
+	For  time.Duration `json:"for"`
 }
 
 // SourceReport sums up the splits of a source's task.

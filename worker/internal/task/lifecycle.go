@@ -107,6 +107,7 @@ func (t *Task) Checkpoint(barrier graph.Barrier) {
 	if t.source != nil {
 		shares[0].Splits = t.source.states()
 	}
+	t.meter.cut = barrier.Checkpoint
 	t.publish()
 	faults.Reach(faults.AfterCut)
 

@@ -8,24 +8,36 @@ import (
 	"github.com/weirstream/weir/worker/internal/peer"
 )
 
-// meter accounts for a task's time. Only latest may be read by other goroutines.
+// meter accounts for a task's time. Only latest and awakeSince may be read by other goroutines.
 type meter struct {
 	began         time.Time
 	idle, blocked time.Duration
 	// stale means that the task has worked since it last published.
 	stale     bool
 	published time.Time
-	latest    atomic.Pointer[peer.TaskReport]
+	// cut is the newest checkpoint whose sinks are prepared and whose state is cut.
+	cut    uint64
+	latest atomic.Pointer[publication]
+	// awakeSince is from [sinceBoot], and zero while the task sleeps or restores.
+	awakeSince atomic.Int64
+}
+
+type publication struct {
+	peer.TaskReport
+	at time.Time
 }
 
 // Report returns the task's figures of a moment ago. It may be called from any goroutine.
-func (t *Task) Report() peer.TaskReport { return *t.meter.latest.Load() }
+func (t *Task) Report() peer.TaskReport {
+	latest := t.meter.latest.Load()
+	return t.withCall(latest.TaskReport, latest.at)
+}
 
 func (t *Task) publish() {
 	m := &t.meter
 	m.published, m.stale = time.Now(), false
-	report := &peer.TaskReport{
-		Stage: t.stageIndex, Task: t.Task, Running: t.started, Ended: t.ended,
+	report := peer.TaskReport{
+		Stage: t.stageIndex, Task: t.Task, Running: t.started, Ended: t.ended, Cut: m.cut,
 		Steps: make([]control.TaskStats, len(t.steps)),
 	}
 	var busy time.Duration
@@ -44,5 +56,5 @@ func (t *Task) publish() {
 	if t.source != nil {
 		report.Source = t.source.report(m.published)
 	}
-	m.latest.Store(report)
+	m.latest.Store(&publication{report, m.published})
 }

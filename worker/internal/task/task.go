@@ -119,6 +119,7 @@ func (t *Task) Run(ctx context.Context, failed func(*control.Failure)) {
 		if err := t.restore(ctx); err != nil {
 			return err
 		}
+		t.meter.awakeSince.Store(int64(sinceBoot()))
 		t.loop()
 		return nil
 	})
@@ -221,6 +222,7 @@ func (t *Task) waitForRoom() {
 
 func (t *Task) sleep(longest time.Duration) time.Duration {
 	began := time.Now()
+	t.meter.awakeSince.Store(0)
 	t.sleeper.Reset(longest)
 	select {
 	case <-t.Signal:
@@ -228,7 +230,9 @@ func (t *Task) sleep(longest time.Duration) time.Duration {
 	case <-t.done:
 		panic(errStopped)
 	}
-	return time.Since(began)
+	woke := time.Now()
+	t.meter.awakeSince.Store(int64(woke.Sub(boot)))
+	return woke.Sub(began)
 }
 
 // end tells later steps that no record follows. The task goes on passing barriers.

@@ -1,0 +1,85 @@
+package round
+
+import (
+	"time"
+
+	"github.com/weirstream/weir/internal/control"
+)
+
+// longestTick is the most time between two ticks that counts. A process that was paused is not stuck.
+const longestTick = 5 * time.Second
+
+// Excuse restarts the deadline, while the job is not expected to checkpoint.
+func (c *Core) Excuse(now time.Time) { c.progressAt = now }
+
+// Tick applies the timeout and the deadline. If it must know, it asks holder for the step or sink that the
+// job waits for, in words such as `sink "out"`, or for "" if the job's own code holds nothing up.
+func (c *Core) Tick(now time.Time, holder func() string) Work {
+	c.skipPause(now)
+	r := c.round
+	if r != nil && now.Sub(r.timedFrom) >= c.config.Timeout {
+		if work := c.timeOut(holder()); work.Round != nil {
+			return work
+		}
+	}
+	if now.Sub(c.progressAt) >= c.config.Deadline {
+		return Work{Round: r, Fatal: c.missDeadline(now, holder())}
+	}
+	return Work{}
+}
+
+func (c *Core) skipPause(now time.Time) {
+	if pause := now.Sub(c.lastTick) - longestTick; pause > 0 {
+		c.progressAt = earlier(c.progressAt.Add(pause), now)
+		if r := c.round; r != nil {
+			r.timedFrom = earlier(r.timedFrom.Add(pause), now)
+		}
+	}
+	c.lastTick = now
+}
+
+func earlier(a, b time.Time) time.Time {
+	if a.Before(b) {
+		return a
+	}
+	return b
+}
+
+// timeOut ends the attempt if a step or sink holds the round, since neither a barrier nor a commit
+// can be called back. Steps that wait for storage end by themselves.
+func (c *Core) timeOut(holder string) Work {
+	r, timeout := c.round, c.config.Timeout
+	switch {
+	case r.Step == Collect && holder != "":
+		return Work{Round: r, Fatal: Stuck("checkpoint %d timed out after %v (checkpoint.timeout), as %s holds it up",
+			r.ID, timeout, holder)}
+	case r.Step == CommitSinks && holder != "":
+		return Work{Round: r, Fatal: Stuck("checkpoint %d timed out, as %s has not committed it in %v (checkpoint.timeout)",
+			r.ID, holder, timeout)}
+	case r.Step == Collect && !r.expired:
+		r.expired = true
+		return c.fail(control.Failf(control.ReasonStorage, "its state was not stored within %v (checkpoint.timeout)", timeout))
+	}
+	return Work{}
+}
+
+func (c *Core) missDeadline(now time.Time, holder string) *control.Failure {
+	const missed = "no checkpoint has completed for %v (checkpoint.progressDeadline)"
+	deadline := c.config.Deadline
+	// While checkpoints fail one after another, some step always has the barrier of the latest.
+	justBegun := c.round == nil || now.Sub(c.round.timedFrom) < deadline/4
+	switch {
+	case holder != "" && (c.lastFailure == nil || !justBegun):
+		return Stuck(missed+", as %s holds the job up", deadline, holder)
+	case c.lastFailure != nil:
+		return control.Failf(control.ReasonStorage, missed+"; %s", deadline, c.lastFailure.Message)
+	}
+	return control.Failf(control.ReasonStorage, missed+", as the job is waiting for its storage", deadline)
+}
+
+// Stuck returns the failure of a job whose own code holds it up.
+func Stuck(format string, args ...any) *control.Failure {
+	failure := control.Failf(control.ReasonStepFailed, format+"; mend it, or allow more time", args...)
+	failure.Stuck = true
+	return failure
+}
