@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/weirstream/weir/internal/faults"
+	"github.com/weirstream/weir/statetool"
 )
 
 var (
@@ -71,5 +72,17 @@ func TestAuditFailsWhenARuleIsSwitchedOff(t *testing.T) {
 				t.Fatalf("the audit found %v, want doubled output", err)
 			}
 		})
+	}
+}
+
+func TestAuditFailsWhenAnHeirDropsTheOutputThatItsCheckpointCovers(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, 1, 1, faults.EnvBreak+"="+string(faults.DropInheritedOutput))
+	for range 2 {
+		tr.inherit(faults.AfterHead, &statetool.Destination{})
+		tr.recover()
+	}
+	if err := tr.audit(); err == nil || !strings.Contains(err.Error(), "lost") {
+		t.Fatalf("the audit found %v, want lost output", err)
 	}
 }

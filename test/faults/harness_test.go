@@ -3,6 +3,7 @@ package faults_test
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -22,24 +23,27 @@ type trial struct {
 	random *rand.Rand
 	bucket testenv.Bucket
 	ledger workload.Ledger
+	env    []string
+	// heirs counts the jobs that have started from another's checkpoint. The latest has a folder named after it.
+	heirs int
 }
 
 func newTrial(t *testing.T, seed uint64, workers int, env ...string) *trial {
 	t.Helper()
 	bucket := testenv.MinIO(t)
 	tr := &trial{
-		t: t, random: rand.New(rand.NewPCG(seed, 0)), bucket: bucket,
+		t: t, random: rand.New(rand.NewPCG(seed, 0)), bucket: bucket, env: env,
 		ledger: workload.Ledger{Rate: 2000, Output: bucket.URL + "/out"},
 	}
-	tr.Rig = tr.newRig(workers, env...)
+	tr.Rig = tr.newRig(workers)
 	tr.Deploy()
 	tr.recover()
 	return tr
 }
 
-func (tr *trial) newRig(workers int, env ...string) *rig.Rig {
+func (tr *trial) newRig(workers int) *rig.Rig {
 	r := rig.New(tr.t, tr.bucket, workload.Spec{Ledger: &tr.ledger})
-	r.Wired, r.Env = true, env
+	r.Wired, r.Env, r.Job.Name = true, tr.env, fmt.Sprint("job-", tr.heirs)
 	r.Job.Checkpoint.Interval, r.Job.Checkpoint.Retain = 200*time.Millisecond, 2
 	r.Job.State.MemoryBytes = 1 << 20
 	r.Grow(workers)

@@ -2,6 +2,7 @@ package faults_test
 
 import (
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"slices"
@@ -12,8 +13,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/faults"
+	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/statetool"
 	"github.com/weirstream/weir/test/internal/rig"
 )
 
@@ -43,6 +47,13 @@ func allFaults() []fault {
 		{"S3 lost replies", s3(rig.LoseReply)},
 		{"full disk", fullDisk},
 		{"two jobs on one path", secondJob},
+		{"restore from a killed job's folder", func(tr *trial) { tr.inherit(tr.anyCommitPoint(), nil) }},
+		{"restore from a killed job's savepoint", func(tr *trial) {
+			tr.inherit(tr.anyCommitPoint(), &statetool.Destination{ID: "of-a-failed-job"})
+		}},
+		{"restore from a killed job's rewritten copy", func(tr *trial) {
+			tr.inherit(tr.anyCommitPoint(), &statetool.Destination{Compact: true})
+		}},
 	}
 	for _, point := range slices.Concat(restorePoints, checkpointPoints, []faults.Point{faults.WhileHeld}) {
 		all = append(all, fault{"kill " + string(point), func(tr *trial) { tr.trap(point, "kill") }})
@@ -170,4 +181,29 @@ func secondJob(tr *trial) {
 		tr.t.Fatalf("the displaced job's next attempt ended with %v, want it fenced", err)
 	}
 	first.Close()
+}
+
+func (tr *trial) folder() string {
+	return checkpoint.JobURL(tr.Job.Checkpoint.URL, tr.Job.Namespace, tr.Job.Name)
+}
+
+func (tr *trial) anyCommitPoint() faults.Point {
+	points := []faults.Point{faults.BeforeHead, faults.AfterHead, faults.AfterSinkCommit}
+	return points[tr.random.IntN(len(points))]
+}
+
+// inherit kills the job for good at a point, and starts another from its folder, or from a copy if one is described.
+func (tr *trial) inherit(point faults.Point, copied *statetool.Destination) {
+	tr.springOnce(point, "kill")
+	tr.Close()
+	from := tr.folder()
+	tr.heirs++
+	if copied != nil {
+		copied.URL, copied.Storage = fmt.Sprint(tr.bucket.URL, "/copy-", tr.heirs), tr.bucket.Config
+		testenv.Must(statetool.Copy(tr.t.Context(), statetool.Source{URL: from, Storage: tr.bucket.Config}, *copied))(tr.t)
+		from = copied.URL
+	}
+	tr.Rig = tr.newRig(1 + tr.random.IntN(mostWorkers))
+	tr.Job.Restore.URL = from
+	tr.Deploy()
 }

@@ -2,14 +2,18 @@ package faults_test
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/faults"
+	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/test/internal/rig"
 	"github.com/weirstream/weir/test/internal/workload"
@@ -75,6 +79,62 @@ func TestOutageFailsCheckpointsAndHeals(t *testing.T) {
 	tr.S3.Plan(nil)
 	testenv.Check(t, tr.Await("they succeed again", func(_ control.Phase, job control.LeadStatus) bool { return job.CheckpointError == "" }))
 	testenv.Check(t, tr.audit())
+}
+
+func TestStatusSaysWhileStorageIsAway(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, 1, 1)
+	tr.S3.Plan(func(request *http.Request) rig.Mischief {
+		if strings.Contains(request.URL.Path, "/checkpoints/") {
+			return rig.Throttle
+		}
+		return rig.None
+	})
+	testenv.Check(t, tr.Await("it says so", func(_ control.Phase, job control.LeadStatus) bool {
+		return strings.Contains(job.StorageError, tr.folder())
+	}))
+	tr.S3.Plan(nil)
+	testenv.Check(t, tr.Await("it is over", func(_ control.Phase, job control.LeadStatus) bool { return job.StorageError == "" }))
+}
+
+func TestDeletedStateFilesAreUploadedAgainByEveryWorker(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, 1, 2)
+	testenv.Check(t, tr.Hold())
+	store := testenv.Must(objstore.Open(tr.folder(), tr.bucket.Config))(t)
+	for object, err := range store.List(t.Context(), "data/") {
+		testenv.Check(t, errors.Join(err, store.Delete(t.Context(), object.Name)))
+	}
+	tr.Wish(control.Wishes{})
+	testenv.Check(t, tr.AwaitCheckpoints(1))
+	for index := range tr.Workers {
+		tr.Replace(index, false)
+	}
+	tr.Reap()
+	tr.Deploy()
+	testenv.Check(t, tr.audit())
+}
+
+// The file sink's commit can be repeated for ever, so only its requests show that a zombie has tried.
+func TestALeadThatIsPausedAfterItsSwapCommitsNothingWhenItWakes(t *testing.T) {
+	t.Parallel()
+	tr := newTrial(t, 1, 1)
+	receipts := fmt.Sprintf("/%d/done/", tr.Workers[0].Status().Attempt)
+	zombie := tr.Workers[0]
+	tr.springOnce(faults.AfterHead, "stop")
+	tr.recover()
+	var committed atomic.Bool
+	tr.S3.Plan(func(request *http.Request) rig.Mischief {
+		if strings.HasSuffix(request.URL.Query().Get("prefix"), receipts) {
+			committed.Store(true)
+		}
+		return rig.None
+	})
+	zombie.Signal(syscall.SIGCONT)
+	tr.Until("the zombie gives up", func() bool { return zombie.Status().Phase == control.Failed })
+	if committed.Load() {
+		t.Error("the zombie has called its sinks' Commit")
+	}
 }
 
 func TestJobFromASavepointWritesExactlyTheRest(t *testing.T) {

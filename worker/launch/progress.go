@@ -3,6 +3,7 @@ package launch
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +22,7 @@ const (
 	plainEvery = 10 * time.Second
 	liveEvery  = 300 * time.Millisecond
 	barWidth   = 12
+	splitWidth = 40
 )
 
 // progress tells a person how a local run is going.
@@ -30,7 +32,8 @@ type progress struct {
 
 	began, lastShown time.Time
 	lastRead         int64
-	trouble          string
+	// trouble and outage are the last said of checkpoints and of storage.
+	trouble, outage string
 }
 
 func newProgress(out *os.File, kept bool) *progress { return &progress{out: out, kept: kept} }
@@ -46,7 +49,11 @@ func (p *progress) clear() { _, _ = statusline.Writer{File: p.out}.Write(nil) }
 
 func (p *progress) observe(status control.Status) {
 	job := status.Lead
-	if job == nil || job.RunningSince.IsZero() {
+	if job == nil {
+		return
+	}
+	p.sayChange(&p.outage, job.StorageError, "Storage answers again.")
+	if job.RunningSince.IsZero() {
 		return
 	}
 	if p.began.IsZero() {
@@ -61,13 +68,7 @@ func (p *progress) observe(status control.Status) {
 			p.say("Dropped the state of %s.", job.Restored.Dropped)
 		}
 	}
-	if job.CheckpointError != p.trouble {
-		if p.trouble = job.CheckpointError; p.trouble != "" {
-			p.say("Warning: %s", p.trouble)
-		} else {
-			p.say("Checkpoints succeed again.")
-		}
-	}
+	p.sayChange(&p.trouble, job.CheckpointError, "Checkpoints succeed again.")
 
 	width, _, err := term.GetSize(int(p.out.Fd()))
 	live, since := err == nil && width > 0, job.SampledAt.Sub(p.lastShown)
@@ -82,6 +83,18 @@ func (p *progress) observe(status control.Status) {
 	} else {
 		p.say("%s", line)
 	}
+}
+
+// sayChange warns of a trouble that differs from the last one said, or says that it is over.
+func (p *progress) sayChange(said *string, trouble, over string) {
+	switch {
+	case trouble == *said:
+	case trouble == "":
+		p.say("%s", over)
+	default:
+		p.say("Warning: %s", trouble)
+	}
+	*said = trouble
 }
 
 // line holds ASCII only, so that its length is its width.
@@ -101,7 +114,21 @@ func (p *progress) line(job *control.LeadStatus, f figures, rate float64) string
 	if last := job.LastCheckpoint; last != nil && p.kept {
 		parts = append(parts, fmt.Sprintf("checkpoint %d", last.ID))
 	}
+	if job.StorageError != "" {
+		parts = slices.Insert(parts, 0, "storage is away")
+	}
+	if holder, held := job.WatermarkHolder(); held {
+		parts = append(parts, fmt.Sprintf("watermark held by %s %+q", holder.Source, ending(holder.Split)))
+	}
 	return strings.Join(parts, " | ")
+}
+
+// ending shortens a split's name, of which the end tells most.
+func ending(split string) string {
+	if letters := []rune(split); len(letters) > splitWidth {
+		return "..." + string(letters[len(letters)-splitWidth:])
+	}
+	return split
 }
 
 func (p *progress) summarize(status control.Status) {
