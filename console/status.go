@@ -106,6 +106,13 @@ func (r report) facts() table {
 		rows.add("Last checkpoint:", fmt.Sprintf("%d, %s; %s, with %s uploaded, in %v",
 			last.ID, ago(last.Time), size(last.SizeBytes), size(last.UploadedBytes), last.Duration.Round(time.Millisecond)))
 	}
+	if held := status.Watermark; held != nil {
+		at := "none yet"
+		if held.Time != nil {
+			at = held.Time.UTC().Format(time.RFC3339)
+		}
+		rows.add("Watermark:", fmt.Sprintf("%s, held by split %s of %s", at, held.Split, held.Source))
+	}
 	if last := status.LastRescale; last != nil {
 		rows.add("Last rescale:", fmt.Sprintf("from %d to %d, %s; paused for %d ms", last.From, last.To, ago(last.Time.Time), last.PauseMillis))
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/weirstream/weir/controllers/internal/revision"
 	"github.com/weirstream/weir/controllers/internal/rollout"
 	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/eventtime"
 )
 
 func (p *jobPass) conditions() conditions { return conditions{&p.status.Conditions, p.job.Generation} }
@@ -60,6 +61,7 @@ func (p *jobPass) describe(plan rollout.Plan, lead *control.Status) {
 			"To try the same spec again, change an annotation in spec.worker.podTemplate. The failure: %s", rejected.Revision, plan.Ledger.Good, rejected.Message))
 	p.describeRestore()
 	p.describeCheckpoints(lead)
+	status.Watermark = watermarkOf(lead)
 	for i := range status.Conditions {
 		status.Conditions[i].ObservedGeneration = p.job.Generation
 	}
@@ -169,6 +171,8 @@ func (p *jobPass) describeCheckpoints(lead *control.Status) {
 	switch {
 	case !p.frozen[stateRevision(&p.ledger.Ledger)].Durable():
 		reason, message = "NotKept", "Checkpoints are not kept, so the job starts empty after any restart, rescale or upgrade; set spec.checkpoint.storage.url."
+	case lead.Lead.StorageError != "":
+		reason, message = "StorageUnavailable", lead.Lead.StorageError
 	case lead.Lead.CheckpointError != "":
 		reason, message = "CheckpointFailed", lead.Lead.CheckpointError
 	case last == nil:
@@ -179,4 +183,19 @@ func (p *jobPass) describeCheckpoints(lead *control.Status) {
 		p.note(!healthy, reason, message)
 	}
 	p.conditions().set(v1alpha1.ConditionCheckpointing, healthy, reason, message)
+}
+
+func watermarkOf(lead *control.Status) *v1alpha1.WatermarkStatus {
+	if lead == nil || lead.Phase != control.Running {
+		return nil
+	}
+	holder, held := lead.Lead.WatermarkHolder()
+	if !held {
+		return nil
+	}
+	status := &v1alpha1.WatermarkStatus{Source: holder.Source, Split: rollout.Clip(holder.Split)}
+	if holder.Watermark != eventtime.None && holder.Watermark != eventtime.End {
+		status.Time = new(metav1.NewTime(eventtime.ToTime(holder.Watermark).Truncate(time.Second)))
+	}
+	return status
 }

@@ -64,9 +64,13 @@ type CheckpointSpec struct {
 	// Interval is the time between checkpoints, and so how long exactly-once output waits. The default is 10s.
 	// +optional
 	Interval Duration `json:"interval,omitempty"`
-	// Timeout fails a checkpoint that takes longer. The default is 10m.
+	// Timeout fails a checkpoint that takes longer, and restarts the job if a step or sink holds it up. The default is 10m.
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
+	// ProgressDeadline restarts a job that has completed no checkpoint for so long. Checkpoints start at least twice
+	// as often, whatever the interval. The default is 30m, or twice the sum of interval and timeout if that is more.
+	// +optional
+	ProgressDeadline Duration `json:"progressDeadline,omitempty"`
 	// Retain is how many checkpoints are kept. The default is 3.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000

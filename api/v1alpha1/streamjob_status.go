@@ -76,6 +76,9 @@ type StreamJobStatus struct {
 	// LastCheckpoint is the newest completed checkpoint. While nothing else changes it lags by up to 15 seconds, or more among hundreds of jobs.
 	// +optional
 	LastCheckpoint *CheckpointStatus `json:"lastCheckpoint,omitempty"`
+	// Watermark says which split holds event time back, while one does. It lags as lastCheckpoint does.
+	// +optional
+	Watermark *WatermarkStatus `json:"watermark,omitempty"`
 	// LastRescale is the latest change of parallelism.
 	// +optional
 	LastRescale *RescaleStatus `json:"lastRescale,omitempty"`
@@ -103,6 +106,17 @@ type CheckpointStatus struct {
 	UploadedBytes int64 `json:"uploadedBytes"`
 	// Duration is how long it took.
 	Duration metav1.Duration `json:"duration"`
+}
+
+// WatermarkStatus names the split that is furthest behind in event time.
+type WatermarkStatus struct {
+	// Source is the name of its source.
+	Source string `json:"source"`
+	// Split is a partition, a file or the like.
+	Split string `json:"split"`
+	// Time is the source's watermark, once it has one.
+	// +optional
+	Time *metav1.Time `json:"time,omitempty"`
 }
 
 // RescaleStatus describes a change of parallelism.

@@ -40,6 +40,8 @@ func Config(job *v1alpha1.StreamJob) (jobconfig.Config, error) {
 			Timeout:  read.duration("spec.checkpoint.timeout", spec.Checkpoint.Timeout, minInterval),
 			Retain:   read.count("spec.checkpoint.retain", spec.Checkpoint.Retain, 1000),
 			URL:      string(spec.Checkpoint.Storage.URL),
+
+			ProgressDeadline: read.duration("spec.checkpoint.progressDeadline", spec.Checkpoint.ProgressDeadline, time.Second),
 		},
 		Restore: read.restore(spec.Restore),
 	}.WithDefaults()

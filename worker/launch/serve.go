@@ -125,11 +125,15 @@ func logChanges(ctx context.Context, w *worker.Worker, logger *slog.Logger) erro
 		default:
 			logger.Info("the attempt is "+string(status.Phase), "deployment", status.Sequence, "attempt", status.Attempt)
 		}
-		if last = status; status.Lead != nil && status.Lead.CheckpointError != lastTrouble {
-			if lastTrouble = status.Lead.CheckpointError; lastTrouble != "" {
-				logger.Warn(lastTrouble)
-			}
+		last = status
+		if status.Lead == nil {
+			return nil
 		}
+		trouble := cmp.Or(status.Lead.StorageError, status.Lead.CheckpointError)
+		if trouble != "" && trouble != lastTrouble {
+			logger.Warn(trouble)
+		}
+		lastTrouble = trouble
 		return nil
 	})
 }

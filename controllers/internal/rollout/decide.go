@@ -205,8 +205,9 @@ func (d *decision) mayRollBack() bool {
 func (d *decision) reportAttempt() {
 	attempt := d.Attempt
 	unproven := !attempt.Running() || d.Failures > 1 && !attempt.Checkpointed && !d.reached(attempt.RanAt.Add(settleTime))
+	stillStuck := attempt.After.Reason == reasonStuck && !attempt.Checkpointed
 	switch {
-	case unproven && attempt.After.Exists():
+	case stillStuck, unproven && attempt.After.Exists():
 		d.report(attempt.Purpose, Troubled, attempt.After)
 	case unproven:
 		d.report(attempt.Purpose, Progressing, Problem{"Restoring", fmt.Sprintf("Restoring state on %s.", pods(len(attempt.Pods)))})

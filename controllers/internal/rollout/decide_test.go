@@ -118,6 +118,19 @@ func TestRecovering(t *testing.T) {
 	}.check(t)
 }
 
+func TestAStuckJobRestartsAndIsNotReadyBeforeItCheckpoints(t *testing.T) {
+	stuck := func() *scene {
+		return running().with("a0", func(p *Pod) {
+			p.Status.Phase, p.Status.Failure = control.Failed, &control.Failure{Reason: control.ReasonStepFailed, Stuck: true}
+		})
+	}
+	rules{
+		"it restarts":           {stuck(), "deploy old [a0 a1]; Recovering/NoProgress troubled"},
+		"running is not enough": {stuck().step().run().step().after(time.Hour), "Recovering/NoProgress troubled"},
+		"a checkpoint is":       {stuck().step().run().checkpoint(), "Running/Running ready"},
+	}.check(t)
+}
+
 func TestEviction(t *testing.T) {
 	rules{
 		"the replacement starts at once":   {running().with("a1", draining), "create 1 old; Recovering/Draining progressing"},

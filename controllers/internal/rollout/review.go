@@ -14,6 +14,7 @@ const (
 	reasonEvicted      = "PodDeleted"
 	reasonOvertaken    = "OperatorRestarted"
 	reasonNoCheckpoint = "UpgradeTimeout"
+	reasonStuck        = "NoProgress"
 	reasonLost         = string(control.ReasonWorkerLost)
 	reasonStorage      = string(control.ReasonStorage)
 )
@@ -246,7 +247,7 @@ func (d *decision) end(cause Problem) {
 
 func permanent(cause Problem) bool {
 	switch cause.Reason {
-	case "", reasonEvicted, reasonOvertaken, reasonNoCheckpoint:
+	case "", reasonEvicted, reasonOvertaken, reasonNoCheckpoint, reasonStuck:
 		return false
 	default:
 		return (&control.Failure{Reason: control.Reason(cause.Reason)}).Permanent()
@@ -254,5 +255,8 @@ func permanent(cause Problem) bool {
 }
 
 func problemOf(failure *control.Failure) Problem {
+	if failure.Stuck {
+		return Problem{Reason: reasonStuck, Message: Clip(failure.Message)}
+	}
 	return Problem{Reason: string(failure.Reason), Message: Clip(failure.Message)}
 }
