@@ -28,8 +28,11 @@ func seal[T headRecord | Manifest | savepointRecord](body *T) ([]byte, error) {
 		return nil, err
 	}
 	format := Format
-	if _, isHead := any(body).(*headRecord); isHead {
+	switch body := any(body).(type) {
+	case *headRecord:
 		format = headFormat
+	case *savepointRecord:
+		format = body.Manifest.Format
 	}
 	checksum := crc32.Checksum(data, castagnoli)
 	return fmt.Appendf(nil, `{"format":%d,"checksum":%d,"body":%s}`+"\n", format, checksum, data), nil

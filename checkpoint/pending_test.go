@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"github.com/weirstream/weir/internal/jobconfig"
@@ -34,6 +35,20 @@ func TestUncommittedOutputReachesEveryHeir(t *testing.T) {
 		for range 2 { // the second time, the job has died before its commit
 			j := start(t, f, restoring(jobconfig.Restore{URL: source.URL()}))
 			wantPending(t, j, "ready [closed], open [], inherited [rolling]")
+		}
+	}
+}
+
+func TestACopyKeepsAnOldFormatUnlessThatWouldDropItsTokens(t *testing.T) {
+	f := newFolder(t)
+	m := start(t, f, Claim{}).checkpoint("a")
+	m.Format = 1
+	for source, want := range map[*Manifest]int{m: Format, m.Committed(): 1} {
+		saved := newFolder(t)
+		testenv.Check(t, f.Savepoint(t.Context(), source, saved, "id", nil))
+		data, _, err := saved.load(t.Context(), savepointName)
+		if err != nil || !strings.HasPrefix(string(data), fmt.Sprintf(`{"format":%d,`, want)) {
+			t.Errorf("saved %.20s, %v; want format %d", data, err, want)
 		}
 	}
 }

@@ -105,12 +105,16 @@ func (f *Folder) WriteSavepoint(ctx context.Context, id string, write func(*File
 	if err := f.put(ctx, unfinishedName, []byte(id)); err != nil {
 		return err
 	}
-	m, err := write(f.Files(0, 0))
+	files := f.Files(0, 0)
+	m, err := write(files)
 	if err != nil {
 		return err
 	}
 	s := &savepointRecord{ID: id, Origin: m.Origin, Manifest: *m.bequeathed()}
-	s.Manifest.Format = Format
+	// A plain copy keeps its format, so that the job's own image can restore it. One that would drop tokens must not.
+	if m.Format == 0 || files.UploadedBytes() > 0 || len(m.PendingSinks()) > 0 {
+		s.Manifest.Format = Format
+	}
 	if err := s.check(); err != nil {
 		return fmt.Errorf("the savepoint would not be restorable: %w", err)
 	}
