@@ -160,7 +160,8 @@ func TestListCountsKeysAndFindsTheLargest(t *testing.T) {
 	}
 
 	testenv.Check(t, os.RemoveAll(filepath.Join(from.URL, "data")))
-	if quick, err := List(t.Context(), from, ListOptions{Quick: true}); err != nil || quick.SizeBytes != summary.SizeBytes || quick.SizeBytes == 0 {
+	quick, err := List(t.Context(), from, ListOptions{Quick: true})
+	if err != nil || quick.SizeBytes != summary.SizeBytes || quick.SizeBytes == 0 || !strings.Contains(quick.Problem, "is missing") {
 		t.Errorf("from the manifest alone: %+v, %v", quick, err)
 	}
 	_, err = List(t.Context(), from, ListOptions{})

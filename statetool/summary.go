@@ -21,6 +21,8 @@ type Summary struct {
 	MaxParallelism int       `json:"maxParallelism"`
 	Finished       bool      `json:"finished,omitempty"`
 	SizeBytes      int64     `json:"sizeBytes"`
+	// Problem says why the checkpoint's files could not all be found.
+	Problem string `json:"problem,omitempty"`
 	// Retained lists the checkpoints in a job's folder.
 	Retained []uint64      `json:"retained,omitempty"`
 	Steps    []stepSummary `json:"steps"`
@@ -86,10 +88,12 @@ func List(ctx context.Context, from Source, options ListOptions) (summary Summar
 		if err != nil {
 			return err
 		}
-		if options.Step == "" { // one step can be read while another is damaged
-			if err := s.folder.CheckFiles(ctx, m); err != nil {
-				return err
-			}
+		switch err := s.folder.CheckFiles(ctx, m); {
+		case err == nil:
+		case options.Quick || options.Step != "": // what is asked for may be readable all the same
+			summary.Problem = err.Error()
+		default:
+			return err
 		}
 		for _, step := range steps {
 			t := tally{stepSummary: describe(step), groups: m.MaxParallelism, largest: options.Largest}

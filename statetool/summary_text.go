@@ -32,6 +32,9 @@ func (s Summary) WriteText(w io.Writer) error {
 	if s.Finished {
 		about[1][1] += ", after the job had finished"
 	}
+	if s.Problem != "" {
+		about = append(about, []string{"Problem:", s.Problem})
+	}
 	if len(s.Retained) > 0 {
 		about = append(about, []string{"Retained:", strings.Trim(fmt.Sprint(s.Retained), "[]")})
 	}
