@@ -11,8 +11,11 @@ import (
 
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/internal/calc"
+	"github.com/weirstream/weir/table/internal/call"
 	"github.com/weirstream/weir/table/internal/endpoints"
+	"github.com/weirstream/weir/table/internal/join"
 	"github.com/weirstream/weir/table/internal/operator"
+	"github.com/weirstream/weir/table/internal/rank"
 	"github.com/weirstream/weir/table/plan"
 )
 
@@ -21,6 +24,7 @@ func Define(job *stream.Job, p *plan.Plan) {
 	d := definition{sources: endpoints.NewSources(job, p), outputs: map[*plan.Node]operator.Outputs{}}
 	for _, n := range p.Nodes {
 		w := operator.Wiring{Node: n, LateRead: p.IsRead(n, plan.Late), BadRead: p.IsRead(n, plan.Bad)}
+		w.Feed = operator.FeedOf(n.Inputs...)
 		for _, in := range n.Inputs {
 			if from := d.outputs[in.From]; in.Port == plan.Late {
 				w.In = append(w.In, from.Late)
@@ -58,6 +62,20 @@ func (d definition) build(w operator.Wiring) operator.Outputs {
 		return calc.BuildUnion(w, op)
 	case *plan.Timely:
 		return calc.BuildTimely(w, op)
+	case *plan.Call:
+		return call.Build(w, op)
+	case *plan.Dedupe:
+		return rank.BuildDedupe(w, op)
+	case *plan.Rank:
+		return rank.Build(w, op)
+	case *plan.Join:
+		return join.Build(w, op)
+	case *plan.Lookup:
+		return join.BuildLookup(w, op)
+	case *plan.LookupAsOf:
+		return join.BuildAsOf(w, op)
+	case *plan.Pin:
+		return join.BuildPin(w, op)
 	case *plan.Rejected:
 		var bad []stream.Stream[stream.BadRecord]
 		for _, in := range w.Inputs {

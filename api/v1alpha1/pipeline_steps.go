@@ -1,7 +1,7 @@
 package v1alpha1
 
 // PipelineStep does one thing to records.
-// +kubebuilder:validation:XValidation:rule="(has(self.filter)?1:0)+(has(self.map)?1:0)+(has(self.unnest)?1:0)+(has(self.aggregate)?1:0)+(has(self.dedupe)?1:0)+(has(self.join)?1:0)+(has(self.lookup)?1:0)+(has(self.topN)?1:0)==1",message="set exactly one of filter, map, unnest, aggregate, dedupe, join, lookup and topN"
+// +kubebuilder:validation:XValidation:rule="(has(self.filter)?1:0)+(has(self.map)?1:0)+(has(self.unnest)?1:0)+(has(self.aggregate)?1:0)+(has(self.dedupe)?1:0)+(has(self.join)?1:0)+(has(self.lookup)?1:0)+(has(self.topN)?1:0)+(has(self.call)?1:0)==1",message="set exactly one of filter, map, unnest, aggregate, dedupe, join, lookup, topN and call"
 type PipelineStep struct {
 	// Name is how other steps refer to this one. It identifies the step's state across upgrades.
 	Name StepName `json:"name"`
@@ -25,15 +25,18 @@ type PipelineStep struct {
 	// Dedupe keeps the first record of each key.
 	// +optional
 	Dedupe *DedupeStep `json:"dedupe,omitempty"`
-	// Join pairs records with those of another stream that are close in time.
+	// Join pairs records with those of another stream or table.
 	// +optional
 	Join *JoinStep `json:"join,omitempty"`
-	// Lookup adds the latest row with the same key from a table that every worker holds.
+	// Lookup adds the latest row with the same key from a table.
 	// +optional
 	Lookup *LookupStep `json:"lookup,omitempty"`
-	// TopN keeps the largest records of each key and window.
+	// TopN keeps the largest records of each key.
 	// +optional
 	TopN *TopNStep `json:"topN,omitempty"`
+	// Call asks an HTTP service about each record, and adds the reply.
+	// +optional
+	Call *CallStep `json:"call,omitempty"`
 }
 
 // MapStep applies set first, and then keep or drop.
@@ -103,13 +106,19 @@ type JoinKeys struct {
 	WithKey []Expression `json:"withKey,omitempty"`
 }
 
-// JoinStep gives one record for each pair with equal keys that is close in event time.
+// JoinStep gives one record for each pair with equal keys.
 type JoinStep struct {
 	JoinKeys `json:",inline"`
-	// Within is the most that the two times may differ, either way.
-	Within Duration `json:"within"`
-	// Type is Inner (the default), or Left, which also passes on a record that found no partner.
-	// +kubebuilder:validation:Enum=Inner;Left
+	// Within is the most that the two event times may differ, either way. Without it both sides are kept,
+	// and the result follows their changes.
+	// +optional
+	Within Duration `json:"within,omitempty"`
+	// TTL forgets a record this long after it came, in a join without within. By default it is kept until it is deleted.
+	// +optional
+	TTL Duration `json:"ttl,omitempty"`
+	// Type is Inner (the default). Left also passes on this step's records that have no partner,
+	// Right those of the other stream, and Full both.
+	// +kubebuilder:validation:Enum=Inner;Left;Right;Full
 	// +optional
 	Type string `json:"type,omitempty"`
 }
@@ -118,6 +127,10 @@ type JoinStep struct {
 // It waits for that source's initial content.
 type LookupStep struct {
 	JoinKeys `json:",inline"`
+	// AsOf, set to EventTime, takes the version of the row that held at the record's time, and waits for the watermark.
+	// +kubebuilder:validation:Enum=EventTime
+	// +optional
+	AsOf string `json:"asOf,omitempty"`
 	// Type is Left (the default), which passes on a record that found no row, or Inner, which does not.
 	// +kubebuilder:validation:Enum=Inner;Left
 	// +optional

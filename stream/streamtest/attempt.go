@@ -167,7 +167,7 @@ func (a *attempt) pass(barrier bool) {
 	for _, s := range a.stages {
 		head, watermark := s.Head(), eventtime.End
 		for _, in := range head.Inputs {
-			if in.Route != graph.Broadcast {
+			if in.CarriesWatermark() {
 				watermark = min(watermark, a.stageOf[in.From].passed)
 			}
 		}

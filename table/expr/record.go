@@ -18,6 +18,7 @@ var (
 			return v.Reach(call.Names), err
 		}}, nil
 	}}
+	either = &Function{Name: "either", Bind: bindCoalesce}
 	record = building("record", (*row.Builder).Of)
 	with   = building("with", func(b *row.Builder, names []string, v []row.Value) row.Value {
 		return b.With(v[0], names, v[1:])
@@ -97,10 +98,13 @@ func Field(of *Expr, path ...string) *Expr {
 	return named(field, of.Type.Member(path...), path, of)
 }
 
+// Either is [Coalesce] for two places where a field may stand, and is as plain as they are.
+func Either(t types.Type, a, b *Expr) *Expr { return Call(either, t, a, b) }
+
 // IsPlain reports whether e only moves values about. It then cannot fail, and costs little to repeat in part.
 func (e *Expr) IsPlain() bool {
 	return !e.Contains(func(part *Expr) bool {
-		return part.Op == OpCall && !slices.Contains([]*Function{field, record, with, without}, part.Function)
+		return part.Op == OpCall && !slices.Contains([]*Function{field, either, record, with, without}, part.Function)
 	})
 }
 

@@ -49,6 +49,8 @@ type Input struct {
 	Port Port
 	// Whole gives a row of this input as a record. It is set if the reader's late or bad rows are read.
 	Whole *expr.Expr
+	// Lineage is set by [New] if the rows change.
+	Lineage *Lineage
 }
 
 // Properties is what is known of an output's rows.
@@ -131,6 +133,7 @@ func RecordSchema(declared types.Schema) types.Schema {
 // New rewrites the nodes for speed, in place. Each must come after those that it reads.
 func New(nodes []*Node) *Plan {
 	p := &Plan{Nodes: nodes}
+	p.traceChanges()
 	p.narrow()
 	for _, n := range p.Nodes {
 		n.derive()

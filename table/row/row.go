@@ -37,7 +37,8 @@ type Row struct {
 	Watermark int64
 	// Origin says where the row was read. It is zero for a row that a step made.
 	Origin connectors.Origin
-	// Time takes the event time from a source's reader to the source's task. From there on the stream carries it.
+	// Time takes the event time from a source's reader to the source's task. From there on the stream carries it,
+	// which for a removal is the time of its addition. In a source's removal, Time then says when that happened.
 	Time int64
 }
 
@@ -68,6 +69,9 @@ func (r Row) AppendBinary(dst []byte) ([]byte, error) {
 	} else {
 		dst = append(dst, byte(r.Change))
 	}
+	if r.Change.Removes() {
+		dst = binary.AppendVarint(dst, r.Time)
+	}
 	var space [128]byte
 	origin, err := r.Origin.AppendBinary(space[:0])
 	dst = append(binary.AppendUvarint(dst, uint64(len(origin))), origin...)
@@ -86,6 +90,11 @@ func (r *Row) UnmarshalBinary(data []byte) error {
 	data = data[1:]
 	if r.Late {
 		r.Watermark, data = int64(binary.LittleEndian.Uint64(data)), data[8:]
+	}
+	if r.Change.Removes() {
+		var size int
+		r.Time, size = binary.Varint(data)
+		data = data[max(size, 0):] // A damaged number fails as the length below.
 	}
 	length, start := binary.Uvarint(data)
 	if start <= 0 || length > uint64(len(data)-start) {

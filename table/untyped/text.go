@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"net/url"
 	"strings"
 	"unicode/utf8"
 
@@ -37,8 +38,17 @@ var conversionFunctions = map[string]function{
 	"type":       {params: "v", run: typeName, lenient: true},
 	"toJSON":     {params: "v", run: func(v []row.Value) (row.Value, error) { return row.OfString(string(v[0].AppendJSON(nil))), nil }},
 	"fromJSON":   {params: "s", run: func(v []row.Value) (row.Value, error) { return row.ParseJSON(v[0].Text()) }},
+	"urlEncode":  {params: "v", run: editText(urlEncode)},
 	"toBase64":   {params: "s", run: editText(func(s string) string { return base64.StdEncoding.EncodeToString([]byte(s)) })},
 	"fromBase64": {params: "s", run: fromBase64},
+}
+
+// urlEncode makes text safe in a URL's path and in its query alike.
+func urlEncode(text string) string {
+	if text == "." || text == ".." {
+		return strings.Repeat("%2E", len(text))
+	}
+	return strings.ReplaceAll(url.QueryEscape(text), "+", "%20")
 }
 
 func onPair(op expr.PairOperator) expr.Operator {

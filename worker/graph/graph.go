@@ -62,9 +62,14 @@ type Input struct {
 	Port  int
 	Slot  int
 	Route Route
+	// Untimed keeps the watermark of From away from the node.
+	Untimed bool
 	// Link carries the records when the two nodes are not fused.
 	Link Link
 }
+
+// CarriesWatermark reports whether the node waits for the watermark of this input.
+func (in Input) CarriesWatermark() bool { return in.Route != Broadcast && !in.Untimed }
 
 // Link packs records of one type into batches.
 type Link interface {

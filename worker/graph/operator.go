@@ -41,6 +41,8 @@ type Env struct {
 type Counters struct {
 	// Records counts what a source read, or what a step or sink took in.
 	Records, Late, Bad int64
+	// Unmatched counts removals of rows that the step did not have.
+	Unmatched int64
 }
 
 // Attempt identifies a run of the job between two restores.

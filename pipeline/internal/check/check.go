@@ -46,6 +46,14 @@ func (p Place) Revealing(reveal func(string) string) Place {
 	return p
 }
 
+// Reveal returns a quoted text of an expression with the Secrets that it names.
+func (p Place) Reveal(text string) string {
+	if p.reveal == nil {
+		return text
+	}
+	return p.reveal(text)
+}
+
 // Field returns the place of a field of this one.
 func (p Place) Field(name string) Place {
 	return Place{strings.TrimPrefix(p.path+"."+name, "."), p.mistakes, p.reveal}

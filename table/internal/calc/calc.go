@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/weirstream/weir/internal/redact"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/internal/operator"
@@ -112,7 +113,7 @@ func BuildRejected(n *plan.Node, bad []stream.Stream[stream.BadRecord]) operator
 		text := func(field, s string) { b.Add(field, row.OfString(strings.ToValidUTF8(s, "\uFFFD"))) }
 		text("step", n.Step)
 		text("origin", record.Origin)
-		text("error", record.Error)
+		text("error", redact.Text(record.Error))
 		text("data", string(record.Data))
 		if !utf8.Valid(record.Data) {
 			text("dataBase64", base64.StdEncoding.EncodeToString(record.Data))

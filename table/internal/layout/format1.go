@@ -55,7 +55,9 @@ func Format1Join(left bool, within time.Duration, keys, withKeys []string) strin
 // places in the fingerprint. It stored whole records, so it has all the columns that the step has now.
 func (s *Step) ofFormat1(fingerprint string) (*checkpoint.Layout, error) {
 	before, _ := s.after(&checkpoint.Layout{FromFormat1: true})
-	before.Feed = ""
+	if s.Feed != nil && !s.Feed.InFormat1 {
+		before.Feed = ""
+	}
 	want := s.Format1
 	if at := slices.IndexFunc(s.Lists, func(list List) bool { return list.Role == Aggregates }); at >= 0 && want != "" {
 		aggregates := Format1Aggregates(fingerprint)

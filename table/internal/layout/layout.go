@@ -65,6 +65,8 @@ type Feed struct {
 	// From names the stream steps and sources on that way, including those where the changes begin.
 	// Names of steps without state do no harm.
 	From []string
+	// InFormat1 says that format 1 stored the step over these same changes, though it had no word for them.
+	InFormat1 bool
 }
 
 // Option makes a stream step the one that is described.

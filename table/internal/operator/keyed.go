@@ -15,6 +15,8 @@ type Keyed struct {
 	Key row.Key
 	// HasNull says that a part of the key is null.
 	HasNull bool
+	// Second says that the row is from its node's second input.
+	Second bool
 	row.Row
 }
 
@@ -43,7 +45,7 @@ func WithKeys(w Wiring, input int, helper string, k Keying) stream.Stream[Keyed]
 			}
 			r.Values, err = programs.Append(make([]row.Value, 0, len(programs)), frame)
 			if err == nil {
-				ctx.Emit(Keyed{key, hasNull, r})
+				ctx.Emit(Keyed{Key: key, HasNull: hasNull, Second: input == 1, Row: r})
 			}
 			return err
 		}
@@ -76,8 +78,16 @@ type Keyer struct {
 }
 
 // NewKeyer returns the keyer of a list of expressions.
-func NewKeyer(_ *stream.Setup, _ Wiring, key []*expr.Expr) *Keyer {
-	return &Keyer{programs: expr.MustCompileAll(key), keyOf: row.KeyOf}
+func NewKeyer(s *stream.Setup, w Wiring, key []*expr.Expr) *Keyer {
+	return &Keyer{programs: expr.MustCompileAll(key), keyOf: w.KeyOf(s)}
+}
+
+// KeyOf returns how the node makes keys. One whose state began in format 1 goes on rounding long decimals.
+func (w Wiring) KeyOf(s *stream.Setup) func(...row.Value) row.Key {
+	if w.Stored != nil && w.Stored.In(s).FromFormat1() {
+		return row.RoundedKeyOf
+	}
+	return row.KeyOf
 }
 
 // Of returns the key of the frame's row, and whether a part of it is null.
@@ -85,6 +95,9 @@ func (k *Keyer) Of(frame *expr.Frame) (key row.Key, hasNull bool, err error) {
 	k.values, err = k.programs.Append(k.values[:0], frame)
 	return k.keyOf(k.values...), slices.ContainsFunc(k.values, row.Value.IsNull), err
 }
+
+// Immutable tells the codec that a Keyed needs no copying.
+func (Keyed) Immutable() {}
 
 // HeapSize returns the bytes that r refers to.
 func (r Keyed) HeapSize() int { return len(r.Key) + r.Row.HeapSize() }
@@ -94,9 +107,12 @@ func (Keyed) MarshalsAllFields() {}
 
 // AppendBinary appends the key after its length, and then the row.
 func (r Keyed) AppendBinary(dst []byte) ([]byte, error) {
-	head := uint64(len(r.Key)) << 1
+	head := uint64(len(r.Key)) << 2
 	if r.HasNull {
 		head |= 1
+	}
+	if r.Second {
+		head |= 2
 	}
 	return r.Row.AppendBinary(append(binary.AppendUvarint(dst, head), r.Key...))
 }
@@ -104,10 +120,10 @@ func (r Keyed) AppendBinary(dst []byte) ([]byte, error) {
 // UnmarshalBinary reverses AppendBinary.
 func (r *Keyed) UnmarshalBinary(data []byte) error {
 	head, start := binary.Uvarint(data)
-	if start <= 0 || head>>1 > uint64(len(data)-start) {
+	if start <= 0 || head>>2 > uint64(len(data)-start) {
 		return errors.New("a keyed row is cut short")
 	}
-	end := start + int(head>>1)
-	r.Key, r.HasNull = row.Key(data[start:end]), head&1 == 1
+	end := start + int(head>>2)
+	r.Key, r.HasNull, r.Second = row.Key(data[start:end]), head&1 != 0, head&2 != 0
 	return r.Row.UnmarshalBinary(data[end:])
 }

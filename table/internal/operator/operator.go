@@ -9,6 +9,7 @@ import (
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/internal/layout"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
 )
@@ -23,6 +24,10 @@ type Wiring struct {
 	In []Rows
 	// LateRead and BadRead say whether anything reads those outputs.
 	LateRead, BadRead bool
+	// Feed is set where an input changes. It belongs in the layout of a step that keeps such rows.
+	Feed *layout.Feed
+	// Stored is for an operator with state to set, before it adds its helper steps.
+	Stored *layout.Step
 }
 
 // Outputs is what a node emits.

@@ -136,7 +136,7 @@ func (m *Mesh) connect(id edgeID, senders, receivers []*Endpoint) {
 func (e *Endpoint) addIntake(input graph.Input) *intake {
 	in := &intake{
 		queue: queue{reader: e.Signal, watcher: e.Signal}, slot: input.Slot,
-		timed: input.Route != graph.Broadcast, watermark: eventtime.None,
+		timed: input.CarriesWatermark(), watermark: eventtime.None,
 	}
 	e.Inbox.intakes = append(e.Inbox.intakes, in)
 	return in

@@ -1,0 +1,59 @@
+package lower
+
+import (
+	"slices"
+
+	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/internal/spelling"
+	"github.com/weirstream/weir/pipeline/internal/check"
+	"github.com/weirstream/weir/table"
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/types"
+)
+
+// lowerSink returns a sink even after a mistake, so that the rest of the pipeline can be checked.
+func lowerSink(at check.Place, spec *v1alpha1.PipelineSink, in relation, secrets Secrets) *plan.Sink {
+	sink := &plan.Sink{Connector: plan.Stdout{}, Record: in.record, Key: sinkKey(at.Field("primaryKey"), spec.PrimaryKey, in)}
+	changes, keyed := in.Properties().Changes, len(sink.Key) > 0
+	written := in.over(expr.Column(types.Schema{{Name: expr.RecordName, Type: in.record.Type}}, 0))
+	switch {
+	case spec.File == nil && spec.Kafka == nil && spec.Stdout == nil:
+		at.Fail("set one of file, kafka and stdout; the last is written `stdout: {}`")
+	case !at.ExactlyOne(map[string]bool{"file": spec.File != nil, "kafka": spec.Kafka != nil, "stdout": spec.Stdout != nil}):
+	case spec.File != nil:
+		at = at.Field("file")
+		if spec.File.Roll != nil && (changes || keyed) {
+			at.Field("roll").Fail("files of a table's changes end with each checkpoint, so they cannot roll; remove this")
+		}
+		sink.Connector = fileOutput(at, spec.File, written.scope(), secrets)
+	case spec.Kafka != nil:
+		if changes && !keyed {
+			at.Fail("its input is a table, whose rows change, so it needs a primaryKey, such as [id], to say which " +
+				"message replaces which")
+		}
+		at = at.Field("kafka")
+		sink.Connector = kafkaOutput(at, spec.Kafka, spec.PrimaryKey, written.scope(), secrets)
+	}
+	if !at.Failed() {
+		at.Report(table.CheckSink(sink))
+	}
+	return sink
+}
+
+// over returns r for expressions that get its record in another way.
+func (r relation) over(record *expr.Expr) relation {
+	r.record = record
+	return r
+}
+
+func sinkKey(at check.Place, names []string, in relation) (key plan.Columns) {
+	for i, name := range primaryKey(at, names) {
+		e := in.reach(name)
+		if fields := in.record.Type.Fields.Names(); e.Op == expr.OpLiteral && !slices.Contains(fields, name) {
+			at.Index(i).Fail("the sink's records have no field %q; %s", name, spelling.Hint(name, fields))
+		}
+		key = append(key, plan.Column{Name: name, Expr: e})
+	}
+	return key
+}

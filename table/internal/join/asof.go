@@ -1,0 +1,149 @@
+package join
+
+import (
+	"time"
+
+	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/stream"
+	"github.com/weirstream/weir/table/internal/operator"
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/row"
+)
+
+// BuildAsOf adds a [plan.LookupAsOf].
+func BuildAsOf(w operator.Wiring, op *plan.LookupAsOf) operator.Outputs {
+	w.Stored = describe(w, "lookup as of", op.Sides)
+	records := operator.WithKeys(w, 0, "input", operator.Keying{
+		Key: op.Sides[0].Key, Values: op.Sides[0].Columns.Exprs(),
+	})
+	changes := operator.WithKeys(w, 1, "with", operator.Keying{
+		Key: op.Sides[1].Key, Values: op.Sides[1].Columns.Exprs(), DropNulls: true,
+	})
+	keyed := operator.ByKey(records)
+	setup := func(s *stream.Setup) (onRecord, onChange stream.Func[operator.Keyed, row.Row]) {
+		l := w.Stored.In(s)
+		t := &asOfTask{
+			waiting: stream.MapOf[place, counted](s, "waiting"), versions: stream.MapOf[place, version](s, "versions"),
+			records: operator.NewPacker(l, "left column"), table: operator.NewPacker(l, "right column"),
+			recordDebts:  operator.NewDebts[row.Row](s, w, keyed, "left-debts"),
+			versionDebts: operator.NewDebts[row.Row](s, w, keyed, "right-debts"),
+			late:         stream.LateOutput[operator.Keyed](s), tableChanges: w.Inputs[1].Properties().Changes,
+		}
+		stream.OnTimer(s, t.advance)
+		return t.wait, t.change
+	}
+	out := stream.CoProcess(keyed, operator.ByKey(changes), w.Name, setup, w.Stored.Option())
+	return operator.Outputs{Main: out, Late: operator.LateRows(w, out), Bad: operator.BadOf(records, changes)}
+}
+
+// counted is a row that is there several times.
+type counted struct {
+	Row   row.Packed `cbor:"row"`
+	Count int64      `cbor:"count"`
+}
+
+// A version is a row of the table, which holds from the time of its place.
+type version struct {
+	Row row.Packed `cbor:"row"`
+	// Until is when it was replaced or deleted. In a table that is only added to, the next version ends it.
+	Until int64 `cbor:"until"`
+}
+
+type asOfTask struct {
+	waiting                   *stream.MapState[place, counted]
+	versions                  *stream.MapState[place, version]
+	records, table            *operator.Packer
+	recordDebts, versionDebts *operator.Debts
+	late                      *stream.Output[operator.Keyed]
+	tableChanges              bool
+}
+
+// wait keeps a record until the watermark has passed its time.
+func (t *asOfTask) wait(ctx *context, r operator.Keyed) error {
+	stored, isLate := t.records.Pack(r.Values), r.Late || ctx.IsLate()
+	at := place{operator.TimeOf(ctx), operator.IDOf(stored.Bytes())}
+	if !r.Change.Removes() {
+		switch {
+		case isLate:
+			t.late.Emit(r)
+		case !t.recordDebts.Cancels(at.identity()):
+			t.waiting.Update(at, func(held *counted) { *held = counted{stored, held.Count + 1} })
+			ctx.SetTimer(ctx.EventTime())
+		}
+		return nil
+	}
+	switch held, found := t.waiting.Get(at); {
+	case held.Count > 1:
+		t.waiting.Set(at, counted{stored, held.Count - 1})
+	case found:
+		t.waiting.Delete(at)
+	case ctx.IsLate():
+		emit(ctx, t.result(stored, row.Packed{}, false), r.Change, 1, at.Time)
+	default:
+		t.recordDebts.Owe(at.identity())
+	}
+	return nil
+}
+
+// change takes a version however late it is, since the table would be wrong for ever without it.
+func (t *asOfTask) change(ctx *context, r operator.Keyed) error {
+	stored, at := t.table.Pack(r.Values), place{Time: operator.TimeOf(ctx)}
+	if !t.tableChanges {
+		t.supersede(ctx, at, stored)
+		return nil
+	}
+	at.ID = operator.IDOf(stored.Bytes())
+	if !r.Change.Removes() {
+		if !t.versionDebts.Cancels(at.identity()) {
+			t.versions.Set(at, version{stored, eventtime.End})
+		}
+		return nil
+	}
+	switch _, found := t.versions.Get(at); {
+	case !found:
+		t.versionDebts.Owe(at.identity())
+	case r.Time <= at.Time:
+		t.versions.Delete(at)
+	default:
+		t.versions.Set(at, version{stored, r.Time})
+		ctx.SetTimer(eventtime.ToTime(r.Time))
+	}
+	return nil
+}
+
+// supersede adds a version to a table that is only added to. A key with just one needs no timer.
+func (t *asOfTask) supersede(ctx *context, at place, stored row.Packed) {
+	if !t.versions.IsEmpty() {
+		ctx.SetTimer(eventtime.ToTime(at.Time))
+		for next := range t.versions.From(place{Time: at.Time + 1}) {
+			ctx.SetTimer(eventtime.ToTime(next.Time))
+			break
+		}
+	}
+	t.versions.Set(at, version{stored, eventtime.End})
+}
+
+// advance answers the records of an instant, and drops the versions that no later one can get.
+func (t *asOfTask) advance(ctx *context, instant time.Time) error {
+	now := instant.UnixNano()
+	var match row.Packed
+	var found bool
+	for at, v := range t.versions.BackwardRange(place{Time: eventtime.None}, place{Time: now + 1}) {
+		switch {
+		case v.Until <= now || found && !t.tableChanges:
+			t.versions.Delete(at)
+		case !found:
+			match, found = v.Row, true
+		}
+	}
+	for at, waiting := range t.waiting.Range(place{Time: now}, place{Time: now + 1}) {
+		t.waiting.Delete(at)
+		emit(ctx, t.result(waiting.Row, match, found), row.Insert, waiting.Count, now)
+	}
+	return nil
+}
+
+func (t *asOfTask) result(record, match row.Packed, found bool) []row.Value {
+	values := make([]row.Value, 0, t.records.Width()+t.table.Width()+1)
+	return append(t.table.Append(t.records.Append(values, record), match), row.OfBool(found))
+}
