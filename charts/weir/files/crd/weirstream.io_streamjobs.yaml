@@ -139,6 +139,13 @@ spec:
                     maxLength: 96
                     pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                     type: string
+                  progressDeadline:
+                    description: |-
+                      ProgressDeadline restarts a job that has completed no checkpoint for so long. Checkpoints start at least twice
+                      as often, whatever the interval. The default is 30m, or twice the sum of interval and timeout if that is more.
+                    maxLength: 96
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                    type: string
                   retain:
                     description: Retain is how many checkpoints are kept. The default
                       is 3.
@@ -227,8 +234,9 @@ spec:
                     - message: set caSecretRef or caConfigMapRef, not both
                       rule: '!(has(self.caSecretRef) && has(self.caConfigMapRef))'
                   timeout:
-                    description: Timeout fails a checkpoint that takes longer. The
-                      default is 10m.
+                    description: Timeout fails a checkpoint that takes longer, and
+                      restarts the job if a step or sink holds it up. The default
+                      is 10m.
                     maxLength: 96
                     pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                     type: string
@@ -2334,6 +2342,24 @@ spec:
               selector:
                 description: Selector is the label selector of the job's pods.
                 type: string
+              watermark:
+                description: Watermark says which split holds event time back, while
+                  one does. It lags as lastCheckpoint does.
+                properties:
+                  source:
+                    description: Source is the name of its source.
+                    type: string
+                  split:
+                    description: Split is a partition, a file or the like.
+                    type: string
+                  time:
+                    description: Time is the source's watermark, once it has one.
+                    format: date-time
+                    type: string
+                required:
+                - source
+                - split
+                type: object
               workers:
                 description: Workers names the pods that run the job. The first is
                   the lead.
