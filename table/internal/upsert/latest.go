@@ -14,7 +14,7 @@ import (
 type keptRows struct {
 	*output
 	// copies has the rows by their identity, and byAge their records.
-	copies *stream.MapState[string, copies]
+	copies *stream.MapState[operator.ID, copies]
 	byAge  *stream.MapState[age, row.Value]
 }
 
@@ -29,7 +29,7 @@ type copies struct {
 func (o *output) keepingRows(s *stream.Setup) handler {
 	k := &keptRows{
 		output: o,
-		copies: stream.MapOf[string, copies](s, "copies"),
+		copies: stream.MapOf[operator.ID, copies](s, "copies"),
 		byAge:  stream.MapOf[age, row.Value](s, "rows"),
 	}
 	o.atCheckpoints(s, k.writeLatest)
@@ -83,7 +83,7 @@ func (k *keptRows) remove(c counted) bool {
 }
 
 func (k *keptRows) writeLatest(ctx *stream.Context[row.Row], key row.Key, p pending) {
-	k.warnOfUnmatched(p.Changes)
+	k.dropEarly(key, p)
 	shown := p.Last
 	if latest, record, found := k.byAge.Floor(age{math.MaxInt64, math.MaxInt64}); found {
 		shown = counted{Record: record, Count: 1, Time: latest.Time}

@@ -4,11 +4,9 @@ import (
 	"encoding/hex"
 	"slices"
 
-	"github.com/zeebo/xxh3"
-
-	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/internal/layout"
 	"github.com/weirstream/weir/table/internal/operator"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
@@ -22,12 +20,13 @@ var Written = append(plan.RecordSchema(nil), types.Field{Name: "key", Type: type
 // a [row.UpdateAfter], or a [row.Delete] with the last record that was removed.
 func ForSink(w operator.Wiring, sink *plan.Sink) operator.Rows {
 	byKey := operator.ByKey(withKeys(w, sink))
-	var options []stream.StepOption
+	stored := &layout.Step{Name: w.Name + ".changes", Kind: "changes for a sink"}
 	if sink.Mode == plan.KeepRows {
-		options = append(options, stream.Fingerprint("rows by ["+sink.Key.String()+"]"))
+		stored.Kind, stored.Keys, stored.Feed = "rows for a sink", sink.Key.Schema().Names(), w.Feed
+		stored.Settings = []string{"writing " + sink.Record.String()}
 	}
-	return stream.Process(byKey, w.Name+".changes", func(s *stream.Setup) stream.Func[operator.Keyed, row.Row] {
-		o := &output{step: w.Step, byKey: byKey, pending: stream.Value[pending](s, "pending")}
+	return stream.Process(byKey, stored.Name, func(s *stream.Setup) stream.Func[operator.Keyed, row.Row] {
+		o := &output{byKey: byKey, pending: stream.Value[pending](s, "pending"), unmatched: operator.NewUnmatched(s, w)}
 		switch sink.Mode {
 		case plan.NetChanges:
 			return o.netting(s, writeChanges)
@@ -39,7 +38,7 @@ func ForSink(w operator.Wiring, sink *plan.Sink) operator.Rows {
 			return o.netting(s, writeSurvivor)
 		}
 		return o.keepingRows(s)
-	}, options...)
+	}, stored.Option())
 }
 
 // withKeys gives each row the sink's key or, if that has none, one that equal records share.
@@ -56,7 +55,8 @@ func withKeys(w operator.Wiring, sink *plan.Sink) stream.Stream[operator.Keyed] 
 				return err
 			}
 			if len(parts) == 0 {
-				parts = append(parts, row.OfString(identity(v)))
+				id := identity(v)
+				parts = append(parts, row.OfString(hex.EncodeToString(id[:])))
 			}
 			ctx.Emit(operator.Keyed{Key: row.KeyOf(parts...), Row: r.With([]row.Value{v})})
 			return nil
@@ -65,18 +65,13 @@ func withKeys(w operator.Wiring, sink *plan.Sink) stream.Stream[operator.Keyed] 
 }
 
 // identity stands for a record in keys, which should be short. State holds it.
-func identity(record row.Value) string {
-	sum := xxh3.HashString128(row.Pack(record).Bytes()).Bytes()
-	return hex.EncodeToString(sum[:])
-}
+func identity(record row.Value) operator.ID { return operator.IDOf(row.Pack(record).Bytes()) }
 
 // output is one task of the step before a sink.
 type output struct {
-	step    string
-	byKey   stream.Keyed[row.Key, operator.Keyed]
-	pending *stream.ValueState[pending]
-	// unmatched counts the removals that found no row.
-	unmatched int64
+	byKey     stream.Keyed[row.Key, operator.Keyed]
+	pending   *stream.ValueState[pending]
+	unmatched operator.Unmatched
 }
 
 type handler = stream.Func[operator.Keyed, row.Row]
@@ -187,7 +182,7 @@ func writeChanges(ctx *stream.Context[row.Row], key row.Key, p pending) {
 // counting passes changes on at once, but for a removal that has overtaken its addition. Neither of those is written.
 func (o *output) counting(s *stream.Setup) handler {
 	written := stream.Value[int64](s, "written")
-	o.atCheckpoints(s, func(_ *stream.Context[row.Row], _ row.Key, p pending) { o.warnOfUnmatched(p.Changes) })
+	o.atCheckpoints(s, func(_ *stream.Context[row.Row], key row.Key, p pending) { o.dropEarly(key, p) })
 	return func(ctx *stream.Context[row.Row], r operator.Keyed) error {
 		copies, _ := written.Get()
 		if copies == 0 {
@@ -207,11 +202,9 @@ func (o *output) counting(s *stream.Setup) handler {
 	}
 }
 
-func (o *output) warnOfUnmatched(removals []counted) {
-	for _, c := range removals {
-		o.unmatched -= c.Count
-		warning.Recurring("UnmatchedRemovals", o.step,
-			"Sink %q drops removals of rows that it never got, %d so far in this task, such as %s. That happens after a ttl.",
-			o.step, o.unmatched, row.Excerpt(c.Record.Text()))
+// dropEarly gives up on the removals whose additions have not come by a checkpoint.
+func (o *output) dropEarly(key row.Key, p pending) {
+	for _, removal := range p.Changes {
+		o.unmatched.Drop(-removal.Count, key)
 	}
 }

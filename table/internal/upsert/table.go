@@ -2,10 +2,10 @@ package upsert
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/stream"
+	"github.com/weirstream/weir/table/internal/layout"
 	"github.com/weirstream/weir/table/internal/operator"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
@@ -27,11 +27,12 @@ func ToMultiset(n *plan.Node, changes stream.Stream[Change]) operator.Rows {
 		changes = routed(n.Name, changes, sources, source.Table, hasTombstones)
 	}
 	byKey := stream.KeyBy(changes, func(c Change) row.Key { return c.Key })
-	return stream.Process(byKey, n.Name+".table", func(s *stream.Setup) stream.Func[Change, row.Row] {
+	stored := &layout.Step{Name: n.Name + ".table", Kind: "table", Keys: source.Table.Key}
+	return stream.Process(byKey, stored.Name, func(s *stream.Setup) stream.Func[Change, row.Row] {
 		t := &table{
 			source: source, order: sources,
 			rows:    stream.Value[heldRow](s, "rows"),
-			deleted: stream.Value[Version](s, "deleted", forgetting(source.Table)...),
+			deleted: stream.Value[Version](s, "deleted", operator.Expiring(source.Table.ForgetDeletes, false)...),
 		}
 		for _, column := range source.Columns {
 			_, path, _ := column.Expr.Path()
@@ -41,19 +42,12 @@ func ToMultiset(n *plan.Node, changes stream.Stream[Change]) operator.Rows {
 			t.first = stream.SideOutput[string](s, firstMessages)
 		}
 		return t.apply
-	}, stream.Fingerprint("table key ["+strings.Join(source.Table.Key, ", ")+"]"))
+	}, stored.Option())
 }
 
 // FirstMessages returns the message keys that a table with [plan.Table.ByMessage] meets for the first time.
 func FirstMessages(rows operator.Rows) stream.Stream[string] {
 	return stream.Side[string](rows, firstMessages)
-}
-
-func forgetting(t *plan.Table) []stream.StateOption {
-	if t.ForgetDeletes == 0 {
-		return nil
-	}
-	return []stream.StateOption{stream.TTL(t.ForgetDeletes)}
 }
 
 // routed makes a delete and an insert of an update that changes a row's key, and finds the rows of tombstones.

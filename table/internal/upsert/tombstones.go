@@ -2,6 +2,8 @@ package upsert
 
 import (
 	"github.com/weirstream/weir/stream"
+	"github.com/weirstream/weir/table/internal/layout"
+	"github.com/weirstream/weir/table/internal/operator"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
 )
@@ -24,11 +26,12 @@ type tombstone struct {
 // those rows do not come here. For any other, it remembers the primary key.
 func placeTombstones(name string, changes stream.Stream[Change], sources order, t *plan.Table) stream.Stream[Change] {
 	byMessage := stream.KeyBy(changes, func(c Change) string { return c.Message })
-	return stream.Process(byMessage, name+".keys", func(s *stream.Setup) stream.Func[Change, Change] {
+	stored := &layout.Step{Name: name + ".keys", Kind: "message keys", Keys: t.Key}
+	return stream.Process(byMessage, stored.Name, func(s *stream.Setup) stream.Func[Change, Change] {
 		m := messageKeys{
 			order:      sources,
 			rows:       stream.Value[brought](s, "rows"),
-			tombstones: stream.Value[tombstone](s, "tombstones", forgetting(t)...),
+			tombstones: stream.Value[tombstone](s, "tombstones", operator.Expiring(t.ForgetDeletes, false)...),
 		}
 		return func(ctx *stream.Context[Change], c Change) error {
 			if c.Record.IsNull() {
@@ -38,7 +41,7 @@ func placeTombstones(name string, changes stream.Stream[Change], sources order, 
 			}
 			return nil
 		}
-	})
+	}, stored.Option())
 }
 
 type messageKeys struct {

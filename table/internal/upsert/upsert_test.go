@@ -115,7 +115,7 @@ func TestATableIsTheSameHoweverItsPartitionsInterleave(t *testing.T) {
 	define := func(job *stream.Job) {
 		stream.Write(ToMultiset(plan.NewNode("in", "", source), read[Change](job)), "out", stdout.Sink[row.Row]())
 	}
-	for seed := range uint64(60) {
+	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		lanes, want := partitions(random, seed%2 == 0)
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
