@@ -19,7 +19,11 @@ import (
 	"github.com/weirstream/weir/stream"
 )
 
-const flushSize = 64 << 10
+const (
+	flushSize = 64 << 10
+	// keptSize keeps each task from holding on to the room of its largest record.
+	keptSize = 1 << 20
+)
 
 // survivePipe turns a closed pipe into an error. By default Go would kill the process without a word.
 var survivePipe = sync.OnceFunc(func() { signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE) })
@@ -71,6 +75,9 @@ func (w *writer[T]) Flush() error {
 	}
 	_, err := statusline.Writer{File: os.Stdout}.Write(w.lines)
 	w.lines = w.lines[:0]
+	if cap(w.lines) > keptSize {
+		w.lines = nil
+	}
 	if errors.Is(err, syscall.EPIPE) {
 		return fmt.Errorf("the program that reads standard output has closed it: %w", syscall.EPIPE)
 	}

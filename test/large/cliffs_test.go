@@ -28,7 +28,7 @@ var weirBinary = flag.String("weir", "", "the command that runs YAML cases, in p
 const (
 	mebibyte = 1 << 20
 	// fewRecords is how many of its largest records a process may hold beyond the rest of its bound.
-	fewRecords    = 8
+	fewRecords    = 4
 	cliffPatience = 5 * time.Minute
 )
 

@@ -18,14 +18,16 @@ import (
 const allowance = 32 << 20
 
 // InFlight returns the bytes that a worker's channels may hold, and its sources as much again.
-func InFlight(stateBudget int64) int64 { return 16<<20 + stateBudget/32 }
+func InFlight(stateBudget int64) int64 { return 8<<20 + stateBudget/32 }
 
 // limitFor returns the soft limit. It gives way to a live heap that the budget does not
-// bound, as with the Heap backend, where holding on to it would only burn CPU.
-func limitFor(budget, container, live int64) int64 {
+// bound, as with the Heap backend, where holding on to it would only burn CPU. A collection costs what
+// there is to scan, so a heap of large records, which hold few pointers, needs little room for garbage.
+func limitFor(budget, container, live, scannable int64) int64 {
 	limit := budget + budget/4 + allowance
 	if live > budget+allowance {
-		limit = max(limit, live+min(live-budget, live/2)+budget/4)
+		garbage := min(live-budget, live/2, allowance/2+2*scannable)
+		limit = max(limit, live+garbage+budget/4)
 	}
 	if container > 0 {
 		limit = min(limit, container-container/10)
@@ -63,20 +65,21 @@ func Govern(budget, container int64) (stop func()) {
 
 // start and what it returns are called with the governor locked.
 func start() (stop func()) {
-	formerLimit := debug.SetMemoryLimit(limitFor(governor.budget, governor.container, 0))
+	formerLimit := debug.SetMemoryLimit(limitFor(governor.budget, governor.container, 0, 0))
 	stopped := false
 	var timer *time.Timer
 	const every = 100 * time.Millisecond
 	timer = time.AfterFunc(every, func() {
-		live := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
-		metrics.Read(live)
+		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+		metrics.Read(heap)
+		live, scannable := int64(heap[0].Value.Uint64()), int64(heap[1].Value.Uint64())
 		governor.Lock()
 		defer governor.Unlock()
 		if stopped {
 			return
 		}
 		// Setting the limit stops the world, and reading it does not.
-		if limit := limitFor(governor.budget, governor.container, int64(live[0].Value.Uint64())); limit != debug.SetMemoryLimit(-1) {
+		if limit := limitFor(governor.budget, governor.container, live, scannable); limit != debug.SetMemoryLimit(-1) {
 			debug.SetMemoryLimit(limit)
 		}
 		timer.Reset(every)

@@ -7,12 +7,13 @@ import (
 
 func TestLimit(t *testing.T) {
 	const mib = 1 << 20
-	for name, tc := range map[string]struct{ container, live, want int64 }{
-		"follows the budget":              {0, 200, 352},
-		"gives way to a larger live heap": {0, 1000, 1564},
-		"stays below the container's":     {1000, 1000, 900},
+	for name, tc := range map[string]struct{ container, live, scannable, want int64 }{
+		"follows the budget":              {0, 200, 100, 352},
+		"gives way to a larger live heap": {0, 1000, 500, 1564},
+		"but little to large records":     {0, 1000, 2, 1084},
+		"stays below the container's":     {1000, 1000, 500, 900},
 	} {
-		if got := limitFor(256*mib, tc.container*mib, tc.live*mib) / mib; got != tc.want {
+		if got := limitFor(256*mib, tc.container*mib, tc.live*mib, tc.scannable*mib) / mib; got != tc.want {
 			t.Errorf("%s: got %d MiB, want %d", name, got, tc.want)
 		}
 	}

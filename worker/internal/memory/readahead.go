@@ -15,8 +15,8 @@ const (
 	// leastChunkBytes and mostChunkBytes bound the size at which a chunk is full.
 	leastChunkBytes = 16 << 10
 	mostChunkBytes  = 512 << 10
-	// largeReads is how many chunks of large records may pass the budget, so that they are still read side by side.
-	largeReads = 2
+	// largeChunk has ended on a record that is larger than a chunk should be.
+	largeChunk = 2 * mostChunkBytes
 	// reservedFor is how long a read counts as about to deliver. After that its reader is taken to be waiting for input.
 	reservedFor = 500 * time.Millisecond
 )
@@ -72,17 +72,17 @@ func (r *ReadAhead) Overdrawn(change int64) {
 func (r *ReadAhead) admit(s *source) {
 	s.waiting = slices.DeleteFunc(s.waiting, func(split *Split) bool {
 		expected, held := split.expected(), s.moving
-		if expected > largeReads*mostChunkBytes {
+		if expected >= largeChunk {
 			held += r.overdrawn
 		}
-		hasRoom := held <= r.share+largeReads*expected
+		hasRoom := held <= r.share+expected // so that a record of any size is read while another is passed on
 		if !s.sized {
 			hasRoom = held == 0
 		} else if expected == 0 {
 			hasRoom = true // it has found nothing so far, and waiting here would pass for more of that
 		}
 		// A paused split reads nothing that would lie about for long.
-		if !hasRoom || split.paused && (split.held > 0 || expected > mostChunkBytes) {
+		if !hasRoom || split.paused && (split.held > 0 || expected >= largeChunk) {
 			return false
 		}
 		split.update(func() { split.reserved = max(expected, 1) })

@@ -49,15 +49,15 @@ func TestManySplitsHoldFewLargeRecords(t *testing.T) {
 		const size = 60 * megabyte
 		r := twoSources()
 		chunks := reading(t, r, "a", 32, size)
-		wantChunks(t, chunks, 3)
+		wantChunks(t, chunks, 2)
 		(<-chunks).Emitted(size)
-		wantChunks(t, chunks, 3)
+		wantChunks(t, chunks, 2)
 
 		r.Overdrawn(size)
 		(<-chunks).Emitted(size)
-		wantChunks(t, chunks, 2)
+		wantChunks(t, chunks, 1)
 		r.Overdrawn(-size)
-		wantChunks(t, chunks, 3)
+		wantChunks(t, chunks, 2)
 
 		wantChunks(t, reading(t, r, "b", 32, 1000), 32*chunksPerSplit) // another source is not held up
 	})
@@ -70,7 +70,7 @@ func TestPausedSplitsDoNotHoldUpTheSlowest(t *testing.T) {
 		slowest := reading(t, r, "a", 1, 60*megabyte)
 		wantChunks(t, slowest, 0)
 		(<-ahead).Pause(true)
-		wantChunks(t, slowest, 3)
+		wantChunks(t, slowest, 2)
 	})
 }
 
