@@ -6,8 +6,9 @@ import (
 	"compress/gzip"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"maps"
+	"io"
 	"slices"
 )
 
@@ -18,7 +19,7 @@ const (
 	headWorker = 999_999_999
 )
 
-// SplitFile holds splits that would otherwise be in every manifest. It is a JSON list, compressed with gzip.
+// SplitFile holds splits that would otherwise be in every manifest. It is JSON Lines, compressed with gzip.
 type SplitFile struct {
 	File
 	// Splits is its content, which never changes. [Folder.LoadSplits] fills it in.
@@ -37,15 +38,31 @@ func (s *SourceState) Inlined() *SourceState {
 	return &inlined
 }
 
-// overlay returns the last entry for each name, in name order.
+// overlay returns a new list with the last entry for each name, in name order.
 func overlay(files []SplitFile, latest []SplitState) []SplitState {
-	byName := map[string]SplitState{}
-	for _, file := range append(slices.Clip(files), SplitFile{Splits: latest}) {
-		for _, split := range file.Splits {
-			byName[split.Name] = split
+	var lists [][]SplitState
+	for _, file := range files {
+		lists = append(lists, file.Splits)
+	}
+	return LatestSplits(append(lists, latest)...)
+}
+
+// LatestSplits returns a new list with the last entry that the lists have for each name, in name order.
+func LatestSplits(lists ...[]SplitState) []SplitState {
+	// Pointers are sorted, since the lists may be long. The newest come first, and so stay.
+	var entries []*SplitState
+	for _, list := range slices.Backward(lists) {
+		for i := range slices.Backward(list) {
+			entries = append(entries, &list[i])
 		}
 	}
-	return slices.SortedFunc(maps.Values(byName), func(a, b SplitState) int { return cmp.Compare(a.Name, b.Name) })
+	slices.SortStableFunc(entries, func(a, b *SplitState) int { return cmp.Compare(a.Name, b.Name) })
+	entries = slices.CompactFunc(entries, func(a, b *SplitState) bool { return a.Name == b.Name })
+	latest := make([]SplitState, len(entries))
+	for i, entry := range entries {
+		latest[i] = *entry
+	}
+	return latest
 }
 
 func withoutForgotten(splits []SplitState) []SplitState {
@@ -64,16 +81,29 @@ func (f *Folder) LoadSplits(ctx context.Context, m *Manifest) error {
 			if err := f.download(ctx, file.File, &data); err != nil {
 				return err
 			}
-			text, err := gzip.NewReader(&data)
-			if err == nil {
-				err = json.NewDecoder(text).Decode(&file.Splits)
-			}
-			if err != nil {
+			var err error
+			if file.Splits, err = decodeSplits(&data); err != nil {
 				return f.damaged(file.Name, fmt.Sprintf("is not a list of splits (%v)", err))
 			}
 		}
 	}
 	return nil
+}
+
+func decodeSplits(data io.Reader) (splits []SplitState, err error) {
+	text, err := gzip.NewReader(data)
+	if err != nil {
+		return nil, err
+	}
+	for lines := json.NewDecoder(text); ; {
+		var split SplitState
+		if err := lines.Decode(&split); errors.Is(err, io.EOF) {
+			return splits, nil
+		} else if err != nil {
+			return nil, err
+		}
+		splits = append(splits, split)
+	}
 }
 
 // shelveSplits moves a source's splits out of the manifest once they are many, so that later checkpoints
@@ -134,8 +164,11 @@ func inlineSize(splits []SplitState) (size int) {
 func (h *Head) uploadSplits(ctx context.Context, splits []SplitState) (File, error) {
 	var data bytes.Buffer
 	text, _ := gzip.NewWriterLevel(&data, gzip.BestSpeed) // the level is valid
-	if err := json.NewEncoder(text).Encode(splits); err != nil {
-		return File{}, err
+	lines := json.NewEncoder(text)
+	for i := range splits {
+		if err := lines.Encode(&splits[i]); err != nil {
+			return File{}, err
+		}
 	}
 	if err := text.Close(); err != nil {
 		return File{}, err

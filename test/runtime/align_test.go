@@ -22,39 +22,46 @@ func (s side) read(job *stream.Job, name string) stream.Keyed[int64, int64] {
 	return stream.KeyBy(in, func(at int64) int64 { return at % 97 })
 }
 
-// holding counts the records that wait for the watermark, as a join's would, and notes
-// the most that a record of the first side has found.
-type holding struct{ taken, now, most atomic.Int64 }
+// holding counts the records that wait for the watermark on each side, as a join's would.
+// most is the greatest numbers that a record of the first side has found.
+type holding struct {
+	taken     atomic.Int64
+	now, most [2]atomic.Int64
+}
 
 func (h *holding) job(a, b side) func(*stream.Job) {
-	return func(job *stream.Job) {
-		stream.CoProcess(a.read(job, "a"), b.read(job, "b"), "join", func(s *stream.Setup) (onA, onB stream.Func[int64, int64]) {
-			// The step counts by the second, which spares it a timer for each record.
-			waiting := stream.MapOf[int64, int64](s, "waiting")
-			stream.OnTimer(s, func(_ *stream.Context[int64], at time.Time) error {
-				records, _ := waiting.Get(at.Unix())
-				waiting.Delete(at.Unix())
-				h.now.Add(-records)
-				return nil
-			})
-			hold := func(ctx *stream.Context[int64], at int64) error {
-				waiting.Update(at/1000+1, func(records *int64) { *records++ })
-				ctx.SetTimer(time.Unix(at/1000+1, 0))
-				h.taken.Add(1)
-				h.now.Add(1)
-				return nil
-			}
-			return func(ctx *stream.Context[int64], at int64) error {
-				h.most.Store(max(h.most.Load(), h.now.Load()))
-				return hold(ctx, at)
-			}, hold
-		})
+	return func(job *stream.Job) { stream.CoProcess(a.read(job, "a"), b.read(job, "b"), "join", h.setup) }
+}
+
+func (h *holding) setup(s *stream.Setup) (onA, onB stream.Func[int64, int64]) {
+	// The step counts by the second, which spares it a timer for each record.
+	waiting := stream.MapOf[int64, [2]int64](s, "waiting")
+	stream.OnTimer(s, func(_ *stream.Context[int64], at time.Time) error {
+		records, _ := waiting.Get(at.Unix())
+		waiting.Delete(at.Unix())
+		h.now[0].Add(-records[0])
+		h.now[1].Add(-records[1])
+		return nil
+	})
+	hold := func(ctx *stream.Context[int64], side int, at int64) error {
+		waiting.Update(at/1000+1, func(records *[2]int64) { records[side]++ })
+		ctx.SetTimer(time.Unix(at/1000+1, 0))
+		h.taken.Add(1)
+		h.now[side].Add(1)
+		return nil
 	}
+	onA = func(ctx *stream.Context[int64], at int64) error {
+		for side := range h.most {
+			h.most[side].Store(max(h.most[side].Load(), h.now[side].Load()))
+		}
+		return hold(ctx, 0, at)
+	}
+	return onA, func(ctx *stream.Context[int64], at int64) error { return hold(ctx, 1, at) }
 }
 
 func TestSourcesThatMeetStayCloseInEventTime(t *testing.T) {
-	dense, sparse := side{count: 200_000, every: 1}, side{count: 200_000, every: 100}
-	const most = 100_000
+	dense, sparse := side{count: 200_000, every: 1}, side{count: 100_000, every: 100}
+	const most = 40_000
 	for name, run := range map[string]func(*testing.T, func(*stream.Job)){
 		"one task":    func(t *testing.T, define func(*stream.Job)) { finish(t, define) },
 		"two tasks":   func(t *testing.T, define func(*stream.Job)) { finish(t, define, stream.Parallelism(2)) },
@@ -63,9 +70,8 @@ func TestSourcesThatMeetStayCloseInEventTime(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			var h holding
 			run(t, h.job(dense, sparse))
-			t.Log(h.most.Load())
-			if h.taken.Load() != dense.count+sparse.count || h.most.Load() > most {
-				t.Errorf("the join took %d records, and held up to %d", h.taken.Load(), h.most.Load())
+			if h.taken.Load() != dense.count+sparse.count || h.most[1].Load() > most {
+				t.Errorf("the join took %d records, and held up to %d sparse ones", h.taken.Load(), h.most[1].Load())
 			}
 		})
 	}
@@ -105,7 +111,7 @@ func BenchmarkAlignment(b *testing.B) {
 					finishOnWorkers(b, h.job(side{count: count, every: 1}, side{count: count / every, every: every}), workers)
 				}
 				b.ReportMetric(float64(h.taken.Load())/b.Elapsed().Seconds(), "records/s")
-				b.ReportMetric(float64(h.most.Load()), "held")
+				b.ReportMetric(float64(h.most[0].Load()+h.most[1].Load()), "held")
 			})
 		}
 	}

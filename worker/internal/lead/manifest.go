@@ -45,7 +45,7 @@ func (l *Lead) manifest(d *draft) *checkpoint.Manifest {
 			}
 		}
 		if step.Source != nil {
-			step.Source.Splits = latestSplits(step.Source.Splits)
+			step.Source.Splits = checkpoint.LatestSplits(step.Source.Splits)
 		}
 		if step.Source != nil || step.Sink != nil || step.Parts != nil {
 			m.Steps = append(m.Steps, step)

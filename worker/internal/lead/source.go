@@ -159,7 +159,7 @@ func (s *source) take(listing graph.Listing, now time.Time) *control.Failure {
 			state := checkpoint.SplitState{
 				Name: split.Name, Position: split.Position, Size: split.Size, Latest: eventtime.None, Watermark: s.floor,
 			}
-			s.splits.add(state)
+			s.splits.add(&state)
 			found = append(found, state)
 		}
 	}
@@ -170,8 +170,8 @@ func (s *source) take(listing graph.Listing, now time.Time) *control.Failure {
 
 // forget drops a finished split, and keeps only what it did for the watermark.
 func (s *source) forget(name string) {
-	split, forgotten := s.splits.forget(name)
-	if !forgotten {
+	split := s.splits.forget(name)
+	if split == nil {
 		return
 	}
 	reached := checkpoint.Reached{Latest: split.Latest, Watermark: split.Watermark}

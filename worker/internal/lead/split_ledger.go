@@ -2,7 +2,6 @@ package lead
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/worker/graph"
@@ -20,13 +19,13 @@ type splitLedger struct {
 	stated, listed splitSet
 }
 
-// splitSet holds splits by name.
-type splitSet map[string]checkpoint.SplitState
+// splitSet holds splits by name. They never change, so sets and files share them.
+type splitSet map[string]*checkpoint.SplitState
 
 func setOf(splits []checkpoint.SplitState) splitSet {
 	set := make(splitSet, len(splits))
-	for _, split := range splits {
-		set[split.Name] = split
+	for i, split := range splits {
+		set[split.Name] = &splits[i]
 	}
 	return set
 }
@@ -44,19 +43,20 @@ func (l *splitLedger) has(name string) bool {
 	return found
 }
 
-func (l *splitLedger) add(split checkpoint.SplitState) {
+func (l *splitLedger) add(split *checkpoint.SplitState) {
 	l.known[split.Name], l.listed[split.Name] = split, split
 }
 
-// forget drops a split if it is finished, and returns it.
-func (l *splitLedger) forget(name string) (split checkpoint.SplitState, forgotten bool) {
-	if split = l.known[name]; !split.Finished {
-		return split, false
+// forget drops a split if it is finished, and returns it or else nil.
+func (l *splitLedger) forget(name string) *checkpoint.SplitState {
+	split := l.known[name]
+	if split == nil || !split.Finished {
+		return nil
 	}
 	delete(l.known, name)
 	delete(l.news, name)
-	l.listed[name] = checkpoint.SplitState{Name: name, Forgotten: true}
-	return split, true
+	l.listed[name] = &checkpoint.SplitState{Name: name, Forgotten: true}
+	return split
 }
 
 // discovery returns what a listing that begins now is told of the splits.
@@ -65,7 +65,7 @@ func (l *splitLedger) discovery() graph.Discovery {
 	l.news = splitSet{}
 	return graph.Discovery{Known: l.has, Splits: func(yield func(graph.Split, bool) bool) {
 		for _, split := range l.known {
-			if !yield(graphSplit(split), split.Finished) {
+			if !yield(graphSplit(*split), split.Finished) {
 				return
 			}
 		}
@@ -82,7 +82,11 @@ func (l *splitLedger) begin() ([]checkpoint.SplitFile, []checkpoint.SplitState) 
 		}
 	}
 	l.listed = splitSet{}
-	return l.files, slices.Collect(maps.Values(l.stated))
+	splits := make([]checkpoint.SplitState, 0, len(l.stated))
+	for _, split := range l.stated {
+		splits = append(splits, *split)
+	}
+	return l.files, splits
 }
 
 // complete takes in the checkpoint that was begun last, as it was stored.
@@ -97,20 +101,13 @@ func (l *splitLedger) complete(state *checkpoint.SourceState) {
 }
 
 func (l *splitLedger) hear(splits []checkpoint.SplitState) {
-	for _, split := range splits {
+	for i, split := range splits {
 		if _, outdated := l.listed[split.Name]; !outdated && !split.Forgotten {
-			l.news[split.Name] = split
+			l.news[split.Name] = &splits[i]
 		}
 	}
 }
 
 func graphSplit(split checkpoint.SplitState) graph.Split {
 	return graph.Split{Name: split.Name, Position: split.Position, Size: split.Size}
-}
-
-// latestSplits keeps the last entry for each name, and puts them in name order.
-func latestSplits(splits []checkpoint.SplitState) []checkpoint.SplitState {
-	latest := slices.Collect(maps.Values(setOf(splits)))
-	sortSplits(latest)
-	return latest
 }

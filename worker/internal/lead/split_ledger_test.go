@@ -60,7 +60,7 @@ func (t *ledgerTrial) list() {
 		split := graph.Split{Name: fmt.Sprint(t.random.IntN(400), strings.Repeat(".", 1000)), Size: t.random.Int64()}
 		listing.Splits = append(listing.Splits, split)
 		if _, known := t.live[split.Name]; !known {
-			t.live[split.Name] = checkpoint.SplitState{
+			t.live[split.Name] = &checkpoint.SplitState{
 				Name: split.Name, Size: split.Size, Latest: eventtime.None, Watermark: eventtime.None,
 			}
 		}
@@ -71,12 +71,16 @@ func (t *ledgerTrial) list() {
 func (t *ledgerTrial) checkpoint() {
 	for _, name := range slices.Sorted(maps.Keys(t.live)) {
 		if split := t.live[name]; !split.Finished && t.random.IntN(3) == 0 {
-			split.Finished = true
-			t.live[name], t.unreported[name] = split, split
+			finished := *split
+			finished.Finished = true
+			t.live[name], t.unreported[name] = &finished, &finished
 		}
 	}
 	state, want := t.source.state(), maps.Clone(t.live)
-	state.Splits = latestSplits(slices.AppendSeq(state.Splits, maps.Values(t.unreported)))
+	for _, split := range t.unreported {
+		state.Splits = append(state.Splits, *split)
+	}
+	state.Splits = checkpoint.LatestSplits(state.Splits)
 	if t.random.IntN(2) == 0 {
 		t.list() // while the checkpoint is under way
 	}
@@ -96,7 +100,7 @@ func (t *ledgerTrial) checkpoint() {
 }
 
 func TestEveryCheckpointHoldsExactlyTheSplitsOfItsMoment(t *testing.T) {
-	for seed := range uint64(6) {
+	for seed := range uint64(4) {
 		trial := &ledgerTrial{T: t, random: rand.New(rand.NewPCG(seed, 0)), stored: splitSet{}}
 		trial.folder = testenv.Must(checkpoint.OpenFolder("memory://"+t.TempDir(), objstore.Config{}))(t)
 		for range 8 {

@@ -60,6 +60,7 @@ func newAlignment(t *Task) *alignment {
 	partners := t.Graph.Partners(t.Stage.Head())
 	a := &alignment{hasPartners: len(partners) > 0}
 	a.ofSlowest.mark, a.ofPartners.mark = eventtime.None, eventtime.None
+	a.ofPartners.paced = t.Layout.Workers > 1
 	if a.hasPartners && t.Layout.Workers == 1 {
 		t.fronts.once.Do(func() { t.fronts.fill(t.Graph, t.Layout.Tasks()) })
 		a.own = t.fronts.of[t.Stage.Head()][t.Task]
@@ -84,7 +85,7 @@ func (a *alignment) limit(now time.Time, view peer.SourceView, open int, wake *f
 	if view.Endless {
 		allowed *= open // pausing would delay live results
 	}
-	a.ofSlowest.moveMark(view.Slowest, now, 0)
+	a.ofSlowest.moveMark(view.Slowest, now)
 	limit := a.ofSlowest.limit(allowed, now.Add(-viewAge))
 
 	switch {
@@ -92,14 +93,14 @@ func (a *alignment) limit(now time.Time, view peer.SourceView, open int, wake *f
 		return limit
 	case a.own == nil:
 		// The partners have gone on since the lead heard of them, most likely at their recent pace.
-		a.ofPartners.moveMark(view.Partners, now, viewAge)
+		a.ofPartners.moveMark(view.Partners, now)
 	default:
 		a.own.wake.Store(wake) // before the look, so that no move goes unnoticed
 		least := eventtime.End
 		for _, partner := range a.partners {
 			least = min(least, partner.reached.Load())
 		}
-		a.ofPartners.moveMark(least, now, 0)
+		a.ofPartners.moveMark(least, now)
 	}
 	byPartners := a.ofPartners.limit(aheadOfPartners+a.ofPartners.passedLately(), now)
 	if a.own != nil && byPartners == eventtime.End {

@@ -12,7 +12,7 @@ var began = time.Unix(0, 0)
 
 // emitted returns an alignment through the lead, after a chunk of 1,000 records for each of these times.
 func emitted(hasPartners bool, from, to int64) *alignment {
-	a := &alignment{hasPartners: hasPartners}
+	a := &alignment{hasPartners: hasPartners, ofPartners: headStart{paced: true}}
 	for reached := from; reached < to; reached++ {
 		a.note(emission{reached: reached, records: 1000, at: began})
 	}
@@ -47,8 +47,12 @@ func TestRoomAheadOfPartnersFollowsTheirPace(t *testing.T) {
 	if got := a.limit(began, peer.SourceView{Partners: 20}, 1, nil); got != 44 {
 		t.Errorf("after partners passed 20,000 records, it pauses after %d, want 44", got)
 	}
-	view := peer.SourceView{Slowest: eventtime.End, Partners: 21}
-	if got := a.limit(began.Add(time.Second), view, 1, nil); got != 26 {
-		t.Errorf("after they slowed down, it pauses after %d, want 26", got)
+	var got int64
+	for second := range int64(leastMoves) {
+		view := peer.SourceView{Slowest: eventtime.End, Partners: 21 + second}
+		got = a.limit(began.Add(time.Duration(1+second)*time.Second), view, 1, nil)
+	}
+	if got != 32 {
+		t.Errorf("after they slowed down, it pauses after %d, want 32", got)
 	}
 }

@@ -8,8 +8,12 @@ import (
 	"github.com/weirstream/weir/internal/eventtime"
 )
 
-// leastEmission is the size up to which emissions merge, which keeps their list short.
-const leastEmission = 256
+const (
+	// leastEmission is the size up to which emissions merge, which keeps their list short.
+	leastEmission = 256
+	// leastMoves is how many moves of a mark tell its pace, however seldom news of it comes.
+	leastMoves = 4
+)
 
 // headStart counts the records that a task has emitted beyond a mark in event time, which slower splits move.
 // A count, unlike a span of time, bounds the extra state and leaves room to work, whatever the data's density.
@@ -18,7 +22,8 @@ type headStart struct {
 	// ahead holds the emissions beyond the mark in order of event time, and records sums them up.
 	ahead   []emission
 	records int
-	// passed holds what the mark has passed lately.
+	// passed holds what the mark has passed lately, if paced is set.
+	paced  bool
 	passed []emission
 }
 
@@ -45,8 +50,8 @@ func (h *headStart) note(e emission) {
 	}
 }
 
-// moveMark forgets the emissions that the mark has reached. It remembers their number for the length of memory.
-func (h *headStart) moveMark(mark int64, now time.Time, memory time.Duration) {
+// moveMark forgets the emissions that the mark has reached.
+func (h *headStart) moveMark(mark int64, now time.Time) {
 	if mark == h.mark {
 		return
 	}
@@ -55,11 +60,16 @@ func (h *headStart) moveMark(mark int64, now time.Time, memory time.Duration) {
 		passed += h.ahead[0].records
 	}
 	h.mark, h.records = mark, h.records-passed
+	if !h.paced {
+		return
+	}
 	h.passed = append(h.passed, emission{records: passed, at: now})
-	h.passed = slices.DeleteFunc(h.passed, func(e emission) bool { return now.Sub(e.at) >= memory })
+	for len(h.passed) > leastMoves && now.Sub(h.passed[0].at) >= viewAge {
+		h.passed = h.passed[1:]
+	}
 }
 
-// passedLately returns how many records the mark had passed within its memory, when it last moved.
+// passedLately returns how many records the mark had passed lately, when it last moved.
 func (h *headStart) passedLately() (records int) {
 	for _, e := range h.passed {
 		records += e.records

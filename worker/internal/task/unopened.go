@@ -46,6 +46,7 @@ type splitQueue struct {
 }
 
 func (q *splitQueue) add(states []checkpoint.SplitState) {
+	q.fresh = slices.Grow(q.fresh, len(states))
 	for _, state := range states {
 		q.fresh = append(q.fresh, unopened{state: state, first: eventtime.None, bound: state.Watermark})
 	}
@@ -80,7 +81,10 @@ func (q *splitQueue) sort(withPeek bool, maxDelay *time.Duration) {
 }
 
 func (q *splitQueue) place(splits []unopened) {
-	q.placed = append(q.placed, splits...)
+	if len(q.placed) > 0 {
+		splits = append(q.placed, splits...)
+	}
+	q.placed = splits
 	sortByBound(q.placed)
 }
 
@@ -89,7 +93,8 @@ func (q *splitQueue) pop() (next unopened, ok bool) {
 	if len(q.placed) == 0 {
 		return next, false
 	}
-	if next, q.placed = q.placed[0], q.placed[1:]; len(q.placed) == 0 {
+	next, q.placed = q.placed[0], q.placed[1:]
+	if len(q.placed) == 0 {
 		q.placed = nil // frees a long list
 	}
 	return next, true
