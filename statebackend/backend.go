@@ -181,15 +181,13 @@ func (b *Backend) restoreKeyed(ctx context.Context, stored *checkpoint.Step) (er
 
 // SetKey copies key and makes it current. hash is its [keygroup.Hash].
 func (b *Backend) SetKey(key []byte, hash uint64, eventTime int64) {
-	b.setKey(key, hash, eventTime)
-	b.makeRoom()
-}
-
-func (b *Backend) setKey(key []byte, hash uint64, eventTime int64) {
 	b.id = append(row.AppendField(b.id[:0], key), 0)
 	b.key = b.id[len(b.id)-1-len(key) : len(b.id)-1]
-	b.hash, b.eventTime, b.inCall = hash, eventTime, true
-	b.call++
+	b.hash, b.eventTime = hash, eventTime
+	// Nothing is lent yet, so this key's entries may go too. With one hot key there are no others.
+	b.endCall()
+	b.makeRoom()
+	b.inCall = true
 }
 
 // endCall takes back what user code was lent.

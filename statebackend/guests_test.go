@@ -99,7 +99,7 @@ func TestAGrowingValueIsRefusedAtTheLimitAndSeldomEncodedBefore(t *testing.T) {
 		}
 	})
 	testenv.WantError(t, err, `state "big"`, "key 7", "64 MiB")
-	if length < MaxValueBytes-piece || length > MaxValueBytes+2<<20 || coded > 20*MaxValueBytes {
+	if length < MaxValueBytes-piece || length > MaxValueBytes+2<<20 || coded > 10*MaxValueBytes {
 		t.Errorf("it was refused at %d bytes, after %d were encoded", length, coded)
 	}
 }

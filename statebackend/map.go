@@ -46,8 +46,10 @@ type item[K, V any] struct {
 type hotMap[K, V any] struct {
 	items   sorted.Map[item[K, V]]
 	changes *mapChanges[K]
-	pending int32
-	partial bool
+	// coldLast, if it is known, is a key beyond which a partial map has all its items in memory.
+	coldLast *sorted.Key
+	pending  int32
+	partial  bool
 	// cleared says that the cold tier's rows are yet to be deleted.
 	cleared bool
 	// unlisted says that changes does not list all dirty items.
@@ -75,6 +77,11 @@ func (h *hotMap[K, V]) listed() *mapChanges[K] {
 		h.changes = &mapChanges[K]{}
 	}
 	return h.changes
+}
+
+// hotAt reports whether a partial map is known to lack nothing from key on.
+func (h *hotMap[K, V]) hotAt(key sorted.Key) bool {
+	return h.coldLast != nil && key.Compare(*h.coldLast) > 0
 }
 
 // NewMap declares a Map.
@@ -195,7 +202,7 @@ func (m *Map[K, V]) locate(e *table.Entry[hotMap[K, V]], k K) *sorted.Item[item[
 		return h.items.At(at)
 	}
 	switch {
-	case !h.partial:
+	case !h.partial || h.hotAt(m.view(k)):
 		return nil
 	case h.tried < forLookup:
 		m.load(e, forLookup)

@@ -143,7 +143,7 @@ func (m *Map[K, V]) next(c *mapCursor[K, V]) *item[K, V] {
 	for h := &c.entry.Payload; ; {
 		it, order := h.items.At(c.at), -1
 		if h.partial {
-			if len(c.cold) == 0 && !c.coldDone {
+			if len(c.cold) == 0 && !c.coldDone && c.needsRows(it) {
 				m.readAhead(c)
 			}
 			if len(c.cold) > 0 {
@@ -175,6 +175,15 @@ func (m *Map[K, V]) next(c *mapCursor[K, V]) *item[K, V] {
 	}
 }
 
+// needsRows reports whether the cold tier may have an item before next, which is the next hot one or nil.
+func (c *mapCursor[K, V]) needsRows(next *sorted.Item[item[K, V]]) bool {
+	h := &c.entry.Payload
+	if c.backward {
+		return next == nil || !h.hotAt(next.Key)
+	}
+	return !c.hasKey || !h.hotAt(c.last)
+}
+
 func (m *Map[K, V]) readAhead(c *mapCursor[K, V]) {
 	lower := m.prefixOf(nil, c.entry)
 	upper := row.After(lower)
@@ -192,6 +201,14 @@ func (m *Map[K, V]) readAhead(c *mapCursor[K, V]) {
 		}
 	}
 	// Many loops want only the first item, or the first few.
-	c.readBytes = min(max(1024*c.readBytes, 1), 64<<10)
+	if c.readBytes == 0 {
+		c.readBytes = 1
+	} else {
+		c.readBytes = min(max(4*c.readBytes, 4<<10), 64<<10)
+	}
 	c.cold, c.coldDone = m.readRows(c.entry, cold.Span{Lower: lower, Upper: upper, Backward: c.backward}, c.readBytes)
+	if h := &c.entry.Payload; c.coldDone && len(c.cold) == 0 && !c.backward && !c.bounded && h.coldLast == nil {
+		last := c.last
+		h.coldLast = &last
+	}
 }

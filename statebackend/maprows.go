@@ -158,7 +158,11 @@ func (m *Map[K, V]) staysDirty(e *table.Entry[hotMap[K, V]], it *sorted.Item[ite
 
 func (m *Map[K, V]) trim(e *table.Entry[hotMap[K, V]]) {
 	old := e.Payload
-	e.Payload = hotMap[K, V]{partial: true, tried: forLoop, changes: old.changes}
+	e.Payload = hotMap[K, V]{partial: true, tried: forLoop, changes: old.changes, coldLast: old.coldLast}
+	if last := old.items.At(old.items.Last()); last != nil && (!old.partial || old.hotAt(last.Key)) {
+		key := last.Key
+		e.Payload.coldLast = &key
+	}
 	var size int64
 	keep := func(key sorted.Key) {
 		from, held := old.items.Seek(key)

@@ -59,7 +59,7 @@ func (c *coder[T]) remeasure(v *T, before int64, id []byte) (size int64, measure
 	return size, true
 }
 
-// checkLimit encodes a large value each time it has gone half the way that was left to the limit, and now and then.
+// checkLimit encodes a large value when, going by the last one, it may have reached the limit, and now and then.
 func (c *coder[T]) checkLimit(v *T, size int64, id []byte) {
 	if size += int64(unsafe.Sizeof(*v)); size < checkedFrom {
 		return
@@ -68,8 +68,7 @@ func (c *coder[T]) checkLimit(v *T, size int64, id []byte) {
 	if size < c.checkAt && (size < MaxValueBytes/2 || !c.checking.allows(now)) {
 		return
 	}
-	encoded := int64(len(c.encode(nil, v, 0, id)))
+	encoded := int64(len(c.encode(make([]byte, 0, min(size, MaxValueBytes)), v, 0, id)))
 	c.checking.spend(now)
-	halfway := size * (MaxValueBytes - encoded) / encoded / 2
-	c.checkAt = size + min(max(halfway, size/64), size)
+	c.checkAt = max(size*MaxValueBytes/encoded, size+size/64)
 }

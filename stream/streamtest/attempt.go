@@ -24,6 +24,8 @@ type attempt struct {
 	running *graph.Node
 	// woken has a value when a step has been woken from another goroutine.
 	woken chan struct{}
+	// resumed is set when a woken step has run.
+	resumed bool
 }
 
 type stage struct {
@@ -179,6 +181,7 @@ func (a *attempt) pass(barrier bool) {
 			a.running = head
 			t.consume()
 			if s.passed != eventtime.End {
+				a.resumed = t.hooks.Resume() || a.resumed
 				passed = min(passed, t.emitDue(s, watermark, a.h.now, barrier))
 			}
 			for _, sender := range t.senders {
@@ -201,7 +204,6 @@ func (t *task) consume() {
 
 // emitDue runs the task's timers and hooks, and returns the watermark that it passes on.
 func (t *task) emitDue(s *stage, watermark, now int64, barrier bool) int64 {
-	t.hooks.Resume()
 	if s.Head().Key != nil {
 		t.fire(watermark, now)
 	}

@@ -18,9 +18,11 @@ func CallsInBackground() Option { return Option{func(s *settings) { s.background
 func (h *Harness) AwaitWake() {
 	h.t.Helper()
 	h.do(func() {
-		h.attempt.running = nil
-		await(h.attempt.woken)
-		h.attempt.settle()
+		// A signal may be left over from a wake that the last run has handled.
+		for h.attempt.resumed = false; !h.attempt.resumed; h.attempt.settle() {
+			h.attempt.running = nil
+			await(h.attempt.woken)
+		}
 	})
 }
 
