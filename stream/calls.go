@@ -5,10 +5,10 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/weirstream/weir/internal/codec"
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/stream/internal/seam"
+	"github.com/weirstream/weir/stream/internal/weight"
 )
 
 const (
@@ -23,8 +23,8 @@ type calls[In, Out any] struct {
 	caller[In, Out]
 	waker   *Waker
 	hold    *Hold
-	sizeIn  func(*In) int
-	sizeOut func(*Out) int
+	records weight.Scale[In]
+	results weight.Scale[Out]
 
 	// held lists each *call that has not been emitted, oldest first.
 	held      list.List
@@ -48,7 +48,7 @@ type call[In, Out any] struct {
 
 func newCalls[In, Out any](s *Setup, config asyncConfig, f func(context.Context, In) (Out, error)) *calls[In, Out] {
 	c := &calls[In, Out]{
-		caller: newCaller(config, f), hold: WatermarkHold(s), sizeIn: sizer[In](), sizeOut: sizer[Out](),
+		caller: newCaller(config, f), hold: WatermarkHold(s), records: weight.For[In](), results: weight.For[Out](),
 		finished: make(chan *call[In, Out], config.concurrency),
 	}
 	endBatch := c.emitFinished
@@ -64,19 +64,10 @@ func newCalls[In, Out any](s *Setup, config asyncConfig, f func(context.Context,
 	return c
 }
 
-// sizer estimates what a T refers to. A type that cannot be stored may still pass between fused steps,
-// and is then bounded by its number alone.
-func sizer[T any]() func(*T) int {
-	if values, err := codec.For[T](); err == nil {
-		return values.HeapSize
-	}
-	return func(*T) int { return 0 }
-}
-
 // take starts a record's call, once there is room.
 func (c *calls[In, Out]) take(ctx *Context[Out], v In) error {
 	next := &call[In, Out]{record: v, at: ctx.task.time}
-	next.recordBytes = c.sizeIn(&next.record)
+	next.recordBytes = c.records.Of(&next.record)
 	for c.collect(ctx); !c.hasRoom(next.recordBytes + c.resultBytes); c.collect(ctx) {
 		c.waker.Wait()
 	}
@@ -104,7 +95,7 @@ func (c *calls[In, Out]) collect(ctx *Context[Out]) {
 	for range len(c.finished) {
 		finished := <-c.finished
 		c.running--
-		c.resultBytes = c.sizeOut(&finished.result)
+		c.resultBytes = c.results.Of(&finished.result)
 		bytes := finished.recordBytes + c.resultBytes
 		c.heldBytes += bytes - finished.bytes
 		finished.bytes, finished.done = bytes, true

@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -250,4 +251,18 @@ func TestStateWithoutAKeyCanBeCountedListedAndReplaced(t *testing.T) {
 	h.Rescale(1)
 	streamtest.Push(h, "in", 4)
 	expect(t, streamtest.Take[string](h, "out")[2:], "[2 3] map[a:1 b:0]", "[3 4] map[a:1 b:0]")
+}
+
+func TestAValuePastTheLimitFailsTheJobByName(t *testing.T) {
+	err := stream.Run(t.Context(), func(job *stream.Job) {
+		in := byKey(stream.Read(job, "in", stream.FromSlice(make([]event, 10))))
+		stream.Process(in, "step", func(s *stream.Setup) stream.Func[event, int] {
+			texts := stream.Value[[]string](s, "texts")
+			return func(*stream.Context[int], event) error {
+				texts.Update(func(all *[]string) { *all = append(*all, strings.Repeat("x", 15e6)) })
+				return nil
+			}
+		})
+	}, stream.Memory(16<<20))
+	testenv.WantError(t, err, `step "step"`, `state "texts"`, "limit of 64 MiB")
 }
