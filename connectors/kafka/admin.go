@@ -4,16 +4,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net"
 	"sync"
 	"time"
 
+	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 // adminRetries is how long a request is repeated before its failure is the job's.
-const adminRetries = 15 * time.Second
+// Brokers take 9 seconds by default to notice that one of them has died.
+const adminRetries = 20 * time.Second
 
 // An admin lends out one client for single requests. The client lives while anybody holds it,
 // so open readers and writers keep it connected for listings and commits.
@@ -63,12 +66,12 @@ func (c connection) describe(ctx context.Context, client *kgo.Client, name strin
 	return resp.Topics[0], nil
 }
 
-// retry repeats a request for as long as its fault may pass by itself.
-func retry(ctx context.Context, request func() error) error {
+// persist repeats a request for as long as its fault may pass by itself.
+func persist(ctx context.Context, request func() error) error {
 	deadline := time.Now().Add(adminRetries)
 	for pause := 5 * time.Millisecond; ; pause = min(2*pause, time.Second) {
 		err := request()
-		if !kerr.IsRetriable(err) && !errors.Is(err, kerr.ConcurrentTransactions) || time.Now().After(deadline) {
+		if !mayPass(err) || time.Now().After(deadline) {
 			return err
 		}
 		select {
@@ -77,4 +80,14 @@ func retry(ctx context.Context, request func() error) error {
 		case <-time.After(pause):
 		}
 	}
+}
+
+// mayPass covers a broker that has died, until the others have taken over its work.
+func mayPass(err error) bool {
+	var shards *kadm.ShardErrors
+	if errors.As(err, &shards) && len(shards.Errs) > 0 {
+		err = shards.Errs[0].Err
+	}
+	unreachable := kgo.IsRetryableBrokerErr(err) || errors.As(err, new(*net.OpError))
+	return unreachable || kerr.IsRetriable(err) || errors.Is(err, kerr.ConcurrentTransactions)
 }

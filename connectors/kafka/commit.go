@@ -6,11 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -18,7 +14,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kmsg"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/weirstream/weir/stream"
+	"github.com/weirstream/weir/internal/warning"
 )
 
 const parallelCommits = 16
@@ -73,7 +69,7 @@ func (c *committer) Commit(ctx context.Context, encoded [][]byte) error {
 }
 
 func commit(ctx context.Context, client *kgo.Client, t token) (outcome, error) {
-	err := retry(ctx, func() error {
+	err := persist(ctx, func() error {
 		req := kmsg.NewPtrEndTxnRequest()
 		req.TransactionalID, req.ProducerID, req.ProducerEpoch, req.Commit = t.ID, t.ProducerID, t.Epoch, true
 		resp, err := req.RequestWith(ctx, client)
@@ -88,21 +84,19 @@ func commit(ctx context.Context, client *kgo.Client, t token) (outcome, error) {
 	case !errors.Is(err, kerr.ProducerFenced) && !errors.Is(err, kerr.InvalidProducerEpoch) && !errors.Is(err, kerr.InvalidProducerIDMapping):
 		return committed, err
 	}
-	described, err := kadm.NewClient(client).DescribeTransactions(ctx, t.ID)
-	now, found := described[t.ID]
-	switch err = cmp.Or(err, now.Err); {
-	case errors.Is(err, kerr.TransactionalIDNotFound), err == nil && !found:
+	var now kadm.DescribedTransaction
+	err = persist(ctx, func() error {
+		described, err := kadm.NewClient(client).DescribeTransactions(ctx, t.ID)
+		now = described[t.ID]
+		return cmp.Or(err, now.Err)
+	})
+	switch {
+	case errors.Is(err, kerr.TransactionalIDNotFound), err == nil && now.TxnID == "":
 		return forgotten, nil
 	case err != nil, wasReused(t, now):
 		return committed, err
 	}
 	return aborted, nil
-}
-
-// wasReused tells a later transaction under the same id, which starts only once this one is
-// committed, from an abort. Expiry and [committer.Abort] move the epoch by one, and reuse by two.
-func wasReused(t token, now kadm.DescribedTransaction) bool {
-	return now.ProducerID != t.ProducerID || int(now.ProducerEpoch) > int(t.Epoch)+1
 }
 
 // reportLoss names a loss by the newest checkpoint among the tokens, so that accepting it accepts no later one.
@@ -126,7 +120,8 @@ func (c *committer) reportLoss(tokens []token, outcomes []outcome) error {
 	case worst == committed:
 		return nil
 	case slices.Contains(c.cfg.AcceptLostTransactions, name):
-		slog.Warn("Going on without Kafka transactions that cannot be committed", "topic", c.cfg.Topic, "loss", name, "records", records)
+		warning.Once("LostTransactions", c.cfg.Topic+" "+name, "The job goes on without %d records for topic %s, "+
+			"because acceptLostTransactions names %s.", records, c.cfg.Topic, name)
 		return nil
 	case worst == forgotten:
 		return fmt.Errorf("%v no longer knows transaction %s, so %d records for topic %s may be lost; they are not if the job "+
@@ -136,59 +131,4 @@ func (c *committer) reportLoss(tokens []token, outcomes []outcome) error {
 	return fmt.Errorf("transaction %s expired before its commit, so %d records for topic %s are lost; restore an earlier checkpoint "+
 		"or a savepoint to write them again, or add %q to acceptLostTransactions to go on without them",
 		newest.ID, records, c.cfg.Topic, name)
-}
-
-// Abort ends the open transactions of this sink's earlier attempts, whichever task or prefix they had.
-func (c *committer) Abort(ctx context.Context, attempt stream.Attempt) error {
-	if c.cfg.Delivery == AtLeastOnce {
-		return nil
-	}
-	client, release, err := c.admin.hold()
-	if err != nil {
-		return err
-	}
-	defer release()
-	// The topic comes first because its faults, such as a wrong password, have the clearer messages.
-	if _, err := c.admin.describe(ctx, client, c.cfg.Topic, time.Second); err != nil {
-		return err
-	}
-	err = retry(ctx, func() error {
-		open, err := kadm.NewClient(client).ListTransactions(ctx, nil, []string{"Ongoing"})
-		if err != nil {
-			return err
-		}
-		var group errgroup.Group
-		group.SetLimit(parallelCommits)
-		for id, listed := range open {
-			if listed.State == "Ongoing" && isEarlier(id, attempt) {
-				// A broker that has begun the abort asks for a retry, by when the id is no longer listed.
-				group.Go(func() error { return bumpEpoch(ctx, client, id, time.Second) })
-			}
-		}
-		return group.Wait()
-	})
-	if err != nil {
-		return c.admin.explain("abort the transactions of earlier attempts", err)
-	}
-	return nil
-}
-
-func isEarlier(id string, attempt stream.Attempt) bool {
-	return slices.ContainsFunc(append([]string{attempt.JobUID}, attempt.FormerUIDs...), func(uid string) bool {
-		_, rest, _ := strings.Cut(id, idInfix(uid, attempt.Step))
-		number, _, _ := strings.Cut(rest, ":")
-		n, err := strconv.ParseUint(number, 10, 64)
-		return err == nil && n < attempt.Number
-	})
-}
-
-// bumpEpoch aborts an id's open transaction, if any, and shuts out the client that had it.
-func bumpEpoch(ctx context.Context, client *kgo.Client, id string, timeout time.Duration) error {
-	req := kmsg.NewPtrInitProducerIDRequest()
-	req.TransactionalID, req.TransactionTimeoutMillis = &id, int32(timeout.Milliseconds())
-	resp, err := req.RequestWith(ctx, client)
-	if err != nil {
-		return err
-	}
-	return kerr.ErrorForCode(resp.ErrorCode)
 }

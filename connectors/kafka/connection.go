@@ -60,6 +60,12 @@ func (c connection) explain(doing string, err error) error {
 	switch {
 	case errors.Is(err, kerr.SaslAuthenticationFailed), errors.Is(err, kerr.UnsupportedSaslMechanism):
 		hint = "; check the SASL mechanism and the credentials"
+	case errors.Is(err, kerr.TopicAuthorizationFailed):
+		hint = "; the job's user needs Read on a source's topics, and Write on a sink's"
+	case errors.Is(err, kerr.TransactionalIDAuthorizationFailed):
+		hint = "; the job's user needs Write on the ids that start with transactionalIDPrefix, which is weir by default"
+	case errors.Is(err, kerr.GroupAuthorizationFailed):
+		hint = "; the job's user needs Read on the group"
 	case errors.Is(err, kerr.InvalidTransactionTimeout):
 		hint = "; lower transactionTimeout, or raise the brokers' transaction.max.timeout.ms"
 	case errors.Is(err, io.EOF) && !errors.As(err, new(*kgo.ErrFirstReadEOF)): // which has its own hint

@@ -2,23 +2,29 @@ package kafka
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 )
 
 const (
-	// A partition is paused once its queue holds its share of queueBudget, within these bounds.
-	queueBudget        = 32 << 20
-	minQueue, maxQueue = 64 << 10, 4 << 20
-	// recordOverhead is about what the client keeps for a record beside its bytes.
-	recordOverhead = 200
-	// fetchWait is short because a resumed partition waits for the broker's current fetch to end.
+	// readAhead bounds the decompressed batches of all Kafka sources in a process.
+	readAhead = 32 << 20
+	maxShare  = 8 << 20
+	// abandonedAfter is how long a reader may stay away before its batches give way to those of other partitions.
+	abandonedAfter = time.Second
+	// fetchWait is short because a partition that needs more waits for the broker's current fetch to end.
 	fetchWait = 100 * time.Millisecond
 )
 
-// consumers gives the readers of a process one client, and so one connection per broker.
+// runningConsumers counts those that divide readAhead.
+var runningConsumers atomic.Int32
+
+// consumers gives the readers of a source one consumer, and so one connection per broker.
 type consumers struct {
 	connection
 	cfg SourceConfig
@@ -27,165 +33,159 @@ type consumers struct {
 	current *consumer
 }
 
-// A consumer polls one client and deals what it gets to a queue per partition. It never waits
-// for a reader: a full queue pauses its own partition alone.
+// A consumer fetches into a queue per partition, with one request at a time to each broker.
+//
+// It sends its own requests because the client's consumer decompresses whole answers, which no setting bounds.
+// It never waits for a reader: the job may hold one back until the others have caught up.
 type consumer struct {
-	client *kgo.Client
-	done   chan struct{}
+	connection
+	readUncommitted bool
+	client          *kgo.Client
+	// changed is signalled when there may be something to fetch.
+	changed chan struct{}
+	stop    func()
 
-	mu sync.Mutex
-	// queues keeps closed queues too. A partition is never added twice, lest its
-	// new queue get records that were fetched for the old one.
+	mu     sync.Mutex
 	queues map[partition]*queue
-	open   int
+	// size is the sum of the queues'.
+	size int
+	// fetching tells, for each broker that was ever asked, whether a request is under way.
+	fetching map[int32]bool
+	lookup   lookup
+	ended    bool
 }
 
-// A queue holds what was fetched for one reader. Its consumer's lock guards it.
-type queue struct {
-	consumer *consumer
-	partition
-	// arrived is signalled when there may be something to take.
-	arrived chan struct{}
-
-	batches        [][]*kgo.Record
-	size           int
-	end            int64
-	err            error
-	paused, closed bool
-}
-
-func (cfg SourceConfig) isolation() kgo.IsolationLevel {
-	if cfg.ReadUncommitted {
-		return kgo.ReadUncommitted()
-	}
-	return kgo.ReadCommitted()
-}
-
-// subscribe starts to fetch a partition from an offset.
-func (cs *consumers) subscribe(p partition, offset int64) (*queue, error) {
+// subscribe starts to fetch a partition from a position.
+func (cs *consumers) subscribe(p position) (*queue, error) {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	if cs.current != nil {
-		if q := cs.current.add(p, offset); q != nil {
+		if q := cs.current.add(p); q != nil {
 			return q, nil
 		}
 	}
-	// Transaction markers are kept because a partition may end in one.
-	client, err := cs.client(kgo.FetchIsolationLevel(cs.cfg.isolation()), kgo.KeepControlRecords(),
-		kgo.ConsumeResetOffset(kgo.NoResetOffset()), kgo.FetchMaxWait(fetchWait), kgo.FetchMaxBytes(8<<20),
-		kgo.MetadataMinAge(fetchWait))
+	c, err := startConsumer(cs.connection, cs.cfg.ReadUncommitted)
 	if err != nil {
 		return nil, err
 	}
-	cs.current = &consumer{client: client, done: make(chan struct{}), queues: map[partition]*queue{}}
-	go cs.current.poll()
-	return cs.current.add(p, offset), nil
+	cs.current = c
+	return c.add(p), nil
 }
 
-// add returns nil if the consumer has ended, or has had the partition before.
-func (c *consumer) add(p partition, offset int64) *queue {
+func startConsumer(to connection, readUncommitted bool) (*consumer, error) {
+	// Without retries, a lookup that meets a dead broker is soon followed by one that asks another.
+	client, err := to.client(kgo.RequestRetries(0))
+	if err != nil {
+		return nil, err
+	}
+	c := &consumer{
+		connection: to, readUncommitted: readUncommitted, client: client,
+		changed: make(chan struct{}, 1), queues: map[partition]*queue{}, fetching: map[int32]bool{},
+	}
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	c.stop = func() {
+		cancel()
+		client.Close()
+		running.Wait()
+		runningConsumers.Add(-1)
+	}
+	runningConsumers.Add(1)
+	running.Go(func() { c.run(ctx, &running) })
+	return c, nil
+}
+
+// add returns nil if the consumer has ended, or has the partition already.
+func (c *consumer) add(p position) *queue {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.queues[p] != nil || len(c.queues) > 0 && c.open == 0 {
+	if c.ended || c.queues[p.partition] != nil {
 		return nil
 	}
-	q := &queue{consumer: c, partition: p, arrived: make(chan struct{}, 1)}
-	c.queues[p] = q
-	c.open++
-	c.client.AddConsumePartitions(map[string]map[int32]kgo.Offset{p.Topic: {p.Partition: kgo.NoResetOffset().At(offset)}})
+	q := &queue{
+		consumer: c, partition: p.partition, topicID: p.TopicID, arrived: make(chan struct{}, 1),
+		read: p.cursor(), fetched: p.cursor(), verified: noEpoch, expansion: usualExpansion, askedAt: time.Now(),
+	}
+	q.leader = c.lookup.leaderOf(q)
+	c.queues[p.partition] = q
+	signal(c.changed)
 	return q
 }
 
-func (c *consumer) poll() {
-	defer close(c.done)
+func (c *consumer) budget() int { return readAhead / int(max(1, runningConsumers.Load())) }
+
+// share is what a queue is filled to. The shares add up to half the budget, since a batch is never cut to fit.
+func (c *consumer) share() int { return min(maxShare, c.budget()/2/max(1, len(c.queues))) }
+
+// crowded reports whether there is too little room for a fetch to be worth its while.
+func (c *consumer) crowded() bool { return c.size >= c.budget()*3/4 }
+
+func (c *consumer) run(ctx context.Context, running *sync.WaitGroup) {
+	tick := time.NewTicker(fetchWait)
+	defer tick.Stop()
 	for {
-		fetches := c.client.PollFetches(context.Background())
-		if fetches.IsClientClosed() {
+		c.mu.Lock()
+		if topics := c.startLookup(); topics != nil {
+			running.Go(func() { c.lookUp(ctx, topics) })
+		}
+		c.makeRoom()
+		for _, f := range c.planFetches() {
+			running.Go(func() { f.run(ctx) })
+		}
+		c.mu.Unlock()
+		select {
+		case <-ctx.Done():
+			return
+		case <-c.changed:
+		case <-tick.C:
+		}
+	}
+}
+
+// makeRoom drops the batches of readers that stay away, if they keep another partition from being fetched.
+func (c *consumer) makeRoom() {
+	if !c.crowded() {
+		return
+	}
+	queues := slices.Collect(maps.Values(c.queues))
+	if !slices.ContainsFunc(queues, func(q *queue) bool { return q.live() && q.size == 0 }) {
+		return
+	}
+	slices.SortFunc(queues, func(a, b *queue) int { return a.askedAt.Compare(b.askedAt) })
+	for _, q := range queues {
+		if c.size <= c.budget()/2 || time.Since(q.askedAt) < abandonedAfter {
 			return
 		}
-		c.mu.Lock()
-		fetches.EachPartition(c.deal)
-		c.mu.Unlock()
+		if q.size > 0 {
+			q.drop()
+		}
 	}
 }
 
-func (c *consumer) deal(fetched kgo.FetchTopicPartition) {
-	if q := c.queues[partition{fetched.Topic, fetched.Partition}]; q != nil {
-		q.put(fetched.FetchPartition)
-		return
+// planFetches returns a fetch for each idle broker that leads a hungry partition.
+func (c *consumer) planFetches() (fetches []*fetch) {
+	if c.crowded() {
+		return nil
 	}
-	// A fault that names no partition concerns all of its topic, or of the client.
+	hungry, draining := map[int32][]*queue{}, map[int32]bool{}
 	for _, q := range c.queues {
-		if fetched.Err != nil && (fetched.Topic == "" || fetched.Topic == q.Topic) {
-			q.put(kgo.FetchPartition{Err: fetched.Err})
+		switch {
+		case q.leader == nil || c.fetching[q.leader.node]:
+		case q.hungry():
+			hungry[q.leader.node] = append(hungry[q.leader.node], q)
+		case time.Since(q.askedAt) < fetchWait:
+			draining[q.leader.node] = true
 		}
 	}
-}
-
-func (q *queue) put(fetched kgo.FetchPartition) {
-	if q.closed || q.err != nil {
-		return
+	for node := range hungry {
+		c.fetching[node] = true
 	}
-	if len(fetched.Records) > 0 {
-		q.batches = append(q.batches, fetched.Records)
-		q.size += sizeOf(fetched.Records)
-	}
-	q.end, q.err = max(q.end, fetched.LastStableOffset), fetched.Err
-	if !q.paused && q.size >= q.limit() {
-		q.paused = true
-		q.consumer.client.PauseFetchPartitions(q.asSet())
-	}
-	select {
-	case q.arrived <- struct{}{}:
-	default:
-	}
-}
-
-func (q *queue) limit() int { return min(maxQueue, max(minQueue, queueBudget/q.consumer.open)) }
-
-func sizeOf(records []*kgo.Record) (size int) {
-	for _, r := range records {
-		size += recordOverhead + len(r.Key) + len(r.Value)
-		for _, h := range r.Headers {
-			size += len(h.Key) + len(h.Value)
+	for node, queues := range hungry {
+		f := c.newFetch(node, queues)
+		if draining[node] {
+			f.wait = fetchWait / 20 // quiet partitions must not keep a busy one waiting
 		}
+		fetches = append(fetches, f)
 	}
-	return size
-}
-
-// take returns the next batch if there is one, and the partition's end as last heard.
-// An error comes after all that was fetched before it.
-func (q *queue) take() (records []*kgo.Record, end int64, err error) {
-	q.consumer.mu.Lock()
-	defer q.consumer.mu.Unlock()
-	if len(q.batches) == 0 {
-		return nil, q.end, q.err
-	}
-	records, q.batches[0], q.batches = q.batches[0], nil, q.batches[1:]
-	if q.size -= sizeOf(records); q.paused && q.size < q.limit() {
-		q.paused = false
-		q.consumer.client.ResumeFetchPartitions(q.asSet())
-	}
-	return records, q.end, nil
-}
-
-// close ends the consumer along with its last queue.
-func (q *queue) close() {
-	c := q.consumer
-	c.mu.Lock()
-	if q.closed {
-		c.mu.Unlock()
-		return
-	}
-	q.closed, q.batches = true, nil
-	c.open--
-	last := c.open == 0
-	if !last {
-		c.client.RemoveConsumePartitions(q.asSet())
-	}
-	c.mu.Unlock()
-	if last {
-		c.client.Close()
-		<-c.done
-	}
+	return fetches
 }

@@ -109,7 +109,7 @@ func (c *cluster) produce(client *kgo.Client, partition int32, values ...string)
 
 // source reads the values of the topic in, unless told otherwise.
 func (c *cluster) source(cfg kafka.SourceConfig) stream.Source[string] {
-	if cfg.Brokers = c.ListenAddrs()[:1]; cfg.Topics == nil {
+	if cfg.Brokers = c.ListenAddrs()[:1]; cfg.Topics == nil && cfg.TopicPattern == "" {
 		cfg.Topics = []string{"in"}
 	}
 	return kafka.SourceWith(cfg, func(r kafka.Record, _ connectors.Origin) (string, error) { return string(r.Value), nil })
@@ -157,4 +157,14 @@ func numbered(prefix string, n int) (values []string) {
 		values = append(values, fmt.Sprintf("%s%04d", prefix, i))
 	}
 	return values
+}
+
+// take reads n values, however long they take to come.
+func (c *cluster) take(r stream.Reader[string], n int) (values []string, err error) {
+	for err == nil && len(values) < n {
+		var chunk streamtest.Chunk[string]
+		chunk, err = streamtest.Read(c.ctx, r, n-len(values))
+		values = append(values, chunk.Values...)
+	}
+	return values, err
 }

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -15,6 +15,8 @@ import (
 
 	"github.com/weirstream/weir/connectors/internal/origin"
 	"github.com/weirstream/weir/internal/readhook"
+	"github.com/weirstream/weir/internal/retry"
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -29,7 +31,8 @@ type reader[T any] struct {
 	release  func()
 
 	queue *queue
-	batch []*kgo.Record
+	// movedAt is when the reader last had a batch, or was at the end.
+	movedAt time.Time
 	// end is the partition's end as last heard.
 	end int64
 	// reported says that Read has returned once, and so has told whether the reader is caught up.
@@ -44,7 +47,7 @@ func (s *source[T]) Open(ctx context.Context, split stream.Split) (stream.Reader
 	if err := s.topics.require(p.Topic); err != nil {
 		return nil, err
 	}
-	r := &reader[T]{source: s, position: p, place: origin.Partition(p.Topic, p.Partition), end: p.End}
+	r := &reader[T]{source: s, position: p, place: origin.Partition(p.Topic, p.Partition), end: p.End, movedAt: time.Now()}
 	if r.client, r.release, err = s.admin.hold(); err != nil {
 		return nil, err
 	}
@@ -52,7 +55,7 @@ func (s *source[T]) Open(ctx context.Context, split stream.Split) (stream.Reader
 		err = r.followStopAt(ctx)
 	}
 	if err == nil {
-		r.queue, err = s.consumers.subscribe(p.partition, p.Offset)
+		r.queue, err = s.consumers.subscribe(p)
 	}
 	if err != nil {
 		r.release()
@@ -65,7 +68,7 @@ func (s *source[T]) Open(ctx context.Context, split stream.Split) (stream.Reader
 func (r *reader[T]) checkTopic(ctx context.Context) error {
 	p := r.position
 	topic, err := r.admin.describe(ctx, r.client, p.Topic, time.Second)
-	if id := topicID(topic.TopicID); err == nil && id != "" && p.TopicID != "" && id != p.TopicID {
+	if err == nil && !sameTopic(p.TopicID, topic.TopicID) {
 		return fmt.Errorf("topic %s on %v is not the one that the job has read, but a new one of that name; "+
 			"give the source a new name to read it afresh", p.Topic, r.admin.connection)
 	}
@@ -92,28 +95,10 @@ func (r *reader[T]) finished() bool {
 
 func (r *reader[T]) Read(ctx context.Context, out *stream.Records[T]) error {
 	p := &r.position
-	for from := p.Offset; !r.finished() && !out.Full(); {
-		if len(r.batch) > 0 {
-			r.emit(r.batch[0], out)
-			r.batch = r.batch[1:]
-			continue
-		}
-		batch, end, err := r.queue.take()
-		if r.batch, r.end = batch, max(r.end, end); len(batch) > 0 {
-			continue
-		}
-		if p.Offset > from || !r.reported && p.Offset >= p.End {
-			break // a fault keeps until the next call
-		}
-		if err != nil {
-			return r.recover(ctx, err)
-		}
-		if arrived, err := r.wait(ctx); err != nil {
-			return err
-		} else if !arrived {
-			break
-		}
+	if err := r.fill(ctx, out); err != nil {
+		return err
 	}
+	r.glimpse() // which frees what was read
 	r.reported = true
 	if p.Offset >= p.End {
 		out.CaughtUp()
@@ -130,37 +115,83 @@ func (r *reader[T]) Read(ctx context.Context, out *stream.Records[T]) error {
 	return nil
 }
 
-// wait reports whether anything arrived. If not, it passes over offsets that will never bring a record.
-func (r *reader[T]) wait(ctx context.Context) (arrived bool, err error) {
-	select {
-	case <-r.queue.arrived:
-		return true, nil
-	case <-ctx.Done():
-		return false, ctx.Err()
-	case <-time.After(quietTime):
+// fill returns once out is full, or nothing more is at hand, or nothing has come for a while.
+func (r *reader[T]) fill(ctx context.Context, out *stream.Records[T]) error {
+	p := &r.position
+	for from := p.Offset; !r.finished() && !out.Full(); {
+		seen := r.glimpse()
+		switch {
+		case seen.batch != nil:
+			if err := r.emitBatch(ctx, seen.batch, out); err != nil {
+				return err
+			}
+			continue
+		case p.Offset > from, !r.reported && p.Offset >= p.End:
+			return nil // a fault keeps until the next call
+		case seen.err != nil:
+			return r.recover(ctx, seen.err)
+		}
+		select {
+		case <-r.queue.arrived:
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(quietTime):
+			if leader := r.glimpse().dryLeader; leader != nil && p.Offset < r.end {
+				r.crossGap(ctx, leader)
+			}
+			return nil
+		}
 	}
-	if r.position.Offset < r.end {
-		r.advance(r.gapEnd(ctx))
+	return nil
+}
+
+func (r *reader[T]) glimpse() glimpse {
+	p := &r.position
+	seen := r.queue.from(p.cursor())
+	if seen.batch != nil || p.Offset >= r.end {
+		r.movedAt = time.Now()
 	}
-	return false, nil
+	if p.LeaderEpoch == noEpoch && seen.fetched.offset == p.Offset {
+		p.LeaderEpoch = seen.fetched.epoch
+	}
+	r.end = max(r.end, seen.end)
+	return seen
 }
 
 // advance never goes back, nor past the end of a bounded split.
-func (r *reader[T]) advance(offset int64) {
+func (r *reader[T]) advance(to cursor) {
 	p := &r.position
 	if p.bounded() {
-		offset = min(offset, p.End)
+		to.offset = min(to.offset, p.End)
 	}
-	p.Offset = max(p.Offset, offset)
+	if to.offset > p.Offset {
+		p.Offset, p.LeaderEpoch = to.offset, to.epoch
+	}
 }
 
-func (r *reader[T]) emit(fetched *kgo.Record, out *stream.Records[T]) {
+func (r *reader[T]) emitBatch(ctx context.Context, b *batch, out *stream.Records[T]) error {
 	p := &r.position
-	wanted := fetched.Offset >= p.Offset && !fetched.Attrs.IsControl() && (!p.bounded() || fetched.Offset < p.End)
-	r.advance(fetched.Offset + 1)
-	if !wanted {
-		return
+	first, _ := slices.BinarySearchFunc(b.records, p.Offset, func(record *kgo.Record, offset int64) int {
+		return cmp.Compare(record.Offset, offset)
+	})
+	for _, fetched := range b.records[first:] {
+		if p.bounded() && fetched.Offset >= p.End {
+			break
+		}
+		if out.Full() {
+			return nil
+		}
+		if err := r.emit(ctx, fetched, out); err != nil {
+			return err
+		}
+		r.advance(cursor{fetched.Offset + 1, b.next.epoch})
 	}
+	r.advance(b.next)
+	return nil
+}
+
+func (r *reader[T]) emit(ctx context.Context, fetched *kgo.Record, out *stream.Records[T]) error {
+	p := &r.position
 	record := Record{
 		Topic: p.Topic, Partition: p.Partition, Offset: fetched.Offset,
 		Key: fetched.Key, Value: fetched.Value, Timestamp: fetched.Timestamp.UTC(),
@@ -172,16 +203,37 @@ func (r *reader[T]) emit(fetched *kgo.Record, out *stream.Records[T]) {
 		}
 	}
 	at := r.place.At(fetched.Offset)
-	if v, err := r.decode(record, at); err == nil {
+	v, err := r.decode(record, at)
+	if err != nil {
+		v, err = r.decodeAgain(ctx, record, at, err)
+	}
+	switch {
+	case err == nil:
 		out.Add(v)
-	} else if !errors.Is(err, readhook.ErrSkip) {
+	case retry.IsPassing(err):
+		return fmt.Errorf("%v: %w", at, err)
+	case !errors.Is(err, readhook.ErrSkip):
 		out.Reject(stream.BadRecord{Origin: at.String(), Error: err.Error(), Data: bytes.Clone(fetched.Value)})
 	}
+	return nil
+}
+
+// decodeAgain rides out a fault that is not the record's, such as an outage of a schema registry.
+func (r *reader[T]) decodeAgain(ctx context.Context, record Record, at origin.Origin, cause error) (v T, err error) {
+	err = retry.Decoding.WhilePassing(ctx, cause, func() (err error) {
+		v, err = r.decode(record, at)
+		return err
+	})
+	return v, err
 }
 
 // recover explains a failed fetch, or goes on after deleted records if the user allows that.
 func (r *reader[T]) recover(ctx context.Context, cause error) error {
 	p := &r.position
+	if errors.As(cause, new(truncation)) {
+		return fmt.Errorf("%v: %w, as after an unclean leader election; give the source a new name, "+
+			"with a startFrom before that time, to read what is there now", p.partition, cause)
+	}
 	if !errors.Is(cause, kerr.OffsetOutOfRange) {
 		return cmp.Or(r.checkTopic(ctx), r.admin.explain("read "+p.String(), cause))
 	}
@@ -197,11 +249,12 @@ func (r *reader[T]) recover(ctx context.Context, cause error) error {
 		return fmt.Errorf("%v: offsets %d to %d were deleted before the job read them; set skipDeleted to go on without them",
 			p.partition, p.Offset, first-1)
 	default:
-		slog.Warn("Skipping Kafka records that were deleted unread", "topic", p.Topic, "partition", p.Partition, "from", p.Offset, "to", first-1)
-		r.advance(first)
+		warning.Once("RecordsSkipped", fmt.Sprint(p.partition, first), "The job skips offsets %d to %d of %v, "+
+			"which were deleted before it read them.", p.Offset, first-1, p.partition)
+		r.advance(cursor{first, noEpoch})
 	}
 	r.queue.close()
-	queue, err := r.consumers.subscribe(p.partition, p.Offset)
+	queue, err := r.consumers.subscribe(*p)
 	if err == nil {
 		r.queue = queue
 	}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -16,8 +17,8 @@ import (
 const (
 	defaultTransactionTimeout = 15 * time.Minute
 	defaultPrefix             = "weir"
-	// maxUnsent is how much a writer buffers before it makes the job wait.
-	maxUnsent = 16 << 20
+	// linger is how long a batch may wait for more records. A writer that has filled its part of maxUnsent waits with it.
+	linger = 5 * time.Millisecond
 	// flushPatience is how long a barrier waits for the brokers.
 	flushPatience = 2 * time.Minute
 )
@@ -123,24 +124,35 @@ type producer struct {
 	topic      string
 	client     *kgo.Client
 	// sent is the promise of every record. It is made once, to spare an allocation each.
-	sent  func(*kgo.Record, error)
-	fault atomic.Pointer[error]
+	sent   func(*kgo.Record, error)
+	fault  atomic.Pointer[error]
+	unsent unsent
+	closed sync.Once
 }
 
 func newProducer(ctx context.Context, c connection, topic string, opts ...kgo.Opt) (*producer, error) {
-	client, err := c.client(append(opts, kgo.DefaultProduceTopic(topic), kgo.MaxBufferedBytes(maxUnsent),
-		kgo.MetadataMinAge(fetchWait), kgo.StopProducerOnDataLossDetected())...)
+	client, err := c.client(append(opts, kgo.DefaultProduceTopic(topic), kgo.MaxBufferedRecords(maxUnsent/recordOverhead+1),
+		kgo.ProducerLinger(linger), kgo.MetadataMinAge(fetchWait), kgo.StopProducerOnDataLossDetected())...)
+	if err != nil {
+		return nil, err
+	}
 	p := &producer{ctx: ctx, connection: c, topic: topic, client: client}
-	p.sent = func(_ *kgo.Record, err error) {
+	p.unsent.released = make(chan struct{}, 1)
+	p.sent = func(record *kgo.Record, err error) {
 		if err != nil {
 			fault := err
 			p.fault.CompareAndSwap(nil, &fault)
 		}
+		p.unsent.release(sizeOf(record))
 	}
-	return p, err
+	openProducers.Add(1)
+	return p, nil
 }
 
 func (p *producer) send(record *kgo.Record) error {
+	if err := p.unsent.reserve(p.ctx, sizeOf(record)); err != nil {
+		return err
+	}
 	p.client.Produce(p.ctx, record, p.sent)
 	return p.failure()
 }
@@ -171,4 +183,9 @@ func (p *producer) prepare(stream.Barrier) (stream.Prepared, error) {
 
 func (p *producer) committed(uint64) {}
 
-func (p *producer) close() { p.client.Close() }
+func (p *producer) close() {
+	p.closed.Do(func() {
+		p.client.Close()
+		openProducers.Add(-1)
+	})
+}

@@ -69,7 +69,11 @@ type position struct {
 	End    int64 `json:"end"`
 	// StopAt is the setting that End stands for, if reading stops there.
 	StopAt Position `json:"stopAt,omitempty"`
+	// LeaderEpoch goes with Offset; see [cursor]. Format 1 lacks it.
+	LeaderEpoch int32 `json:"leaderEpoch"`
 }
+
+func (p position) cursor() cursor { return cursor{p.Offset, p.LeaderEpoch} }
 
 func (p position) bounded() bool { return p.StopAt != "" }
 
@@ -78,7 +82,8 @@ func (p position) encode() []byte {
 	return data
 }
 
-func decodePosition(split stream.Split) (p position, err error) {
+func decodePosition(split stream.Split) (position, error) {
+	p := position{LeaderEpoch: noEpoch}
 	if err := json.Unmarshal(split.Position, &p); err != nil || p.Topic == "" {
 		return p, fmt.Errorf("the stored position of split %q is not a Kafka partition's; give the source a new name", split.Name)
 	}
@@ -90,6 +95,10 @@ func topicID(id [16]byte) string {
 		return ""
 	}
 	return hex.EncodeToString(id[:])
+}
+
+func sameTopic(stored string, now [16]byte) bool {
+	return stored == "" || topicID(now) == "" || stored == topicID(now)
 }
 
 func (s *source[T]) Discover(ctx context.Context, d stream.Discovery) (stream.Listing, error) {
@@ -149,7 +158,7 @@ func (s *source[T]) newSplits(
 	}
 	splits := make([]stream.Split, len(found))
 	for i, p := range found {
-		at := position{p, topicID(described.TopicID), starts[i], starts[i], ends[i], s.cfg.StopAt}
+		at := position{p, topicID(described.TopicID), starts[i], starts[i], ends[i], s.cfg.StopAt, noEpoch}
 		splits[i] = stream.Split{Name: p.splitName(), Position: at.encode()}
 		if at.bounded() {
 			splits[i].Size = max(0, at.End-at.Start)
@@ -166,7 +175,7 @@ func (s *source[T]) resolve(ctx context.Context, client *kgo.Client, at Position
 		return nil, fmt.Errorf("the position %s is in the future, so it has no offsets yet; use an earlier time or Latest", at)
 	}
 	offsets := make([]int64, len(partitions))
-	err := retry(ctx, func() (err error) {
+	err := persist(ctx, func() (err error) {
 		var listed kadm.ListedOffsets
 		switch {
 		case isTime:

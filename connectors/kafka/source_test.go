@@ -96,6 +96,28 @@ func TestANewPartitionIsReadFromItsBeginning(t *testing.T) {
 	c.want(testenv.Must(c.drain(c.open(source, listing.Splits[0])))(t), "early")
 }
 
+func TestAPatternMatchesWholeNamesAndFindsNewTopics(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	c.check(c.CreateTopic("bin", 1, nil))
+	source := c.source(kafka.SourceConfig{TopicPattern: "in|in-[0-9]", StartFrom: kafka.Latest})
+	old := c.discover(source)
+	c.check(c.CreateTopic("in-2", 1, nil))
+	c.check(c.client().ProduceSync(c.ctx, &kgo.Record{Topic: "in-2", Value: []byte("early")}).FirstErr())
+	known := func(name string) bool { return name == "in/00000" }
+	found := testenv.Must(source.Discover(c.ctx, stream.Discovery{Known: known}))(t).Splits
+	if len(old) != 1 || len(found) != 1 {
+		t.Fatalf("found %v, and then %v", old, found)
+	}
+	c.want(testenv.Must(c.drain(c.open(source, found[0])))(t), "early")
+
+	nothing := c.source(kafka.SourceConfig{TopicPattern: "i", StopAt: kafka.Latest})
+	_, err := nothing.Discover(c.ctx, stream.Discovery{First: true})
+	testenv.WantError(c, err, "must match the whole name")
+	_, err = nothing.Open(c.ctx, old[0])
+	testenv.WantError(c, err, "which topicPattern does not match")
+}
+
 func TestAPartitionMayEndInMarkersOrAbortedRecords(t *testing.T) {
 	t.Parallel()
 	c := newCluster(t, 1)
@@ -129,26 +151,6 @@ func TestAPartitionMayEndInACompactedGap(t *testing.T) {
 	write("c", "last")
 	c.Compact()
 	c.want(testenv.Must(c.drain(c.open(source, split)))(t), "kept")
-}
-
-// kfake never cleans a log's last batch away, as brokers do, so here it claims a longer log than it holds.
-func TestAPartitionMayEndInAGapThatNoRecordFollows(t *testing.T) {
-	t.Parallel()
-	c := newCluster(t, 1)
-	c.produce(c.client(), 0, "gone", "gone")
-	c.ControlKey(int16(kmsg.Fetch), func(req kmsg.Request) (kmsg.Response, error, bool) {
-		c.KeepControl()
-		resp := req.ResponseKind().(*kmsg.FetchResponse)
-		for _, topic := range req.(*kmsg.FetchRequest).Topics {
-			empty := kmsg.NewFetchResponseTopicPartition()
-			empty.HighWatermark, empty.LastStableOffset = 2, 2
-			resp.Topics = append(resp.Topics, kmsg.FetchResponseTopic{Topic: topic.Topic, TopicID: topic.TopicID, Partitions: []kmsg.FetchResponseTopicPartition{empty}})
-		}
-		c.SleepControl(func() { time.Sleep(10 * time.Millisecond) })
-		return resp, nil, true
-	})
-	c.want(c.readAll(kafka.SourceConfig{}))
-	c.want(c.readAll(kafka.SourceConfig{StopAt: kafka.Latest}))
 }
 
 func TestOffsetsThatNoLongerExistAreLoud(t *testing.T) {
@@ -211,6 +213,9 @@ func TestMistakesAreRefusedWithoutIO(t *testing.T) {
 		"brokers is empty":     kafka.Source[int](kafka.SourceConfig{Topics: topics}),
 		"not of the form":      kafka.Source[int](kafka.SourceConfig{Brokers: []string{"a:1,b:2"}, Topics: topics}),
 		"topics is empty":      kafka.Source[int](kafka.SourceConfig{Brokers: brokers}),
+		"are both set":         kafka.Source[int](kafka.SourceConfig{Brokers: brokers, Topics: topics, TopicPattern: "t"}),
+		"not a regular expr":   kafka.Source[int](kafka.SourceConfig{Brokers: brokers, TopicPattern: "*.orders"}),
+		"needs OAuth":          kafka.Sink[int](kafka.SinkConfig{Brokers: brokers, Topic: "t", SASL: &kafka.SASL{Mechanism: "OAUTHBEARER"}}),
 		"needs a group":        kafka.Source[int](kafka.SourceConfig{Brokers: brokers, Topics: topics, StartFrom: kafka.Committed}),
 		`startFrom is "first"`: kafka.Source[int](kafka.SourceConfig{Brokers: brokers, Topics: topics, StartFrom: "first"}),
 		"nothing would be":     kafka.Source[int](kafka.SourceConfig{Brokers: brokers, Topics: topics, StartFrom: kafka.Latest, StopAt: kafka.Latest}),

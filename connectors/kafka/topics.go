@@ -3,15 +3,15 @@ package kafka
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"regexp"
 	"slices"
-	"sync"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
+
+	"github.com/weirstream/weir/internal/warning"
 )
 
 // topics is the set that a source reads: some names, or all that match a pattern.
@@ -20,7 +20,6 @@ type topics struct {
 	names []string
 	// pattern is nil when there are names.
 	pattern *regexp.Regexp
-	warned  sync.Once
 }
 
 func newTopics(cfg SourceConfig) *topics {
@@ -69,7 +68,7 @@ func (t *topics) describe(ctx context.Context, c connection, client *kgo.Client)
 
 func (t *topics) matching(ctx context.Context, c connection, client *kgo.Client) ([]kmsg.MetadataResponseTopic, error) {
 	var found []kmsg.MetadataResponseTopic
-	err := retry(ctx, func() error {
+	err := persist(ctx, func() error {
 		all, err := kmsg.NewPtrMetadataRequest().RequestWith(ctx, client)
 		if err != nil {
 			return err
@@ -91,7 +90,8 @@ func (t *topics) matching(ctx context.Context, c connection, client *kgo.Client)
 		return nil, fmt.Errorf("no topic on %v matches topicPattern %q; it must match the whole name, "+
 			"and the job needs the right to describe the topic", c, t.cfg.TopicPattern)
 	case len(found) == 0:
-		t.warned.Do(func() { slog.Warn("No Kafka topic matches yet", "topicPattern", t.cfg.TopicPattern) })
+		warning.Once("NoTopicMatches", t.cfg.TopicPattern, "No topic on %v matches topicPattern %q yet. "+
+			"The pattern must match the whole name.", c, t.cfg.TopicPattern)
 	}
 	return found, nil
 }

@@ -93,7 +93,11 @@ func (t *transactions) begin() error {
 		return err
 	}
 	*s = slot{token: token{ID: s.ID, Attempt: t.task.Number}, began: time.Now()}
-	if s.ProducerID, s.Epoch, err = p.client.ProducerID(t.ctx); err == nil {
+	err = persist(t.ctx, func() (err error) {
+		s.ProducerID, s.Epoch, err = p.client.ProducerID(t.ctx)
+		return err
+	})
+	if err == nil {
 		err = p.client.BeginTransaction()
 	}
 	if err != nil {
@@ -106,8 +110,13 @@ func (t *transactions) begin() error {
 
 func (t *transactions) freeSlot() (*slot, error) {
 	if i := slices.IndexFunc(t.pool, func(s *slot) bool { return s.notices >= restNotices }); i >= 0 {
-		// With the new client's, this moves the epoch by two; see [wasReused].
-		return t.pool[i], retry(t.ctx, func() error { return bumpEpoch(t.ctx, t.admin, t.pool[i].ID, t.timeout) })
+		// The new client takes the last step.
+		for range reuseStep - 1 {
+			if err := persist(t.ctx, func() error { return bumpEpoch(t.ctx, t.admin, t.pool[i].ID, t.timeout) }); err != nil {
+				return nil, err
+			}
+		}
+		return t.pool[i], nil
 	}
 	if len(t.pool) == maxIDs {
 		return nil, fmt.Errorf("%d are still waiting for a checkpoint to complete", maxIDs-restNotices)
