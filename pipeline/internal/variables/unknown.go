@@ -39,7 +39,9 @@ var (
 )
 
 // gist leaves out the expression that a message repeats, since that holds the guess.
-func gist(mistake check.Mistake) string { return quotedExpression.ReplaceAllString(mistake.Error(), "") }
+func gist(mistake check.Mistake) string {
+	return quotedExpression.ReplaceAllString(mistake.Error(), "")
+}
 
 // A guess stands in for unknown values. In an expression it is as long as the reference, so that positions hold.
 type guess int
