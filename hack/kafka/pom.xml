@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The jars of an Apache Kafka broker and its tools. hack/kafka.sh gives the version. -->
+<!-- The jars of an Apache Kafka broker and its tools. hack/kafka.sh gives the properties. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>io.weirstream</groupId>
@@ -23,7 +23,7 @@
       <groupId>org.apache.kafka</groupId>
       <artifactId>kafka-storage</artifactId>
       <version>${kafka.version}</version>
-      <classifier>test</classifier>
+      <classifier>${kafka.fixtures}</classifier>
     </dependency>
     <dependency>
       <groupId>org.slf4j</groupId>
