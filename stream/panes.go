@@ -3,7 +3,6 @@ package stream
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
 	"slices"
 
 	"github.com/weirstream/weir/internal/codec"
@@ -13,14 +12,6 @@ import (
 	"github.com/weirstream/weir/worker/window"
 )
 
-// paneName is a pane as a namespace of state, in bytes that sort by time.
-type paneName [8]byte
-
-func (n *paneName) of(pane int64) []byte {
-	binary.BigEndian.PutUint64(n[:], uint64(pane)^1<<63)
-	return n[:]
-}
-
 func windowOf(span timegrid.Span) Window {
 	return Window{Start: eventtime.ToTime(span.Start), End: eventtime.ToTime(span.End)}
 }
@@ -29,7 +20,7 @@ func windowOf(span timegrid.Span) Window {
 type accumulators[In, Acc, Out any] struct {
 	folder[In, Acc, Out]
 	state *statebackend.Value[Acc]
-	name  paneName
+	name  window.PaneName
 	clone func(Acc) Acc
 	emit  func(Window, Out)
 	// closing is the accumulator of the window being emitted. It is a field because its address escapes.
@@ -42,7 +33,7 @@ func newAccumulators[In, Acc, Out any](s *Setup, f folder[In, Acc, Out], emit fu
 }
 
 func (a *accumulators[In, Acc, Out]) at(pane int64) *statebackend.Value[Acc] {
-	a.state.SetNamespace(a.name.of(pane))
+	a.state.SetNamespace(a.name.Of(pane))
 	return a.state
 }
 
@@ -109,7 +100,7 @@ type stamped[T any] struct {
 // recordPanes is the [window.Panes] that keep every record.
 type recordPanes[T any] struct {
 	state *statebackend.List[stamped[T]]
-	name  paneName
+	name  window.PaneName
 	codec codec.Codec[T]
 	emit  func(Window, []T)
 }
@@ -121,7 +112,7 @@ func newRecordPanes[T any](s *Setup, emit func(Window, []T)) *recordPanes[T] {
 }
 
 func (r *recordPanes[T]) at(pane int64) *statebackend.List[stamped[T]] {
-	r.state.SetNamespace(r.name.of(pane))
+	r.state.SetNamespace(r.name.Of(pane))
 	return r.state
 }
 

@@ -51,7 +51,7 @@ func (r *rollingAccumulators[In, Acc, Out]) Combine(w *window.Closing) {
 }
 
 func (r *rollingAccumulators[In, Acc, Out]) totalAt(first int64) *statebackend.Value[Acc] {
-	r.totals.SetNamespace(r.name.of(first))
+	r.totals.SetNamespace(r.name.Of(first))
 	return r.totals
 }
 

@@ -10,6 +10,7 @@ import (
 	"fmt"
 
 	"github.com/weirstream/weir/stream"
+	"github.com/weirstream/weir/table/internal/aggregate"
 	"github.com/weirstream/weir/table/internal/calc"
 	"github.com/weirstream/weir/table/internal/call"
 	"github.com/weirstream/weir/table/internal/endpoints"
@@ -76,6 +77,10 @@ func (d definition) build(w operator.Wiring) operator.Outputs {
 		return join.BuildAsOf(w, op)
 	case *plan.Pin:
 		return join.BuildPin(w, op)
+	case *plan.Aggregate:
+		return aggregate.Build(w, op)
+	case *plan.WindowTopN:
+		return aggregate.BuildTopN(w, op)
 	case *plan.Rejected:
 		var bad []stream.Stream[stream.BadRecord]
 		for _, in := range w.Inputs {

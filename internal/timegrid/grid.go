@@ -12,6 +12,8 @@ import "time"
 type Grid struct {
 	size, offset int64
 	zone         *time.Location
+	// months, if set, makes the cells instead.
+	months *months
 	// last is the cell that was asked for last, which spares most divisions and zone lookups.
 	last Span
 }
@@ -28,6 +30,8 @@ func NewGrid(size, offset time.Duration, zone *time.Location) *Grid {
 func (g *Grid) Cell(t int64) Span {
 	switch {
 	case g.last.Start <= t && t < g.last.End:
+	case g.months != nil:
+		g.last = g.months.cell(t)
 	case g.zone == nil:
 		start := g.floor(t, 0)
 		g.last = Span{start, start + g.size}

@@ -6,7 +6,7 @@ import "time"
 type Slide struct {
 	starts, ends *Grid
 	size         int64
-	// cells is how many cells of a zone's grid make a window, or 0 without a zone.
+	// cells is how many cells of a zone's or the calendar's grid make a window, and otherwise 0.
 	cells int
 	// last is the window of a zone that was asked for last. Windows close in order, so it spares counting the cells.
 	last Span
@@ -28,6 +28,9 @@ func (s *Slide) Pane(t int64) int64 { return max(s.starts.Cell(t).Start, s.ends.
 
 // EndsAround returns the end of the last window before t, and that of the first window that holds t.
 func (s *Slide) EndsAround(t int64) Span { return s.ends.Cell(t) }
+
+// Ends returns the grid on which windows end.
+func (s *Slide) Ends() *Grid { return s.ends }
 
 // EndingAt returns the window with that end.
 func (s *Slide) EndingAt(end int64) Span {

@@ -2,6 +2,7 @@ package graph
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -57,7 +58,7 @@ func Dropped(stored, adopted *checkpoint.Manifest) string {
 func strayNames(dropState []string, stored *checkpoint.Manifest) string {
 	var names []string
 	for _, name := range dropState {
-		if stored.Step(name) == nil {
+		if !slices.ContainsFunc(stored.Steps, func(step checkpoint.Step) bool { return isNamed(step, []string{name}) }) {
 			names = append(names, strconv.Quote(name))
 		}
 	}

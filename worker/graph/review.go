@@ -33,6 +33,7 @@ type Verdict struct {
 	// refusal goes on from "checkpoint 7", and ends with the way out. cause is the same in short.
 	refusal, cause string
 	adopted        checkpoint.Step
+	droppable      bool
 }
 
 // String gives the verdict as one line of a list.
@@ -61,7 +62,8 @@ func (g *Graph) Review(job jobconfig.Config, stored *checkpoint.Manifest, applyi
 			continue
 		}
 		verdict := g.judge(step)
-		if slices.Contains(job.Restore.DropState, step.Name) && (applying || verdict.Outcome == Refused) {
+		verdict.droppable = isNamed(step, job.Restore.DropState)
+		if verdict.droppable && (applying || verdict.Outcome == Refused) {
 			verdict = Verdict{Step: step.Name, Outcome: Left}
 		}
 		verdicts = append(verdicts, verdict)
@@ -75,7 +77,7 @@ func (g *Graph) Review(job jobconfig.Config, stored *checkpoint.Manifest, applyi
 			verdicts = append(verdicts, verdict)
 		}
 	}
-	g.reviewChanges(verdicts, job.Restore.DropState)
+	g.reviewChanges(verdicts)
 	return verdicts
 }
 
@@ -87,6 +89,13 @@ func Announce(verdicts []Verdict) {
 			warning.Once("StartsEmpty", notes, "%s", notes)
 		}
 	}
+}
+
+// isNamed lets a name also stand for the parts of a step with a layout, which are named after it and a dot.
+func isNamed(step checkpoint.Step, names []string) bool {
+	return slices.ContainsFunc(names, func(name string) bool {
+		return step.Name == name || step.Layout != nil && strings.HasPrefix(step.Name, name+".")
+	})
 }
 
 func holdsState(step checkpoint.Step) bool {

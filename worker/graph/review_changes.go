@@ -9,7 +9,7 @@ import (
 
 // reviewChanges applies the rule of [Node.ChangesFrom]. Steps that are linked by it, directly or through
 // others, keep their state together or start empty together.
-func (g *Graph) reviewChanges(verdicts []Verdict, dropState []string) {
+func (g *Graph) reviewChanges(verdicts []Verdict) {
 	for _, names := range g.linkedByChanges() {
 		var kept []*Verdict
 		var empty *Verdict
@@ -22,7 +22,7 @@ func (g *Graph) reviewChanges(verdicts []Verdict, dropState []string) {
 				empty = verdict
 			}
 		}
-		needed := slices.DeleteFunc(slices.Clone(kept), func(v *Verdict) bool { return slices.Contains(dropState, v.Step) })
+		needed := slices.DeleteFunc(slices.Clone(kept), func(v *Verdict) bool { return v.droppable })
 		switch {
 		case empty == nil || len(kept) == 0:
 		case empty.Outcome == Refused:

@@ -26,7 +26,7 @@ type index[E any] struct {
 }
 
 func newIndex[E any](state *statebackend.Backend, name string, timeOf func(E) int64) *index[E] {
-	return &index[E]{list: NewValue[[]E](state, name), later: newMap[E](state, "later-"+name), timeOf: timeOf}
+	return &index[E]{list: NewValue[[]E](state, name), later: NewMap[int64, E](state, "later-"+name), timeOf: timeOf}
 }
 
 // earliest returns the list, which is empty only if the index is. It must not be changed, and lasts until the index is.

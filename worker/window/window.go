@@ -8,6 +8,7 @@
 package window
 
 import (
+	"encoding/binary"
 	"time"
 
 	"github.com/weirstream/weir/internal/codec"
@@ -41,12 +42,22 @@ type Windower[T any] interface {
 type Spec struct {
 	// Size and Every are equal for tumbling windows. For sessions, Size is the gap.
 	Size, Every, Offset time.Duration
+	// Months and EveryMonths, if set, take the place of Size and Every.
+	Months, EveryMonths int
 	Zone                *time.Location
 	Session             bool
 	// MaxDuration is zero for sessions that may last for ever.
 	MaxDuration time.Duration
 	// Separate gives each sliding window a pane of its own, so that [Panes.Combine] is never called.
 	Separate bool
+}
+
+// Slide returns the geometry of tumbling or sliding windows.
+func (s Spec) Slide() *timegrid.Slide {
+	if s.Months > 0 {
+		return timegrid.NewMonthSlide(s.Months, s.EveryMonths, s.Offset, s.Zone)
+	}
+	return timegrid.NewSlide(s.Size, s.Every, s.Offset, s.Zone)
 }
 
 // New declares the states in which it keeps track of the panes. All the step's event-time timers are its own.
@@ -59,10 +70,11 @@ func New[T any](state *statebackend.Backend, spec Spec, panes Panes[T]) Windower
 	case spec.Session:
 		open := newIndex(state, "sessions", func(s Session) int64 { return s.Pane })
 		return &sessions[T]{driver: d, gap: int64(spec.Size), open: open}
-	case spec.Every == spec.Size:
-		return &tumbling[T]{driver: d, grid: timegrid.NewGrid(spec.Size, spec.Offset, spec.Zone)}
 	}
-	slide := timegrid.NewSlide(spec.Size, spec.Every, spec.Offset, spec.Zone)
+	slide := spec.Slide()
+	if spec.Every == spec.Size && spec.EveryMonths == spec.Months {
+		return &tumbling[T]{driver: d, grid: slide.Ends()}
+	}
 	if spec.Separate {
 		return &separate[T]{driver: d, slide: slide}
 	}
@@ -97,8 +109,23 @@ func NewValue[T any](state *statebackend.Backend, name string) *statebackend.Val
 	return statebackend.NewValue(state, statebackend.Spec{Name: name}, must(codec.For[T]()))
 }
 
-func newMap[T any](state *statebackend.Backend, name string) *statebackend.Map[int64, T] {
-	return statebackend.NewMap(state, statebackend.Spec{Name: name}, must(codec.KeyFor[int64]()), must(codec.For[T]()))
+// NewAccumulators is [NewValue] for what the records of a pane add up to.
+func NewAccumulators[T any](state *statebackend.Backend, name string) *statebackend.Value[T] {
+	return statebackend.NewValue(state, statebackend.Spec{Name: name, Kind: "Aggregating"}, must(codec.For[T]()))
+}
+
+// NewMap is [NewValue] for an ordered map.
+func NewMap[K, T any](state *statebackend.Backend, name string) *statebackend.Map[K, T] {
+	return statebackend.NewMap(state, statebackend.Spec{Name: name}, must(codec.KeyFor[K]()), must(codec.For[T]()))
+}
+
+// PaneName is a pane as a namespace of state, in bytes that sort by time.
+type PaneName [8]byte
+
+// Of returns the name of a pane, which lasts until the next call.
+func (n *PaneName) Of(pane int64) []byte {
+	binary.BigEndian.PutUint64(n[:], uint64(pane)^1<<63)
+	return n[:]
 }
 
 func must[T any](v T, err error) T {
