@@ -30,11 +30,6 @@ type changingWindows struct {
 	current group
 }
 
-const (
-	doubtfulState = "doubtful"
-	waitingState  = "waiting"
-)
-
 // declareChangingStates lets tumbling windows take over from those that gave early results.
 func declareChangingStates(setup *stream.Setup) {
 	stream.MapOf[int64, bool](setup, doubtfulState)
@@ -45,7 +40,7 @@ func newChangingWindows(s *step, setup *stream.Setup, in keyed) *changingWindows
 	state := jobgraph.TaskOf(setup).State
 	w := &changingWindows{
 		Window: s.window, in: in, state: state, slide: specOf(s.window).Slide(),
-		groups: newPaneGroups(state, "accumulators"), summarizer: s.start(s.Stored.In(setup), s.functions(setup)),
+		groups: newPaneGroups(state, paneState), summarizer: s.start(s.Stored.In(setup), s.functions(setup)),
 		late: stream.LateOutput[operator.Keyed](setup), waiting: stream.MapOf[int64, bool](setup, waitingState),
 	}
 	w.publisher = newPublisher(s, setup, in, &w.summarizer, w.revisit)

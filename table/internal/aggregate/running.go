@@ -47,7 +47,7 @@ func buildRunning(s *step, op *plan.Aggregate) operator.Outputs {
 			options = append(options, stream.TTL(t.ttl))
 			stream.OnProcessingTimer(setup, t.sweep)
 		}
-		t.state, t.summarizer = stream.Value[running](setup, "totals", options...), s.start(l, s.functions(setup))
+		t.state, t.summarizer = stream.Value[running](setup, runningState, options...), s.start(l, s.functions(setup))
 		if t.ttl > 0 && s.Timed {
 			stream.OnTimer(setup, t.expire)
 		}

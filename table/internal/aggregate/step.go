@@ -102,6 +102,15 @@ const (
 	resultList    = "result"
 )
 
+// The names of the states that more than one file knows.
+const (
+	runningState  = "totals"
+	paneState     = "accumulators"
+	entriesState  = "entries"
+	doubtfulState = "doubtful"
+	waitingState  = "waiting"
+)
+
 // functions returns the maker of a task's functions. It declares their store.
 func (s *step) functions(setup *stream.Setup) functions {
 	store := newStore(jobgraph.TaskOf(setup).State)
@@ -141,7 +150,7 @@ func (s *step) reach() int64 {
 		return 0
 	}
 	size := s.window.Size.AtMost()
-	return int64(size + max(size, s.window.MaxDuration) + s.window.Lateness + 72*time.Hour)
+	return eventtime.Add(int64(size+max(size, s.window.MaxDuration)+72*time.Hour), s.window.Lateness)
 }
 
 // buildWindowed adds the steps of a summary over windows.

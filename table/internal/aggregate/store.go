@@ -24,7 +24,7 @@ type store struct {
 }
 
 func newStore(state *statebackend.Backend) *store {
-	return &store{entries: window.NewMap[string, entry](state, "entries")}
+	return &store{entries: window.NewMap[string, entry](state, entriesState)}
 }
 
 func (s *store) at(home string) *statebackend.Map[string, entry] {
