@@ -28,13 +28,8 @@ var shuffleRate = flag.Float64("shuffle-rate", 2000, "the records a second that 
 func BenchmarkWorkers(b *testing.B) {
 	for _, workers := range []int{8, 32, 64} {
 		b.Run(strconv.Itoa(workers), func(b *testing.B) {
-			j := &bench{b: b, bucket: testenv.MinIO(b)}
-			j.Rig = rig.New(b, j.bucket, workload.Spec{Shuffles: &workload.Shuffles{Rate: *shuffleRate, Splits: 64}})
+			j := startShuffles(b, workers, 0, workload.Shuffles{Rate: *shuffleRate, Splits: 64, Users: 100_000})
 			defer j.close()
-			j.Job.Checkpoint.Interval = time.Hour // they are asked for
-			j.Grow(workers)
-			j.Deploy()
-			j.must(j.AwaitPhase(control.Running))
 			j.checkpoint()
 			j.measureCheckpoints()
 			j.measureProcesses()
@@ -42,6 +37,28 @@ func BenchmarkWorkers(b *testing.B) {
 			b.ReportMetric(0, "ns/op")
 		})
 	}
+}
+
+// BenchmarkWorkersWithLargeRecords has eight workers send records of 15 MB to one key, as fast as it takes them.
+func BenchmarkWorkersWithLargeRecords(b *testing.B) {
+	j := startShuffles(b, 8, 16*mebibyte, workload.Shuffles{Rate: 1000, Splits: 64, Users: 1, Padding: 15_000_000})
+	defer j.close()
+	j.must(j.Await("records arrive", func(control.Phase, control.LeadStatus) bool { return j.processed() >= 100 }))
+	b.ReportMetric(float64(j.checkpoint().Milliseconds()), "ms/checkpoint")
+	j.measureProcesses()
+	b.ReportMetric(0, "ns/op")
+}
+
+// startShuffles returns a running job. A budget of zero is the default.
+func startShuffles(b *testing.B, workers int, budget int64, job workload.Shuffles) *bench {
+	j := &bench{b: b, bucket: testenv.MinIO(b)}
+	j.Rig = rig.New(b, j.bucket, workload.Spec{Shuffles: &job})
+	j.Job.State.MemoryBytes = budget
+	j.Job.Checkpoint.Interval = time.Hour // they are asked for
+	j.Grow(workers)
+	j.Deploy()
+	j.must(j.AwaitPhase(control.Running))
+	return j
 }
 
 // checkpoint takes one, and returns how long the lead says that it took.

@@ -2,6 +2,7 @@
 //
 // Unlike a codec it takes any type, since what a source reads need never be stored. It follows pointers, maps and
 // interfaces only through exported fields: what a type hides is often shared, and may be changing.
+// For the same reason it leaves alone a struct with a lock.
 //
 // A [Scale] is safe for concurrent use.
 package weight
@@ -41,7 +42,9 @@ func (s Scale[T]) Of(v *T) int {
 type layout struct {
 	size int
 	// lengths holds the offset of the length of each string and byte slice.
-	lengths  []uintptr
+	lengths []uintptr
+	// measured holds the parts that know their own size.
+	measured []other
 	pointers []pointer
 	others   []other
 }
@@ -79,6 +82,9 @@ func (l *layout) weigh(p unsafe.Pointer, reach int) int {
 	for _, offset := range l.lengths {
 		total += *(*int)(unsafe.Add(p, offset))
 	}
+	for i := range l.measured {
+		total += l.measured[i].behind(unsafe.Add(p, l.measured[i].offset), 0)
+	}
 	if reach == 0 {
 		return total
 	}
@@ -106,9 +112,10 @@ func (l *layout) add(t reflect.Type, offset uintptr, exported bool) {
 	own, measuresItself := reflect.New(t).Interface().(sizer)
 	switch kind := t.Kind(); {
 	case measuresItself:
-		l.others = append(l.others, other{offset, byMethod(own)})
+		l.measured = append(l.measured, other{offset, byMethod(own)})
 	case kind == reflect.String, kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
 		l.lengths = append(l.lengths, offset+lengthOffset)
+	case kind == reflect.Struct && hasLock(t):
 	case kind == reflect.Struct:
 		for field := range t.Fields() {
 			l.add(field.Type, offset+field.Offset, exported && (field.IsExported() || field.Anonymous))
@@ -127,4 +134,15 @@ func (l *layout) add(t reflect.Type, offset uintptr, exported bool) {
 	}
 }
 
-func (l *layout) flat() bool { return len(l.lengths)+len(l.pointers)+len(l.others) == 0 }
+func hasLock(t reflect.Type) bool {
+	for field := range t.Fields() {
+		if field.Type == reflect.TypeFor[sync.Mutex]() || field.Type == reflect.TypeFor[sync.RWMutex]() {
+			return true
+		}
+	}
+	return false
+}
+
+func (l *layout) flat() bool {
+	return len(l.lengths)+len(l.measured)+len(l.pointers)+len(l.others) == 0
+}

@@ -2,6 +2,7 @@ package weight
 
 import (
 	"strings"
+	"sync"
 	"testing"
 	"time"
 )
@@ -41,6 +42,7 @@ func TestALargePartIsFoundWhereverItLies(t *testing.T) {
 		"a map":               weightOf(map[int]*inner{1: {}, 2: {text}}),
 		"decoded JSON":        weightOf[any](map[string]any{"a": []any{1.5, map[string]any{"b": text}}}),
 		"an interface":        weightOf(struct{ Value any }{inner{text}}),
+		"hidden measures":     weightOf(struct{ all []measured }{[]measured{{large}}}),
 		"its own measure":     weightOf(measured{large}),
 		"a field's measure":   weightOf(struct{ A, B measured }{B: measured{large}}),
 	} {
@@ -50,10 +52,17 @@ func TestALargePartIsFoundWhereverItLies(t *testing.T) {
 	}
 }
 
-func TestWhatATypeHidesBehindAPointerIsLeftAlone(t *testing.T) {
+func TestWhatMayBeSharedIsLeftAlone(t *testing.T) {
 	shared := &node{Text: strings.Repeat("x", large)}
 	if got := weightOf(struct{ table *node }{shared}); got > 100 {
-		t.Errorf("it weighs %d", got)
+		t.Errorf("behind an unexported pointer, it weighs %d", got)
+	}
+	type guarded struct {
+		sync.Mutex
+		Table *node
+	}
+	if got := weightOf(&guarded{Table: shared}); got > 100 {
+		t.Errorf("under a lock, it weighs %d", got)
 	}
 }
 

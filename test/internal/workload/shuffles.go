@@ -1,6 +1,7 @@
 package workload
 
 import (
+	"strings"
 	"time"
 
 	"github.com/weirstream/weir/connectors/generator"
@@ -13,23 +14,27 @@ type Shuffles struct {
 	// Rate is in records a second, which are as far apart in event time.
 	Rate   float64 `json:"rate"`
 	Splits int     `json:"splits"`
+	// Users is the number of keys of the first shuffle, and Padding the bytes that each record carries through both.
+	Users   uint64 `json:"users"`
+	Padding int    `json:"padding,omitempty"`
 }
 
-const (
-	users = 100_000
-	pages = 1000
-)
+const pages = 1000
 
 type visit struct {
 	User, Page uint64
 	At         time.Time
 	// Number counts the user's visits.
-	Number int64
+	Number  int64
+	Padding string
 }
 
 func (s Shuffles) visitAt(index int64) visit {
 	mixed, since := scramble(uint64(index)), time.Duration(float64(index)/s.Rate*float64(time.Second))
-	return visit{User: mixed % users, Page: mixed >> 32 % pages, At: ledgerEpoch.Add(since)}
+	return visit{
+		User: mixed % s.Users, Page: mixed >> 32 % pages, At: ledgerEpoch.Add(since),
+		Padding: strings.Repeat("x", s.Padding),
+	}
 }
 
 // Define builds the job.

@@ -92,8 +92,11 @@ func (o *Outbox) Tell() {
 			case e.sender.Holds(target):
 				o.untold = true
 			case out.told < o.watermark || out.toldIdle != o.idle:
-				out.told, out.toldIdle = o.watermark, o.idle
 				out.queue.push(Frame{Kind: kind, Watermark: o.watermark})
+				if out.toldIdle != o.idle {
+					out.queue.reader.Ring() // it cannot wait, or the receiver's watermark would pass a task that has woken
+				}
+				out.told, out.toldIdle = o.watermark, o.idle
 			}
 		}
 	}
