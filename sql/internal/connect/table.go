@@ -1,0 +1,49 @@
+// Package connect turns a table's declaration into a plan's source or sink, by Flink's connectors and options.
+// It does no I/O, and is safe for concurrent use.
+package connect
+
+import (
+	"time"
+
+	"github.com/weirstream/weir/sql/syntax"
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/types"
+)
+
+// Table is a declaration without its computed columns, after LIKE and hints have been applied.
+type Table struct {
+	syntax.Ident
+	// Columns has the physical and the metadata columns, in order. For a sink it lacks the virtual ones.
+	Columns                   []syntax.Column
+	PrimaryKey, PartitionedBy []string
+	// Options has each key once.
+	Options []syntax.Option
+	// Time is nil without a WATERMARK.
+	Time *Time
+	// Zone is the session's.
+	Zone *time.Location
+}
+
+// Schema returns the names and types of the Columns.
+func (t *Table) Schema() types.Schema {
+	schema := make(types.Schema, len(t.Columns))
+	for i, c := range t.Columns {
+		schema[i] = types.Field{Name: c.Name, Type: c.Type}
+	}
+	return schema
+}
+
+// Time says when a table's rows happened.
+type Time struct {
+	Column string
+	// Expr is over [Table.Schema]. It gives an Instant, or a Timestamp that counts as UTC.
+	Expr *expr.Expr
+	// Delay is how far the watermark stays behind. IdleTimeout is the session's, or zero.
+	Delay, IdleTimeout time.Duration
+}
+
+// Environment is what connectors need from outside the script.
+type Environment struct {
+	// Warn reports an option that has no effect here.
+	Warn func(at syntax.Pos, format string, args ...any)
+}
