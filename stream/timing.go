@@ -67,7 +67,7 @@ func (s *sourceTask[T]) emitTimed(records []T, split string, clock *graph.SplitC
 			s.rejectTime(*v, split, when)
 			continue
 		}
-		if at > now {
+		if at > now && at-int64(clockSkew) > clock.Latest {
 			s.warnIfOutlier(*v, split, at, now, clock)
 		}
 		if s.Stamp != nil {

@@ -79,7 +79,8 @@ func TestSourcesThatMeetStayCloseInEventTime(t *testing.T) {
 
 func TestSourcesWithOtherDelaysDoNotWaitForEachOtherForEver(t *testing.T) {
 	var h holding
-	finish(t, h.job(side{count: 150_000, every: 1, maxDelay: time.Hour}, side{count: 150_000, every: 1}), stream.Parallelism(3))
+	patient, strict := side{count: 150_000, every: 1, maxDelay: time.Hour}, side{count: 150_000, every: 1}
+	finish(t, h.job(patient, strict), stream.Parallelism(3))
 	if h.taken.Load() != 300_000 {
 		t.Errorf("the join took %d records", h.taken.Load())
 	}

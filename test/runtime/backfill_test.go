@@ -1,6 +1,8 @@
 package runtime_test
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -47,7 +50,7 @@ func expected(files map[string][]event) (windows, late []string) {
 			}
 		}
 	}
-	for _, start := range slices.Collect(maps.Keys(counts)) {
+	for _, start := range slices.Sorted(maps.Keys(counts)) {
 		windows = append(windows, fmt.Sprintf("a@%d=%d", start, counts[start]))
 	}
 	slices.Sort(windows)
@@ -129,4 +132,21 @@ func TestBackfillThatIsStoppedHalfwayLosesNothing(t *testing.T) {
 	}
 	finish(t, define(0), storage, stream.Parallelism(3))
 	windows.expect(t, want...)
+}
+
+// unreadable is a source in which one split cannot be opened.
+type unreadable struct{ *topic }
+
+func (p unreadable) Open(ctx context.Context, split stream.Split) (stream.Reader[event], error) {
+	if split.Name == "0200" {
+		return nil, errors.New("0200 is unreadable")
+	}
+	return p.topic.Open(ctx, split)
+}
+
+func TestSplitThatCannotBeLookedIntoFailsTheJobByName(t *testing.T) {
+	files := backfill(func(file int) string { return fmt.Sprintf("%04d", file) })
+	testenv.WantError(t, stream.Run(t.Context(), func(job *stream.Job) {
+		countWindows(stream.Read(job, "in", unreadable{newTopic(false, files)}, timed(time.Minute)...), new(results))
+	}), "0200 is unreadable")
 }

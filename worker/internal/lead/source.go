@@ -134,11 +134,13 @@ func (s *source) discovery() graph.Discovery {
 func (s *source) take(listing graph.Listing, now time.Time) *control.Failure {
 	spec := s.node.Source
 	if spec.NeedsMaxDelay && spec.MaxDelay == nil && (listing.Endless || listing.Again > 0) {
-		return control.Failf(control.ReasonInvalidJob, "source %q never ends, so its event time needs a maxDelay, or no window would ever close", s.node.Name)
+		return control.Failf(control.ReasonInvalidJob,
+			"source %q never ends, so its event time needs a maxDelay, or no window would ever close", s.node.Name)
 	}
 	if len(listing.State) > mostListingState {
 		return control.Failf(control.ReasonInvalidJob,
-			"source %q keeps %d bytes of state for its listing, and the limit is 1 MiB; keep what belongs to a split in its position",
+			"source %q keeps %d bytes of state for its listing, and the limit is 1 MiB; "+
+				"keep what belongs to a split in its position",
 			s.node.Name, len(listing.State))
 	}
 	if listing.State != nil {
@@ -208,7 +210,9 @@ func (s *source) total() peer.SourceReport {
 		if r.Active > 0 && r.Least < total.Least {
 			total.Least, total.Holder = r.Least, r.Holder
 		}
-		total.Unfinished, total.Active, total.Loading = total.Unfinished+r.Unfinished, total.Active+r.Active, total.Loading+r.Loading
+		total.Unfinished += r.Unfinished
+		total.Active += r.Active
+		total.Loading += r.Loading
 		total.Greatest, total.Latest = max(total.Greatest, r.Greatest), max(total.Latest, r.Latest)
 		total.Slowest, total.Front = min(total.Slowest, r.Slowest), min(total.Front, r.Front)
 		total.Done += r.Done

@@ -14,7 +14,9 @@ import (
 )
 
 // viewsEvery spaces out the views. Were each worker's report passed on to all, messages would grow with their square.
-const viewsEvery = peer.ReportEvery / 2
+func viewsEvery(workers int) time.Duration {
+	return min(time.Duration(workers-1)*2*time.Millisecond, peer.ReportEvery/2)
+}
 
 // restoreSources sets up the sources from stored state, which may be nil.
 func (l *Lead) restoreSources(stored *checkpoint.Manifest) {
@@ -49,7 +51,7 @@ func (l *Lead) directSources(ctx context.Context, now time.Time) {
 		}
 		urgent = urgent || len(s.unsent) > 0
 	}
-	if !urgent && now.Sub(l.viewed) < viewsEvery {
+	if !urgent && now.Sub(l.viewed) < viewsEvery(l.Layout.Workers) {
 		return
 	}
 	l.viewed = now

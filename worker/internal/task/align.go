@@ -16,6 +16,8 @@ const (
 	aheadOfSlowest = 50_000
 	// aheadOfPartners is how many it may be ahead where its source meets another, as in a join.
 	aheadOfPartners = 4096
+	// ordinaryRecord is the bytes that count as one record, where records are larger.
+	ordinaryRecord = 2 << 10
 	// viewAge covers the age of what the lead says of other tasks.
 	viewAge = 300 * time.Millisecond
 )
@@ -111,7 +113,7 @@ func (a *alignment) limit(now time.Time, view peer.SourceView, open int, wake *f
 
 // show tells the worker's other tasks how far this one has come.
 func (a *alignment) show(reached int64) {
-	if a.own == nil || a.own.reached.Swap(reached) >= reached {
+	if a.own.reached.Swap(reached) >= reached {
 		return
 	}
 	for _, partner := range a.partners {

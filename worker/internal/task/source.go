@@ -66,7 +66,7 @@ func newSourceFeed(ctx context.Context, t *Task) *sourceFeed {
 	f.queue.firsts = make(chan []int64, 1)
 	f.queue.peek = func(splits []unopened) {
 		t.helpers.Go(func() {
-			f.queue.firsts <- firstTimes(ctx, f.source, splits)
+			f.queue.firsts <- firstTimes(ctx, t.Stage.Head(), t.ReadAhead, splits)
 			f.wake()
 		})
 	}
@@ -101,7 +101,9 @@ func (f *sourceFeed) step() bool {
 	f.openSplits(now)
 	worked := !now.Before(f.notBefore) && f.emitChunk(now)
 	now = time.Now()
-	f.align.show(f.front(now))
+	if f.align.own != nil {
+		f.align.show(f.front(now))
+	}
 	if f.view.Complete && len(f.open)+f.queue.len() == 0 {
 		f.task.end()
 		return true
@@ -202,7 +204,7 @@ func (f *sourceFeed) emitChunk(now time.Time) bool {
 		s.lastRecord = now
 		f.charge(now, chunk.Len)
 		if f.source.MaxDelay != nil {
-			f.align.note(emission{reached: s.reached(), records: chunk.Len, at: now})
+			f.align.note(emission{reached: s.reached(), records: max(chunk.Len, chunk.Bytes/ordinaryRecord), at: now})
 		}
 	}
 	if result.end {

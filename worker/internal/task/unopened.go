@@ -11,14 +11,13 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/internal/memory"
 )
 
 const (
 	// peekRecords and peekTime end the search for a split's first good record.
 	peekRecords = 1024
 	peekTime    = 10 * time.Second
-	// peekBytes ends each read of that search.
-	peekBytes = 64 << 10
 )
 
 // unopened is a split that waits for its turn.
@@ -112,7 +111,7 @@ func (q *splitQueue) least() (bound int64, name string) {
 }
 
 // firstTimes looks into as many splits at once as may be open.
-func firstTimes(ctx context.Context, source *graph.Source, splits []unopened) []int64 {
+func firstTimes(ctx context.Context, node *graph.Node, budget *memory.ReadAhead, splits []unopened) []int64 {
 	firsts := make([]int64, len(splits))
 	var group errgroup.Group
 	group.SetLimit(mostOpen)
@@ -120,8 +119,10 @@ func firstTimes(ctx context.Context, source *graph.Source, splits []unopened) []
 		firsts[i] = eventtime.None
 		if begun := u.state.Latest != eventtime.None; !begun && ctx.Err() == nil {
 			group.Go(func() error {
+				account := budget.Open(node.Name, false)
+				defer account.Close()
 				return Catch(func() (err error) {
-					firsts[i], err = firstTime(ctx, source, u.split())
+					firsts[i], err = firstTime(ctx, node.Source, account, u.split())
 					return err
 				})
 			})
@@ -131,7 +132,7 @@ func firstTimes(ctx context.Context, source *graph.Source, splits []unopened) []
 	return firsts
 }
 
-func firstTime(ctx context.Context, source *graph.Source, split graph.Split) (int64, error) {
+func firstTime(ctx context.Context, source *graph.Source, account *memory.Split, split graph.Split) (int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, peekTime)
 	defer cancel()
 	split.Position = slices.Clone(split.Position)
@@ -141,7 +142,13 @@ func firstTime(ctx context.Context, source *graph.Source, split graph.Split) (in
 	}
 	defer func() { _ = reader.Close() }() // nothing is written, so nothing can be lost
 	for limit := 1; limit <= peekRecords; limit *= 2 {
-		chunk, err := reader.Read(ctx, limit, peekBytes)
+		wantBytes, err := account.Reserve(ctx)
+		if err != nil {
+			return eventtime.None, err
+		}
+		chunk, err := reader.Read(ctx, limit, wantBytes)
+		account.Read(chunk.Bytes)
+		account.Emitted(chunk.Bytes)
 		if first := source.FirstTime(chunk); first != eventtime.None || err != nil {
 			return first, err
 		}
