@@ -25,6 +25,7 @@ var (
 	recordsMetric   = taskMetric("weir_step_records_total", "Records that a source read, or that a step or sink took in.")
 	lateMetric      = taskMetric("weir_step_late_records_total", "Records that came behind the watermark.")
 	badMetric       = taskMetric("weir_step_bad_records_total", "Records that could not be read or processed.")
+	unmatchedMetric = taskMetric("weir_step_unmatched_removals_total", "Removals of rows that the step did not have.")
 	busyMetric      = taskMetric("weir_step_busy_seconds_total", "Time that the step's task spent working. Fused steps share it.")
 	blockedMetric   = taskMetric("weir_step_blocked_seconds_total", "Time that the step's task waited for a slower one.")
 	watermarkMetric = taskMetric("weir_step_watermark_seconds", "The watermark that the step has passed on, as Unix time.")
@@ -59,6 +60,7 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 				counter(recordsMetric, float64(stats.Records), labels...)
 				counter(lateMetric, float64(stats.Late), labels...)
 				counter(badMetric, float64(stats.Bad), labels...)
+				counter(unmatchedMetric, float64(stats.Unmatched), labels...)
 				counter(busyMetric, stats.Busy.Seconds(), labels...)
 				counter(blockedMetric, stats.Blocked.Seconds(), labels...)
 				if stats.Watermark != eventtime.None && stats.Watermark != eventtime.End {

@@ -200,6 +200,8 @@ type TaskStats struct {
 	Records int64 `json:"records"`
 	Late    int64 `json:"late,omitempty"`
 	Bad     int64 `json:"bad,omitempty"`
+	// Unmatched counts removals of rows that the step did not have.
+	Unmatched int64 `json:"unmatched,omitempty"`
 	// Busy is the time spent working, and Blocked the time spent waiting for a slower step. The rest was idle.
 	Busy    time.Duration `json:"busy"`
 	Blocked time.Duration `json:"blocked"`

@@ -46,7 +46,7 @@ func (t *Task) publish() {
 	}
 	for i, s := range t.steps {
 		report.Steps[i] = control.TaskStats{
-			Records: s.counters.Records, Late: s.counters.Late, Bad: s.counters.Bad,
+			Records: s.counters.Records, Late: s.counters.Late, Bad: s.counters.Bad, Unmatched: s.counters.Unmatched,
 			Busy: busy, Blocked: m.blocked, Watermark: t.Outbox.Watermark(),
 		}
 		if s.state != nil && t.started {
