@@ -104,12 +104,18 @@ func (s *store) change(b *bag, e entry) (held entry) {
 	return held
 }
 
-// insert adds an entry unless the bag has it, and reports whether it did.
+// insert adds an entry to a bag that is a set, which is never read in order. It reports whether the entry is new.
 func (s *store) insert(b *bag, e entry) (isNew bool) {
-	if isNew = s.get(b, e).Count == 0; isNew {
+	switch {
+	case s.get(b, e).Count > 0:
+		return false
+	case b.spilled():
+		s.put(b, s.place(b, &e), e.detached())
+		b.Size++
+	default:
 		s.change(b, e)
 	}
-	return isNew
+	return true
 }
 
 func (s *store) changeSpilled(b *bag, e entry) entry {
