@@ -26,10 +26,11 @@ const (
 func (l *Lead) vetInheritance(ctx context.Context, m *checkpoint.Manifest) error {
 	return l.eachCommitter(func(node *graph.Node) error {
 		step := m.Step(node.Name)
+		leftOpen := step != nil && step.Sink != nil && len(step.Sink.Inherited) > 0
 		switch {
-		case step == nil:
+		case slices.Contains(l.Deployment.Job.Restore.DropState, node.Name):
 			return nil
-		case step.Sink != nil && len(step.Sink.Inherited) > 0 && node.Sink.Inherit == nil:
+		case leftOpen && node.Sink.Inherit == nil:
 			return control.Failf(control.ReasonIncompatibleState,
 				"checkpoint %d of %s covers output that was still open, and the sink is no stream.Inheritor; "+
 					"%s, or, to go on without that output, %s", m.ID, l.Deployment.Job.Restore.URL, settleFirst, dropSink)
