@@ -25,6 +25,7 @@ import (
 //	wait DURATION [HOLDER]     ticks pass, up to the first that causes work
 //	pause DURATION             the process stands still
 //	excuse
+//	timeout DURATION           sets another
 //
 // A failure is one of those below.
 func TestScripts(t *testing.T) {
@@ -87,6 +88,8 @@ func (s *script) play(verb string, args []string) (work Work) {
 		}
 	case "pause":
 		s.now = s.now.Add(testenv.Must(time.ParseDuration(args[0]))(s.t))
+	case "timeout":
+		s.config.Timeout = testenv.Must(time.ParseDuration(args[0]))(s.t)
 	case "excuse":
 		s.Excuse(s.now)
 	default:

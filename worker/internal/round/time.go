@@ -1,13 +1,18 @@
 package round
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/weirstream/weir/internal/control"
 )
 
-// longestTick is the most time between two ticks that counts. A process that was paused is not stuck.
-const longestTick = 5 * time.Second
+const (
+	// longestTick is the most time between two ticks that counts. A process that was paused is not stuck.
+	longestTick = 5 * time.Second
+	// leastStuck keeps a short timeout from restarting a job that is only slow for a moment.
+	leastStuck = 5 * time.Second
+)
 
 // Excuse restarts the deadline, while the job is not expected to checkpoint.
 func (c *Core) Excuse(now time.Time) { c.progressAt = now }
@@ -18,7 +23,7 @@ func (c *Core) Tick(now time.Time, holder func() string) Work {
 	c.skipPause(now)
 	r := c.round
 	if r != nil && now.Sub(r.timedFrom) >= c.config.Timeout {
-		if work := c.timeOut(holder()); work.Round != nil {
+		if work := c.timeOut(now, holder()); work.Round != nil {
 			return work
 		}
 	}
@@ -47,18 +52,20 @@ func earlier(a, b time.Time) time.Time {
 
 // timeOut ends the attempt if a step or sink holds the round, since neither a barrier nor a commit
 // can be called back. Steps that wait for storage end by themselves.
-func (c *Core) timeOut(holder string) Work {
+func (c *Core) timeOut(now time.Time, holder string) Work {
 	r, timeout := c.round, c.config.Timeout
+	stuck := holder != "" && now.Sub(r.timedFrom) >= leastStuck
 	switch {
-	case r.Step == Collect && holder != "":
+	case r.Step == Collect && stuck:
 		return Work{Round: r, Fatal: Stuck("checkpoint %d timed out after %v (checkpoint.timeout), as %s holds it up",
 			r.ID, timeout, holder)}
-	case r.Step == CommitSinks && holder != "":
+	case r.Step == CommitSinks && stuck:
 		return Work{Round: r, Fatal: Stuck("checkpoint %d timed out, as %s has not committed it in %v (checkpoint.timeout)",
 			r.ID, holder, timeout)}
 	case r.Step == Collect && !r.expired:
 		r.expired = true
-		return c.fail(control.Failf(control.ReasonStorage, "its state was not stored within %v (checkpoint.timeout)", timeout))
+		return c.fail(control.Failf(control.ReasonStorage, "it waited over %v (checkpoint.timeout) for %s",
+			timeout, cmp.Or(holder, "its state to be stored")))
 	}
 	return Work{}
 }
