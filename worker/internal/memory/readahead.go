@@ -17,8 +17,10 @@ const (
 	mostChunkBytes  = 512 << 10
 	// largeChunk has ended on a record that is larger than a chunk should be.
 	largeChunk = 2 * mostChunkBytes
-	// reservedFor is how long a read counts as about to deliver. After that its reader is taken to be waiting for input.
+	// reservedFor is how long a read counts as about to deliver. After that its reader is taken to be waiting for
+	// input. scoutFor is the same until the source's first record, when waiting for input is the likelier.
 	reservedFor = 500 * time.Millisecond
+	scoutFor    = 30 * time.Millisecond
 )
 
 // ReadAhead bounds the bytes that one worker's sources have read and its tasks have not yet passed on.
@@ -40,10 +42,10 @@ type source struct {
 	splits int
 	// moving is the bytes that splits hold or have reserved, without those of paused ones.
 	moving int64
-	// chunkBytes is the size of the latest chunk with records. It is unknown until some read has returned or lasted.
-	chunkBytes int64
-	sized      bool
-	waiting    []*Split
+	// chunkBytes is the size of the latest chunk with records. Until there is one, splits begin one by one,
+	// and one more at a time for each miss: a read that has brought nothing in time.
+	chunkBytes, misses int64
+	waiting            []*Split
 }
 
 // NewReadAhead divides a budget among a job's sources.
@@ -71,24 +73,28 @@ func (r *ReadAhead) Overdrawn(change int64) {
 // admit lets waiting readers go on, in the order in which they came.
 func (r *ReadAhead) admit(s *source) {
 	s.waiting = slices.DeleteFunc(s.waiting, func(split *Split) bool {
-		expected, held := split.expected(), s.moving
-		if expected >= largeChunk {
-			held += r.overdrawn
-		}
-		hasRoom := held <= r.share+expected // so that a record of any size is read while another is passed on
-		if !s.sized {
-			hasRoom = held == 0
-		} else if expected == 0 {
-			hasRoom = true // it has found nothing so far, and waiting here would pass for more of that
-		}
-		// A paused split reads nothing that would lie about for long.
-		if !hasRoom || split.paused && (split.held > 0 || expected >= largeChunk) {
+		if !r.mayRead(split) {
 			return false
 		}
-		split.update(func() { split.reserved = max(expected, 1) })
+		split.update(func() { split.reserved = split.expected() })
 		split.admitted <- struct{}{}
 		return true
 	})
+}
+
+func (r *ReadAhead) mayRead(split *Split) bool {
+	expected, held := split.expected(), split.source.moving
+	switch large := expected >= largeChunk; {
+	case split.paused && (split.held > 0 || large):
+		return false // it would lie about for long
+	case expected == 0:
+		return true // it has found nothing lately, and waiting here would pass for more of that
+	case split.source.chunkBytes == 0:
+		return held <= split.source.misses
+	case large:
+		held += r.overdrawn
+	}
+	return held <= r.share+expected // so that a record of any size is read while another is passed on
 }
 
 // Split is one open split's account. Its reader calls [Split.Reserve] and [Split.Read] in turn.
@@ -96,8 +102,6 @@ type Split struct {
 	of       *ReadAhead
 	source   *source
 	admitted chan struct{}
-	// firstFor is how long the source's first read may keep the others waiting.
-	firstFor time.Duration
 	expiry   *time.Timer
 
 	reserved, held int64
@@ -106,21 +110,18 @@ type Split struct {
 	paused, closed bool
 }
 
-// Open starts the account of a split. The splits of an endless source often have nothing to read.
-func (r *ReadAhead) Open(sourceName string, endless bool) *Split {
+// Open starts the account of a split.
+func (r *ReadAhead) Open(sourceName string) *Split {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	s := &Split{of: r, source: r.sources[sourceName], admitted: make(chan struct{}, 1), firstFor: reservedFor, last: -1}
-	if endless {
-		s.firstFor = reservedFor / 20
-	}
+	s := &Split{of: r, source: r.sources[sourceName], admitted: make(chan struct{}, 1), last: -1}
 	s.source.splits++
 	return s
 }
 
 func (s *Split) expected() int64 {
 	if s.last < 0 {
-		return s.source.chunkBytes
+		return max(s.source.chunkBytes, 1)
 	}
 	return s.last
 }
@@ -149,7 +150,6 @@ func (s *Split) settle(change func()) {
 
 // Reserve waits until the split may read a chunk, and returns the bytes at which that is full. It fails if ctx ends.
 func (s *Split) Reserve(ctx context.Context) (fullAt int, err error) {
-	lasts := reservedFor
 	s.settle(func() { s.source.waiting = append(s.source.waiting, s) })
 	select {
 	case <-s.admitted:
@@ -158,23 +158,30 @@ func (s *Split) Reserve(ctx context.Context) (fullAt int, err error) {
 	}
 	s.of.mu.Lock()
 	defer s.of.mu.Unlock()
-	if !s.source.sized {
-		lasts = s.firstFor
+	lasts := reservedFor
+	if s.source.chunkBytes == 0 {
+		lasts = scoutFor
 	}
-	s.expiry = time.AfterFunc(lasts, func() { s.settle(func() { s.reserved, s.source.sized = 0, true }) })
+	s.expiry = time.AfterFunc(lasts, func() { s.settle(s.miss) })
 	even := s.of.share / int64(chunksPerSplit*max(s.source.splits, 1))
 	return int(min(max(even, leastChunkBytes), mostChunkBytes)), nil
+}
+
+func (s *Split) miss() {
+	s.reserved = 0
+	s.source.misses++
 }
 
 // Read puts the bytes of the chunk that was read in the place of the reservation.
 func (s *Split) Read(bytes int) {
 	s.expiry.Stop()
 	s.settle(func() {
-		s.reserved, s.last, s.source.sized = 0, int64(bytes), true
-		s.held += int64(bytes)
-		if bytes > 0 {
-			s.source.chunkBytes = int64(bytes)
+		s.last = int64(bytes)
+		if bytes == 0 {
+			s.miss()
+			return
 		}
+		s.reserved, s.held, s.source.chunkBytes = 0, s.held+s.last, s.last
 	})
 }
 

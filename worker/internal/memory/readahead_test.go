@@ -1,6 +1,7 @@
 package memory
 
 import (
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -22,7 +23,7 @@ func twoSources() *ReadAhead {
 func reading(t *testing.T, r *ReadAhead, source string, splits, bytes int) chan *Split {
 	chunks := make(chan *Split, 10_000)
 	for range splits {
-		split := r.Open(source, false)
+		split := r.Open(source)
 		go func() {
 			for range chunksPerSplit {
 				if _, err := split.Reserve(t.Context()); err != nil {
@@ -74,15 +75,22 @@ func TestPausedSplitsDoNotHoldUpTheSlowest(t *testing.T) {
 	})
 }
 
-func TestAReaderThatWaitsForInputGivesWay(t *testing.T) {
+func TestReadersThatWaitForInputGiveWay(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r := twoSources()
-		if _, err := r.Open("a", true).Reserve(t.Context()); err != nil {
-			t.Fatal(err)
+		var waiting atomic.Int64
+		for range 1000 {
+			go func() {
+				if _, err := r.Open("a").Reserve(t.Context()); err == nil {
+					waiting.Add(1)
+				}
+			}()
+		}
+		if synctest.Wait(); waiting.Load() != 1 {
+			t.Errorf("%d reads began before anything was known of their size", waiting.Load())
 		}
 		chunks := reading(t, r, "a", 1, 1000)
-		wantChunks(t, chunks, 0)
-		time.Sleep(reservedFor / 10)
-		wantChunks(t, chunks, 3)
+		time.Sleep(11 * scoutFor)
+		wantChunks(t, chunks, chunksPerSplit)
 	})
 }
