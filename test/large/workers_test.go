@@ -43,7 +43,7 @@ func BenchmarkWorkers(b *testing.B) {
 func BenchmarkWorkersWithLargeRecords(b *testing.B) {
 	j := startShuffles(b, 8, 16*mebibyte, workload.Shuffles{Rate: 1000, Splits: 64, Users: 1, Padding: 15_000_000})
 	defer j.close()
-	j.must(j.Await("records arrive", func(control.Phase, control.LeadStatus) bool { return j.processed() >= 100 }))
+	j.must(j.Await("records arrive", func(control.Phase, control.LeadStatus) bool { return j.processed() >= 32 }))
 	b.ReportMetric(float64(j.checkpoint().Milliseconds()), "ms/checkpoint")
 	j.measureProcesses()
 	b.ReportMetric(0, "ns/op")
