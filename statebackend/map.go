@@ -48,8 +48,10 @@ type hotMap[K, V any] struct {
 	changes *mapChanges[K]
 	// coldLast, if it is known, is a key beyond which a partial map has all its items in memory.
 	coldLast *sorted.Key
-	pending  int32
-	partial  bool
+	// gap, if one is known, is two keys between which the same holds.
+	gap     *keyGap
+	pending int32
+	partial bool
 	// cleared says that the cold tier's rows are yet to be deleted.
 	cleared bool
 	// unlisted says that changes does not list all dirty items.
@@ -77,6 +79,13 @@ func (h *hotMap[K, V]) listed() *mapChanges[K] {
 		h.changes = &mapChanges[K]{}
 	}
 	return h.changes
+}
+
+// A keyGap is the keys between two, without either.
+type keyGap struct{ after, before sorted.Key }
+
+func (g *keyGap) holds(key sorted.Key) bool {
+	return g != nil && key.Compare(g.after) > 0 && key.Compare(g.before) < 0
 }
 
 // hotAt reports whether a partial map is known to lack nothing from key on.
@@ -202,7 +211,7 @@ func (m *Map[K, V]) locate(e *table.Entry[hotMap[K, V]], k K) *sorted.Item[item[
 		return h.items.At(at)
 	}
 	switch {
-	case !h.partial || h.hotAt(m.view(k)):
+	case !h.partial || h.hotAt(m.view(k)) || h.gap.holds(m.view(k)):
 		return nil
 	case h.tried < forLookup:
 		m.load(e, forLookup)

@@ -111,6 +111,9 @@ func (m *Map[K, V]) start(c *mapCursor[K, V], first, end *K) bool {
 	if h := &c.entry.Payload; h.partial && h.tried < forLoop {
 		m.load(c.entry, forLoop)
 	}
+	if m.b.modest && c.entry.Size > m.b.bufferBytes {
+		m.b.modest = false // a large map that is read is worth the whole share
+	}
 	if first != nil {
 		c.last, c.key, c.hasKey = m.view(*first).Clone(), *first, true
 	}
@@ -178,6 +181,9 @@ func (m *Map[K, V]) next(c *mapCursor[K, V]) *item[K, V] {
 // needsRows reports whether the cold tier may have an item before next, which is the next hot one or nil.
 func (c *mapCursor[K, V]) needsRows(next *sorted.Item[item[K, V]]) bool {
 	h := &c.entry.Payload
+	if next != nil && c.hasKey && h.gap.holds(c.last) && (h.gap.holds(next.Key) || next.Key == h.gap.before) {
+		return false
+	}
 	if c.backward {
 		return next == nil || !h.hotAt(next.Key)
 	}
@@ -207,7 +213,17 @@ func (m *Map[K, V]) readAhead(c *mapCursor[K, V]) {
 		c.readBytes = min(max(4*c.readBytes, 4<<10), 64<<10)
 	}
 	c.cold, c.coldDone = m.readRows(c.entry, cold.Span{Lower: lower, Upper: upper, Backward: c.backward}, c.readBytes)
-	if h := &c.entry.Payload; c.coldDone && len(c.cold) == 0 && !c.backward && !c.bounded && h.coldLast == nil {
+	if !c.backward {
+		c.noteGap()
+	}
+}
+
+// noteGap remembers the keys for which a read has just found no row, since new keys tend to come one after another.
+func (c *mapCursor[K, V]) noteGap() {
+	switch h := &c.entry.Payload; {
+	case len(c.cold) > 0:
+		h.gap = &keyGap{after: c.last, before: c.cold[0].Key}
+	case !c.bounded && h.coldLast == nil:
 		last := c.last
 		h.coldLast = &last
 	}

@@ -142,9 +142,13 @@ func (x *index[E]) aroundLater(lastListed E, t int64) (before, after E, hasAfter
 		break
 	}
 	for _, entry := range x.later.Range(&next, nil) {
-		return before, entry, true
+		after, hasAfter = entry, true
+		break
 	}
-	return before, after, false
+	if hasAfter {
+		x.later.Get(x.timeOf(after)) // keeps it in memory, as the next record is likely to ask for it too
+	}
+	return before, after, hasAfter
 }
 
 // between returns the entries from one time up to, but without, another.
