@@ -52,7 +52,7 @@ linters:
         - name: var-naming
           arguments: [[], [], [{skip-package-name-checks: true}]]
 
-    # The rooms, top to bottom: cmd, controllers and console, pipeline, api, connectors, stream,
+    # The rooms, top to bottom: cmd, controllers and console, pipeline, api, table, connectors, stream,
     # worker and statetool, statebackend, checkpoint, internal. Each may import only those below it, in tests too.
     depguard:
       rules:
@@ -77,6 +77,18 @@ linters:
           allow: [github.com/weirstream/weir/api, github.com/weirstream/weir/internal]
           deny: &other-rooms
             - {pkg: github.com/weirstream/weir, desc: imports point down the table of rooms}
+        table:
+          files: ["${config-path}/table/**"]
+          list-mode: lax
+          allow:
+            - github.com/weirstream/weir/table
+            - github.com/weirstream/weir/connectors
+            - github.com/weirstream/weir/stream
+            - github.com/weirstream/weir/worker
+            - github.com/weirstream/weir/statebackend
+            - github.com/weirstream/weir/checkpoint
+            - github.com/weirstream/weir/internal
+          deny: *other-rooms
         connectors:
           files: ["${config-path}/connectors/**"]
           list-mode: lax
@@ -136,20 +148,20 @@ linters:
           deny: *other-rooms
         job-binaries:
           files:
-            - "${config-path}/{connectors,stream,worker,statetool,statebackend,checkpoint,internal}/**"
+            - "${config-path}/{table,connectors,stream,worker,statetool,statebackend,checkpoint,internal}/**"
           list-mode: lax
           deny:
             - {pkg: k8s.io, desc: a job's binary links nothing of Kubernetes}
             - {pkg: sigs.k8s.io, desc: a job's binary links nothing of Kubernetes}
         engines:
           files:
-            - "${config-path}/{pipeline,api,connectors,stream,worker,statetool,checkpoint}/**"
+            - "${config-path}/{pipeline,api,table,connectors,stream,worker,statetool,checkpoint}/**"
           list-mode: lax
           deny:
             - {pkg: github.com/cockroachdb/pebble, desc: only statebackend knows Pebble}
         s3-clients:
           files:
-            - "${config-path}/{pipeline,api,connectors,stream,worker,statetool,statebackend,checkpoint}/**"
+            - "${config-path}/{pipeline,api,table,connectors,stream,worker,statetool,statebackend,checkpoint}/**"
           list-mode: lax
           deny:
             - {pkg: github.com/minio/minio-go, desc: only internal/objstore knows the S3 client}

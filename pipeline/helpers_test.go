@@ -8,10 +8,13 @@ import (
 	"testing"
 
 	"github.com/weirstream/weir/api/v1alpha1"
-	"github.com/weirstream/weir/pipeline/internal/endpoints"
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/pipeline/internal/manifest"
-	"github.com/weirstream/weir/pipeline/internal/plan"
 	"github.com/weirstream/weir/stream"
+	"github.com/weirstream/weir/stream/streamtest"
+	"github.com/weirstream/weir/table"
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/tabletest"
 )
 
 const head = "apiVersion: weirstream.io/v1alpha1\nkind: StreamJob\nmetadata: {name: test}\nspec:\n  pipeline:\n"
@@ -32,11 +35,19 @@ func specOf(t *testing.T, pipeline string) *v1alpha1.Pipeline {
 
 func define(t *testing.T, spec *v1alpha1.Pipeline) func(*stream.Job) {
 	t.Helper()
-	p, mistakes := plan.New(spec, endpoints.Secrets{Dir: "secrets"})
-	if mistakes != nil {
-		t.Fatal(mistakes)
-	}
-	return p.Define
+	p := testenv.Must(Plan(spec, Env{SecretsDir: "secrets"}))(t)
+	return func(job *stream.Job) { table.Define(job, p) }
+}
+
+func planOf(t *testing.T, pipeline string) *plan.Plan {
+	t.Helper()
+	return testenv.Must(Plan(specOf(t, pipeline), Env{SkipSecrets: true}))(t)
+}
+
+// start runs a pipeline without its connectors.
+func start(t *testing.T, pipeline string, options ...streamtest.Option) *tabletest.Harness {
+	t.Helper()
+	return tabletest.New(t, planOf(t, pipeline), options...)
 }
 
 func writeFile(t *testing.T, path, content string) {

@@ -7,9 +7,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/weirstream/weir/pipeline/internal/endpoints"
+	"github.com/weirstream/weir/pipeline/internal/lower"
 	"github.com/weirstream/weir/pipeline/internal/manifest"
-	"github.com/weirstream/weir/pipeline/internal/plan"
 )
 
 var good = manifestOf(`
@@ -68,7 +67,7 @@ var mistakes = [][3]string{
 	{`filter: "!isRobot"`, "filter: a\n        dedupe: {key: [a]}", "dedupe and filter"},
 	{`filter: "!isRobot"`, "lookup: {with: wiki, key: [a]}", "feeds both the table and the records"},
 	{`filter: "!isRobot"`, "join: {with: wiki, key: [a], withKey: [a, b], within: 1m}", "join.withKey"},
-	{`filter: "!isRobot"`, "join: {with: wiki, key: [a]}", "join.within: it is missing"},
+	{`filter: "!isRobot"`, "join: {with: wiki, key: [a], within: 1m, ttl: 1h}", "join.ttl: within already frees the state"},
 	{`filter: "!isRobot"`, "topN: {window: {tumbling: 1h}, by: a}", "topN.limit"},
 	{"1h", "60", `window.tumbling: "60" is not a duration`},
 	{"1h", "0s", "longer than zero"},
@@ -170,7 +169,7 @@ func FuzzCompile(f *testing.F) {
 		if err != nil {
 			return
 		}
-		_, found := plan.New(m.Job.Spec.Pipeline, endpoints.Secrets{Skip: true})
+		_, _, found := lower.Pipeline(m.Job.Spec.Pipeline, lower.Secrets{Skip: true})
 		if err := Validate(m.Job.Spec.Pipeline); (err == nil) != (found == nil) {
 			t.Errorf("the checks found %v, but building gave %v", found, err)
 		}

@@ -1,7 +1,6 @@
-// Package pipeline turns a job written in YAML into a graph that workers run. It is not part of Weir's Go API.
+// Package pipeline turns a job written in YAML into a plan of the table engine. It is not part of Weir's Go API.
 //
-// It builds on the public stream API and connectors alone, so YAML can do nothing that Go cannot. What
-// Validate accepts, Compile builds, unless a Secret is missing. Its functions are safe for concurrent use.
+// What Validate accepts, Compile builds, unless a Secret is missing. Its functions are safe for concurrent use.
 package pipeline
 
 import (
@@ -17,13 +16,12 @@ import (
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/pipeline/internal/check"
-	"github.com/weirstream/weir/pipeline/internal/endpoints"
+	"github.com/weirstream/weir/pipeline/internal/lower"
 	"github.com/weirstream/weir/pipeline/internal/manifest"
-	"github.com/weirstream/weir/pipeline/internal/plan"
-	"github.com/weirstream/weir/pipeline/internal/steps"
 	"github.com/weirstream/weir/pipeline/internal/variables"
+	"github.com/weirstream/weir/table"
+	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/worker/graph"
-	"github.com/weirstream/weir/worker/jobgraph"
 )
 
 // Env is what a pipeline gets from the place where it runs.
@@ -98,12 +96,12 @@ func examine(spec *v1alpha1.Pipeline, declared []v1alpha1.Variable, given map[st
 		return nil, mistakes
 	}
 	mistakes = values.Check(spec, func(expanded *v1alpha1.Pipeline) []check.Mistake {
-		p, mistakes := plan.New(expanded, endpoints.Secrets{Skip: true, Reveal: values.Reveal})
+		p, slips, mistakes := lower.Pipeline(expanded, lower.Secrets{Skip: true, Reveal: values.Reveal})
 		if mistakes != nil {
 			return mistakes
 		}
-		warnings = p.Warnings()
-		if _, err := jobgraph.Of(p.Define); err != nil {
+		warnings = slips
+		if _, err := table.Graph(p); err != nil {
 			return []check.Mistake{{Path: "spec.pipeline", Message: err.Error()}}
 		}
 		return nil
@@ -113,6 +111,15 @@ func examine(spec *v1alpha1.Pipeline, declared []v1alpha1.Variable, given map[st
 
 // Compile validates a pipeline, reads its variables and Secrets, and builds its graph.
 func Compile(spec *v1alpha1.Pipeline, env Env) (*graph.Graph, error) {
+	p, err := Plan(spec, env)
+	if err != nil {
+		return nil, err
+	}
+	return table.Graph(p)
+}
+
+// Plan is like [Compile], but stops at the plan.
+func Plan(spec *v1alpha1.Pipeline, env Env) (*plan.Plan, error) {
 	values, mistakes := variables.Read(env.Variables, variables.Supply{
 		Given: env.Values, SecretsDir: env.SecretsDir, ConfigMapsDir: env.ConfigMapsDir, SkipSecrets: env.SkipSecrets,
 	})
@@ -123,16 +130,17 @@ func Compile(spec *v1alpha1.Pipeline, env Env) (*graph.Graph, error) {
 	if mistakes != nil {
 		return nil, joined(mistakes)
 	}
-	p, mistakes := plan.New(expanded, endpoints.Secrets{Dir: env.SecretsDir, Skip: env.SkipSecrets, Reveal: values.Reveal})
+	secrets := lower.Secrets{Dir: env.SecretsDir, Skip: env.SkipSecrets, Reveal: values.Reveal}
+	p, slips, mistakes := lower.Pipeline(expanded, secrets)
 	if mistakes != nil {
 		return nil, joined(mistakes)
 	}
 	if !env.SkipSecrets { // The graph is going to run.
-		for _, warning := range append(values.Warnings(spec), p.Warnings()...) {
+		for _, warning := range append(values.Warnings(spec), slips...) {
 			slog.Warn(warning.Error())
 		}
 	}
-	return jobgraph.Of(p.Define)
+	return p, nil
 }
 
 func joined(mistakes []check.Mistake) error {
@@ -165,5 +173,5 @@ func Mounts(spec *v1alpha1.StreamJobSpec) (secrets, configMaps []string) {
 // Presenter returns what rewrites the JSON of a pipeline's stored state in the words of its manifest,
 // or nil for a state that needs none.
 func Presenter(step checkpoint.StepInfo, state checkpoint.StateInfo) func(json.RawMessage) (json.RawMessage, error) {
-	return steps.Presenter(step, state)
+	return table.Presenter(step, state)
 }

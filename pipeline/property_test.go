@@ -10,8 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/weirstream/weir/connectors"
-	"github.com/weirstream/weir/pipeline/internal/row"
+	"github.com/weirstream/weir/connectors/kafka"
 	"github.com/weirstream/weir/stream/streamtest"
 )
 
@@ -43,23 +42,6 @@ func randomEvents(random *rand.Rand) (events []event) {
 		events = append(events, event{now - random.IntN(21), sometimes(4), sometimes(6), []string{"a", "b"}[random.IntN(2)]})
 	}
 	return events
-}
-
-func rowOf(t *testing.T, text string, seconds int) row.Row {
-	t.Helper()
-	r, err := row.NewDecoder(row.All()).Decode([]byte(text), connectors.Origin{})
-	if err != nil {
-		t.Fatal(err)
-	}
-	r.Time = int64(seconds) * int64(time.Second)
-	return r
-}
-
-func take(h *streamtest.Harness, sink string) (lines []string) {
-	for _, r := range streamtest.Take[row.Row](h, sink) {
-		lines = append(lines, string(r.AppendJSON(nil)))
-	}
-	return lines
 }
 
 // withSteps puts steps between a source named in and a sink named out.
@@ -97,16 +79,16 @@ func TestStepsAgreeWithABatchComputation(t *testing.T) {
 		cases[`{name: s, topN: {key: [k], window: `+window+`, by: v, limit: 2}}`] = func(e []event) []string { return naiveWindows(e, split, naiveTop) }
 	}
 	for steps, naive := range cases {
-		job := define(t, specOf(t, withSteps(steps)))
 		for seed, parallelism := range []int{1, 2, 5} {
 			t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 				t.Parallel()
 				random := rand.New(rand.NewPCG(uint64(seed), uint64(len(steps))))
 				events := randomEvents(random)
-				h := streamtest.New(t, job, streamtest.Parallelism(parallelism))
+				h := start(t, withSteps(steps), streamtest.Parallelism(parallelism))
 				restoreAt := random.IntN(len(events))
 				for i, e := range events {
-					if streamtest.Push(h, "in", rowOf(t, jsonOf(e), e.T)); i == restoreAt {
+					h.Push("in", jsonOf(e))
+					if i == restoreAt {
 						h.Rescale(1 + random.IntN(3))
 					}
 				}
@@ -115,7 +97,7 @@ func TestStepsAgreeWithABatchComputation(t *testing.T) {
 				if len(want) == 0 {
 					t.Fatal("the input is too sparse to test anything")
 				}
-				sameLines(t, steps, take(h, "out"), want)
+				sameLines(t, steps, h.Take("out"), want)
 			})
 		}
 	}
@@ -246,28 +228,31 @@ func naiveJoin(events []event, within int, left bool) (rows []string) {
 }
 
 func TestLookupAgreesWithAMap(t *testing.T) {
-	job := define(t, specOf(t, `
+	h := start(t, `
 sources: [{name: in, file: {path: in.jsonl}}, {name: table, kafka: {brokers: ["127.0.0.1:1"], topics: [table]}}]
 steps: [{name: s, lookup: {with: table, key: [k]}}]
-sinks: [{name: out, stdout: {}}]`))
+sinks: [{name: out, stdout: {}}]`, streamtest.Parallelism(3))
 	random := rand.New(rand.NewPCG(1, 2))
-	h := streamtest.New(t, job, streamtest.Parallelism(3))
 	table := map[string]string{}
 	var want []string
 	for i, e := range randomEvents(random) {
-		key, r := jsonOf(e.K), rowOf(t, jsonOf(e), 0)
+		key := jsonOf(e.K)
 		if e.Side == "a" {
-			streamtest.Push(h, "in", r)
+			h.Push("in", jsonOf(e))
 			want = append(want, strings.TrimSuffix(jsonOf(e), "}")+`,"table":`+cmp.Or(table[key], "null")+"}")
 			continue
 		}
-		r.Message = &row.Message{Key: key, Tombstone: e.V == nil}
+		message := kafka.Record{Topic: "table", Offset: int64(i), Key: []byte(key)}
+		if e.V != nil {
+			message.Value = []byte(jsonOf(e))
+		}
+		h.PushMessage("table", message)
 		if delete(table, key); e.V != nil && e.K != nil {
 			table[key] = jsonOf(e)
 		}
-		if streamtest.Push(h, "table", r); i%60 == 0 {
+		if i%60 == 0 {
 			h.Rescale(1 + random.IntN(3))
 		}
 	}
-	sameLines(t, "the lookup", take(h, "out"), want)
+	sameLines(t, "the lookup", h.Take("out"), want)
 }

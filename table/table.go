@@ -18,6 +18,8 @@ import (
 	"github.com/weirstream/weir/table/internal/operator"
 	"github.com/weirstream/weir/table/internal/rank"
 	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/jobgraph"
 )
 
 // Define adds a plan's operators to a job. One plan may define any number of jobs.
@@ -35,6 +37,11 @@ func Define(job *stream.Job, p *plan.Plan) {
 		}
 		d.outputs[n] = d.build(w)
 	}
+}
+
+// Graph returns the graph that workers run for a plan.
+func Graph(p *plan.Plan) (*graph.Graph, error) {
+	return jobgraph.Of(func(job *stream.Job) { Define(job, p) })
 }
 
 // CheckSource returns what a source's connector finds wrong with its settings. It does no I/O.

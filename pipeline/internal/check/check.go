@@ -15,11 +15,8 @@ import (
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/internal/spelling"
-	"github.com/weirstream/weir/pipeline/internal/formula"
-	"github.com/weirstream/weir/pipeline/internal/timefmt"
+	"github.com/weirstream/weir/table/timefmt"
 )
-
-const maxExpression = 8192
 
 // Mistake is one thing that is wrong with a manifest.
 type Mistake struct {
@@ -158,38 +155,6 @@ func (p Place) Zone(name string) *time.Location {
 		return time.UTC
 	}
 	return zone
-}
-
-// Formula compiles an expression.
-func (p Place) Formula(text v1alpha1.Expression, options formula.Options) *formula.Formula {
-	p.Require(strings.TrimSpace(string(text)))
-	if len(text) > maxExpression {
-		p.Fail("it is longer than the limit of %d bytes", maxExpression)
-		return &formula.Formula{}
-	}
-	options.Reveal = p.reveal
-	f, err := formula.Compile(string(text), options)
-	if err != nil {
-		p.Report(err)
-		return &formula.Formula{}
-	}
-	return f
-}
-
-// Formulas compiles a map of expressions. Those in order come first, and the rest follow by name.
-func (p Place) Formulas(texts map[string]v1alpha1.Expression, order []string, options formula.Options) (names []string, formulas []*formula.Formula) {
-	if !p.Count(len(texts), 0, 256) {
-		return nil, nil
-	}
-	sorted := slices.Sorted(maps.Keys(texts))
-	for _, name := range slices.Concat(order, sorted) {
-		if _, known := texts[name]; !known {
-			p.Fail("order names %q, which is not among these; %s", name, spelling.Hint(name, sorted))
-		} else if !slices.Contains(names, name) {
-			names, formulas = append(names, name), append(formulas, p.Field(name).Formula(texts[name], options))
-		}
-	}
-	return names, formulas
 }
 
 // Failed reports whether this field, or one below it, has a mistake.

@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/weirstream/weir/internal/spelling"
-	"github.com/weirstream/weir/pipeline/internal/row"
+	"github.com/weirstream/weir/table/row"
 )
 
 const (

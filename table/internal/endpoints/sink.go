@@ -19,11 +19,23 @@ import (
 
 // BuildSink adds a [plan.Sink].
 func BuildSink(w operator.Wiring, op *plan.Sink) {
-	rows, record := w.In[0], op.Record
-	if op.Mode != plan.Append && op.Mode != plan.PassChanges {
-		rows, record = upsert.ForSink(w, op), expr.Column(upsert.Written, 0)
+	rows := w.In[0]
+	if !takesRowsAsTheyCome(op) {
+		rows = upsert.ForSink(w, op)
 	}
-	stream.Write(rows, w.Name, sink{op, expr.MustCompile(record)}.connect())
+	stream.Write(rows, w.Name, sink{op, expr.MustCompile(written(op))}.connect())
+}
+
+func takesRowsAsTheyCome(op *plan.Sink) bool {
+	return op.Mode == plan.Append || op.Mode == plan.PassChanges
+}
+
+// written returns the record to write, as an expression over the rows that reach the connector.
+func written(op *plan.Sink) *expr.Expr {
+	if takesRowsAsTheyCome(op) {
+		return op.Record
+	}
+	return expr.Column(upsert.Written, 0)
 }
 
 // CheckSink returns what a sink's connector finds wrong with its settings.
