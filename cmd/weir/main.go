@@ -40,6 +40,7 @@ func newRootCommand() *cobra.Command {
 		newRunCommand(),
 		newWorkerCommand(),
 		newValidateCommand(),
+		newExplainCommand(),
 		newStateCommand(),
 		newVersionCommand(),
 		newStatusCommand(),
