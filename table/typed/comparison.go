@@ -1,0 +1,93 @@
+package typed
+
+import (
+	"math"
+
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/types"
+)
+
+var comparisons = map[string]function{
+	"=":  comparing(func(order int) bool { return order == 0 }),
+	"<>": comparing(func(order int) bool { return order != 0 }),
+	"<":  comparing(func(order int) bool { return order < 0 }),
+	"<=": comparing(func(order int) bool { return order <= 0 }),
+	">":  comparing(func(order int) bool { return order > 0 }),
+	">=": comparing(func(order int) bool { return order >= 0 }),
+
+	"IS DISTINCT FROM": {{params: "vv", resolve: distinctFrom}},
+	"IN":               {{params: "vv*", resolve: among}},
+	"GREATEST":         {{params: "v*", resolve: extreme(+1)}},
+	"LEAST":            {{params: "v*", resolve: extreme(-1)}},
+}
+
+// comparable converts the arguments so that [row.Compare] orders them. Exact numbers need nothing for that.
+func (c call) comparable() error {
+	for _, arg := range c.args {
+		if kind := arg.Type.Kind; !kind.IsInteger() && kind != types.Decimal {
+			_, err := c.unify(every(c.args, 1)...)
+			return err
+		}
+	}
+	return nil
+}
+
+func isNaN(v row.Value) bool { return v.Kind() == row.Float && math.IsNaN(v.Float()) }
+
+func comparing(holds func(order int) bool) function {
+	// Only <> holds beside NaN.
+	unordered := row.OfBool(holds(-1) && holds(+1))
+	var compare expr.PairOperator = func(a, b row.Value) (row.Value, error) {
+		if isNaN(a) || isNaN(b) {
+			return unordered, nil
+		}
+		return row.OfBool(holds(row.Compare(a, b))), nil
+	}
+	return function{{params: "vv", resolve: func(c call) (*expr.Expr, error) {
+		err := c.comparable()
+		return c.bound(boolean, compare.Bind), err
+	}}}
+}
+
+func distinctFrom(c call) (*expr.Expr, error) {
+	var differ expr.Operator = func(v []row.Value) (row.Value, error) { return row.OfBool(row.Compare(v[0], v[1]) != 0), nil }
+	err := c.comparable()
+	return expr.Call(&expr.Function{Name: c.name, Bind: differ.Bind}, boolean, c.args...), err
+}
+
+// among is null if the value is not found but one in the list is null.
+func among(c call) (*expr.Expr, error) {
+	var search expr.Operator = func(v []row.Value) (row.Value, error) {
+		if v[0].IsNull() {
+			return v[0], nil
+		}
+		result := row.OfBool(false)
+		for _, candidate := range v[1:] {
+			if candidate.IsNull() {
+				result = candidate
+			} else if row.Compare(v[0], candidate) == 0 {
+				return row.OfBool(true), nil
+			}
+		}
+		return result, nil
+	}
+	err := c.comparable()
+	return c.bound(boolean, search.Bind), err
+}
+
+func extreme(sign int) func(call) (*expr.Expr, error) {
+	pick := func(v []row.Value) (row.Value, error) {
+		best := v[0]
+		for _, candidate := range v[1:] {
+			if sign*row.Compare(candidate, best) > 0 {
+				best = candidate
+			}
+		}
+		return best, nil
+	}
+	return func(c call) (*expr.Expr, error) {
+		t, err := c.unify(every(c.args, 1)...)
+		return c.bound(t, expr.Strict(pick).Bind), err
+	}
+}

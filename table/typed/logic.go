@@ -1,0 +1,60 @@
+package typed
+
+import (
+	"slices"
+
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/types"
+)
+
+var logic = map[string]function{
+	"AND":      {{params: "bb", resolve: func(c call) (*expr.Expr, error) { return expr.And(c.args[0], c.args[1]), nil }}},
+	"OR":       {{params: "bb", resolve: func(c call) (*expr.Expr, error) { return expr.Or(c.args[0], c.args[1]), nil }}},
+	"NOT":      {{params: "b", resolve: func(c call) (*expr.Expr, error) { return expr.Not(c.args[0]), nil }}},
+	"IS NULL":  {{params: "v", result: boolean, run: is(row.Value{}), lenient: true}},
+	"IS TRUE":  {{params: "b", result: boolean, run: is(row.OfBool(true)), lenient: true}},
+	"IS FALSE": {{params: "b", result: boolean, run: is(row.OfBool(false)), lenient: true}},
+	"CASE":     {{params: "bvv*", resolve: choose}},
+	"IF":       {{params: "bvv", resolve: choose}},
+	"COALESCE": {{params: "v*", resolve: coalesce}},
+	"IFNULL":   {{params: "vv", resolve: coalesce}},
+	"NULLIF":   {{params: "vv", resolve: nullIf}},
+}
+
+func is(wanted row.Value) expr.Operator {
+	return func(v []row.Value) (row.Value, error) { return row.OfBool(v[0] == wanted), nil }
+}
+
+// choose takes conditions and results in turn, and last the result for when none holds.
+func choose(c call) (*expr.Expr, error) {
+	last := len(c.args) - 1
+	for _, condition := range every(c.args[:last], 2) {
+		if last%2 == 1 || !kinds(types.Boolean, types.Null)((*condition).Type.Kind) {
+			return nil, c.misfit()
+		}
+	}
+	t, err := c.unify(append(every(c.args[1:], 2), &c.args[last])...)
+	chosen := c.args[last]
+	for i := last - 2; i >= 0; i -= 2 {
+		chosen = expr.If(t, c.args[i], c.args[i+1], chosen)
+	}
+	return chosen, err
+}
+
+func coalesce(c call) (*expr.Expr, error) {
+	t, err := c.unify(every(c.args, 1)...)
+	t.NotNull = slices.ContainsFunc(c.args, func(arg *expr.Expr) bool { return arg.Type.NotNull })
+	first := c.args[0]
+	for _, next := range c.args[1:] {
+		first = expr.Coalesce(t, first, next)
+	}
+	return first, err
+}
+
+func nullIf(c call) (*expr.Expr, error) {
+	value := c.args[0]
+	equal, err := comparisons["="][0].apply(c)
+	t := value.Type.Nullable()
+	return expr.If(t, equal, expr.Literal(row.Value{}, t), value), err
+}

@@ -1,0 +1,128 @@
+// Package typed has SQL's operators, functions and casts, with Flink's rules for their types and nulls.
+//
+// A call is resolved once, when its plan is made, so nothing here looks at a value to learn its type.
+// Errors are one line, without a position. It is safe for concurrent use.
+package typed
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weirstream/weir/internal/spelling"
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/types"
+)
+
+// Settings is what a script's SET statements mean to its expressions.
+type Settings struct {
+	// Zone is the one in which an instant has its date and time of day. Nil means UTC.
+	Zone *time.Location
+}
+
+// A call is one use of a function while it is resolved.
+type call struct {
+	name string
+	args []*expr.Expr
+	zone *time.Location
+}
+
+// A function is defined once, by its overloads. The first that takes a call's arguments resolves it.
+type function []overload
+
+// topics has the functions in the manual's order.
+var topics = []struct {
+	name      string
+	functions map[string]function
+}{
+	{"Comparison", comparisons}, {"Logic and conditions", logic}, {"Arithmetic", arithmetic}, {"Collections", collections},
+}
+
+func find(name string) (all function) {
+	for _, topic := range topics {
+		all = append(all, topic.functions[name]...)
+	}
+	return all
+}
+
+// Has reports whether there is a function or operator of that name, in upper case.
+func Has(name string) bool { return find(name) != nil }
+
+// Names lists the functions and operators in order.
+func Names() (names []string) {
+	for _, topic := range topics {
+		names = slices.AppendSeq(names, maps.Keys(topic.functions))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// Call returns a call of a function or operator, with its arguments converted as it needs them.
+func Call(name string, args []*expr.Expr, s Settings) (*expr.Expr, error) {
+	overloads := find(name)
+	if overloads == nil {
+		if nearest := spelling.Nearest(name, Names()); nearest != "" {
+			return nil, fmt.Errorf("there is no function %s; did you mean %s?", name, nearest)
+		}
+		return nil, fmt.Errorf("there is no function %s", name)
+	}
+	c := call{name: name, args: args, zone: s.zone()}
+	var forms []string
+	for _, o := range overloads {
+		if o.takes(args) {
+			return o.apply(c)
+		}
+		forms = append(forms, o.usage())
+	}
+	return nil, fmt.Errorf("%w; it takes %s", c.misfit(), strings.Join(forms, " or "))
+}
+
+func (s Settings) zone() *time.Location {
+	if s.Zone == nil {
+		return time.UTC
+	}
+	return s.Zone
+}
+
+func (c call) misfit() error {
+	given := make([]string, len(c.args))
+	for i, arg := range c.args {
+		given[i] = arg.Type.Nullable().String()
+		if isSymbol(arg) {
+			given[i] = arg.Value.Text()
+		}
+	}
+	return fmt.Errorf("%s cannot take (%s)", c.name, strings.Join(given, ", "))
+}
+
+// bound returns the call as an expression. Its value is never null if its type says so and no argument can be.
+func (c call) bound(t types.Type, bind expr.Binder) *expr.Expr {
+	t.NotNull = t.NotNull && !slices.ContainsFunc(c.args, func(arg *expr.Expr) bool { return !arg.Type.NotNull })
+	return expr.Call(&expr.Function{Name: c.name, Bind: bind}, t, c.args...)
+}
+
+// symbol is the type of a keyword inside a call.
+var symbol = types.Type{Kind: types.Any, NotNull: true}
+
+// Symbol returns the argument that stands for keywords inside a call, such as MINUTE or NULL ON ERROR.
+func Symbol(words string) *expr.Expr { return expr.Literal(row.OfString(words), symbol) }
+
+func isSymbol(e *expr.Expr) bool {
+	return e.Op == expr.OpLiteral && e.Type.Kind == types.Any && e.Type.NotNull
+}
+
+func notNull(t types.Type) types.Type {
+	t.NotNull = true
+	return t
+}
+
+// The types of results that are null only if an argument is.
+var (
+	boolean = notNull(types.Of(types.Boolean))
+	integer = notNull(types.Of(types.Int))
+	double  = notNull(types.Of(types.Double))
+	text    = notNull(types.Of(types.String))
+)
