@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/controllers/jobspec"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/testenv"
@@ -33,22 +34,28 @@ func TestAPipelineResumesFromEveryFormat(t *testing.T) {
 			workers int
 		}{{false, 3}, {true, 1}} {
 			t.Run(fmt.Sprintf("%+v", tc), func(t *testing.T) {
-				job := testenv.Must(pipeline.Load(manifestPath))(t)
-				for i := range job.Spec.Pipeline.Sources {
-					job.Spec.Pipeline.Sources[i].RateLimit = nil
-				}
-				run := worker.Local{Job: testenv.Must(jobspec.Config(job))(t), Graph: testenv.Must(pipeline.Compile(job.Spec.Pipeline, pipeline.Env{}))(t)}
-				if tc.heap {
-					run.Job.State.Backend = jobconfig.Heap
-				}
-				t.Chdir(scratchCopy(t, filepath.Join(fixture, "pipeline")))
-				backdate(t, "in")
-				ctx, _ := bounded(t)
-				testenv.Check(t, launch.Run(ctx, run, launch.Flags{Parallelism: tc.workers, Storage: "storage", Quiet: true}))
+				resumePipeline(t, filepath.Join(fixture, "pipeline"), tc.heap, tc.workers, func(*v1alpha1.Pipeline) {})
 				wantLines(t, committed(t), pipelineOutput(t))
 			})
 		}
 	})
+}
+
+// resumePipeline runs the job to its end in a copy of the fixture, which becomes the current folder.
+func resumePipeline(t *testing.T, fixture string, heap bool, workers int, edit func(*v1alpha1.Pipeline)) {
+	job := testenv.Must(pipeline.Load(manifestPath))(t)
+	for i := range job.Spec.Pipeline.Sources {
+		job.Spec.Pipeline.Sources[i].RateLimit = nil
+	}
+	edit(job.Spec.Pipeline)
+	run := worker.Local{Job: testenv.Must(jobspec.Config(job))(t), Graph: testenv.Must(pipeline.Compile(job.Spec.Pipeline, pipeline.Env{}))(t)}
+	if heap {
+		run.Job.State.Backend = jobconfig.Heap
+	}
+	t.Chdir(scratchCopy(t, fixture))
+	backdate(t, "in")
+	ctx, _ := bounded(t)
+	testenv.Check(t, launch.Run(ctx, run, launch.Flags{Parallelism: workers, Storage: "storage", Quiet: true}))
 }
 
 // backdate gives the inputs the modification time that their stored positions know, which Git does not keep.
