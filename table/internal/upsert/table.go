@@ -103,16 +103,19 @@ func (t *table) apply(ctx *stream.Context[row.Row], c Change) error {
 	if !exists {
 		held.Version, known = t.deleted.Get()
 	}
+	applies := true
 	if known {
-		var applies bool
-		if next.Version, applies = t.order.supersedes(c.Version, held.Version); !applies {
-			return nil
-		}
+		next.Version, applies = t.order.supersedes(c.Version, held.Version)
 	} else if t.first != nil {
 		t.first.Emit(c.Message)
 	}
 
 	switch isDelete := c.Record.IsNull(); {
+	case !applies && !exists && !isDelete:
+		// Its delete has overtaken it. An earlier attempt may have written it, so sinks must still learn of the key.
+		t.emit(ctx, c, next, row.Insert)
+		t.emit(ctx, c, next, row.Delete)
+	case !applies:
 	case isDelete && exists:
 		t.emit(ctx, c, held, row.Delete)
 		t.rows.Clear()
