@@ -78,8 +78,12 @@ func (all *Sources) buildTable(w operator.Wiring, s *source) operator.Outputs {
 		next, isSource := n.Op.(*plan.Source)
 		return isSource && next.After == w.Node
 	})
+	isLookedUpAsOf := slices.ContainsFunc(all.plan.Nodes, func(n *plan.Node) bool {
+		_, isAsOf := n.Op.(*plan.LookupAsOf)
+		return isAsOf && slices.Contains(n.Inputs[1].Upstream(), w.Node)
+	})
 	if !isContinued {
-		out.Main = upsert.ToMultiset(w.Node, changes)
+		out.Main = upsert.ToMultiset(w.Node, changes, isLookedUpAsOf)
 	}
 	return out
 }

@@ -14,8 +14,9 @@ import (
 const firstMessages = "first-messages"
 
 // ToMultiset keeps the rows of the table that a node reads, so that each change to one first removes what it replaces.
-// State has whole records, so a later version of the job may read any field.
-func ToMultiset(n *plan.Node, changes stream.Stream[Change]) operator.Rows {
+// State has whole records, so a later version of the job may read any field. With history, a version that is
+// read after a later one is passed on too.
+func ToMultiset(n *plan.Node, changes stream.Stream[Change], withHistory bool) operator.Rows {
 	source := n.Op.(*plan.Source)
 	var sources order
 	hasTombstones := false
@@ -30,9 +31,9 @@ func ToMultiset(n *plan.Node, changes stream.Stream[Change]) operator.Rows {
 	stored := &layout.Step{Name: n.Name + ".table", Kind: "table", Keys: source.Table.Key}
 	return stream.Process(byKey, stored.Name, func(s *stream.Setup) stream.Func[Change, row.Row] {
 		t := &table{
-			source: source, order: sources,
+			source: source, order: sources, withHistory: withHistory,
 			rows:    stream.Value[heldRow](s, "rows"),
-			deleted: stream.Value[Version](s, "deleted", operator.Expiring(source.Table.ForgetDeletes, false)...),
+			deleted: stream.Value[heldRow](s, "deleted", operator.Expiring(source.Table.ForgetDeletes, false)...),
 		}
 		for _, column := range source.Columns {
 			_, path, _ := column.Expr.Path()
@@ -76,15 +77,17 @@ func routed(name string, changes stream.Stream[Change], sources order, t *plan.T
 
 // table is one task's part of a table.
 type table struct {
-	source *plan.Source
-	order  order
-	paths  [][]string
-	rows   *stream.ValueState[heldRow]
+	source      *plan.Source
+	order       order
+	withHistory bool
+	paths       [][]string
+	rows        *stream.ValueState[heldRow]
 	// deleted keeps an older record that is read later from bringing a row back.
-	deleted *stream.ValueState[Version]
+	deleted *stream.ValueState[heldRow]
 	first   *stream.Output[string]
 }
 
+// A heldRow without a record is a delete.
 type heldRow struct {
 	Record    row.Value `cbor:"record"`
 	Version   Version   `cbor:"version"`
@@ -92,8 +95,12 @@ type heldRow struct {
 	Watermark int64     `cbor:"watermark"`
 }
 
+func (c Change) row() heldRow {
+	return heldRow{Record: c.Record, Version: c.Version, Time: c.Time, Watermark: c.Watermark}
+}
+
 func (t *table) apply(ctx *stream.Context[row.Row], c Change) error {
-	next := heldRow{Record: c.Record, Version: c.Version, Time: c.Time, Watermark: c.Watermark}
+	next := c.row()
 	if c.Key == "" {
 		t.emit(ctx, c, next, row.Insert)
 		return nil
@@ -101,7 +108,7 @@ func (t *table) apply(ctx *stream.Context[row.Row], c Change) error {
 	held, exists := t.rows.Get()
 	known := exists
 	if !exists {
-		held.Version, known = t.deleted.Get()
+		held, known = t.deleted.Get()
 	}
 	applies := true
 	if known {
@@ -111,17 +118,15 @@ func (t *table) apply(ctx *stream.Context[row.Row], c Change) error {
 	}
 
 	switch isDelete := c.Record.IsNull(); {
-	case !applies && !exists && !isDelete:
-		// Its delete has overtaken it. An earlier attempt may have written it, so sinks must still learn of the key.
-		t.emit(ctx, c, next, row.Insert)
-		t.emit(ctx, c, next, row.Delete)
+	case !applies && isDelete:
 	case !applies:
+		t.passBy(ctx, c, held)
 	case isDelete && exists:
 		t.emit(ctx, c, held, row.Delete)
 		t.rows.Clear()
-		t.deleted.Set(next.Version)
+		t.deleted.Set(next)
 	case isDelete:
-		t.deleted.Set(next.Version)
+		t.deleted.Set(next)
 	case !exists:
 		t.emit(ctx, c, next, row.Insert)
 		t.rows.Set(next)
@@ -137,6 +142,23 @@ func (t *table) apply(ctx *stream.Context[row.Row], c Change) error {
 		t.rows.Set(next)
 	}
 	return nil
+}
+
+// passBy handles a row that what is held has overtaken. It changes nothing in the end, but the row still comes and goes
+// where that matters: a sink may hold it from an earlier attempt, and a lookup may ask for its time.
+func (t *table) passBy(ctx *stream.Context[row.Row], c Change, held heldRow) {
+	later := c
+	later.Time = held.Time
+	switch {
+	case held.Record.IsNull():
+		t.emit(ctx, c, c.row(), row.Insert)
+		t.emit(ctx, later, c.row(), row.Delete)
+	case t.withHistory:
+		t.emit(ctx, later, held, row.UpdateBefore)
+		t.emit(ctx, c, c.row(), row.UpdateAfter)
+		t.emit(ctx, later, c.row(), row.UpdateBefore)
+		t.emit(ctx, later, held, row.UpdateAfter)
+	}
 }
 
 // emit passes on the addition or removal of a row that c has caused.

@@ -112,11 +112,13 @@ func partitions(random *rand.Rand, opaque bool) ([][]Change, multiset) {
 func TestATableIsTheSameHoweverItsPartitionsInterleave(t *testing.T) {
 	source := plan.NewSource(&plan.KafkaInput{}, nil)
 	source.Table = &plan.Table{Key: []string{"k"}}
+	var withHistory bool
 	define := func(job *stream.Job) {
-		stream.Write(ToMultiset(plan.NewNode("in", "", source), read[Change](job)), "out", stdout.Sink[row.Row]())
+		stream.Write(ToMultiset(plan.NewNode("in", "", source), read[Change](job), withHistory), "out", stdout.Sink[row.Row]())
 	}
 	for seed := range uint64(40) {
 		random := rand.New(rand.NewPCG(seed, 0))
+		withHistory = seed%3 == 0
 		lanes, want := partitions(random, seed%2 == 0)
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			h, got := streamtest.New(t, define, streamtest.Parallelism(2)), multiset{}
