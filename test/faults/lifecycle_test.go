@@ -63,9 +63,6 @@ func TestHoldExpiresWhenNoAttemptFollows(t *testing.T) {
 func TestOutageFailsCheckpointsAndHeals(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, 1, 2)
-	tr.Job.Checkpoint.Timeout = time.Second
-	tr.Deploy()
-	tr.recover()
 	// The sinks' folder stays up: without it they cannot prepare, which restarts the job.
 	tr.S3.Plan(func(request *http.Request) rig.Mischief {
 		if strings.Contains(request.URL.Path, "/checkpoints/") {

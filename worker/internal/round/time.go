@@ -54,7 +54,11 @@ func earlier(a, b time.Time) time.Time {
 // can be called back. Steps that wait for storage end by themselves.
 func (c *Core) timeOut(now time.Time, holder string) Work {
 	r, timeout := c.round, c.config.Timeout
-	stuck := holder != "" && now.Sub(r.timedFrom) >= leastStuck
+	patience := max(timeout, leastStuck)
+	if r.Step == CommitSinks {
+		patience *= time.Duration(1 + c.failures) // it also commits the output of the checkpoints that failed
+	}
+	stuck := holder != "" && now.Sub(r.timedFrom) >= patience
 	switch {
 	case r.Step == Collect && stuck:
 		return Work{Round: r, Fatal: Stuck("checkpoint %d timed out after %v (checkpoint.timeout), as %s holds it up",
