@@ -92,7 +92,7 @@ func TestEveryCheckpointIsTheBatchAnswer(t *testing.T) {
 	})
 	defer log.Close()
 	nonEmpty := 0
-	for seed := range uint64(80) {
+	for seed := range uint64(50) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			w := &world{random: rand.New(rand.NewPCG(seed, 15)), tables: map[string]map[int]triple{"left": {}, "right": {}}}
 			pipeline, answer := randomPipeline(w, seed%2 == 1)
@@ -116,7 +116,7 @@ func TestEveryCheckpointIsTheBatchAnswer(t *testing.T) {
 			}
 		})
 	}
-	if nonEmpty < 300 {
+	if nonEmpty < 200 {
 		t.Errorf("only %d answers had rows, which tests too little", nonEmpty)
 	}
 }

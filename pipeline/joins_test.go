@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/stream/streamtest"
 	"github.com/weirstream/weir/table/tabletest"
 )
@@ -131,5 +132,28 @@ func TestAnEditBeforeStoredChangesIsRefused(t *testing.T) {
 	edited := planOf(t, twoSources(isTable, isTable, strings.Replace(steps, "v > 0", "v > 1", 1)))
 	if _, err := tabletest.Restore(t, snapshot, edited, streamtest.DropState("in", "other", "j", "out")); err != nil {
 		t.Errorf("dropping the state gives %v", err)
+	}
+}
+
+func TestAStepWarnsOfEachFieldThatItOverwrites(t *testing.T) {
+	for _, tc := range []struct{ step, field string }{
+		{`topN: {by: t, limit: 1}`, "rank"},
+		{`topN: {window: {tumbling: 1h}, by: t, limit: 1}`, "window_end"},
+		{`join: {with: other, key: [t]}`, "other"},
+		{`lookup: {with: other, key: [t]}`, "other"},
+		{`unnest: {field: list, as: item}`, "item"},
+	} {
+		for _, name := range []string{tc.field, "unrelated"} {
+			log := warning.Open(func(warning.Warning) {})
+			h := start(t, twoSources(timed, timed, `{name: s, from: [in], `+tc.step+`}, {name: all, from: [s, other], filter: "true"}`))
+			h.Push("other", `{"t":1}`)
+			h.Push("in", fmt.Sprintf(`{"t":1,"list":[1],%q:7}`, name))
+			h.Finish()
+			said := fmt.Sprint(log.Latest())
+			log.Close()
+			if warned := strings.Contains(said, "overwrites the field"); warned != (name == tc.field) {
+				t.Errorf("%s over a record with the field %s says %s", tc.step, name, said)
+			}
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/weirstream/weir/table/expr"
@@ -53,7 +54,13 @@ func (cs Columns) ArePrefix() bool {
 	return true
 }
 
-func (cs Columns) String() string { return strings.Join(cs.Schema().Names(), ", ") }
+func (cs Columns) String() string {
+	names := cs.Schema().Names()
+	if slices.Contains(names, expr.RecordName) {
+		return "every field"
+	}
+	return strings.Join(names, ", ")
+}
 
 func (cs Columns) pointers() []**expr.Expr {
 	all := make([]**expr.Expr, len(cs))

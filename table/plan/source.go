@@ -20,7 +20,7 @@ type Source struct {
 	Declared types.Schema
 	// Columns are over one column, the record as it was read: that column, or fields of it.
 	Columns Columns
-	// Mentioned names fields that the job reads from the whole record further on, so that slips in them are noticed.
+	// Mentioned names the undeclared fields that the user's expressions read, so that slips in them are noticed.
 	Mentioned []string
 	// Time is nil if rows have no event time.
 	Time *EventTime

@@ -45,5 +45,5 @@ func Overwriting(step, name string, former *expr.Expr) *expr.Expr {
 			return row.Value{}, err
 		}}, nil
 	}
-	return expr.Call(&expr.Function{Name: "overwriting", Bind: warn, ReadsFrame: true}, types.Type{}, former)
+	return expr.Call(&expr.Function{Name: "overwriting", Bind: warn, ReadsFrame: true}, types.Type{}, former).Spelled(name)
 }

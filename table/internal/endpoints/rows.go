@@ -37,7 +37,10 @@ func newSource(name string, op *plan.Source) *source {
 		_, path, _ := column.Expr.Path()
 		s.columns = append(s.columns, path)
 	}
-	named := slices.Clone(s.columns)
+	// A column that is neither declared nor mentioned is one that a step only checks for, so it is no slip.
+	named := slices.DeleteFunc(slices.Clone(s.columns), func(path []string) bool {
+		return len(path) == 0 || op.Declared.Index(path[0]) < 0
+	})
 	if op.Time != nil {
 		named = append(named, readings(op.Time.Field)...)
 	}
@@ -186,6 +189,8 @@ func (s *source) describe(r row.Row) (origin string, data []byte) {
 		record = r.Values[at]
 	} else if len(r.Values) > len(schema) {
 		record = r.Values[len(schema)]
+	} else if len(schema) == 0 {
+		return r.Origin.String(), nil
 	}
 	return r.Origin.String(), record.AppendJSON(nil)
 }
