@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -17,6 +18,9 @@ import (
 // adminRetries is how long a request is repeated before its failure is the job's.
 // Brokers take 9 seconds by default to notice that one of them has died.
 const adminRetries = 20 * time.Second
+
+// redials is how many more refused connections than there are brokers a lookup bears.
+const redials = 5
 
 // An admin lends out one client for single requests. The client lives while anybody holds it,
 // so open readers and writers keep it connected for listings and commits.
@@ -51,6 +55,10 @@ func (c connection) describe(ctx context.Context, client *kgo.Client, name strin
 	req := kmsg.NewPtrMetadataRequest()
 	req.Topics = []kmsg.MetadataRequestTopic{{Topic: &name}}
 	resp, err := client.RequestCachedMetadata(ctx, req, maxAge)
+	// The client turns to another broker for each request, but gives up on one request after a few that are down.
+	for tries := 0; tries < redials+len(c.brokers) && errors.Is(err, syscall.ECONNREFUSED); tries++ {
+		resp, err = client.RequestCachedMetadata(ctx, req, maxAge)
+	}
 	if err == nil && len(resp.Topics) != 1 {
 		err = kerr.UnknownTopicOrPartition
 	}

@@ -2,6 +2,7 @@ package kafka_test
 
 import (
 	"fmt"
+	"net"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -228,4 +229,15 @@ func TestMistakesAreRefusedWithoutIO(t *testing.T) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
+}
+
+func TestOneLiveBrokerAmongDeadOnesIsEnough(t *testing.T) {
+	t.Parallel()
+	c := newCluster(t, 1)
+	cfg := kafka.SourceConfig{Topics: []string{"in"}}
+	dead := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))(t)
+	c.check(dead.Close())
+	cfg.Brokers = slices.Repeat([]string{dead.Addr().String()}, 8)
+	cfg.Brokers = append(cfg.Brokers, c.ListenAddrs()[0])
+	testenv.Must(kafka.Source[int](cfg).Discover(c.ctx, stream.Discovery{First: true}))(t)
 }

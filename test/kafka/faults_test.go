@@ -155,13 +155,13 @@ func (t *trial) feed() (stop func()) {
 			}
 		}
 	})
-	stop = sync.OnceFunc(func() {
+	halt := sync.OnceFunc(func() {
 		close(stopped)
 		feeding.Wait()
 	})
-	t.Cleanup(stop)
+	t.Cleanup(halt)
 	return func() {
-		stop()
+		halt()
 		t.check(client.Flush(t.ctx()))
 	}
 }
@@ -252,7 +252,7 @@ func TestACopyOfAKilledJobCommitsWhatItCovers(test *testing.T) {
 		t.fed.Add(1)
 		t.killAt(faults.AfterHead)
 	}
-	t.check(t.run("state", "copy", "state", "copy"))
+	t.check(t.run("state", "copy", "state/default/job", "copy"))
 	t.produce(client, t.in, event(1000))
 	t.fed.Add(1)
 	heir := t.start("run", "job.yaml", "--storage", "heir", "--from-savepoint", "copy")

@@ -199,8 +199,10 @@ func TestATruncatedLogIsLoudAlthoughItHasGrownAgain(t *testing.T) {
 
 	shared.nodes[before.Leader].process.end(syscall.SIGKILL)
 	c.check(shared.nodes[follower].start())
-	c.until("the follower leads", func(context.Context) error {
-		return unless(c.partition(topic, 0).Leader == follower, "it does not")
+	c.until("the follower leads", func(ctx context.Context) error {
+		_, err1 := c.admin.ElectLeaders(ctx, kadm.ElectLiveReplica, kadm.TopicsSet{topic: {0: {}}})
+		topics, err2 := c.admin.ListTopics(ctx, topic)
+		return unless(topics[topic].Partitions[0].Leader == follower, "it does not: %v", errors.Join(err1, err2))
 	})
 	c.produce(c.client(), topic, "c", "d", "e")
 
