@@ -131,15 +131,17 @@ func swapped(resolve func(call) (*expr.Expr, error)) func(call) (*expr.Expr, err
 
 func negation(c call) (*expr.Expr, error) {
 	t := c.args[0].Type
-	return c.bound(t, expr.Strict(func(v []row.Value) (row.Value, error) {
-		switch {
-		case t.Kind.IsInteger():
-			return wrapped(-v[0].Int(), t.Kind), nil
-		case t.Kind == types.Decimal:
-			return row.Subtract(row.OfInt(0), v[0])
-		case t.Kind.IsNumber():
-			return row.OfDouble(-v[0].Float()), nil
-		}
-		return ofInterval(t.Kind, -v[0].Int()), nil
-	}).Bind), nil
+	return c.strict(t, func(v []row.Value) (row.Value, error) { return negated(v[0], t.Kind) }), nil
+}
+
+func negated(v row.Value, kind types.Kind) (row.Value, error) {
+	switch {
+	case kind.IsInteger():
+		return wrapped(-v.Int(), kind), nil
+	case kind == types.Decimal:
+		return row.Subtract(row.OfInt(0), v)
+	case kind.IsNumber():
+		return row.OfDouble(-v.Float()), nil
+	}
+	return ofInterval(kind, -v.Int()), nil
 }

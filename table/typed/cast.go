@@ -3,7 +3,6 @@ package typed
 import (
 	"fmt"
 	"math"
-	"math/big"
 	"slices"
 	"strings"
 	"time"
@@ -100,8 +99,8 @@ func firstRunes(s string, limit int) string {
 	if limit == 0 || len(s) <= limit {
 		return s
 	}
-	runes := []rune(s)
-	return string(runes[:min(limit, len(runes))])
+	first, _ := cutRunes(s, limit)
+	return first
 }
 
 // toNumber cuts and wraps as Java does.
@@ -116,7 +115,7 @@ func toNumber(v row.Value, from, to types.Type) row.Value {
 	case from.Kind.IsInteger():
 		return wrapped(v.Int(), to.Kind)
 	case from.Kind == types.Decimal:
-		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(v.Scale())), nil)
+		unit := powerOfTen(v.Scale())
 		return wrapped(unit.Quo(v.Unscaled(), unit).Int64(), to.Kind)
 	}
 	most := int64(math.MaxInt32)

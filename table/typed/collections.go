@@ -24,8 +24,7 @@ func countingParts(each int) expr.Operator {
 
 // assembled returns the call that makes a nested value of its arguments.
 func (c call) assembled(t types.Type) *expr.Expr {
-	var assemble expr.Operator = func(parts []row.Value) (row.Value, error) { return ofParts(t, parts), nil }
-	return expr.Call(&expr.Function{Name: c.name, Bind: assemble.Bind}, notNull(t), c.args...)
+	return c.lenient(notNull(t), func(parts []row.Value) (row.Value, error) { return ofParts(t, parts), nil })
 }
 
 func newArray(c call) (*expr.Expr, error) {
@@ -70,9 +69,6 @@ func element(c call) (*expr.Expr, error) {
 
 func entry(c call) (*expr.Expr, error) {
 	t := c.args[0].Type
-	if t.Kind == types.Null {
-		return c.args[0], nil
-	}
 	if _, fits := Common(t.Key(), c.args[1].Type); !fits {
 		return nil, c.misfit()
 	}

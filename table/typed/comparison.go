@@ -51,9 +51,9 @@ func comparing(holds func(order int) bool) function {
 }
 
 func distinctFrom(c call) (*expr.Expr, error) {
-	var differ expr.Operator = func(v []row.Value) (row.Value, error) { return row.OfBool(row.Compare(v[0], v[1]) != 0), nil }
+	differ := func(v []row.Value) (row.Value, error) { return row.OfBool(row.Compare(v[0], v[1]) != 0), nil }
 	err := c.comparable()
-	return expr.Call(&expr.Function{Name: c.name, Bind: differ.Bind}, boolean, c.args...), err
+	return c.lenient(boolean, differ), err
 }
 
 // among is null if the value is not found but one in the list is null.
@@ -88,6 +88,6 @@ func extreme(sign int) func(call) (*expr.Expr, error) {
 	}
 	return func(c call) (*expr.Expr, error) {
 		t, err := c.unify(every(c.args, 1)...)
-		return c.bound(t, expr.Strict(pick).Bind), err
+		return c.strict(t, pick), err
 	}
 }

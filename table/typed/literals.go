@@ -64,20 +64,6 @@ func Typed(kind, written string) (*expr.Expr, error) {
 	return expr.Literal(v, notNull(t)), nil
 }
 
-// units has the length of each unit of an interval, in months or in nanoseconds.
-var units = map[string]struct {
-	kind   types.Kind
-	length int64
-}{
-	"YEAR": {types.Months, 12}, "QUARTER": {types.Months, 3}, "MONTH": {types.Months, 1},
-	"WEEK": {types.Duration, int64(7 * day)}, "DAY": {types.Duration, int64(day)},
-	"HOUR": {types.Duration, int64(time.Hour)}, "MINUTE": {types.Duration, int64(time.Minute)},
-	"SECOND": {types.Duration, int64(time.Second)}, "MILLISECOND": {types.Duration, int64(time.Millisecond)},
-	"MICROSECOND": {types.Duration, int64(time.Microsecond)},
-}
-
-const day = 24 * time.Hour
-
 var (
 	unitsInOrder = []string{"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"}
 	intervalForm = regexp.MustCompile(`^([-+]?)(\d+(?:[- :]\d+)*)(\.\d+)?$`)

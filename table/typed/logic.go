@@ -1,6 +1,7 @@
 package typed
 
 import (
+	"regexp"
 	"slices"
 
 	"github.com/weirstream/weir/table/expr"
@@ -20,6 +21,11 @@ var logic = map[string]function{
 	"COALESCE": {{params: "v*", resolve: coalesce}},
 	"IFNULL":   {{params: "vv", resolve: coalesce}},
 	"NULLIF":   {{params: "vv", resolve: nullIf}},
+	"TYPEOF":   {{params: "v", resolve: typeOf}},
+
+	"IS_ALPHA":   spelledAs(`^\pL+$`),
+	"IS_DIGIT":   spelledAs(`^\p{Nd}+$`),
+	"IS_DECIMAL": spelledAs(`^\s*[-+]?(NaN|Infinity|(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?[dDfF]?)\s*$`),
 }
 
 func is(wanted row.Value) expr.Operator {
@@ -57,4 +63,16 @@ func nullIf(c call) (*expr.Expr, error) {
 	equal, err := comparisons["="][0].apply(c)
 	t := value.Type.Nullable()
 	return expr.If(t, equal, expr.Literal(row.Value{}, t), value), err
+}
+
+func typeOf(c call) (*expr.Expr, error) {
+	return expr.Literal(row.OfString(c.args[0].Type.String()), text), nil
+}
+
+// spelledAs is false for null.
+func spelledAs(pattern string) function {
+	form := regexp.MustCompile(pattern)
+	return function{{params: "v", result: boolean, lenient: true, run: func(v []row.Value) (row.Value, error) {
+		return row.OfBool(!v[0].IsNull() && form.MatchString(v[0].Text())), nil
+	}}}
 }

@@ -1,14 +1,17 @@
 package typed
 
 import (
+	"math"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
 )
 
-// An overload is one form of a function. Either run or resolve is set.
+// An overload is one form of a function. One of run, bind and resolve is set.
 type overload struct {
 	// params has a letter of [parameters] for each parameter. Those after a '|' are optional,
 	// and a '*' at the end repeats the last one.
@@ -18,6 +21,8 @@ type overload struct {
 	// run is not called if an argument is null, unless the overload is lenient.
 	run     expr.Operator
 	lenient bool
+	// bind stands in for run where an argument is prepared.
+	bind expr.Binder
 	// resolve makes the expression where its type or its code depends on the arguments.
 	resolve func(call) (*expr.Expr, error)
 }
@@ -28,27 +33,32 @@ type parameter struct {
 	takes func(types.Kind) bool
 	// as is the type that an argument is converted to, or Any if it stays as it is.
 	as types.Type
+	// bare is the type that a bare NULL gets, or Any if it needs none.
+	bare types.Type
 }
 
 func kinds(all ...types.Kind) func(types.Kind) bool {
 	return func(k types.Kind) bool { return slices.Contains(all, k) }
 }
 
-var isMoment = kinds(types.Date, types.Timestamp, types.Instant)
+var (
+	isMoment = kinds(types.Date, types.Timestamp, types.Instant)
+	nothing  = types.Of(types.Null)
+)
 
 var parameters = map[byte]parameter{
 	'v': {name: "value", takes: func(types.Kind) bool { return true }},
 	'b': {name: "boolean", takes: kinds(types.Boolean)},
 	'i': {name: "integer", takes: types.Kind.IsInteger},
-	'n': {name: "number", takes: types.Kind.IsNumber},
+	'n': {name: "number", takes: types.Kind.IsNumber, bare: integer},
 	'd': {name: "number", takes: types.Kind.IsNumber, as: types.Of(types.Double)},
 	's': {name: "text", takes: kinds(types.String)},
 	'x': {name: "bytes", takes: kinds(types.Bytes)},
-	'm': {name: "date or timestamp", takes: isMoment},
+	'm': {name: "date or timestamp", takes: isMoment, bare: timestamp},
 	'c': {name: "time", takes: kinds(types.Time)},
 	'l': {name: "interval", takes: kinds(types.Duration, types.Months)},
-	'a': {name: "array", takes: kinds(types.Array)},
-	'p': {name: "map", takes: kinds(types.Map)},
+	'a': {name: "array", takes: kinds(types.Array), bare: types.ArrayOf(nothing)},
+	'p': {name: "map", takes: kinds(types.Map), bare: types.MapOf(nothing, nothing)},
 	'k': {name: "keyword", takes: kinds(types.Any)},
 }
 
@@ -69,7 +79,9 @@ func (o overload) takes(args []*expr.Expr) bool {
 		return false
 	}
 	for i, arg := range args {
-		if arg.Type.Kind != types.Null && !o.parameter(i).takes(arg.Type.Kind) {
+		p := o.parameter(i)
+		isBareNull := arg.Type.Kind == types.Null && p.name != "keyword"
+		if !isBareNull && !p.takes(arg.Type.Kind) {
 			return false
 		}
 	}
@@ -79,7 +91,11 @@ func (o overload) takes(args []*expr.Expr) bool {
 func (o overload) apply(c call) (_ *expr.Expr, err error) {
 	c.args = slices.Clone(c.args)
 	for i := range c.args {
-		if as := o.parameter(i).as; as.Kind != types.Any {
+		as := o.parameter(i).as
+		if as.Kind == types.Any && c.args[i].Type.Kind == types.Null {
+			as = o.parameter(i).bare
+		}
+		if as.Kind != types.Any {
 			if c.args[i], err = c.cast(c.args[i], as); err != nil {
 				return nil, err
 			}
@@ -89,9 +105,68 @@ func (o overload) apply(c call) (_ *expr.Expr, err error) {
 	case o.resolve != nil:
 		return o.resolve(c)
 	case o.lenient:
-		return expr.Call(&expr.Function{Name: c.name, Bind: o.run.Bind}, o.result, c.args...), nil
+		return c.lenient(o.result, o.run), nil
+	case o.bind != nil:
+		return c.bound(o.result, o.bind), nil
 	}
-	return c.bound(o.result, expr.Strict(o.run).Bind), nil
+	return c.strict(o.result, o.run), nil
+}
+
+// preparing binds a strict function that works something out from the text of one argument, such as a pattern.
+// If that argument is constant, its mistakes are found before any row comes.
+func preparing[T any](
+	at int, prepare func(string) (T, error), run func(T, []row.Value) (row.Value, error),
+) expr.Binder {
+	return func(e *expr.Expr, args []expr.Term) (expr.Term, error) {
+		prepare := remembering(prepare)
+		if fixed := args[at].Fixed; fixed != nil && !fixed.IsNull() {
+			if _, err := prepare(fixed.Text()); err != nil {
+				return expr.Term{}, err
+			}
+		}
+		return expr.Strict(func(v []row.Value) (row.Value, error) {
+			prepared, err := prepare(v[at].Text())
+			if err != nil {
+				return row.Value{}, err
+			}
+			return run(prepared, v)
+		}).Bind(e, args)
+	}
+}
+
+// remembering keeps the latest result of prepare, so that it runs once for as long as its text stays the same.
+func remembering[T any](prepare func(string) (T, error)) func(string) (T, error) {
+	type memory struct {
+		text     string
+		prepared T
+		err      error
+	}
+	var latest atomic.Pointer[memory]
+	return func(text string) (T, error) {
+		m := latest.Load()
+		if m == nil || m.text != text {
+			m = &memory{text: strings.Clone(text)}
+			m.prepared, m.err = prepare(m.text)
+			latest.Store(m)
+		}
+		return m.prepared, m.err
+	}
+}
+
+// intOr returns an optional integer argument, held to INT's range so that sums of a few cannot overflow.
+func intOr(v []row.Value, i, otherwise int) int {
+	if i >= len(v) {
+		return otherwise
+	}
+	return int(min(max(v[i].Int(), math.MinInt32), math.MaxInt32))
+}
+
+// textOr returns an optional argument that is text.
+func textOr(v []row.Value, i int, otherwise string) string {
+	if i >= len(v) {
+		return otherwise
+	}
+	return v[i].Text()
 }
 
 func (o overload) usage() string {

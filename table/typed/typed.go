@@ -38,7 +38,10 @@ var topics = []struct {
 	name      string
 	functions map[string]function
 }{
-	{"Comparison", comparisons}, {"Logic and conditions", logic}, {"Arithmetic", arithmetic}, {"Collections", collections},
+	{"Comparison", comparisons}, {"Logic and conditions", logic}, {"Arithmetic", arithmetic}, {"Numbers", numbers},
+	{"Random values", randoms}, {"Text", texts}, {"Patterns", patterns}, {"Encodings and hashes", encodings},
+	{"URLs", urls}, {"Time", times}, {"Time as text", timeTexts}, {"Collections", collections}, {"Arrays", arrays},
+	{"Maps", mapFunctions}, {"Reading JSON", jsonReaders}, {"Writing JSON", jsonWriters},
 }
 
 func find(name string) (all function) {
@@ -104,6 +107,40 @@ func (c call) bound(t types.Type, bind expr.Binder) *expr.Expr {
 	return expr.Call(&expr.Function{Name: c.name, Bind: bind}, t, c.args...)
 }
 
+// strict returns the call as an expression that is null if an argument is, and otherwise what run gives.
+func (c call) strict(t types.Type, run expr.Operator) *expr.Expr {
+	return c.bound(t, expr.Strict(run).Bind)
+}
+
+// lenient returns the call as an expression that gives its arguments to run, null or not.
+func (c call) lenient(t types.Type, run expr.Operator) *expr.Expr {
+	return expr.Call(&expr.Function{Name: c.name, Bind: run.Bind}, t, c.args...)
+}
+
+// volatile returns the call as an expression that may give another value each time.
+func (c call) volatile(t types.Type, run expr.Operator) *expr.Expr {
+	e := c.strict(t, run)
+	e.Function.Volatile = true
+	return e
+}
+
+// constant returns the value of an argument if that needs no row.
+func (c call) constant(i int) (row.Value, bool) {
+	program, err := expr.Compile(c.args[i])
+	if err != nil {
+		return row.Value{}, false
+	}
+	return program.Constant()
+}
+
+// withDefaults returns the call with the last of the literals for the arguments that it lacks to have count.
+func (c call) withDefaults(count int, defaults ...string) call {
+	for _, value := range defaults[len(defaults)-(count-len(c.args)):] {
+		c.args = append(c.args, expr.Literal(row.OfString(value), text))
+	}
+	return c
+}
+
 // symbol is the type of a keyword inside a call.
 var symbol = types.Type{Kind: types.Any, NotNull: true}
 
@@ -123,6 +160,8 @@ func notNull(t types.Type) types.Type {
 var (
 	boolean = notNull(types.Of(types.Boolean))
 	integer = notNull(types.Of(types.Int))
+	bigint  = notNull(types.Of(types.BigInt))
 	double  = notNull(types.Of(types.Double))
 	text    = notNull(types.Of(types.String))
+	binary  = notNull(types.Of(types.Bytes))
 )

@@ -1,0 +1,126 @@
+package typed
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/weirstream/weir/table/row"
+)
+
+// A timePattern is one of Java's, such as yyyy-MM-dd. Names are English, and weeks are those of the United States.
+type timePattern struct {
+	pieces []piece
+	// old says that it is SimpleDateFormat's rather than DateTimeFormatter's. Flink uses both.
+	old bool
+}
+
+// A piece is a run of one letter, or else literal text.
+type piece struct {
+	letter  byte
+	count   int
+	literal string
+}
+
+func compilePattern(pattern string) (timePattern, error) {
+	return timePattern{}.compile(pattern, "yuYQMLwDdEeaHkKhmsSXxZzV")
+}
+
+func compileOldPattern(pattern string) (timePattern, error) {
+	return timePattern{old: true}.compile(pattern, "yuYMLwDdEaHkKhmsSXZz")
+}
+
+var quotedText = regexp.MustCompile(`^''|^'((?:[^']|'')*)'`)
+
+func (p timePattern) compile(pattern, letters string) (timePattern, error) {
+	if len(pattern) > maxPatternBytes {
+		return p, fmt.Errorf("a pattern of time is longer than the limit of %d KiB", maxPatternBytes>>10)
+	}
+	for rest := pattern; rest != ""; {
+		first, next, length := rest[0], piece{literal: rest[:1]}, 1
+		isReserved := first < utf8.RuneSelf && unicode.IsLetter(rune(first)) || !p.old && (first == '[' || first == ']')
+		switch {
+		case first == '\'':
+			quoted := quotedText.FindStringSubmatch(rest)
+			if quoted == nil {
+				return p, fmt.Errorf("the pattern %q has a quote that is not closed", row.Excerpt(pattern))
+			}
+			next.literal, length = cmp.Or(strings.ReplaceAll(quoted[1], "''", "'"), "'"), len(quoted[0])
+		case strings.IndexByte(letters, first) >= 0:
+			length = len(rest) - len(strings.TrimLeft(rest, rest[:1]))
+			next = piece{letter: first, count: length}
+		case isReserved:
+			return p, fmt.Errorf("Weir lacks the letter %c of the pattern %q; if it is meant as text, put it in quotes",
+				first, row.Excerpt(pattern))
+		}
+		p.pieces, rest = append(p.pieces, next), rest[length:]
+	}
+	return p, nil
+}
+
+func (p timePattern) format(t time.Time) string {
+	var out []byte
+	for _, piece := range p.pieces {
+		switch layout := piece.layout(); {
+		case piece.letter == 0:
+			out = append(out, piece.literal...)
+		case piece.letter == 'V':
+			out = append(out, t.Location().String()...)
+		case layout != "":
+			out = t.AppendFormat(out, layout)
+		case piece.letter == 'S' && !p.old:
+			out = append(out, strconv.Itoa(1e9 + t.Nanosecond())[1:1+min(piece.count, 9)]...)
+		default:
+			digits := strconv.Itoa(p.number(piece, t))
+			out = append(append(out, strings.Repeat("0", max(piece.count-len(digits), 0))...), digits...)
+		}
+	}
+	return string(out)
+}
+
+// layouts has Go's layout for each length of a run, and none where the run stands for a number.
+var layouts = map[byte][]string{
+	'M': {"", "", "Jan", "January"}, 'L': {"", "", "Jan", "January"},
+	'E': {"Mon", "Mon", "Mon", "Monday"}, 'e': {"", "", "Mon", "Monday"}, 'a': {"PM"}, 'z': {"MST"}, 'Z': {"-0700"},
+	'X': {"Z07", "Z0700", "Z07:00"}, 'x': {"-07", "-0700", "-07:00"}, 'V': {"MST"},
+}
+
+func (p piece) layout() string {
+	if all := layouts[p.letter]; all != nil {
+		return all[min(p.count, len(all))-1]
+	}
+	return ""
+}
+
+var fieldOfLetter = map[byte]string{
+	'y': "YEAR", 'u': "YEAR", 'Y': "YEAR", 'Q': "QUARTER", 'M': "MONTH", 'L': "MONTH", 'D': "DOY", 'd': "DAY", 'e': "DOW",
+	'H': "HOUR", 'k': "HOUR", 'K': "HOUR", 'h': "HOUR", 'm': "MINUTE", 's': "SECOND",
+}
+
+func (p timePattern) number(piece piece, t time.Time) int {
+	if piece.letter == 'Y' || piece.letter == 'w' {
+		t = t.AddDate(0, 0, int(time.Saturday-t.Weekday())) // A week belongs to the year in which it ends.
+	}
+	switch letter := piece.letter; {
+	case letter == 'w':
+		return (t.YearDay() + 6) / 7
+	case letter == 'S':
+		return t.Nanosecond() / 1e6
+	case letter == 'u' && p.old:
+		return timeFields["ISODOW"](t)
+	case letter == 'k':
+		return cmp.Or(t.Hour(), 24)
+	case letter == 'K':
+		return t.Hour() % 12
+	case letter == 'h':
+		return cmp.Or(t.Hour()%12, 12)
+	case fieldOfLetter[letter] == "YEAR" && piece.count == 2:
+		return t.Year() % 100
+	}
+	return timeFields[fieldOfLetter[piece.letter]](t)
+}
