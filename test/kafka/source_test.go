@@ -90,7 +90,6 @@ func TestOnlyCommittedRecordsAreRead(t *testing.T) {
 	c.want(c.readAll(cfg), append(all, "open")...)
 }
 
-// Kafka 3.9 leaves nothing where the tombstones were, and later versions an empty batch.
 func TestAPartitionMayEndInWhatCompactionRemoved(t *testing.T) {
 	t.Parallel()
 	c := connect(t)
