@@ -17,10 +17,15 @@ const (
 	mostChunkBytes  = 512 << 10
 	// largeChunk has ended on a record that is larger than a chunk should be.
 	largeChunk = 2 * mostChunkBytes
-	// reservedFor is how long a read counts as about to deliver. After that its reader is taken to be waiting for
-	// input. scoutFor is the same until the source's first record, when waiting for input is the likelier.
-	reservedFor = 500 * time.Millisecond
-	scoutFor    = 30 * time.Millisecond
+)
+
+// patience is how long a read counts as about to deliver, until its source's first record and from then on.
+// After that its reader is taken to be waiting for input, which is likely only in an endless source.
+type patience struct{ atFirst, later time.Duration }
+
+var (
+	ifBounded = patience{time.Second, 5 * time.Second}
+	ifEndless = patience{50 * time.Millisecond, 500 * time.Millisecond}
 )
 
 // ReadAhead bounds the bytes that one worker's sources have read and its tasks have not yet passed on.
@@ -40,8 +45,8 @@ type ReadAhead struct {
 
 type source struct {
 	splits int
-	// moving is the bytes that splits hold or have reserved, without those of paused ones.
-	moving int64
+	// taken is the bytes that splits hold or have reserved, and moving the same without those of paused ones.
+	taken, moving int64
 	// chunkBytes is the size of the latest chunk with records. Until there is one, splits begin one by one,
 	// and one more at a time for each miss: a read that has brought nothing in time.
 	chunkBytes, misses int64
@@ -91,10 +96,11 @@ func (r *ReadAhead) mayRead(split *Split) bool {
 		return true // it has found nothing lately, and waiting here would pass for more of that
 	case split.source.chunkBytes == 0:
 		return held <= split.source.misses
-	case large:
-		held += r.overdrawn
+	case large && held+r.overdrawn > 0:
+		held = split.source.taken + r.overdrawn // the chunks of paused splits count, unless only they are left
 	}
-	return held <= r.share+expected // so that a record of any size is read while another is passed on
+	// Decoding takes copies, so a record that is larger than the share is read alone, while the last crosses its channel.
+	return held < max(r.share, expected)
 }
 
 // Split is one open split's account. Its reader calls [Split.Reserve] and [Split.Read] in turn.
@@ -102,6 +108,7 @@ type Split struct {
 	of       *ReadAhead
 	source   *source
 	admitted chan struct{}
+	patience patience
 	expiry   *time.Timer
 
 	reserved, held int64
@@ -111,10 +118,14 @@ type Split struct {
 }
 
 // Open starts the account of a split.
-func (r *ReadAhead) Open(sourceName string) *Split {
+func (r *ReadAhead) Open(sourceName string, endless bool) *Split {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	s := &Split{of: r, source: r.sources[sourceName], admitted: make(chan struct{}, 1), last: -1}
+	s.patience = ifBounded
+	if endless {
+		s.patience = ifEndless
+	}
 	s.source.splits++
 	return s
 }
@@ -126,18 +137,23 @@ func (s *Split) expected() int64 {
 	return s.last
 }
 
-func (s *Split) moving() int64 {
-	if s.paused || s.closed {
-		return 0
+// count adds the split to its source's sums, or with a sign of -1 takes it out.
+func (s *Split) count(sign int64) {
+	if s.closed {
+		return
 	}
-	return s.reserved + s.held
+	bytes := sign * (s.reserved + s.held)
+	s.source.taken += bytes
+	if !s.paused {
+		s.source.moving += bytes
+	}
 }
 
-// update keeps the source's sum in step with a change to the split.
+// update keeps the source's sums in step with a change to the split.
 func (s *Split) update(change func()) {
-	before := s.moving()
+	s.count(-1)
 	change()
-	s.source.moving += s.moving() - before
+	s.count(1)
 }
 
 // settle makes a change that may let readers go on.
@@ -158,9 +174,9 @@ func (s *Split) Reserve(ctx context.Context) (fullAt int, err error) {
 	}
 	s.of.mu.Lock()
 	defer s.of.mu.Unlock()
-	lasts := reservedFor
+	lasts := s.patience.later
 	if s.source.chunkBytes == 0 {
-		lasts = scoutFor
+		lasts = s.patience.atFirst
 	}
 	s.expiry = time.AfterFunc(lasts, func() { s.settle(s.miss) })
 	even := s.of.share / int64(chunksPerSplit*max(s.source.splits, 1))

@@ -23,7 +23,7 @@ func twoSources() *ReadAhead {
 func reading(t *testing.T, r *ReadAhead, source string, splits, bytes int) chan *Split {
 	chunks := make(chan *Split, 10_000)
 	for range splits {
-		split := r.Open(source)
+		split := r.Open(source, false)
 		go func() {
 			for range chunksPerSplit {
 				if _, err := split.Reserve(t.Context()); err != nil {
@@ -50,15 +50,15 @@ func TestManySplitsHoldFewLargeRecords(t *testing.T) {
 		const size = 60 * megabyte
 		r := twoSources()
 		chunks := reading(t, r, "a", 32, size)
-		wantChunks(t, chunks, 2)
+		wantChunks(t, chunks, 1)
 		(<-chunks).Emitted(size)
-		wantChunks(t, chunks, 2)
+		wantChunks(t, chunks, 1)
 
 		r.Overdrawn(size)
 		(<-chunks).Emitted(size)
-		wantChunks(t, chunks, 1)
+		wantChunks(t, chunks, 0)
 		r.Overdrawn(-size)
-		wantChunks(t, chunks, 2)
+		wantChunks(t, chunks, 1)
 
 		wantChunks(t, reading(t, r, "b", 32, 1000), 32*chunksPerSplit) // another source is not held up
 	})
@@ -71,7 +71,7 @@ func TestPausedSplitsDoNotHoldUpTheSlowest(t *testing.T) {
 		slowest := reading(t, r, "a", 1, 60*megabyte)
 		wantChunks(t, slowest, 0)
 		(<-ahead).Pause(true)
-		wantChunks(t, slowest, 2)
+		wantChunks(t, slowest, 1)
 	})
 }
 
@@ -81,7 +81,7 @@ func TestReadersThatWaitForInputGiveWay(t *testing.T) {
 		var waiting atomic.Int64
 		for range 1000 {
 			go func() {
-				if _, err := r.Open("a").Reserve(t.Context()); err == nil {
+				if _, err := r.Open("a", true).Reserve(t.Context()); err == nil {
 					waiting.Add(1)
 				}
 			}()
@@ -90,7 +90,7 @@ func TestReadersThatWaitForInputGiveWay(t *testing.T) {
 			t.Errorf("%d reads began before anything was known of their size", waiting.Load())
 		}
 		chunks := reading(t, r, "a", 1, 1000)
-		time.Sleep(11 * scoutFor)
+		time.Sleep(11 * ifEndless.atFirst)
 		wantChunks(t, chunks, chunksPerSplit)
 	})
 }

@@ -60,7 +60,7 @@ func newSourceFeed(ctx context.Context, t *Task) *sourceFeed {
 	}
 	f.start = func(s *split) {
 		from := s.split()
-		s.account = t.ReadAhead.Open(t.Stage.Head().Name)
+		s.account = t.ReadAhead.Open(t.Stage.Head().Name, f.view.Endless)
 		t.helpers.Go(func() { s.read(ctx, from, f.source, &f.limit, t.Signal.Ring) })
 	}
 	f.queue.firsts = make(chan []int64, 1)

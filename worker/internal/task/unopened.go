@@ -119,7 +119,7 @@ func firstTimes(ctx context.Context, node *graph.Node, budget *memory.ReadAhead,
 		firsts[i] = eventtime.None
 		if begun := u.state.Latest != eventtime.None; !begun && ctx.Err() == nil {
 			group.Go(func() error {
-				account := budget.Open(node.Name)
+				account := budget.Open(node.Name, false)
 				defer account.Close()
 				return Catch(func() (err error) {
 					firsts[i], err = firstTime(ctx, node.Source, account, u.split())
