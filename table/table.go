@@ -68,6 +68,8 @@ func (d definition) build(w operator.Wiring) operator.Outputs {
 		return calc.BuildUnnest(w, op)
 	case *plan.Union:
 		return calc.BuildUnion(w, op)
+	case *plan.Retime:
+		return calc.BuildRetime(w, op)
 	case *plan.Timely:
 		return calc.BuildTimely(w, op)
 	case *plan.Call:

@@ -1,0 +1,125 @@
+package planner
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/weirstream/weir/internal/spelling"
+	"github.com/weirstream/weir/sql/syntax"
+	"github.com/weirstream/weir/table/timefmt"
+)
+
+type settings struct {
+	// all has what SET has said, with each key once.
+	all              []syntax.Option
+	zone             *time.Location
+	ttl, idleTimeout time.Duration
+	// dropsNulls leaves out a row that has a null for a NOT NULL column. Otherwise that is a bad record.
+	dropsNulls bool
+}
+
+func defaultSettings() settings { return settings{zone: time.UTC} }
+
+// planSettings has the settings that bear on results.
+var planSettings = map[string]func(s *settings, value string) error{
+	"table.local-time-zone": func(s *settings, value string) (err error) {
+		s.zone = time.UTC
+		if value != "default" {
+			s.zone, err = timefmt.Zone(value)
+		}
+		return err
+	},
+	"table.exec.state.ttl": func(s *settings, value string) (err error) {
+		s.ttl, err = parseDuration(value)
+		return err
+	},
+	"table.exec.source.idle-timeout": func(s *settings, value string) (err error) {
+		s.idleTimeout, err = parseDuration(value)
+		return err
+	},
+	"table.exec.sink.not-null-enforcer": func(s *settings, value string) error {
+		s.dropsNulls = strings.EqualFold(value, "drop")
+		return only("error", "drop")(s, value)
+	},
+	"table.exec.sink.type-length-enforcer":       only("ignore"),
+	"table.exec.sink.nested-constraint-enforcer": only("ignore"),
+	"table.exec.legacy-cast-behaviour":           only("disabled"),
+	"table.exec.emit.early-fire.enabled":         only("false"),
+	"table.exec.emit.late-fire.enabled":          only("false"),
+	"table.column-expansion-strategy":            only(""),
+	"table.dynamic-table-options.enabled":        only("true"),
+	"table.sql-dialect":                          only("default"),
+}
+
+func only(supported ...string) func(*settings, string) error {
+	return func(_ *settings, value string) error {
+		if !slices.Contains(supported, strings.ToLower(value)) {
+			return fmt.Errorf("only %q is supported", supported)
+		}
+		return nil
+	}
+}
+
+func settingsOf(options []syntax.Option) settings {
+	s := defaultSettings()
+	s.all = options
+	for _, option := range options {
+		if apply := planSettings[option.Key]; apply != nil {
+			if err := apply(&s, strings.TrimSpace(option.Value)); err != nil {
+				option.Fail("%s cannot be %q: %v", option.Key, option.Value, err)
+			}
+		}
+	}
+	return s
+}
+
+func (s *Session) set(set *syntax.Set) *Answer {
+	if set.Key == "" {
+		rows := mapped(s.settings.all, func(o syntax.Option) []string { return []string{o.Key, o.Value} })
+		return &Answer{Columns: []string{"key", "value"}, Rows: rows}
+	}
+	// A slip in one of these would silently change results.
+	for key := range planSettings {
+		if planSettings[set.Key] == nil && spelling.Nearest(set.Key, []string{key}) != "" {
+			set.Fail("there is no setting %q; did you mean %q?", set.Key, key)
+		}
+	}
+	s.spend(set.Pos, len(s.settings.all))
+	s.settings = settingsOf(overridden(s.settings.all, []syntax.Option{set.Option}))
+	return nil
+}
+
+func (s *Session) reset(key string) {
+	others, _ := partition(s.settings.all, func(o syntax.Option) bool { return key != "" && o.Key != key })
+	s.settings = settingsOf(others)
+}
+
+var (
+	durationText  = regexp.MustCompile(`^([0-9]+)\s*([a-zµ]*)$`)
+	durationUnits = map[time.Duration]string{
+		24 * time.Hour: "d day days", time.Hour: "h hour hours", time.Minute: "m min minute minutes",
+		time.Second: "s sec secs second seconds", time.Millisecond: " ms milli millis millisecond milliseconds",
+		time.Microsecond: "µs micro micros microsecond microseconds", time.Nanosecond: "ns nano nanos nanosecond nanoseconds",
+	}
+)
+
+// parseDuration reads a duration as Flink's settings have it. A bare number is milliseconds.
+func parseDuration(text string) (time.Duration, error) {
+	match := durationText.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
+	for unit, names := range durationUnits {
+		if match == nil || !slices.Contains(strings.Split(names, " "), match[2]) {
+			continue
+		}
+		count, _ := strconv.ParseInt(match[1], 10, 64) // Too many digits give the largest number.
+		if count > int64(longestSpan/unit) {
+			return 0, errors.New("it is longer than the limit of 100 years")
+		}
+		return time.Duration(count) * unit, nil
+	}
+	return 0, errors.New("write a whole number and a unit, such as 30 s, 10 min, 2 h or 1 d")
+}

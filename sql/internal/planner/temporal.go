@@ -1,0 +1,151 @@
+package planner
+
+import (
+	"slices"
+
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/plan"
+)
+
+// versions is a table whose rows are the versions of each key.
+type versions struct {
+	*relation
+	// key has nil for a part that is no longer among the columns.
+	key []*expr.Expr
+	// valid must hold of a version. One that fails it still replaces the version before.
+	valid []*expr.Expr
+}
+
+// versionsOf looks through projections and filters for a table with a primary key, or for the latest row of each key.
+func versionsOf(r *relation) (v versions, ok bool) {
+	switch op := r.op.(type) {
+	case *scan:
+		return versions{relation: r, key: refs(op.key)}, op.key != nil
+	case *selection:
+		v, ok = versionsOf(r.input())
+		v.valid = slices.Concat(v.valid, op.conditions)
+		return v, ok
+	case *ranking:
+		if !op.keepsLatest(r.input()) {
+			return v, false
+		}
+		return versions{relation: extend(r.origin, r.input(), binding{op.place, number(1, bigint)}), key: op.key}, true
+	case *projection:
+		if v, ok = versionsOf(r.input()); !ok {
+			return v, false
+		}
+		// The columns below stay, for the conditions and for the time.
+		_, added := partition(op.bindings, func(b binding) bool { return v.has[b.id] != nil })
+		v.relation = project(r.origin, v.relation, append(kept(v.columns), added...))
+		for _, b := range added {
+			v.roles[b.id] = r.roles[b.id]
+		}
+		v.key = mapped(v.key, func(part *expr.Expr) *expr.Expr {
+			at := slices.IndexFunc(op.bindings, func(b binding) bool { return part != nil && sameColumn(b.value, part) })
+			if at < 0 {
+				return nil
+			}
+			return op.bindings[at].ref()
+		})
+		return v, true
+	}
+	return v, false
+}
+
+func sameColumn(a, b *expr.Expr) bool {
+	return a.Op == expr.OpColumn && b.Op == expr.OpColumn && a.Index == b.Index
+}
+
+// A lookup adds to each row the version of a table's row that held at its time, and whether there was one.
+type lookup struct {
+	keys  [2][]*expr.Expr
+	found *column
+	// asOf is false for processing time, which takes the latest version.
+	asOf bool
+}
+
+// temporalJoin plans a join with a table FOR SYSTEM_TIME AS OF some time.
+func (p *planner) temporalJoin(at origin, spec join, left, right *relation, time *expr.Expr) *relation {
+	table, ok := versionsOf(right)
+	if !ok {
+		right.Fail("FOR SYSTEM_TIME AS OF needs a table with a PRIMARY KEY, or a view that keeps the latest row of each key")
+	}
+	op := &lookup{found: p.newColumn("found", boolean, "found"), asOf: left.roleOf(time).kind != processingTime}
+	if op.asOf {
+		left, table.relation = p.byEventTime(at, left, time), p.byOwnTime(at, table.relation)
+	}
+	// What the table's columns are made of may be among the left side's too, so only these few are read.
+	stored := kept(right.columns)
+	valid := p.define("valid", allOf(append([]*expr.Expr{truth(true)}, table.valid...)))
+	if table.valid != nil {
+		stored = append(stored, valid)
+	}
+	sides, rest := [2]*relation{left, project(at, table.relation, stored)}, slices.Clone(spec.conditions)
+	for _, part := range table.key {
+		found := slices.IndexFunc(rest, func(condition *expr.Expr) bool {
+			a, b, _ := equality(condition)
+			_, isKey := p.keyPair(at, condition, sides)
+			return isKey && part != nil && (sameColumn(a, part) || sameColumn(b, part))
+		})
+		if found < 0 {
+			at.Fail("the ON of a temporal join must compare each column of the table's key with =")
+		}
+		key, _ := p.keyPair(at, rest[found], sides)
+		op.keys[0], op.keys[1] = append(op.keys[0], key[0]), append(op.keys[1], key[1])
+		rest = slices.Delete(rest, found, found+1)
+	}
+	if table.valid != nil {
+		rest = append(rest, valid.ref())
+	}
+	columns := slices.Concat(left.columns, sides[1].columns, []*column{op.found})
+	r := newRelation(at, op, columns, left.roles, sides[:]...)
+	matches := allOf(append([]*expr.Expr{op.found.ref()}, rest...))
+	if spec.kind == plan.Inner {
+		return project(at, p.filter(at, r, matches), kept(slices.Concat(left.columns, right.columns)))
+	}
+	out := kept(slices.Concat(left.columns, right.columns))
+	if len(rest) > 0 {
+		r = p.steady(at, r, &matches)
+		for i, c := range right.columns {
+			out[len(left.columns)+i].value = choose(matches, c.ref(), null(c.Type))
+		}
+	}
+	return project(at, r, out)
+}
+
+// byOwnTime has a table's rows travel at its event time.
+func (p *planner) byOwnTime(at origin, r *relation) *relation {
+	first := slices.IndexFunc(r.columns, func(c *column) bool { return r.roles[c.id].kind == eventTime })
+	if first < 0 {
+		at.Fail("to be joined as of an event time, the table needs a WATERMARK")
+	}
+	return p.byEventTime(at, r, r.columns[first].ref())
+}
+
+func (op *lookup) reads(idSet) []*expr.Expr { return slices.Concat(op.keys[0], op.keys[1]) }
+
+func (op *lookup) emit(s step) flow {
+	rows, table := s.flow(0), s.flow(1)
+	own, fetched := s.passed(0), append(s.passed(1), op.found)
+	sides := [2]plan.Side{rows.side(op.keys[0], own), table.side(op.keys[1], s.passed(1))}
+	var node plan.Op = &plan.LookupAsOf{Sides: sides}
+	if !op.asOf {
+		node = &plan.Lookup{Key: sides[0].Key, Columns: sides[0].Columns, Table: sides[1]}
+		s.preload(rows, table)
+	}
+	out := flowOf(s.add("lookup", node, rows, table), slices.Concat(own, fetched))
+	if rows.node.Changes {
+		return s.pin(out, own, fetched)
+	}
+	return out
+}
+
+// preload has the table's sources read before the rows that look it up, unless those come from the same.
+func (s step) preload(rows, table flow) {
+	others := plan.Input{From: rows.node}.Upstream()
+	for _, n := range (plan.Input{From: table.node}).Upstream() {
+		if source, ok := n.Op.(*plan.Source); ok && !slices.Contains(others, n) {
+			source.Preload = true
+		}
+	}
+}

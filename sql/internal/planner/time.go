@@ -1,0 +1,61 @@
+package planner
+
+import (
+	"time"
+
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/plan"
+)
+
+// A retiming has rows travel at another event time.
+type retiming struct {
+	time       *expr.Expr
+	shift, lag time.Duration
+}
+
+// The rows of a window travel this much after its time, at its last nanosecond.
+const afterWindowTime = time.Millisecond - 1
+
+// byEventTime returns r with a time attribute as the time that its rows travel at.
+func (p *planner) byEventTime(at origin, r *relation, column *expr.Expr) *relation {
+	own := r.roleOf(column)
+	switch {
+	case own.kind == processingTime:
+		return p.byClock(at, r, column)
+	case own.kind != eventTime:
+		at.Fail("%v is not a time attribute; it must be a table's WATERMARK column or a window_time, "+
+			"as it is, and not after a regular join or an aggregate", column)
+	case !own.loose:
+		return r
+	case own.window != nil:
+		return retimed(at, r, &retiming{time: column, shift: afterWindowTime}, own.window)
+	}
+	return newRelation(at, &retiming{time: column, lag: own.lag}, r.columns, map[int]role{column.Index: {kind: eventTime}}, r)
+}
+
+// atWindowEnd has rows travel at the last instant of the window with that end.
+func (p *planner) atWindowEnd(at origin, r *relation, end *expr.Expr) *relation {
+	own := r.roleOf(end)
+	if !own.loose {
+		return r
+	}
+	return retimed(at, r, &retiming{time: own.window.lastBefore(end), shift: afterWindowTime}, own.window)
+}
+
+func retimed(at origin, r *relation, op *retiming, w *window) *relation {
+	roles := map[int]role{}
+	for id, own := range r.roles {
+		if own.window == w {
+			roles[id] = role{kind: own.kind, window: w}
+		}
+	}
+	return newRelation(at, op, r.columns, roles, r)
+}
+
+func (op *retiming) reads(idSet) []*expr.Expr { return []*expr.Expr{op.time} }
+
+func (op *retiming) emit(s step) flow {
+	in, passed := s.flow(0), s.passed(0)
+	out := &plan.Retime{Time: in.lower(op.time), Shift: op.shift, Lag: op.lag, Columns: in.columns(kept(passed))}
+	return flowOf(s.add("time", out, in), passed)
+}

@@ -1,0 +1,100 @@
+package planner
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/weirstream/weir/sql/syntax"
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/plan"
+)
+
+var windowParameters = map[string][]string{
+	"TUMBLE":   {"DATA", "TIMECOL", "SIZE", "OFFSET"},
+	"HOP":      {"DATA", "TIMECOL", "SLIDE", "SIZE", "OFFSET"},
+	"CUMULATE": {"DATA", "TIMECOL", "STEP", "SIZE", "OFFSET"},
+	"SESSION":  {"DATA", "TIMECOL", "GAP"},
+}
+
+// inOrder returns the arguments of a window function, with each named one in its place.
+func inOrder(e *syntax.Expr) []*syntax.Expr {
+	parameters, args := windowParameters[e.Name], make([]*syntax.Expr, len(e.Args))
+	for place, arg := range e.Args {
+		if arg.Label != "" {
+			place = slices.Index(parameters, arg.Label)
+		}
+		if place < 0 || place >= len(args) || args[place] != nil {
+			arg.Fail("%s takes the arguments %s, each once", e.Name, strings.Join(parameters, ", "))
+		}
+		args[place] = arg
+	}
+	return args
+}
+
+// windowTable plans TUMBLE, HOP, CUMULATE or SESSION in a FROM.
+func (p *planner) windowTable(at origin, e *syntax.Expr, outer *scope) *relation {
+	args := inOrder(e)
+	if len(args) < 3 || args[0].Query == nil || args[0].Kind == syntax.Exists || !args[1].Is("DESCRIPTOR") || len(args[1].Args) != 1 {
+		e.Fail("%s takes a table, its time and intervals, as in TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' HOUR)", e.Name)
+	}
+	in := p.query(args[0].Query, outer)
+	b := binder{planner: p, scope: &scope{fields: fieldsOf("", in.columns)}, clause: "the arguments of " + e.Name}
+	w := b.newWindow(e, b.value(args[1].Args[0]), args[2:])
+	if args[0].Kind == syntax.TableArgument {
+		w.partition = mapped(args[0].Args, b.value)
+	}
+	if len(w.partition) > 0 && w.kind != "SESSION" {
+		args[0].Fail("only SESSION takes a table with PARTITION BY")
+	}
+	return p.windowed(at, in, w)
+}
+
+// A windowing has each row once for each window that it lies in.
+type windowing struct {
+	*window
+	// byTime is the input with the window's time as that of its rows.
+	byTime *relation
+}
+
+func (p *planner) windowed(at origin, in *relation, w *window) *relation {
+	op := &windowing{w, p.byEventTime(origin{w.at, at.owner}, in, w.time)}
+	roles := maps.Clone(op.byTime.roles)
+	maps.DeleteFunc(roles, func(_ int, r role) bool { return r.window != nil })
+	maps.Copy(roles, w.roles(true))
+	return newRelation(at, op, slices.Concat(in.columns, []*column{w.start, w.end, w.last}), roles, op.byTime)
+}
+
+func (w *window) roles(loose bool) map[int]role {
+	return map[int]role{
+		w.start.id: {kind: windowStart, window: w, loose: loose},
+		w.end.id:   {kind: windowEnd, window: w, loose: loose},
+		w.last.id:  {kind: eventTime, window: w, loose: loose},
+	}
+}
+
+func (op *windowing) reads(idSet) []*expr.Expr { return []*expr.Expr{op.time} }
+
+func (op *windowing) emit(s step) flow {
+	if op.kind == "SESSION" {
+		op.at.Fail("SESSION is supported only under a GROUP BY of its PARTITION BY keys, window_start and window_end")
+	}
+	in, passed := s.flow(0), s.passed(0)
+	n := s.add("windows", &plan.Unnest{Array: in.lower(op.bounds()), Columns: in.columns(kept(passed))}, in)
+	out, bounds := flowOf(n, passed), expr.Column(n.Schema, len(passed))
+	out.values[op.start.id], out.values[op.end.id] = expr.Field(bounds, "start"), expr.Field(bounds, "end")
+	out.values[op.last.id] = op.lastBefore(out.values[op.end.id])
+	return out
+}
+
+// windowAmong returns the end of a window if that and its start are among the expressions, or else nil.
+func (r *relation) windowAmong(exprs []*expr.Expr) *expr.Expr {
+	for _, end := range exprs {
+		found := r.roleOf(end)
+		isItsStart := func(e *expr.Expr) bool { return r.roleOf(e).kind == windowStart && r.roleOf(e).window == found.window }
+		if found.kind == windowEnd && slices.ContainsFunc(exprs, isItsStart) {
+			return end
+		}
+	}
+	return nil
+}
