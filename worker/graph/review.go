@@ -126,7 +126,8 @@ func (g *Graph) judge(step checkpoint.Step) Verdict {
 	node := g.Nodes[at]
 	if step.Source != nil && node.Source == nil || step.Sink != nil && !node.commits() {
 		return refuse("it was another kind of source or sink",
-			"holds state for %q as another kind of source or sink than this job has; undo the change %s", step.Name, wayOut)
+			"holds state for %q as another kind of source or sink than this job has; undo the change %s",
+			step.Name, wayOut)
 	}
 	notes, misfit := node.takeOver(&step.StepInfo)
 	if misfit != nil {

@@ -49,7 +49,7 @@ func (s *step) aggregate(at check.Place, spec *v1alpha1.AggregateStep) relation 
 func isRunning(at check.Place, spec *v1alpha1.AggregateStep, in plan.Properties) bool {
 	switch emit := at.OneOf(spec.Emit, emitRunning, emitChanges); {
 	case spec.Window != nil && emit != "":
-		at.Fail("it is for an aggregate without a window; to see a window's result as it grows, give the window emitEvery")
+		at.Fail("it is for an aggregate without a window; for early results, give the window emitEvery")
 	case in.Changes && emit == emitRunning:
 		at.Fail("its input is a table whose rows can change, so its result is one too; leave emit out")
 	}

@@ -43,7 +43,9 @@ func window(at check.Place, spec *v1alpha1.Window, in plan.Properties) *plan.Win
 		Bounds:    types.Of(types.String),
 	}
 	zone := at.Field("timeZone").Zone(spec.TimeZone)
-	kinds := map[string]bool{"tumbling": spec.Tumbling != "", "sliding": spec.Sliding != "", "session": spec.Session != ""}
+	kinds := map[string]bool{
+		"tumbling": spec.Tumbling != "", "sliding": spec.Sliding != "", "session": spec.Session != "",
+	}
 	switch {
 	case !at.ExactlyOne(kinds):
 	case !in.Timed:

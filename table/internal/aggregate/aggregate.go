@@ -133,6 +133,7 @@ func (e *evaluator) results(g *group, at spot, emit func([]row.Value)) *failure 
 	if err != nil {
 		return &failure{e.identify(identifying), err}
 	}
+	clear(e.frame.Columns) // A list may be large.
 	emit(values)
 	return nil
 }

@@ -9,6 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/codec"
 	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/stream"
@@ -121,6 +123,28 @@ func TestAnEditKeepsTheOtherAggregates(t *testing.T) {
 	}
 }
 
+func TestHowResultsAreGivenMayBeEdited(t *testing.T) {
+	early := windowOf(plan.Tumbling, time.Hour, time.Hour)
+	early.EmitEvery = time.Second
+	running, expiring := byKey(nil, summing), byKey(nil, summing)
+	running.Running, expiring.TTL = true, time.Hour
+	for _, ops := range [][2]*plan.Aggregate{
+		{byKey(windowOf(plan.Tumbling, time.Hour, time.Hour), summing), byKey(early, summing)}, {running, expiring},
+	} {
+		for first := range ops {
+			h := streamtest.New(t, job{op: ops[first]}.define)
+			push(h, numbered(1, 1))
+			h.AdvanceClock(time.Minute)
+			h = testenv.Must(streamtest.Restore(t, h.Snapshot(), job{op: ops[1-first]}.define))(t)
+			push(h, numbered(2, 2))
+			h.Finish()
+			if got := changes(h); len(got) != 1 || !strings.HasPrefix(got[0], "+I") || !strings.HasSuffix(got[0], ",3]") {
+				t.Errorf("after %+v came %q, want the sum 3", ops[first], got)
+			}
+		}
+	}
+}
+
 func TestEarlyAndLateResults(t *testing.T) {
 	w := windowOf(plan.Tumbling, time.Minute, time.Minute)
 	w.EmitEvery, w.Lateness = time.Second, 30*time.Second
@@ -157,6 +181,45 @@ func TestTypedResults(t *testing.T) {
 			h.Rescale(2)
 		}
 		wantLines(t, table{}.update(t, h), `["a",92233720368547758.37,30744573456182586.123333,92233720368547758.07]`)
+	}
+}
+
+func TestALongTypedListKeepsItsKinds(t *testing.T) {
+	call := plan.AggregateCall{Function: plan.Collect, Argument: n, Limit: 1000, Type: types.ArrayOf(types.DecimalOf(9, 2))}
+	h := streamtest.New(t, job{op: byKey(windowOf(plan.Tumbling, time.Hour, time.Hour), call)}.define)
+	var rows []row.Row
+	var want []row.Value
+	for i := range call.Limit {
+		want = append(want, row.OfDecimal(int64(i), 2))
+		rows = append(rows, rowOf(i, "a", want[i], ""))
+	}
+	push(h, rows...)
+	h.Finish()
+	if got := streamtest.Take[row.Row](h, "out"); len(got) != 1 || got[0].Values[3] != row.OfList(want) {
+		t.Errorf("got %.200v", got)
+	}
+}
+
+func TestSketchesAndExactSumsArePresented(t *testing.T) {
+	op := byKey(nil, summing, plan.AggregateCall{Function: plan.Max, Argument: n}, distinctTexts,
+		plan.AggregateCall{Function: plan.Percentile, Argument: n}, plan.AggregateCall{Function: plan.ApproxCountDistinct, Argument: n})
+	for mode, want := range map[mode]string{onlyAdds: `2`, removesRows: `{"count":2,"values":[-1,0.25]}`} {
+		f := functions{keyOf: row.KeyOf, mode: mode, store: &store{}}
+		var g running
+		var slots []checkpoint.Slot
+		for i, call := range op.Calls {
+			slots, g.Totals.Parts = append(slots, checkpoint.Slot{Number: i, Meaning: call.Meaning()}), append(g.Totals.Parts, part{Slot: i})
+			for _, v := range []row.Value{row.OfDouble(0.25), row.OfInt(-1)} {
+				f.of(&call).add(&g.Totals.Parts[i], input{value: v}, 1)
+			}
+		}
+		stored := must(codec.For[running]())
+		got := string(must(present(slots, must(codec.ValueJSON(stored.Info, must(stored.Append(nil, &g)))))))
+		for _, piece := range []string{`"approxCountDistinct(n)":` + want, `"max(n)":0.25`, `"0.5":-0.37`, `"sum(n)":-0.75`} {
+			if !strings.Contains(got, piece) {
+				t.Errorf("%s lacks %s", got, piece)
+			}
+		}
 	}
 }
 

@@ -27,7 +27,9 @@ type bin struct {
 }
 
 func (b *bins) add(index int32, count int64) {
-	at, found := slices.BinarySearchFunc(b.Counts, index, func(b bin, index int32) int { return cmp.Compare(b.Index, index) })
+	at, found := slices.BinarySearchFunc(b.Counts, index, func(b bin, index int32) int {
+		return cmp.Compare(b.Index, index)
+	})
 	if !found {
 		b.Counts = slices.Insert(b.Counts, at, bin{Index: index})
 	}

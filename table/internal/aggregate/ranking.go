@@ -3,6 +3,7 @@ package aggregate
 import (
 	"encoding/binary"
 	"iter"
+	"slices"
 
 	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/table/plan"
@@ -97,12 +98,24 @@ func (r *ranking) result(p *part, call *plan.AggregateCall) (row.Value, error) {
 			"In step %q, %v left values out: a group had %d, and only the first %d are kept. "+
 				"Raise the limit, or compare the list's length with a count.", r.step, call, p.Count, r.limit)
 	}
-	values := make([]row.Value, 0, min(r.limit, p.read().Ranked.len()))
-	for e := range r.leaders(p) {
-		values = append(values, e.Value)
+	return r.list(p, call.Type.Kind != types.Any), nil
+}
+
+func (r *ranking) list(p *part, typed bool) row.Value {
+	values := func(yield func(row.Value) bool) {
+		for e := range r.leaders(p) {
+			if !yield(e.Value) {
+				return
+			}
+		}
 	}
-	if call.Type.Kind == types.Any {
-		return row.OfArray(values), nil
+	switch large := p.read().Ranked.spilled(); {
+	case large && typed:
+		return row.OfLargeList(values)
+	case large:
+		return row.OfLargeArray(values)
+	case typed:
+		return row.OfList(slices.Collect(values))
 	}
-	return row.OfList(values), nil
+	return row.OfArray(slices.Collect(values))
 }
