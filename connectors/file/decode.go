@@ -30,7 +30,7 @@ func (d *recordDecoder[T]) setDefault() error {
 	if d.JSON == nil {
 		d.JSON = func(line []byte, _ connectors.Origin) (T, error) { return jsonvalue.Decode[T](line) }
 	}
-	if d.CSV != nil || d.layout == nil || d.layout.Header == nil {
+	if d.CSV != nil || d.Text != nil || d.layout == nil || d.layout.Header == nil {
 		return nil
 	}
 	decode, err := csv.Decoder[T](d.layout.Header)
@@ -42,16 +42,17 @@ func (d *recordDecoder[T]) setDefault() error {
 }
 
 func (d *recordDecoder[T]) decode(record []byte, at connectors.Origin, out *stream.Records[T]) (err error) {
-	if len(bytes.TrimSpace(record)) == 0 {
-		return nil
-	}
-	if !utf8.Valid(record) {
-		return csv.ErrNotUTF8
-	}
 	var v T
-	if d.layout == nil {
+	switch {
+	case d.layout != nil && d.Text != nil && record != nil:
+		v, err = d.Text(record, at)
+	case len(bytes.TrimSpace(record)) == 0:
+		return nil
+	case !utf8.Valid(record):
+		return csv.ErrNotUTF8
+	case d.layout == nil:
 		v, err = d.decodeJSON(record, at)
-	} else {
+	default:
 		var row Row
 		if row, err = d.layout.Row(record, d.cells); err != nil || row.Cells == nil {
 			return err

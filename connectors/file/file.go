@@ -36,6 +36,9 @@ type Decoder[T any] struct {
 	JSON func(line []byte, at connectors.Origin) (T, error)
 	// CSV gets a row that is not empty.
 	CSV func(row Row, at connectors.Origin) (T, error)
+	// Text, if set, takes the place of CSV. It gets each row as it is written, even a blank one, which with
+	// [Quote] 0 is each line. Its bytes are reused after the call.
+	Text func(row []byte, at connectors.Origin) (T, error)
 }
 
 // A Row is a row of a CSV file.

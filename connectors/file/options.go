@@ -29,6 +29,7 @@ type sinkConfig struct {
 	rollSize     int64
 	rollInterval time.Duration
 	byCheckpoint bool
+	extension    string
 }
 
 type sourceOption func(*sourceConfig)
@@ -139,6 +140,11 @@ func (z Compression) validate() error {
 		return fmt.Errorf("compression is %q; use None, Gzip or Zstd", z)
 	}
 	return nil
+}
+
+// Extension ends the names of a sink's files in place of ".jsonl", for an [Encoder] that writes other lines.
+func Extension(extension string) SinkOption {
+	return sinkOption(func(c *sinkConfig) { c.extension = extension })
 }
 
 // Roll keeps a sink's files growing across checkpoints, until they hold size bytes before

@@ -20,7 +20,10 @@ const (
 	defaultRollInterval = 15 * time.Minute
 )
 
-var partitionName = regexp.MustCompile(`^\pL[\pL\d_-]*$`)
+var (
+	partitionName = regexp.MustCompile(`^\pL[\pL\d_-]*$`)
+	extensionName = regexp.MustCompile(`^\.[A-Za-z0-9]+$`)
+)
 
 type sink[T any] struct {
 	sinkConfig
@@ -54,6 +57,8 @@ func (s *sink[T]) Validate() error {
 		return errors.New("roll's size and interval cannot be negative")
 	case s.byCheckpoint && s.rollInterval > 0:
 		return errors.New("files of changes end with each checkpoint, so they cannot roll; remove roll")
+	case s.extension != "" && !extensionName.MatchString(s.extension):
+		return fmt.Errorf("the extension %q must be a dot and then letters or digits, such as .csv", s.extension)
 	case strings.Contains(s.path, "*"):
 		return fmt.Errorf("path %s is a glob, but a sink writes into one folder", s.path)
 	}

@@ -24,7 +24,7 @@ const (
 	parallelRequests             = 16
 )
 
-var extensions = map[Compression]string{Uncompressed: ".jsonl", Gzip: ".jsonl.gz", Zstd: ".jsonl.zst"}
+var extensions = map[Compression]string{Gzip: ".gz", Zstd: ".zst"}
 
 // A writer fills a file per partition in memory, and stages what it holds as one more segment
 // at each barrier or when memory runs out. Compressed segments can be joined as they are.
@@ -105,7 +105,8 @@ func (w *writer[T]) fileFor(v T, eventTime time.Time) (*openFile, error) {
 		}
 	}
 	f := &openFile{folder: string(w.folder), started: time.Now(), lines: w.spare}
-	f.Number, f.Name = w.files, fmt.Sprintf("%s%s%06d%s", f.folder, w.partPrefix, w.files, extensions[w.compression])
+	extension := cmp.Or(w.extension, ".jsonl") + extensions[w.compression]
+	f.Number, f.Name = w.files, fmt.Sprintf("%s%s%06d%s", f.folder, w.partPrefix, w.files, extension)
 	w.open[f.folder], w.spare = f, nil
 	w.files++
 	return f, nil

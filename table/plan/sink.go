@@ -13,6 +13,8 @@ type Sink struct {
 	Connector SinkConnector
 	// Record is what is written of each row. The connector's own expressions are over one column, this record.
 	Record *expr.Expr
+	// Line is nil for JSON as YAML writes it.
+	Line LineEncoding
 	// Key is the destination's primary key, if it has one.
 	Key Columns
 	// Mode is worked out from the input.
@@ -40,7 +42,7 @@ const (
 	KeepRows
 )
 
-// A SinkConnector is a [FileOutput], a [KafkaOutput] or [Stdout].
+// A SinkConnector is a [FileOutput], a [KafkaOutput], [Stdout] or [Discard].
 type SinkConnector interface {
 	// isExactlyOnce reports whether nothing shows that a restore would take back.
 	isExactlyOnce() bool
@@ -61,6 +63,8 @@ func (f *FileOutput) describeOutput() string { return "files " + f.Path }
 // KafkaOutput writes messages. Each of its expressions may be nil.
 type KafkaOutput struct {
 	Config kafka.SinkConfig
+	// Message, if set, takes the place of all the expressions.
+	Message MessageEncoding
 	// Key defaults to the sink's, as a JSON object, and Value to the record.
 	Key, Value            *expr.Expr
 	Timestamp, HeaderList *expr.Expr
@@ -78,6 +82,13 @@ func (Stdout) isExactlyOnce() bool { return false }
 
 func (Stdout) describeOutput() string { return "stdout" }
 
+// Discard writes nothing.
+type Discard struct{}
+
+func (Discard) isExactlyOnce() bool { return true }
+
+func (Discard) describeOutput() string { return "nowhere" }
+
 func (s *Sink) derive(in []Properties) Properties {
 	s.Mode = s.modeFor(in[0])
 	return Properties{}
@@ -88,7 +99,7 @@ func (s *Sink) modeFor(in Properties) SinkMode {
 	switch {
 	case !keyed && !in.Changes:
 		return Append
-	case !keyed && in.InOrder:
+	case !keyed && in.InOrder, s.Connector == SinkConnector(Discard{}):
 		return PassChanges
 	case !keyed && s.Connector.isExactlyOnce():
 		return NetChanges

@@ -18,6 +18,8 @@ type Source struct {
 	Connector SourceConnector
 	// Declared has the fields with a type. A record in which one does not fit is bad, whether or not it is read.
 	Declared types.Schema
+	// Decoding is nil for JSON and CSV as YAML reads them. With one, a record has just the Declared fields.
+	Decoding Decoding
 	// Columns are over one column, the record as it was read: that column, or fields of it.
 	Columns Columns
 	// Mentioned names the undeclared fields that the user's expressions read, so that slips in them are noticed.
@@ -44,6 +46,8 @@ type EventTime struct {
 	// Field is the name of a field or, if a record has none of that name, a path with dots.
 	Field  string
 	Format timefmt.Format
+	// Expr takes the place of Field and Format in a source with a [Decoding]. It is over the declared fields.
+	Expr *expr.Expr
 	// FormatStated says that the user chose the format, so that no number is suspect.
 	FormatStated bool
 	// MaxDelay and MaxAhead are nil where there is no such limit.
@@ -57,6 +61,8 @@ type EventTime struct {
 type Table struct {
 	// Key names the fields of the primary key, each as [EventTime.Field] does.
 	Key []string
+	// Unkeyed says that there is no key and no state: the source's [Decoding] gives whole rows to remove.
+	Unkeyed bool
 	// ByMessage has Kafka's topic and message key identify a row in place of Key. They follow the source's Columns
 	// as one more, which is null for a message without a key. Such a row is only added.
 	ByMessage bool
@@ -144,6 +150,8 @@ func (s *Source) derive([]Properties) Properties {
 	out := Properties{Schema: s.Columns.Schema(), Timed: s.Time != nil, Changes: s.Table != nil, InOrder: true}
 	switch {
 	case s.Table == nil:
+	case s.Table.Unkeyed:
+		out.InOrder = false // A row may be added in one file or partition, and removed in another.
 	case s.Table.ByMessage:
 		out.Schema = append(out.Schema, types.Field{Name: MessageColumn, Type: types.Of(types.String)})
 	case !slices.ContainsFunc(s.Table.Key, func(name string) bool { return strings.Contains(name, ".") }):
@@ -169,7 +177,7 @@ func (s *Source) Describe() Description {
 	if s.Time != nil {
 		d.Details = append(d.Details, "event time "+s.Time.Field)
 	}
-	if s.Table == nil {
+	if s.Table == nil || s.Table.Unkeyed {
 		return d
 	}
 	d.Kind, d.Key = "table source", s.Table.Key

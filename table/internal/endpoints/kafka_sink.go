@@ -61,6 +61,15 @@ func setValue(m *kafka.Record, v row.Value) (err error) {
 }
 
 func (s sink) messages(c *plan.KafkaOutput) stream.Sink[row.Row] {
+	if c.Message != nil {
+		return kafka.SinkWith(c.Config, func(r row.Row, eventTime time.Time) (message kafka.Record, err error) {
+			err = s.withRecord(r, eventTime, func(frame *expr.Frame) (err error) {
+				message, err = c.Message(frame.Columns[0], r.Change)
+				return err
+			})
+			return message, err
+		})
+	}
 	parts, keyNames := partsOf(c), s.Key.Schema().Names()
 	return kafka.SinkWith(c.Config, func(r row.Row, eventTime time.Time) (message kafka.Record, err error) {
 		if len(keyNames) > 0 && c.Key == nil {

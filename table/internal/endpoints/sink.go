@@ -53,6 +53,8 @@ func (s sink) connect() stream.Sink[row.Row] {
 		return s.files(c)
 	case *plan.KafkaOutput:
 		return s.messages(c)
+	case plan.Discard:
+		return discard{s}
 	}
 	return stdout.SinkWith(s.appendLine)
 }
@@ -76,13 +78,16 @@ func (s sink) withRecord(r row.Row, eventTime time.Time, use func(*expr.Frame) e
 }
 
 func (s sink) appendLine(dst []byte, r row.Row) ([]byte, error) {
-	err := s.withRecord(r, time.Time{}, func(frame *expr.Frame) error {
-		if s.Mode == plan.Append {
-			dst = json.Append(dst, frame.Columns[0])
-		} else {
-			dst = json.AppendChange(dst, frame.Columns[0], r.Change)
+	err := s.withRecord(r, time.Time{}, func(frame *expr.Frame) (err error) {
+		switch record := frame.Columns[0]; {
+		case s.Line != nil:
+			dst, err = s.Line(dst, record, r.Change)
+		case s.Mode == plan.Append:
+			dst = json.Append(dst, record)
+		default:
+			dst = json.AppendChange(dst, record, r.Change)
 		}
-		return nil
+		return err
 	})
 	return dst, err
 }

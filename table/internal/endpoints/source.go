@@ -38,6 +38,9 @@ func NewSources(job *stream.Job, p *plan.Plan) *Sources {
 // Build adds a source. One that it continues must have been added before.
 func (all *Sources) Build(w operator.Wiring, op *plan.Source) operator.Outputs {
 	s := newSource(w.Name, op)
+	if op.Table != nil && op.Table.Unkeyed {
+		return all.buildEdits(w, s)
+	}
 	if op.Table != nil {
 		return all.buildTable(w, s)
 	}
@@ -115,12 +118,16 @@ type decodeFunc[In, Out any] = func(In, connectors.Origin) (Out, error)
 // decoders has a function for each thing that a connector hands over.
 type decoders[Out any] struct {
 	line      decodeFunc[[]byte, Out]
+	text      decodeFunc[[]byte, Out]
 	cells     decodeFunc[file.Row, Out]
 	message   decodeFunc[kafka.Record, Out]
 	generated decodeFunc[row.Value, Out]
 }
 
 func (s *source) rowDecoders() decoders[row.Row] {
+	if s.Decoding != nil {
+		return decodedAs(s, (*decoding).inserted)
+	}
 	return decoders[row.Row]{
 		line:      rowsOf(s, json.Format),
 		cells:     rowsOf(s, csv.Format),
@@ -130,6 +137,9 @@ func (s *source) rowDecoders() decoders[row.Row] {
 }
 
 func (s *source) changeDecoders() decoders[upsert.Change] {
+	if s.Decoding != nil {
+		return decodedAs(s, (*decoding).change)
+	}
 	return decoders[upsert.Change]{
 		line:      s.lineChanges(json.Format),
 		cells:     changesOf(s, csv.Format),
@@ -141,7 +151,7 @@ func (s *source) changeDecoders() decoders[upsert.Change] {
 func connect[Out any](op *plan.Source, d decoders[Out]) stream.Source[Out] {
 	switch c := op.Connector.(type) {
 	case *plan.FileInput:
-		return file.SourceWith(c.Path, file.Decoder[Out]{JSON: d.line, CSV: d.cells}, c.Options...)
+		return file.SourceWith(c.Path, file.Decoder[Out]{JSON: d.line, CSV: d.cells, Text: d.text}, c.Options...)
 	case *plan.KafkaInput:
 		return kafka.SourceWith(c.Config, d.message)
 	}

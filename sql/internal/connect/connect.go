@@ -1,0 +1,97 @@
+package connect
+
+import (
+	"slices"
+
+	"github.com/weirstream/weir/sql/syntax"
+	"github.com/weirstream/weir/table"
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/plan"
+)
+
+// A connector lacks source or sink if it cannot be one.
+type connector struct {
+	// keys adds the connector's options.
+	keys   func(vocabulary, options)
+	source func(options) *plan.Source
+	sink   func(o options, values plan.Columns, in plan.Properties) *plan.Sink
+}
+
+var connectors = map[string]connector{
+	"filesystem":   {fileKeys, fileSource, fileSink},
+	"kafka":        {kafkaKeys, kafkaSource, kafkaSink},
+	"upsert-kafka": {kafkaKeys, kafkaSource, kafkaSink},
+	"datagen":      {keys: datagenKeys, source: datagenSource},
+	"print":        {keys: printKeys, sink: printSink},
+	"blackhole":    {keys: func(vocabulary, options) {}, sink: blackhole},
+}
+
+func (o options) connectorName() string {
+	o.required("connector")
+	return o.oneOf("connector", "filesystem", "kafka", "upsert-kafka", "datagen", "print", "blackhole")
+}
+
+func (o options) check(c connector, env Environment, otherSide ...string) {
+	v := vocabulary{}
+	v.add(applied, "", "connector scan.watermark.idle-timeout")
+	v.add(ignored, "", "scan.parallelism sink.parallelism scan.watermark.emit.strategy scan.watermark.alignment.*")
+	c.keys(v, o)
+	v.check(o.Table, env, otherSide...)
+}
+
+// Source returns what reads a table, and an expression over its output for each of the table's columns.
+func Source(t *Table, env Environment) (_ *plan.Source, columns []*expr.Expr, err error) {
+	defer syntax.Catch(&err)
+	o := options{Table: t}
+	c := connectors[o.connectorName()]
+	if c.source == nil {
+		o.fail("connector", "is %s, so the table %s can only be written", o.connectorName(), t.Name)
+	}
+	o.check(c, env, "sink.", "auto-compaction", "compaction.")
+	source := c.source(o)
+	if t.Time != nil {
+		delay, idle := t.Time.Delay, t.Time.IdleTimeout
+		if o.has("scan.watermark.idle-timeout") {
+			idle = o.duration("scan.watermark.idle-timeout")
+		}
+		source.Time = &plan.EventTime{
+			Field: t.Time.Column, Expr: t.Time.Expr, MaxDelay: &delay, IdleTimeout: idle, KeepLate: true,
+		}
+	}
+	t.Check(table.CheckSource(source))
+	for _, c := range t.Columns {
+		field := expr.Field(expr.Column(source.Columns.Schema(), 0), c.Name)
+		field.Type = c.Type
+		columns = append(columns, field)
+	}
+	return source, columns, nil
+}
+
+// Sink returns what writes rows with those properties to a table. There is a value for each of its columns.
+func Sink(t *Table, values plan.Columns, in plan.Properties, env Environment) (_ *plan.Sink, err error) {
+	defer syntax.Catch(&err)
+	o := options{Table: t}
+	c := connectors[o.connectorName()]
+	if c.sink == nil {
+		o.fail("connector", "is %s, so the table %s can only be read", o.connectorName(), t.Name)
+	}
+	o.check(c, env, "scan.", "source.")
+	values = slices.Clone(values)
+	for i := range values {
+		values[i].Name = t.Columns[i].Name
+	}
+	sink := c.sink(o, values, in)
+	t.Check(table.CheckSink(sink))
+	return sink, nil
+}
+
+func recordOf(values plan.Columns) *expr.Expr {
+	return expr.Record(values.Schema().Names(), values.Exprs())
+}
+
+func (t *Table) keyIn(values plan.Columns) (key plan.Columns) {
+	for _, name := range t.PrimaryKey {
+		key = append(key, values[t.Schema().Index(name)])
+	}
+	return key
+}

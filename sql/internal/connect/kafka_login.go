@@ -1,0 +1,60 @@
+package connect
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"regexp"
+	"strings"
+
+	"github.com/weirstream/weir/connectors/kafka"
+)
+
+// login reads the properties of Kafka's own client. No message repeats a credential.
+func (o options) login() (secure *tls.Config, user *kafka.SASL) {
+	protocol := o.oneOf("security.protocol", "PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
+	if strings.HasSuffix(protocol, "SSL") {
+		secure = o.under("ssl.").tls()
+	}
+	if strings.HasPrefix(protocol, "SASL") {
+		user = o.under("sasl.").sasl()
+	}
+	return secure, user
+}
+
+func (o options) tls() *tls.Config {
+	config := &tls.Config{MinVersion: tls.VersionTLS12}
+	if authorities := o.text("truststore.certificates", ""); authorities != "" {
+		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(authorities)) {
+			o.fail("truststore.certificates", "holds no PEM certificate")
+		}
+	}
+	if chain := o.text("keystore.certificate.chain", ""); chain != "" {
+		pair, err := tls.X509KeyPair([]byte(chain), []byte(o.required("keystore.key")))
+		if err != nil {
+			o.fail("keystore.key", "and its chain are not a key and its certificate: %v", err)
+		}
+		config.Certificates = []tls.Certificate{pair}
+	}
+	return config
+}
+
+var (
+	jaasSetting = regexp.MustCompile(`(\w+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\s;]+))`)
+	jaasEscape  = regexp.MustCompile(`\\(.)`)
+)
+
+func (o options) sasl() *kafka.SASL {
+	o.required("mechanism")
+	user := &kafka.SASL{Mechanism: o.oneOf("mechanism", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "AWS_MSK_IAM")}
+	if user.Mechanism == "AWS_MSK_IAM" {
+		return user
+	}
+	settings := map[string]string{}
+	for _, match := range jaasSetting.FindAllStringSubmatch(o.required("jaas.config"), -1) {
+		settings[match[1]] = jaasEscape.ReplaceAllString(match[2], "$1") + match[3] + match[4]
+	}
+	if user.Username, user.Password = settings["username"], settings["password"]; user.Username == "" || user.Password == "" {
+		o.fail("jaas.config", `must have username="..." and password="..."`)
+	}
+	return user
+}

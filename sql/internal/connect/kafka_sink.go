@@ -1,0 +1,89 @@
+package connect
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/weirstream/weir/connectors/kafka"
+	"github.com/weirstream/weir/sql/internal/format"
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/row"
+)
+
+// A messageWriter makes messages of a table's rows.
+type messageWriter struct {
+	key, value part
+	upserts    bool
+	// metadata has the key of each column, which is empty for a physical one.
+	metadata []string
+}
+
+func kafkaSink(o options, values plan.Columns, in plan.Properties) *plan.Sink {
+	w := messageWriter{upserts: o.upserts()}
+	w.key, w.value = o.messageParts()
+	for i, c := range o.Columns {
+		if w.metadata = append(w.metadata, c.Metadata); c.Metadata == "" {
+			continue
+		}
+		if c.Metadata != "headers" && c.Metadata != "timestamp" {
+			c.Fail("of a message's metadata only headers and timestamp can be written; declare %s VIRTUAL", c.Name)
+		}
+		values[i].Expr = o.cast(c, values[i].Expr, kafkaMetadata[c.Metadata].Type)
+	}
+	sink := &plan.Sink{Connector: &plan.KafkaOutput{Config: o.sinkConfig(), Message: w.message}, Record: recordOf(values)}
+	if events, is := w.value.format.(format.Debezium); is {
+		o.checkEvents(events, in)
+	} else if !w.upserts {
+		o.refuseChanges(in, "use the connector upsert-kafka with a PRIMARY KEY")
+	} else {
+		sink.Key = o.keyIn(values)
+	}
+	return sink
+}
+
+func (o options) sinkConfig() kafka.SinkConfig {
+	if len(o.list("topic")) != 1 {
+		o.fail("topic", "must name one topic for the table %s to be written", o.Name)
+	}
+	o.oneOf("sink.partitioner", "default")
+	timeout := o.integer("properties.transaction.timeout.ms", 0, 1, math.MaxInt32)
+	config := kafka.SinkConfig{Brokers: o.brokers(), Topic: o.list("topic")[0], Delivery: kafka.AtLeastOnce}
+	config.TLS, config.SASL = o.under("properties.").login()
+	guarantees := []string{"at-least-once", "exactly-once", "none"}
+	promised := []string{o.oneOf("sink.delivery-guarantee", guarantees...), o.oneOf("sink.semantic", guarantees...)}
+	if slices.Contains(promised, "exactly-once") {
+		config.Delivery, config.TransactionTimeout = kafka.ExactlyOnce, time.Duration(timeout)*time.Millisecond
+		config.TransactionalIDPrefix = o.text("sink.transactional-id-prefix", "")
+	}
+	return config
+}
+
+func (w messageWriter) message(record row.Value, change row.Change) (m kafka.Record, err error) {
+	whole := format.Values(make([]row.Value, 0, len(w.metadata)), record)
+	for i, v := range whole {
+		if w.metadata[i] == "timestamp" && !v.IsNull() {
+			m.Timestamp = v.Time()
+		} else if w.metadata[i] == "headers" {
+			m.Headers = headersIn(v)
+		}
+	}
+	if w.key.format != nil {
+		m.Key, err = w.key.append(nil, whole, row.Insert)
+	}
+	if isTombstone := w.upserts && change.Removes(); err == nil && !isTombstone {
+		m.Value, err = w.value.append(nil, whole, change)
+	}
+	return m, err
+}
+
+func headersIn(entries row.Value) (headers []kafka.Header) {
+	for name, value := range entries.Entries() {
+		header := kafka.Header{Key: name.Text()}
+		if !value.IsNull() {
+			header.Value = []byte(value.Bytes())
+		}
+		headers = append(headers, header)
+	}
+	return headers
+}

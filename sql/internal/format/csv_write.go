@@ -1,0 +1,76 @@
+package format
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/weirstream/weir/table/cast"
+	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/types"
+)
+
+// Flink quotes all text that is longer than this, without looking at it.
+const longestUnquoted = 24
+
+// Append implements [Format].
+func (c CSV) Append(dst []byte, fields types.Schema, values []row.Value, _ row.Change) ([]byte, error) {
+	if dst == nil {
+		dst = []byte{} // A row of one null is an empty message, and no tombstone.
+	}
+	for i, f := range fields {
+		if i > 0 {
+			dst = append(dst, c.Separator)
+		}
+		cell, bare := c.cell(values[i], f.Type)
+		if bare && strings.IndexByte(cell, c.Separator) < 0 {
+			dst = append(dst, cell...)
+		} else {
+			dst = c.appendText(dst, cell)
+		}
+	}
+	return dst, nil
+}
+
+func (c CSV) cell(v row.Value, t types.Type) (text string, bare bool) {
+	switch {
+	case v.IsNull() && c.Null != nil:
+		return *c.Null, true
+	case v.IsNull():
+		return "", true
+	case t.Kind == types.Array || t.Kind == types.Row:
+		var texts []string
+		for i, part := range Values(slices.Collect(v.Elements()), v) {
+			text, _ := c.cell(part, t.Fields[i%len(t.Fields)].Type)
+			texts = append(texts, text)
+		}
+		return strings.Join(texts, c.Within), false
+	case t.Kind == types.String:
+		return c.defused(v.Text()), false
+	}
+	return c.spell(v, t)
+}
+
+// defused puts an apostrophe before text that a spreadsheet would take for a formula.
+func (c CSV) defused(text string) string {
+	start := strings.TrimLeft(text, " \t\r\n")
+	startsFormula := start != "" && strings.IndexByte("=+-@", start[0]) >= 0
+	if c.AllowFormulas || !startsFormula || len(start) == 1 || cast.ParseNumber(start).IsNumber() {
+		return text
+	}
+	return "'" + text
+}
+
+func (c CSV) appendText(dst []byte, text string) []byte {
+	isSpecial := func(r rune) bool { return r <= rune(max(c.Separator, c.Quote, '\r')) || r == rune(c.Escape) }
+	if c.Quote == 0 || len(text) <= longestUnquoted && !strings.ContainsFunc(text, isSpecial) {
+		return append(dst, text...)
+	}
+	dst = append(dst, c.Quote)
+	for _, next := range []byte(text) {
+		if next == c.Quote || next == c.Escape && c.Escape != 0 {
+			dst = append(dst, next)
+		}
+		dst = append(dst, next)
+	}
+	return append(dst, c.Quote)
+}

@@ -1,0 +1,147 @@
+package format
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/types"
+)
+
+// Debezium has a change event for each row that is added, removed or updated.
+type Debezium struct {
+	JSON
+	// Wrapped says that each event is the payload of an object that also has its schema.
+	Wrapped bool
+	// Keyed says that the table has a primary key, so that an update need not have the row that it replaces.
+	Keyed bool
+	// Metadata has keys of [DebeziumMetadata]. Their values follow each row's fields.
+	Metadata []string
+}
+
+var (
+	text    = types.Of(types.String)
+	instant = types.Type{Kind: types.Instant, Precision: 3}
+)
+
+// DebeziumMetadata has the types of what an event has besides its rows.
+var DebeziumMetadata = map[string]types.Type{
+	"schema": text, "ingestion-timestamp": instant, "source.timestamp": instant,
+	"source.database": text, "source.schema": text, "source.table": text, "source.properties": types.MapOf(text, text),
+}
+
+var metadataPaths = map[string]string{
+	"ingestion-timestamp": "ts_ms", "source.timestamp": "source.ts_ms", "source.database": "source.db",
+	"source.schema": "source.schema", "source.table": "source.table", "source.properties": "source",
+}
+
+func (d Debezium) path(dotted string) []string {
+	if d.Wrapped {
+		dotted = "payload." + dotted
+	}
+	return strings.Split(dotted, ".")
+}
+
+// An image is the row before or after an event.
+type image struct {
+	name string
+	// found has the whole row, and then its wanted fields.
+	found, values []row.Value
+}
+
+type debeziumDecoder struct {
+	Debezium
+	fields        types.Schema
+	wanted        []bool
+	parser        *row.Decoder
+	before, after image
+	// found has the op, the two images and the metadata.
+	found []row.Value
+}
+
+// NewDecoder implements [Format].
+func (d Debezium) NewDecoder(fields types.Schema, wanted []bool) Decoder {
+	paths := [][]string{d.path("op")}
+	for _, name := range []string{"before", "after"} {
+		paths = append(append(paths, d.path(name)), pathsOf(d.path(name), fields, wanted)...)
+	}
+	size := len(paths) / 2
+	for _, key := range d.Metadata {
+		if key == "schema" {
+			paths = append(paths, []string{key})
+		} else {
+			paths = append(paths, d.path(metadataPaths[key]))
+		}
+	}
+	found, width := make([]row.Value, len(paths)), len(fields)+len(d.Metadata)
+	decoder := &debeziumDecoder{
+		Debezium: d, fields: fields, wanted: wanted, parser: row.NewDecoder(paths), found: found,
+		before: image{"before", found[1:], make([]row.Value, width)},
+		after:  image{"after", found[1+size:], make([]row.Value, width)},
+	}
+	return leniency(d.IgnoreErrors).records(decoder.decode)
+}
+
+func (d *debeziumDecoder) decode(data []byte) (rows plan.Decoded, err error) {
+	if data = bytes.TrimSpace(data); len(data) == 0 || string(data) == "null" {
+		return rows, nil // a tombstone, which follows a delete
+	}
+	if err := parse(d.parser, data, d.found); err != nil {
+		return rows, err
+	}
+	op := d.found[0]
+	switch {
+	case op.IsNull():
+		return rows, fmt.Errorf("the event has no `%s`; 'debezium-json.schema-include' says whether events are "+
+			"wrapped in a payload", strings.Join(d.path("op"), "."))
+	case !slices.Contains([]string{"c", "r", "u", "d"}, op.Text()):
+		return rows, fmt.Errorf("the event's op is %s, but must be c, r, u or d", op.Describe())
+	}
+	hasBefore := !d.before.found[0].IsNull()
+	if op.Text() == "d" || op.Text() == "u" && (hasBefore || !d.Keyed) {
+		if !hasBefore {
+			return rows, errors.New("the event has no `before`; in PostgreSQL, set the table's REPLICA IDENTITY to FULL")
+		}
+		if rows.Removed, err = d.rowOf(d.before); err != nil {
+			return rows, err
+		}
+	}
+	if op.Text() != "d" {
+		rows.Added, err = d.rowOf(d.after)
+	}
+	return rows, err
+}
+
+func (d *debeziumDecoder) rowOf(im image) (_ []row.Value, err error) {
+	if whole := im.found[0]; whole.Kind() != row.Object {
+		return nil, fmt.Errorf("the event's `%s` is %s, but must be the row", im.name, whole.Describe())
+	}
+	if err := d.readFields(im.values, im.found[1:], d.fields, d.wanted); err != nil {
+		return nil, err
+	}
+	for i, v := range d.found[len(d.found)-len(d.Metadata):] {
+		t := DebeziumMetadata[d.Metadata[i]]
+		if t.Kind == types.Instant && v.Kind() == row.Int {
+			v = row.OfInstant(time.UnixMilli(v.Int()))
+		} else if v, err = d.read(v, t); err != nil {
+			return nil, inField(d.Metadata[i], err)
+		}
+		im.values[len(d.fields)+i] = v
+	}
+	return im.values, nil
+}
+
+// Append implements [Format]. An update is written as a delete and an insert.
+func (d Debezium) Append(dst []byte, fields types.Schema, values []row.Value, change row.Change) ([]byte, error) {
+	start, end := `{"before":null,"after":`, `,"op":"c"}`
+	if change.Removes() {
+		start, end = `{"before":`, `,"after":null,"op":"d"}`
+	}
+	dst, err := d.JSON.Append(append(dst, start...), fields, values, change)
+	return append(dst, end...), err
+}

@@ -1,0 +1,50 @@
+// Package format reads and writes rows as Flink's formats json, csv, raw and debezium-json do.
+//
+// A Format is safe for concurrent use. Each of its decoders belongs to one goroutine.
+package format
+
+import (
+	"errors"
+	"fmt"
+
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/types"
+)
+
+// A Format is a way to spell rows.
+type Format interface {
+	// NewDecoder returns a decoder of rows with those fields, which may leave null the ones that are not wanted.
+	NewDecoder(fields types.Schema, wanted []bool) Decoder
+	// Append appends a row. Where dst is nil and stays so, the message is a tombstone.
+	Append(dst []byte, fields types.Schema, values []row.Value, change row.Change) ([]byte, error)
+}
+
+// A Decoder reads a line or a message, which is nil in a tombstone. It keeps no reference to data.
+type Decoder func(data []byte) (plan.Decoded, error)
+
+var errNotUTF8 = errors.New("the text is not UTF-8")
+
+// leniency says whether a value that cannot be read is null, and a record that cannot be read is passed over.
+type leniency bool
+
+func (l leniency) value(v row.Value, err error) (row.Value, error) {
+	if err != nil && l {
+		return row.Value{}, nil
+	}
+	return v, err
+}
+
+func (l leniency) records(decode Decoder) Decoder {
+	if !l {
+		return decode
+	}
+	return func(data []byte) (plan.Decoded, error) {
+		if rows, err := decode(data); err == nil {
+			return rows, nil
+		}
+		return plan.Decoded{}, nil
+	}
+}
+
+func inField(name string, err error) error { return fmt.Errorf("field %q: %w", name, err) }

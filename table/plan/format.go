@@ -1,0 +1,28 @@
+package plan
+
+import (
+	"github.com/weirstream/weir/connectors"
+	"github.com/weirstream/weir/connectors/kafka"
+	"github.com/weirstream/weir/table/row"
+)
+
+// A Decoding is a front end's own way of reading a source's records. It returns a decoder for one goroutine, which
+// need only give values to those of [Source.Declared] that are wanted.
+type Decoding func(wanted []bool) func(Reading) (Decoded, error)
+
+// A Reading is what a connector has read.
+type Reading struct {
+	// Record has just a Value if it is from a file, and just an Offset, which counts from zero, if it is generated.
+	kafka.Record
+	Origin connectors.Origin
+}
+
+// Decoded has the rows that a record adds and removes, each with the declared fields, or nil.
+// They last until the decoder's next call. Where the source has a key, a removed row need hold no more than that.
+type Decoded struct{ Added, Removed []row.Value }
+
+// A LineEncoding appends a sink's record as a line without its end. It is safe for concurrent use.
+type LineEncoding func(dst []byte, record row.Value, change row.Change) ([]byte, error)
+
+// A MessageEncoding makes a message of a sink's record. It is safe for concurrent use.
+type MessageEncoding func(record row.Value, change row.Change) (kafka.Record, error)
