@@ -64,6 +64,9 @@ func Record(names []string, values []*Expr) *Expr {
 	return named(record, types.RowOf(fieldsOf(names, values)), names, values...)
 }
 
+// IsRecord reports whether e was made by [Record], so that its Args are the values of its Names.
+func (e *Expr) IsRecord() bool { return e.Is(record) }
+
 // With returns a record in which each name has its value. A field that it has keeps its place, and the others follow.
 func With(of *Expr, names []string, values []*Expr) *Expr {
 	t := types.RecordOf(append(fieldsExcept(of.Type, names), fieldsOf(names, values)...))

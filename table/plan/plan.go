@@ -135,6 +135,7 @@ func New(nodes []*Node) *Plan {
 	p := &Plan{Nodes: nodes}
 	p.traceChanges()
 	p.narrow()
+	p.spareCopies()
 	for _, n := range p.Nodes {
 		n.derive()
 	}

@@ -13,13 +13,16 @@ import (
 // Decoder reads JSON objects in one pass. It checks all of a record, and keeps only the parts that it was asked for.
 type Decoder struct {
 	root level
-	// found has the JSON of each path in the record at hand, and is empty where the record lacks it.
-	found []string
-	// kept is the body of the whole record if that is wanted, and then the texts of the other values.
-	kept   []byte
+	// found locates each path's JSON in texts, and is empty where the record at hand lacks it.
+	found []span
+	texts []byte
+	// body is that of the whole record, if that is wanted.
+	body   []byte
 	hashes []uint64
 	seed   maphash.Seed
 }
+
+type span struct{ start, end int }
 
 // A level is a value that a path leads to, or passes through.
 type level struct {
@@ -43,7 +46,7 @@ type shapeField struct {
 
 // NewDecoder returns a decoder of the values that the paths lead to. An empty path stands for the whole record.
 func NewDecoder(paths [][]string) *Decoder {
-	d := &Decoder{found: make([]string, len(paths)), seed: maphash.MakeSeed()}
+	d := &Decoder{found: make([]span, len(paths)), seed: maphash.MakeSeed()}
 	for i, path := range paths {
 		l := &d.root
 		for _, name := range path {
@@ -66,7 +69,8 @@ func NewDecoder(paths [][]string) *Decoder {
 func (d *Decoder) Decode(data []byte, values []Value) error {
 	// The view saves copying the record. All that outlives this call is copied out of it.
 	s := scanner{text: unsafe.String(unsafe.SliceData(data), len(data))}
-	d.kept = d.kept[:0]
+	d.body, d.texts = d.body[:0], d.texts[:0]
+	clear(d.found)
 	i := s.space(0)
 	if s.at(i) != '{' {
 		return notAnObject(&s, i)
@@ -77,7 +81,6 @@ func (d *Decoder) Decode(data []byte, values []Value) error {
 	}
 	if s.err != nil {
 		d.root.shape = d.root.shape[:0]
-		clear(d.found)
 		return s.err
 	}
 	record := d.copyOut(values)
@@ -93,20 +96,15 @@ func (d *Decoder) Decode(data []byte, values []Value) error {
 
 // copyOut makes the values of what was found, which all share one allocation with the record that it returns.
 func (d *Decoder) copyOut(values []Value) (record Value) {
-	start := len(d.kept)
-	for _, text := range d.found {
-		d.kept = append(d.kept, text...)
-	}
-	all := string(d.kept)
-	record = Value{kind: Object, packed: true, text: all[:start]}
-	for column, text := range d.found {
-		values[column], d.found[column] = Value{}, ""
-		if text != "" {
-			values[column] = ofJSON(all[start : start+len(text)])
-			start += len(text)
+	all := string(d.texts) + string(d.body)
+	for column, at := range d.found {
+		if at.end > at.start {
+			values[column] = ofJSON(all[at.start:at.end])
+		} else {
+			values[column] = Value{}
 		}
 	}
-	return record
+	return Value{kind: Object, packed: true, text: all[len(d.texts):]}
 }
 
 func notAnObject(s *scanner, i int) error {
@@ -176,13 +174,16 @@ func (d *Decoder) keep(s *scanner, l *level, field *shapeField, text string) {
 		text = compact(text)
 	}
 	if inRecord {
-		d.kept = appendScanned(append(d.kept, l.names[field.middle:field.end]...), text, s.escaped)
+		d.body = appendScanned(append(d.body, l.names[field.middle:field.end]...), text, s.escaped)
 	}
 	if field.level == nil {
 		return
 	}
-	for _, column := range field.level.ending {
-		d.found[column] = text
+	if ending := field.level.ending; len(ending) > 0 {
+		d.texts = append(d.texts, text...)
+		for _, column := range ending {
+			d.found[column] = span{len(d.texts) - len(text), len(d.texts)}
+		}
 	}
 	if text[0] != '{' {
 		d.forget(field.level)
@@ -192,7 +193,7 @@ func (d *Decoder) keep(s *scanner, l *level, field *shapeField, text string) {
 // forget drops what was found inside an earlier field of the same name.
 func (d *Decoder) forget(l *level) {
 	for _, column := range l.passing {
-		d.found[column] = ""
+		d.found[column] = span{}
 	}
 }
 

@@ -56,7 +56,7 @@ func (s sink) connect() stream.Sink[row.Row] {
 	case plan.Discard:
 		return discard{s}
 	}
-	return stdout.SinkWith(s.appendLine)
+	return stdout.SinkWith(s.lines())
 }
 
 // withRecord calls use with a frame whose one column is the record to write. An error gains the row's origin.
@@ -77,6 +77,21 @@ func (s sink) withRecord(r row.Row, eventTime time.Time, use func(*expr.Frame) e
 	return err
 }
 
+// lines returns what appends a row as a line.
+func (s sink) lines() func([]byte, row.Row) ([]byte, error) {
+	isComputed := func(e *expr.Expr) bool { return e.Op != expr.OpColumn }
+	if s.Mode != plan.Append || !s.Record.IsRecord() || slices.ContainsFunc(s.Record.Args, isComputed) {
+		return s.appendLine
+	}
+	// A record of columns need not be put together only to be written.
+	var positions []int
+	for _, column := range s.Record.Args {
+		positions = append(positions, column.Index)
+	}
+	appendColumns := json.Columns(s.Record.Names, positions)
+	return func(dst []byte, r row.Row) ([]byte, error) { return appendColumns(dst, r.Values), nil }
+}
+
 func (s sink) appendLine(dst []byte, r row.Row) ([]byte, error) {
 	err := s.withRecord(r, time.Time{}, func(frame *expr.Frame) (err error) {
 		switch record := frame.Columns[0]; {
@@ -93,7 +108,7 @@ func (s sink) appendLine(dst []byte, r row.Row) ([]byte, error) {
 }
 
 func (s sink) files(c *plan.FileOutput) stream.Sink[row.Row] {
-	encoder, options := file.Encoder[row.Row]{JSON: s.appendLine}, slices.Clone(c.Options)
+	encoder, options := file.Encoder[row.Row]{JSON: s.lines()}, slices.Clone(c.Options)
 	if s.Mode != plan.Append {
 		options = append(options, file.ByCheckpoint())
 	}

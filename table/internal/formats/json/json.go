@@ -12,6 +12,24 @@ func Format(s formats.Selection) formats.Decoder[[]byte] { return row.NewDecoder
 // Append appends a record.
 func Append(dst []byte, record row.Value) []byte { return record.AppendJSON(dst) }
 
+// Columns returns what appends the record in which each name has the value at its position.
+func Columns(names []string, positions []int) func(dst []byte, values []row.Value) []byte {
+	labels := make([][]byte, len(names))
+	for i, name := range names {
+		if i > 0 {
+			labels[i] = []byte{','}
+		}
+		labels[i] = append(row.OfString(name).AppendJSON(labels[i]), ':')
+	}
+	return func(dst []byte, values []row.Value) []byte {
+		dst = append(dst, '{')
+		for i, label := range labels {
+			dst = values[positions[i]].AppendJSON(append(dst, label...))
+		}
+		return append(dst, '}')
+	}
+}
+
 const changeField = "_op"
 
 // AppendChange appends a record with the kind of its change as its first field, in place of any field of that name.
