@@ -25,8 +25,8 @@ var arithmetic = map[string]function{
 		{params: "ld", resolve: scalingInterval(multiplication)}, {params: "dl", resolve: swapped(scalingInterval(multiplication))},
 	},
 	"/":   {{params: "nn", resolve: division.resolve}, {params: "ld", resolve: scalingInterval(division)}},
-	"%":   {{params: "nn", resolve: remainder.resolve}},
-	"MOD": {{params: "nn", resolve: remainder.resolve}},
+	"%":   {{params: "nn", resolve: modulo}},
+	"MOD": {{params: "nn", resolve: modulo}},
 }
 
 // An operation is one operator on each family of numbers. Integers wrap, and a decimal that overflows is null.
@@ -118,6 +118,15 @@ func (op operation) resolve(c call) (*expr.Expr, error) {
 		}
 	}
 	return c.bound(t, run.Bind), nil
+}
+
+// modulo of integers has the type of its divisor, which it never exceeds.
+func modulo(c call) (*expr.Expr, error) {
+	e, err := remainder.resolve(c)
+	if e.Type.Kind.IsInteger() {
+		e.Type.Kind = c.args[1].Type.Kind
+	}
+	return e, err
 }
 
 func itself(c call) (*expr.Expr, error) { return c.args[0], nil }

@@ -149,18 +149,15 @@ func distinctElements(all []row.Value) []row.Value {
 	})
 }
 
-// matchedElements pairs the elements of two arrays off, and keeps those of the first that have a partner, or have none.
+// matchedElements keeps the distinct elements of one array that a second has too, or else those that it lacks.
 func matchedElements(matched bool) func([]row.Value) []row.Value {
 	return func(all []row.Value) []row.Value {
-		partners := map[row.Key]int{}
+		inSecond := map[row.Key]bool{}
 		for v := range all[1].Elements() {
-			partners[row.KeyOf(v)]++
+			inSecond[row.KeyOf(v)] = true
 		}
-		return slices.DeleteFunc(partsOf(all[0]), func(v row.Value) bool {
-			key := row.KeyOf(v)
-			partners[key]--
-			return (partners[key] >= 0) != matched
-		})
+		isLeftOut := func(v row.Value) bool { return inSecond[row.KeyOf(v)] != matched }
+		return slices.DeleteFunc(distinctElements(all[:1]), isLeftOut)
 	}
 }
 
@@ -181,11 +178,11 @@ func reversedElements(elements, _ []row.Value) []row.Value {
 func slicedElements(elements, ends []row.Value) []row.Value {
 	place := func(end int) int {
 		if end < 0 {
-			end += len(elements) + 1
+			return end + len(elements) + 1
 		}
 		return max(end, 1)
 	}
-	first, last := place(intOr(ends, 0, 1)), min(place(intOr(ends, 1, -1)), len(elements))
+	first, last := max(place(intOr(ends, 0, 1)), 1), min(place(intOr(ends, 1, -1)), len(elements))
 	if first > last {
 		return nil
 	}

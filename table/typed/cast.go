@@ -1,10 +1,10 @@
 package typed
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/weirstream/weir/table/cast"
@@ -55,8 +55,10 @@ func Cast(e *expr.Expr, to types.Type, try bool, s Settings) (*expr.Expr, error)
 	return expr.Call(&expr.Function{Name: "CAST AS " + to.Nullable().String(), Bind: bind}, to, e), nil
 }
 
+// cast returns e as it is along with an error, so that a call's arguments stay whole.
 func (c call) cast(e *expr.Expr, to types.Type) (*expr.Expr, error) {
-	return Cast(e, to, false, Settings{c.zone})
+	converted, err := Cast(e, to, false, Settings{c.zone})
+	return cmp.Or(converted, e), err
 }
 
 func holdsAllOf(decimal, from types.Type) bool {
@@ -142,10 +144,11 @@ func fitted(v row.Value, decimal types.Type) row.Value {
 	return row.Value{}
 }
 
+var unusedBits = [...]int{types.TinyInt: 56, types.SmallInt: 48, types.Int: 32, types.BigInt: 0}
+
 // wrapped keeps the bits of n that an integer kind has.
 func wrapped(n int64, kind types.Kind) row.Value {
-	unused := [...]int{types.TinyInt: 56, types.SmallInt: 48, types.Int: 32, types.BigInt: 0}[kind]
-	return row.OfInt(n << unused >> unused)
+	return row.OfInt(n << unusedBits[kind] >> unusedBits[kind])
 }
 
 // wallClock returns a date, time, timestamp or instant as the zone's clock shows it.
@@ -169,58 +172,6 @@ func toClock(v row.Value, to types.Type, zone *time.Location) row.Value {
 		return row.OfInstant(t)
 	}
 	return row.OfInstant(timefmt.InZone(t, zone))
-}
-
-func fromText(to types.Type, zone *time.Location) conversion {
-	to = to.Nullable()
-	switch {
-	case to.Kind == types.Bytes:
-		return func(v row.Value) (row.Value, error) {
-			if data := v.Bytes(); to.Precision > 0 && len(data) > to.Precision {
-				return row.OfBytes(data[:to.Precision]), nil
-			}
-			return row.OfBytes(v.Bytes()), nil
-		}
-	case to.Kind == types.Boolean:
-		return parseBoolean
-	case to.Kind.IsInteger():
-		return func(v row.Value) (row.Value, error) { return cast.To(withoutFraction(v), to) }
-	case to.Kind == types.Decimal:
-		return func(v row.Value) (row.Value, error) {
-			if number := cast.ParseNumber(v.Text()); number.IsNumber() {
-				return fitted(number, to), nil
-			}
-			return cast.To(v, to)
-		}
-	case to.Kind == types.Instant:
-		return func(v row.Value) (row.Value, error) {
-			if t, ok := timefmt.ParseYearFirst(strings.TrimSpace(v.Text()), zone); ok {
-				v = row.OfInstant(t)
-			}
-			return cast.To(v, to)
-		}
-	case to.Kind.IsNumber() || to.Kind == types.Time || isMoment(to.Kind):
-		return func(v row.Value) (row.Value, error) { return cast.To(v, to) }
-	}
-	return nil
-}
-
-func withoutFraction(v row.Value) row.Value {
-	whole, fraction, _ := strings.Cut(strings.TrimSpace(v.Text()), ".")
-	if strings.Trim(fraction, "0123456789") != "" {
-		return v
-	}
-	return row.OfString(whole)
-}
-
-func parseBoolean(v row.Value) (row.Value, error) {
-	switch strings.ToLower(strings.TrimSpace(v.Text())) {
-	case "t", "true", "y", "yes", "1":
-		return row.OfBool(true), nil
-	case "f", "false", "n", "no", "0":
-		return row.OfBool(false), nil
-	}
-	return v, fmt.Errorf("%s does not fit the type BOOLEAN", v.Describe())
 }
 
 // nestedConversion converts an array, a map or a row part by part.

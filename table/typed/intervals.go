@@ -2,6 +2,7 @@ package typed
 
 import (
 	"errors"
+	"math"
 	"time"
 
 	"github.com/weirstream/weir/table/expr"
@@ -52,10 +53,21 @@ func addMonths(t time.Time, months int) time.Time {
 	return first.AddDate(0, 0, min(t.Day(), first.AddDate(0, 1, -1).Day())-1)
 }
 
+var errLongInterval = errors.New("the interval is longer than the limit of 292 years in days, or 178 million in months")
+
+func fitsInterval(kind types.Kind, length float64) bool {
+	return math.Abs(length) < 1<<31 || kind == types.Duration && math.Abs(length) < 1<<63
+}
+
 func addingIntervals(sign int64) func(call) (*expr.Expr, error) {
 	return func(c call) (*expr.Expr, error) {
 		t, err := c.unify(every(c.args, 1)...)
-		var add expr.PairOperator = func(a, b row.Value) (row.Value, error) { return ofInterval(t.Kind, a.Int()+sign*b.Int()), nil }
+		var add expr.PairOperator = func(a, b row.Value) (row.Value, error) {
+			if !fitsInterval(t.Kind, float64(a.Int())+float64(sign*b.Int())) {
+				return row.Value{}, errLongInterval
+			}
+			return ofInterval(t.Kind, a.Int()+sign*b.Int()), nil
+		}
 		return c.bound(t, add.Bind), err
 	}
 }
@@ -65,8 +77,8 @@ func scalingInterval(op operation) func(call) (*expr.Expr, error) {
 		t := c.args[0].Type
 		var scale expr.PairOperator = func(interval, by row.Value) (row.Value, error) {
 			length := op.floats(float64(interval.Int()), by.Float())
-			if !(length > -1<<63 && length < 1<<63) {
-				return row.Value{}, errors.New("the interval is longer than the limit of 292 years")
+			if !fitsInterval(t.Kind, length) {
+				return row.Value{}, errLongInterval
 			}
 			return ofInterval(t.Kind, int64(length)), nil
 		}

@@ -189,6 +189,6 @@ func jsonQuery(c call) (*expr.Expr, error) {
 		case asArray || !isContainer(found):
 			return row.Value{}, nil
 		}
-		return row.OfString(string(found.AppendJSON(nil))), nil
+		return row.OfString(asJSON(found, types.Type{})), nil
 	})
 }

@@ -32,7 +32,7 @@ func compactJSON(v []row.Value) (row.Value, error) {
 	if err != nil {
 		return parsed, fmt.Errorf("%s is not JSON: %w", v[0].Describe(), err)
 	}
-	return row.OfString(string(parsed.AppendJSON(nil))), nil
+	return row.OfString(asJSON(parsed, types.Type{})), nil
 }
 
 // jsonQuote escapes the solidus and all that is not ASCII, as Flink does.
@@ -65,23 +65,24 @@ func (c call) argumentAsJSON(v []row.Value, i int) string {
 	return asJSON(v[i], arg.Type)
 }
 
+// asJSON takes the type Any for a value that was read from JSON.
 func asJSON(v row.Value, t types.Type) string {
 	switch {
 	case v.IsNull():
 		return "null"
-	case v.Kind() == row.Float && !isNaN(v) && !math.IsInf(v.Float(), 0):
+	case v.Kind() == row.Float && t.Kind != types.Any && !isNaN(v) && !math.IsInf(v.Float(), 0):
 		return showFloat(v.Float())
 	case t.Kind == types.Timestamp:
-		return `"` + isoClock(v.Time(), "2006-01-02T15:04", true) + `"`
+		return v.Time().Format(`"2006-01-02T15:04:05.999999999"`)
 	case t.Kind == types.Instant:
-		return `"` + isoClock(v.Time(), "2006-01-02T15:04", true) + `Z"`
-	case t.Kind == types.Array:
+		return v.Time().Format(`"` + time.RFC3339Nano + `"`)
+	case v.Kind() == row.Array:
 		var elements []string
 		for element := range v.Elements() {
 			elements = append(elements, asJSON(element, t.Element()))
 		}
 		return "[" + strings.Join(elements, ",") + "]"
-	case t.Kind == types.Map || t.Kind == types.Row:
+	case v.Kind() == row.Map || v.Kind() == row.Object:
 		members := map[string]string{}
 		for name, member := range v.Members() {
 			if t.Kind == types.Map {
@@ -94,8 +95,6 @@ func asJSON(v row.Value, t types.Type) string {
 	}
 	return string(v.AppendJSON(nil))
 }
-
-func isoClock(t time.Time, layout string, _ bool) string { return t.Format(layout + ":05.999999999") }
 
 // objectOf sorts the members, whose values are JSON, by their names.
 func objectOf(members map[string]string) string {

@@ -35,6 +35,9 @@ func matching(compile func(pattern string, escape rune) (matcher, error)) func(c
 }
 
 func compileLike(pattern string, escape rune) (matcher, error) {
+	if escape == noEscape && strings.Contains(pattern, "_") {
+		escape = '\\' // Flink assumes it for these patterns alone.
+	}
 	rest, anyStart := strings.CutPrefix(pattern, "%")
 	core, anyEnd := strings.CutSuffix(rest, "%")
 	switch {

@@ -92,8 +92,8 @@ func Interval(written, from, to string) (*expr.Expr, error) {
 	total := int64(fraction)
 	for i, part := range parts {
 		n, err := strconv.ParseInt(part, 10, 64)
-		if err != nil || n > (math.MaxInt64-total)/units[names[i]].length {
-			return nil, fmt.Errorf("the interval %q is longer than the limit of 292 years", row.Excerpt(written))
+		if err != nil || !fitsInterval(units[from].kind, float64(total)+float64(n)*float64(units[names[i]].length)) {
+			return nil, errLongInterval
 		}
 		total += n * units[names[i]].length
 	}

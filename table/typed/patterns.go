@@ -38,13 +38,35 @@ func regexpFinds(re *regexp.Regexp, v []row.Value) (row.Value, error) {
 	return row.OfBool(re != nil && re.MatchString(v[0].Text())), nil
 }
 
-func allMatches(re *regexp.Regexp, s string) ([][]int, error) {
+// looksBack finds what makes a match depend on the text before it.
+var looksBack = regexp.MustCompile(`(^|[^\[\\])\^|\\[AbB]`)
+
+// allMatches also finds an empty match right after another, as Java does and Go does not.
+func allMatches(re *regexp.Regexp, s string) (all [][]int, err error) {
 	limit := maxParts / (re.NumSubexp() + 1)
 	matches := re.FindAllStringSubmatchIndex(s, limit+1)
 	if len(matches) > limit {
 		return nil, errTooManyParts
 	}
-	return matches, nil
+	if !re.MatchString("") || looksBack.MatchString(re.String()) {
+		return matches, nil
+	}
+	for _, match := range matches {
+		all = append(all, match)
+		end := match[1]
+		if end == match[0] {
+			continue
+		}
+		if next := re.FindStringSubmatchIndex(s[end:]); next != nil && next[1] == 0 {
+			for i := range next {
+				if next[i] == 0 {
+					next[i] = end
+				}
+			}
+			all = append(all, next)
+		}
+	}
+	return all, nil
 }
 
 // groupOf is null if there is no match, or the group has no part in it.

@@ -35,6 +35,7 @@ var texts = map[string]function{
 	"REPEAT":           {{params: "si", result: text, run: repeat}},
 	"REPLACE":          {{params: "sss", result: text, run: replace}},
 	"TRANSLATE":        {{params: "sss", result: text.Nullable(), run: translate, lenient: true}},
+	"PRINTF":           {{params: "s|v*", resolve: printf}},
 	"ELT":              {{params: "is*", result: text.Nullable(), run: nthArgument, lenient: true}},
 
 	"SUBSTRING":   {{params: "si|i", result: text.Nullable(), run: substring}},

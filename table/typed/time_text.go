@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"regexp"
-	"strings"
 	"time"
 
 	"github.com/weirstream/weir/table/cast"
@@ -101,18 +100,12 @@ func toDate(c call) (*expr.Expr, error) {
 	})
 }
 
-var plainTimestamp = regexp.MustCompile(`^\d{4}-\d\d?-\d\d?( \d\d?:\d\d?:\d\d?(\.\d{1,9})?)?$`)
-
 // clockOf reads what a clock shows, whatever zone the text names. Like Flink, it also takes SQL's own spelling.
 func clockOf(p timePattern, s string) (time.Time, bool) {
 	if t, ok := p.parse(s, time.UTC); ok {
 		return row.OfTimestamp(t).Time(), true
 	}
-	s = strings.TrimSpace(s)
-	if !plainTimestamp.MatchString(s) {
-		return time.Time{}, false
-	}
-	return timefmt.ParseYearFirst(s, time.UTC)
+	return parseTimestamp(s)
 }
 
 func toTimestamp(c call) (*expr.Expr, error) {
@@ -124,7 +117,7 @@ func toTimestamp(c call) (*expr.Expr, error) {
 
 func instantOfText(c call) (*expr.Expr, error) {
 	return c.withPattern(instant.Nullable(), compilePattern, func(p timePattern, v []row.Value) (_ row.Value, err error) {
-		zone := c.zone
+		zone := time.UTC // Whatever the session has.
 		if len(v) == 3 {
 			if zone, err = javaZone(v[2].Text()); err != nil {
 				return row.Value{}, err
@@ -141,13 +134,9 @@ func instantOfNumber(v []row.Value) (row.Value, error) {
 	case precision == 0 && v[0].Kind() == row.Float:
 		millis *= 1000
 	case precision == 0:
-		exact, err := row.Multiply(v[0], row.OfInt(1000))
-		if err != nil {
-			return exact, err
-		}
-		millis = exact.Float()
+		millis = math.Trunc(millis) * 1000 // Flink drops a decimal's fraction.
 	case precision != 3:
-		return row.Value{}, fmt.Errorf("TO_TIMESTAMP_LTZ takes the precision 0 for seconds or 3 for milliseconds, and not %d", precision)
+		return row.Value{}, fmt.Errorf("TO_TIMESTAMP_LTZ takes the precision 0 or 3, and not %d", precision)
 	}
 	if millis >= firstSecond*1000 && millis < endSecond*1000 {
 		return row.OfInstant(time.UnixMilli(int64(millis))), nil

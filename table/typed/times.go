@@ -126,6 +126,9 @@ func toUnit(up bool) function {
 		return c.strict(t, func(v []row.Value) (row.Value, error) {
 			at := row.OfTimestamp(wallClock(v[0], c.zone)).Time()
 			start := unit.start(at)
+			if unit.kind == types.Months || name == "WEEK" {
+				at = at.Truncate(day) // Flink leaves all of the first day where it is.
+			}
 			if up && start.Before(at) {
 				start, _ = unit.after(start, 1)
 			}
