@@ -52,6 +52,9 @@ func (t *timing[T]) describe(v T, split string) BadRecord {
 // name returns enough of a record for a person to find it.
 func (t *timing[T]) name(v T, split string) string {
 	record := t.describe(v, split)
+	if len(record.Data) == 0 {
+		return record.Origin
+	}
 	return fmt.Sprintf("%s (%.120s)", record.Origin, record.Data)
 }
 

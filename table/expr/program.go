@@ -46,6 +46,13 @@ type Frame struct {
 	builder   row.Builder
 }
 
+// Release lets go of the row, which may be large, when no other may come for a while.
+func (f *Frame) Release() {
+	f.Columns = nil
+	clear(f.Computed)
+	clear(f.variables)
+}
+
 // Spend charges the evaluation for that many bytes.
 func (f *Frame) Spend(cost int) error {
 	f.spent += cost

@@ -135,7 +135,16 @@ func (b *Builder) Add(name string, v Value) {
 }
 
 // Reset forgets the fields added so far.
-func (b *Builder) Reset() { b.body = b.body[:0] }
+func (b *Builder) Reset() { b.body = reused(b.body) }
+
+// reused empties a buffer, and lets it go if a large record has made it large.
+func reused(buffer []byte) []byte {
+	const mostKept = 256 << 10
+	if cap(buffer) > mostKept {
+		return nil
+	}
+	return buffer[:0]
+}
 
 // Record returns the fields added so far, and starts the next record.
 func (b *Builder) Record() Value {

@@ -86,26 +86,6 @@ func BuildUnion(w operator.Wiring, op *plan.Union) operator.Outputs {
 	return operator.Outputs{Main: stream.Union(streams[0], streams[1:]...)}
 }
 
-// BuildTimely adds a [plan.Timely].
-func BuildTimely(w operator.Wiring, op *plan.Timely) operator.Outputs {
-	columns, show := operator.NewProjection(op.Columns), operator.Showing(w.Inputs[0])
-	out := operator.PerRow(w, 0, w.Name, func(s *stream.Setup) operator.RowFunc[row.Row] {
-		late := stream.LateOutput[row.Row](s)
-		return func(ctx *stream.Context[row.Row], frame *expr.Frame, r row.Row) error {
-			if r.Late {
-				late.Emit(r.With([]row.Value{show(frame)}))
-				return nil
-			}
-			values, err := columns.Of(frame)
-			if err == nil {
-				ctx.Emit(r.With(values))
-			}
-			return err
-		}
-	})
-	return operator.Outputs{Main: out, Late: stream.Late[row.Row](out), Bad: operator.BadOf(out)}
-}
-
 // BuildRejected adds a [plan.Rejected].
 func BuildRejected(n *plan.Node, bad []stream.Stream[stream.BadRecord]) operator.Outputs {
 	out := stream.Map(stream.Union(bad[0], bad[1:]...), n.Name, func(record stream.BadRecord) row.Row {

@@ -93,7 +93,9 @@ func (w Wiring) KeyOf(s *stream.Setup) func(...row.Value) row.Key {
 // Of returns the key of the frame's row, and whether a part of it is null.
 func (k *Keyer) Of(frame *expr.Frame) (key row.Key, hasNull bool, err error) {
 	k.values, err = k.programs.Append(k.values[:0], frame)
-	return k.keyOf(k.values...), slices.ContainsFunc(k.values, row.Value.IsNull), err
+	key, hasNull = k.keyOf(k.values...), slices.ContainsFunc(k.values, row.Value.IsNull)
+	clear(k.values) // They share their memory with the whole row.
+	return key, hasNull, err
 }
 
 // Immutable tells the codec that a Keyed needs no copying.

@@ -63,10 +63,12 @@ func PerRow[Out any](w Wiring, input int, name string, setup func(*stream.Setup)
 		show := Showing(w.Inputs[input])
 		return func(ctx *stream.Context[Out], r row.Row) error {
 			frame.Columns, frame.Time = r.Values, TimeOf(ctx)
-			if err := handle(ctx, frame, r); err != nil {
-				return rejecter.Reject(ctx, r, show(frame), err)
+			err := handle(ctx, frame, r)
+			if err != nil {
+				err = rejecter.Reject(ctx, r, show(frame), err)
 			}
-			return nil
+			frame.Release()
+			return err
 		}
 	})
 }

@@ -53,7 +53,7 @@ func (p *Packer) Pack(values []row.Value) row.Packed {
 	if p.inOrder {
 		return row.Pack(values[:len(p.slots)]...)
 	}
-	clear(p.scratch)
+	defer clear(p.scratch)
 	for i, slot := range p.slots {
 		p.scratch[slot] = values[i]
 	}
@@ -70,6 +70,7 @@ func (p *Packer) Append(dst []row.Value, stored row.Packed) []row.Value {
 			dst = append(dst, row.Value{})
 		}
 	}
+	clear(present)
 	return dst
 }
 

@@ -60,7 +60,7 @@ func (t *task) apply(ctx *context, r operator.Keyed) error {
 		return nil
 	}
 	e := entry{Row: t.packer.Pack(r.Values), Time: operator.TimeOf(ctx)}
-	order = t.withTies(order, r.Values[:t.packer.Width()], e.Row)
+	order = withTies(order, r.Values[:t.packer.Width()], e.Row)
 	if t.places != nil && t.ranking.touchesTop(order) {
 		t.places.watch(r.Key)
 	}
@@ -100,15 +100,15 @@ func (t *task) orderOf(values []row.Value) (order string, ranked bool) {
 	return string(t.scratch), true
 }
 
-func (t *task) withTies(order string, columns []row.Value, stored row.Packed) string {
-	t.scratch = append(t.scratch[:0], order...)
+func withTies(order string, columns []row.Value, stored row.Packed) string {
+	var ties []byte
 	for _, v := range columns {
-		if len(t.scratch) < len(order)+tieBytes {
-			t.scratch = append(v.AppendJSON(t.scratch), 0)
+		if len(ties) < tieBytes {
+			ties = append(v.AppendJSON(ties), 0)
 		}
 	}
 	id := operator.IDOf(stored.Bytes())
-	return string(append(t.scratch[:min(len(t.scratch), len(order)+tieBytes)], id[:]...))
+	return order + string(ties[:min(len(ties), tieBytes)]) + string(id[:])
 }
 
 // emit does nothing for a nil entry.
