@@ -46,6 +46,7 @@ func TestTheCurrentFormatHasFixtures(t *testing.T) {
 		writeGoJob(t, filepath.Join(made, "go"))
 		writePipeline(t, filepath.Join(made, "pipeline"))
 		writeCrowdedJob(t, filepath.Join(made, "crowded"))
+		writeTables(t, filepath.Join(made, "tables"))
 		testenv.Check(t, os.CopyFS(dir, os.DirFS(made)))
 	}
 }
