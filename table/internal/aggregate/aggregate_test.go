@@ -105,6 +105,26 @@ func TestATTLAlsoFreesWhatHasSpilled(t *testing.T) {
 	}
 }
 
+func TestALargeSetIsCountedAtItsEnd(t *testing.T) {
+	for _, w := range []*plan.Window{
+		windowOf(plan.Sliding, time.Minute, 30*time.Second), windowOf(plan.Sliding, time.Minute, 10*time.Second),
+		windowOf(plan.Session, 8*time.Second, 8*time.Second),
+	} {
+		op := byKey(w, distinctTexts)
+		op.Columns = op.Columns[3:]
+		h := streamtest.New(t, job{op: op}.define)
+		for from := 0; from < 5000; from += 800 {
+			push(h, slices.Concat(manyTexts(1, from), manyTexts(11, from+100))...)
+		}
+		h.Rescale(2)
+		push(h, manyTexts(6, 0)...)
+		h.Finish()
+		if got := changes(h); !slices.Contains(got, "+I[5900]") || h.Entries("s") > 0 {
+			t.Errorf("%v gave %q and left %d entries, want 5900 and none", w, got, h.Entries("s"))
+		}
+	}
+}
+
 func TestAnEditKeepsTheOtherAggregates(t *testing.T) {
 	for _, w := range []*plan.Window{
 		windowOf(plan.Tumbling, time.Hour, time.Hour), windowOf(plan.Sliding, time.Hour, 10*time.Minute),

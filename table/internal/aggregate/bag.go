@@ -44,6 +44,8 @@ type bag struct {
 	// Size adds up the positive counts, and Owed the negative ones.
 	Size int64 `cbor:"size"`
 	Owed int64 `cbor:"owed"`
+	// Uncounted says that Size may include repeats, since [store.insertUnread] has been at work.
+	Uncounted bool `cbor:"uncounted"`
 	// Home is the namespace of the entries in the store, and empty while they are here.
 	Home string `cbor:"home"`
 	// Floor is a place in the store that no positive entry lies before. It spares reads a walk over deletions.

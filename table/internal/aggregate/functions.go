@@ -31,6 +31,8 @@ type functions struct {
 	store *store
 	keyOf func(...row.Value) row.Key
 	mode  mode
+	// oneResult says that a group gives its result only once.
+	oneResult bool
 }
 
 func (f functions) of(call *plan.AggregateCall) function {
@@ -133,9 +135,22 @@ func (d *distinct) merge(p, from *part, sign int64) {
 	}
 }
 
+// largeSet is the size from which counting a set at its end costs less than looking each value up on disk.
+const largeSet = 4096
+
+func (d *distinct) result(p *part, call *plan.AggregateCall) (row.Value, error) {
+	if seen := p.read().Seen; seen != nil && seen.Uncounted {
+		d.store.count(seen)
+		p.Count = seen.Size
+	}
+	return d.function.result(p, call)
+}
+
 func (d *distinct) take(p *part, e entry) {
 	if d.mode == onlyAdds {
-		if d.store.insert(p.seen(), e) {
+		if seen := p.seen(); d.oneResult && !d.keepsValues && seen.spilled() && seen.Size > largeSet {
+			d.store.insertUnread(seen, e)
+		} else if d.store.insert(seen, e) {
 			d.function.add(p, input{value: e.Value, tie: e.Value}, 1)
 		}
 		return

@@ -68,9 +68,9 @@ type partJSON struct {
 }
 
 type bagJSON struct {
-	Entries []entryJSON
-	Size    int64
-	Home    string
+	Entries   []entryJSON
+	Home      string
+	Uncounted bool
 }
 
 type entryJSON struct {
@@ -128,6 +128,8 @@ func (p *partJSON) present(function plan.AggregateFunction) any {
 	switch {
 	case m.Problem != "":
 		return map[string]string{"problem": m.Problem}
+	case m.Seen.Uncounted:
+		return map[string]any{"atLeast": p.Count, "valuesIn": entriesState}
 	case m.Ranked.Home != "" || m.Seen.Home != "":
 		return map[string]any{"count": p.Count, "valuesIn": entriesState}
 	case function == plan.Count:

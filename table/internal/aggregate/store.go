@@ -118,6 +118,20 @@ func (s *store) insert(b *bag, e entry) (isNew bool) {
 	return true
 }
 
+// insertUnread is [store.insert] for a set that has spilled, without the read that tells whether the entry is new.
+func (s *store) insertUnread(b *bag, e entry) {
+	s.put(b, s.place(b, &e), e)
+	b.Size, b.Uncounted = b.Size+1, true
+}
+
+// count makes the Size of a set exact again.
+func (s *store) count(b *bag) {
+	b.Size, b.Uncounted = 0, false
+	for range s.all(b) {
+		b.Size++
+	}
+}
+
 func (s *store) changeSpilled(b *bag, e entry) entry {
 	place := s.place(b, &e)
 	held, found := s.at(b.Home).Get(place)

@@ -97,6 +97,7 @@ func newClosingWindows(s *step, setup *stream.Setup, in keyed) *closingWindows {
 	state, l := jobgraph.TaskOf(setup).State, s.Stored.In(setup)
 	w := &closingWindows{in: in, state: state, groups: newPaneGroups(state, paneState)}
 	functions := s.functions(setup)
+	functions.oneResult = true
 	w.summarizer, w.windower = s.start(l, functions), window.New[[]row.Value](state, specOf(s.window), w)
 	w.late, w.rejecter = stream.LateOutput[operator.Keyed](setup), operator.NewRejecter[row.Row](setup, s.Wiring, false)
 	if s.window.Size != s.window.Every {
