@@ -68,6 +68,6 @@ func Blame(node *graph.Node, err error, logger *slog.Logger) *control.Failure {
 		logger.Info("a step panicked", "step", node.Name, "stack", string(panicked.stack))
 	}
 	failure := control.AsFailure(err, reason)
-	failure.Message = fmt.Sprintf("%s %q: %v", strings.ToLower(node.Kind()), node.Name, err)
+	failure.Message = fmt.Sprintf("%s %q: %s", strings.ToLower(node.Kind()), node.Name, failure.Message)
 	return failure
 }
