@@ -111,7 +111,8 @@ func (p *jobPass) revisionFacts() map[string]rollout.Revision {
 		if r.LacksSavepoint() {
 			fact.Missing = savepointNotFound(source.Savepoint)
 		}
-		if r.Spec.Pipeline != nil && slices.ContainsFunc(r.Spec.Pipeline.Sinks, func(sink v1alpha1.PipelineSink) bool { return sink.Stdout != nil }) {
+		isStdout := func(sink v1alpha1.PipelineSink) bool { return sink.Stdout != nil }
+		if r.Prints || r.Spec.Pipeline != nil && slices.ContainsFunc(r.Spec.Pipeline.Sinks, isStdout) {
 			fact.Linger = stdoutLinger
 		}
 		facts[id] = fact

@@ -1,4 +1,4 @@
-// Package pipeline turns a job written in YAML into a plan of the table engine. It is not part of Weir's Go API.
+// Package pipeline turns a job written in YAML or SQL into a plan of the table engine. It is not part of Weir's Go API.
 //
 // What Validate accepts, Compile builds, unless a Secret is missing. Its functions are safe for concurrent use.
 package pipeline
@@ -35,9 +35,17 @@ type Env struct {
 	Values    map[string]string
 	// ConfigMapsDir holds a file <configmap>/<key> for each value of the ConfigMaps that variables name.
 	ConfigMapsDir string
+	// ScriptName stands before the lines of a script in messages. The default is spec.sql.
+	ScriptName string
 }
 
-// Load reads the one StreamJob in a YAML file, and validates its pipeline if it has one.
+func (env Env) supply() variables.Supply {
+	return variables.Supply{
+		Given: env.Values, SecretsDir: env.SecretsDir, ConfigMapsDir: env.ConfigMapsDir, SkipSecrets: env.SkipSecrets,
+	}
+}
+
+// Load reads the one StreamJob in a YAML file, or makes one of a .sql file, and validates its pipeline or script.
 // The error has one line per mistake, with file, line and field path.
 func Load(path string) (*v1alpha1.StreamJob, error) {
 	job, _, err := Inspect(path)
@@ -51,6 +59,9 @@ func Inspect(path string) (job *v1alpha1.StreamJob, warnings []string, err error
 
 // InspectWith is like [Inspect], with values for some of the job's variables.
 func InspectWith(path string, values map[string]string) (job *v1alpha1.StreamJob, warnings []string, err error) {
+	if IsScript(path) {
+		return inspectScript(path, values)
+	}
 	data, err := readManifest(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, nil, fmt.Errorf("cannot read the manifest %s: %w", path, cause.Err)
@@ -61,14 +72,17 @@ func InspectWith(path string, values map[string]string) (job *v1alpha1.StreamJob
 	if err != nil {
 		return nil, nil, err
 	}
-	if spec := m.Job.Spec.Pipeline; spec != nil {
-		slips, mistakes := examine(spec, m.Job.Spec.Variables, values)
-		if mistakes != nil {
-			return nil, nil, m.Locate(mistakes...)
-		}
-		for _, warning := range slips {
-			m.Warnings = append(m.Warnings, m.Locate(warning).Error())
-		}
+	var slips, mistakes []check.Mistake
+	if spec := &m.Job.Spec; spec.Pipeline != nil {
+		slips, mistakes = examine(spec.Pipeline, spec.Variables, values)
+	} else if spec.SQL != "" {
+		slips, mistakes = examineField(spec, values)
+	}
+	if mistakes != nil {
+		return nil, nil, m.Locate(mistakes...)
+	}
+	for _, warning := range slips {
+		m.Warnings = append(m.Warnings, m.Locate(warning).Error())
 	}
 	return m.Job, m.Warnings, nil
 }
@@ -120,9 +134,7 @@ func Compile(spec *v1alpha1.Pipeline, env Env) (*graph.Graph, error) {
 
 // Plan is like [Compile], but stops at the plan.
 func Plan(spec *v1alpha1.Pipeline, env Env) (*plan.Plan, error) {
-	values, mistakes := variables.Read(env.Variables, variables.Supply{
-		Given: env.Values, SecretsDir: env.SecretsDir, ConfigMapsDir: env.ConfigMapsDir, SkipSecrets: env.SkipSecrets,
-	})
+	values, mistakes := variables.Read(env.Variables, env.supply())
 	if mistakes != nil {
 		return nil, joined(mistakes)
 	}
@@ -141,6 +153,27 @@ func Plan(spec *v1alpha1.Pipeline, env Env) (*plan.Plan, error) {
 		}
 	}
 	return p, nil
+}
+
+// PlanJob is [Plan] for a job with a pipeline or a script. The variables are the job's.
+func PlanJob(spec *v1alpha1.StreamJobSpec, env Env) (*plan.Plan, error) {
+	env.Variables = spec.Variables
+	switch {
+	case spec.Pipeline != nil:
+		return Plan(spec.Pipeline, env)
+	case spec.SQL != "":
+		return planScript(spec.SQL, env)
+	}
+	return nil, errors.New("the job has neither spec.pipeline nor spec.sql")
+}
+
+// CompileJob is like [PlanJob], and builds the graph.
+func CompileJob(spec *v1alpha1.StreamJobSpec, env Env) (*graph.Graph, error) {
+	p, err := PlanJob(spec, env)
+	if err != nil {
+		return nil, err
+	}
+	return table.Graph(p)
 }
 
 func joined(mistakes []check.Mistake) error {

@@ -37,7 +37,7 @@ type StreamJobList struct {
 }
 
 // StreamJobSpec is what a job should do.
-// +kubebuilder:validation:XValidation:rule="has(self.pipeline) != has(self.image)",message="set exactly one of pipeline and image"
+// +kubebuilder:validation:XValidation:rule="(has(self.sql)?1:0)+(has(self.pipeline)?1:0)+(has(self.image)?1:0)==1",message="set exactly one of pipeline and image, or else sql"
 // +kubebuilder:validation:XValidation:rule="!has(self.args) || has(self.image)",message="args needs image"
 // +kubebuilder:validation:XValidation:rule="self.parallelism * (has(self.worker) && has(self.worker.slots) ? self.worker.slots : 1) <= self.maxParallelism",message="parallelism times worker.slots may not exceed maxParallelism"
 // +kubebuilder:validation:XValidation:rule="!has(self.autoscale) || self.autoscale.max * (has(self.worker) && has(self.worker.slots) ? self.worker.slots : 1) <= self.maxParallelism",message="autoscale.max times worker.slots may not exceed maxParallelism"
@@ -60,12 +60,17 @@ type StreamJobSpec struct {
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 
-	// Variables gives the values that replace ${name} in the pipeline. Only these names are replaced.
+	// Variables gives the values that replace ${name} in the pipeline or the script. Only these names are replaced.
 	// +kubebuilder:validation:MaxItems=128
 	// +listType=map
 	// +listMapKey=name
 	// +optional
 	Variables []Variable `json:"variables,omitempty"`
+	// SQL is a job written as a script in Flink's SQL, which the operator's own worker image runs.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=262144
+	// +optional
+	SQL string `json:"sql,omitempty"`
 	// Pipeline is a job written in YAML, which the operator's own worker image runs.
 	// +optional
 	Pipeline *Pipeline `json:"pipeline,omitempty"`

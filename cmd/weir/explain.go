@@ -42,13 +42,12 @@ func explain(command *cobra.Command, path string, env pipeline.Env) error {
 	if err != nil {
 		return err
 	}
-	if job.Spec.Pipeline == nil {
+	if job.Spec.Image != "" {
 		return fmt.Errorf("%s has no spec.pipeline; a job written in Go has no plan to show", path)
 	}
-	env.Variables = job.Spec.Variables
-	p, err := pipeline.Plan(job.Spec.Pipeline, env)
+	p, err := pipeline.PlanJob(&job.Spec, env.For(path))
 	if err != nil {
-		return fmt.Errorf("%s: %w", path, err)
+		return inFile(path, err)
 	}
 	var page strings.Builder
 	for line := range strings.SplitSeq(p.Explain(), "\n") {

@@ -38,6 +38,7 @@ func newRootCommand() *cobra.Command {
 	})
 	root.AddCommand(
 		newRunCommand(),
+		newSQLCommand(),
 		newWorkerCommand(),
 		newValidateCommand(),
 		newExplainCommand(),

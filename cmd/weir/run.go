@@ -25,8 +25,9 @@ func newRunCommand() *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:   "run FILE",
-		Short: "Run a StreamJob manifest in this process",
-		Long: `Run a StreamJob manifest in this process. Results go to the job's sinks, and progress to standard error.
+		Short: "Run a SQL script or a StreamJob manifest in this process",
+		Long: `Run a SQL script, whose name ends in .sql, or a StreamJob manifest in this process.
+Results go to the job's sinks, and progress to standard error.
 
 Without --storage nothing is kept, and the manifest's checkpoint storage is never touched. With it,
 Ctrl-C takes a checkpoint and stops, and the next run resumes there, at any parallelism.`,
@@ -47,13 +48,13 @@ Ctrl-C takes a checkpoint and stops, and the next run resumes there, at any para
 	return command
 }
 
-// loadLocal reads a manifest as a job for this process.
+// loadLocal reads a manifest or a script as a job for this process.
 func loadLocal(path string, env pipeline.Env) (run worker.Local, err error) {
 	job, _, err := pipeline.InspectWith(path, env.Values)
 	if err != nil {
 		return run, err
 	}
-	if job.Spec.Pipeline == nil {
+	if job.Spec.Image != "" {
 		return run, fmt.Errorf("%s has no spec.pipeline; a job written in Go runs by itself, so start its binary", path)
 	}
 	env.Variables = job.Spec.Variables
@@ -61,15 +62,23 @@ func loadLocal(path string, env pipeline.Env) (run worker.Local, err error) {
 		return run, fmt.Errorf("%s: %w", path, err)
 	}
 	// A manifest saved from a cluster carries a uid, but this run is not that job.
-	run.Job.UID, run.Job.Revision = "", localRevision(run.Job.Pipeline, env)
+	run.Job.UID, run.Job.Revision = "", localRevision(append(run.Job.Pipeline, run.Job.SQL...), env)
 	run.Parallelism = int(job.Spec.Parallelism)
 	if err := adoptEndpoint(job.Spec.Checkpoint.Storage); err != nil {
 		return run, err
 	}
-	if run.Graph, err = pipeline.Compile(job.Spec.Pipeline, env); err != nil {
-		return run, fmt.Errorf("%s: %w", path, err)
+	if run.Graph, err = pipeline.CompileJob(&job.Spec, env.For(path)); err != nil {
+		return run, inFile(path, err)
 	}
 	return run, nil
+}
+
+// inFile names the manifest in an error. The errors of a script's file name it already.
+func inFile(path string, err error) error {
+	if pipeline.IsScript(path) {
+		return err
+	}
+	return fmt.Errorf("%s: %w", path, err)
 }
 
 // localRevision names a version of a job. Checkpoints record it, so no Secret goes into it.

@@ -17,7 +17,7 @@ func newValidateCommand() *cobra.Command {
 	)
 	command := &cobra.Command{
 		Use:   "validate FILE",
-		Short: "Report a StreamJob manifest's mistakes, without running it",
+		Short: "Report the mistakes in a SQL script or a StreamJob manifest, without running it",
 		Args:  takes(1),
 		RunE: func(command *cobra.Command, args []string) error {
 			path := args[0]
@@ -25,9 +25,11 @@ func newValidateCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			inCluster, err := controllers.Check(job)
-			if err != nil {
-				return fmt.Errorf("%s: %w", path, err)
+			var inCluster []string
+			if !pipeline.IsScript(path) {
+				if inCluster, err = controllers.Check(job); err != nil {
+					return fmt.Errorf("%s: %w", path, err)
+				}
 			}
 			for _, variable := range job.Spec.Variables {
 				if variable.Value == nil && variable.ValueFrom == nil {

@@ -10,7 +10,7 @@ import (
 // addVarFlag adds --var to a command, and returns the map that it fills.
 func addVarFlag(command *cobra.Command) map[string]string {
 	values := map[string]string{}
-	command.Flags().Func("var", "give one of spec.variables a value, as `NAME=VALUE`; may be repeated", func(text string) error {
+	command.Flags().Func("var", "give one of spec.variables, or a script's ${NAME}, a value, as `NAME=VALUE`; may be repeated", func(text string) error {
 		name, value, found := strings.Cut(text, "=")
 		if !found {
 			return errors.New("write it as NAME=VALUE")

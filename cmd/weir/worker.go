@@ -9,7 +9,7 @@ import (
 func newWorkerCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "worker",
-		Short: "Serve as a worker for YAML pipelines; the operator starts this in pods",
+		Short: "Serve as a worker for SQL and YAML jobs; the operator starts this in pods",
 		Args:  takes(0),
 		RunE:  func(command *cobra.Command, _ []string) error { return stockworker.Serve(command.Context()) },
 	}

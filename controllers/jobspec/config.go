@@ -34,6 +34,7 @@ func Config(job *v1alpha1.StreamJob) (jobconfig.Config, error) {
 		UID:            string(job.UID),
 		MaxParallelism: read.count("spec.maxParallelism", spec.MaxParallelism, keygroup.MaxCount),
 		Slots:          read.count("spec.worker.slots", spec.Worker.Slots, 256),
+		SQL:            spec.SQL,
 		State:          read.state(spec),
 		Checkpoint: jobconfig.Checkpoint{
 			Interval: read.duration("spec.checkpoint.interval", spec.Checkpoint.Interval, minInterval),

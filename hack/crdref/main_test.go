@@ -18,7 +18,7 @@ func TestReference(t *testing.T) {
 		"a duration":                "(?m)^\\| `maxBackoff` \\| duration ",
 		"a name is no duration":     "(?m)^\\| `after` \\| string ",
 		"a type of Kubernetes' own": "(?m)^\\| `env` \\| list of Kubernetes EnvVar ",
-		"a rule of an object":       "(?m)^- set exactly one of pipeline and image$",
+		"a rule of an object":       "(?m)^- set exactly one of pipeline and image, or else sql$",
 		"stars that are no stress":  `"0 3 \\\* \\\* \\\*"`,
 	} {
 		if !regexp.MustCompile(pattern).MatchString(text) {

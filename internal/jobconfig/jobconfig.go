@@ -30,6 +30,8 @@ type Config struct {
 	Slots int `json:"slots"`
 	// Pipeline is spec.pipeline, which only the stock worker reads.
 	Pipeline json.RawMessage `json:"pipeline,omitempty"`
+	// SQL is spec.sql, which takes the place of Pipeline.
+	SQL string `json:"sql,omitempty"`
 	// Variables is spec.variables, which names the values of Secrets but does not hold them.
 	Variables json.RawMessage `json:"variables,omitempty"`
 

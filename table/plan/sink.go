@@ -6,6 +6,7 @@ import (
 	"github.com/weirstream/weir/connectors/file"
 	"github.com/weirstream/weir/connectors/kafka"
 	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/row"
 )
 
 // Sink writes rows out.
@@ -83,7 +84,10 @@ func (Stdout) isExactlyOnce() bool { return false }
 func (Stdout) describeOutput() string { return "stdout" }
 
 // Discard writes nothing.
-type Discard struct{}
+type Discard struct {
+	// Observe, if set, is called concurrently with each record.
+	Observe func(record row.Value, change row.Change)
+}
 
 func (Discard) isExactlyOnce() bool { return true }
 
@@ -96,10 +100,11 @@ func (s *Sink) derive(in []Properties) Properties {
 
 func (s *Sink) modeFor(in Properties) SinkMode {
 	keyed, unique := len(s.Key) > 0, in.IsUniqueBy(s.Key.Exprs())
+	_, discards := s.Connector.(Discard)
 	switch {
 	case !keyed && !in.Changes:
 		return Append
-	case !keyed && in.InOrder, s.Connector == SinkConnector(Discard{}):
+	case !keyed && (in.InOrder || discards):
 		return PassChanges
 	case !keyed && s.Connector.isExactlyOnce():
 		return NetChanges

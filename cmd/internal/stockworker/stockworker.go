@@ -1,4 +1,4 @@
-// Package stockworker is the worker that runs YAML pipelines. It links no Kubernetes client,
+// Package stockworker is the worker that runs pipelines and SQL. It links no Kubernetes client,
 // which keeps the image's entrypoint small. A process serves as one worker at most.
 package stockworker
 
@@ -20,15 +20,17 @@ import (
 func Serve(ctx context.Context) error { return launch.Serve(ctx, buildPipeline) }
 
 func buildPipeline(job jobconfig.Config) (*graph.Graph, error) {
-	var spec v1alpha1.Pipeline
-	if err := json.Unmarshal(job.Pipeline, &spec); err != nil {
-		return nil, fmt.Errorf("the stock worker needs a spec.pipeline: %w", err)
+	spec := v1alpha1.StreamJobSpec{SQL: job.SQL}
+	if job.SQL == "" {
+		if err := json.Unmarshal(job.Pipeline, &spec.Pipeline); err != nil {
+			return nil, fmt.Errorf("the stock worker needs a spec.pipeline or spec.sql: %w", err)
+		}
 	}
 	env := pipeline.Env{SecretsDir: os.Getenv(control.EnvSecretsDir), ConfigMapsDir: os.Getenv(control.EnvConfigMapsDir)}
 	if job.Variables != nil {
-		if err := json.Unmarshal(job.Variables, &env.Variables); err != nil {
+		if err := json.Unmarshal(job.Variables, &spec.Variables); err != nil {
 			return nil, fmt.Errorf("spec.variables: %w", err)
 		}
 	}
-	return pipeline.Compile(&spec, env)
+	return pipeline.CompileJob(&spec, env)
 }

@@ -51,7 +51,7 @@ func Worker(job *v1alpha1.StreamJob, state jobconfig.State, stockImage string) (
 	pod := base(spec)
 	worker := &pod.Spec.Containers[0]
 	worker.Image, worker.Args = spec.Image, spec.Args
-	if spec.Pipeline != nil {
+	if spec.Pipeline != nil || spec.SQL != "" {
 		worker.Image, worker.Args = stockImage, []string{"worker"}
 	}
 	worker.Resources = resources(spec.Worker.Resources, state)

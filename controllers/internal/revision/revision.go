@@ -40,6 +40,8 @@ type Revision struct {
 	// Config is what workers get. It names a savepoint by its URL.
 	Config jobconfig.Config       `json:"config"`
 	Pod    corev1.PodTemplateSpec `json:"pod"`
+	// Prints says that spec.sql writes to standard output.
+	Prints bool `json:"prints,omitempty"`
 }
 
 // New checks a job's spec and freezes it. An error is the user's to fix, and names the field.
@@ -59,6 +61,11 @@ func New(job *v1alpha1.StreamJob, defaults jobspec.Defaults, stockImage string) 
 	}
 	if spec.Pipeline != nil {
 		if err := pipeline.Validate(spec.Pipeline, spec.Variables...); err != nil {
+			return nil, err
+		}
+	}
+	if spec.SQL != "" {
+		if r.Prints, err = pipeline.ValidateScript(spec.SQL, spec.Variables...); err != nil {
 			return nil, err
 		}
 	}
@@ -88,6 +95,7 @@ func restartable(spec *v1alpha1.StreamJobSpec) v1alpha1.StreamJobSpec {
 	return v1alpha1.StreamJobSpec{
 		MaxParallelism: spec.MaxParallelism,
 		Variables:      spec.Variables,
+		SQL:            spec.SQL,
 		Pipeline:       spec.Pipeline,
 		Image:          spec.Image,
 		Args:           spec.Args,

@@ -91,7 +91,9 @@ func checkHead(job *v1alpha1.StreamJob) []check.Mistake {
 	if job.Namespace != "" && len(validation.IsDNS1123Label(job.Namespace)) > 0 {
 		root.Field("metadata").Field("namespace").Fail("%q is not a namespace's name, which holds lower-case letters, digits and '-'", job.Namespace)
 	}
-	root.Field("spec").ExactlyOne(map[string]bool{"pipeline": job.Spec.Pipeline != nil, "image": job.Spec.Image != ""})
+	root.Field("spec").ExactlyOne(map[string]bool{
+		"sql": job.Spec.SQL != "", "pipeline": job.Spec.Pipeline != nil, "image": job.Spec.Image != "",
+	})
 	return root.Mistakes()
 }
 

@@ -31,23 +31,23 @@ func (o options) connectorName() string {
 	return o.oneOf("connector", "filesystem", "kafka", "upsert-kafka", "datagen", "print", "blackhole")
 }
 
-func (o options) check(c connector, env Environment, otherSide ...string) {
+func (o options) check(c connector, otherSide ...string) {
 	v := vocabulary{}
 	v.add(applied, "", "connector scan.watermark.idle-timeout")
 	v.add(ignored, "", "scan.parallelism sink.parallelism scan.watermark.emit.strategy scan.watermark.alignment.*")
 	c.keys(v, o)
-	v.check(o.Table, env, otherSide...)
+	v.check(o.Table, o.env, otherSide...)
 }
 
 // Source returns what reads a table, and an expression over its output for each of the table's columns.
 func Source(t *Table, env Environment) (_ *plan.Source, columns []*expr.Expr, err error) {
 	defer syntax.Catch(&err)
-	o := options{Table: t}
+	o := options{Table: t, env: env}
 	c := connectors[o.connectorName()]
 	if c.source == nil {
 		o.fail("connector", "is %s, so the table %s can only be written", o.connectorName(), t.Name)
 	}
-	o.check(c, env, "sink.", "auto-compaction", "compaction.")
+	o.check(c, "sink.", "auto-compaction", "compaction.")
 	source := c.source(o)
 	if t.Time != nil {
 		delay, idle := t.Time.Delay, t.Time.IdleTimeout
@@ -70,12 +70,12 @@ func Source(t *Table, env Environment) (_ *plan.Source, columns []*expr.Expr, er
 // Sink returns what writes rows with those properties to a table. There is a value for each of its columns.
 func Sink(t *Table, values plan.Columns, in plan.Properties, env Environment) (_ *plan.Sink, err error) {
 	defer syntax.Catch(&err)
-	o := options{Table: t}
+	o := options{Table: t, env: env}
 	c := connectors[o.connectorName()]
 	if c.sink == nil {
 		o.fail("connector", "is %s, so the table %s can only be read", o.connectorName(), t.Name)
 	}
-	o.check(c, env, "scan.", "source.")
+	o.check(c, "scan.", "source.")
 	values = slices.Clone(values)
 	for i := range values {
 		values[i].Name = t.Columns[i].Name

@@ -42,8 +42,8 @@ func (o options) path() string {
 
 func (o options) s3() file.S3 {
 	return file.S3{
-		Endpoint: o.text("s3.endpoint", ""), Region: o.text("s3.region", ""),
-		AccessKeyID: o.text("s3.access-key", ""), SecretAccessKey: o.text("s3.secret-key", ""),
+		Endpoint: o.private("s3.endpoint", ""), Region: o.text("s3.region", ""),
+		AccessKeyID: o.private("s3.access-key", "unknown"), SecretAccessKey: o.private("s3.secret-key", "unknown"),
 	}
 }
 

@@ -79,7 +79,8 @@ func (o options) messageParts() (key, value part) {
 }
 
 func (o options) brokers() []string {
-	return separated(o.required("properties.bootstrap.servers"), ",")
+	o.required("properties.bootstrap.servers")
+	return separated(o.private("properties.bootstrap.servers", "unknown:9092"), ",")
 }
 
 func kafkaSource(o options) *plan.Source {

@@ -23,13 +23,16 @@ func (o options) login() (secure *tls.Config, user *kafka.SASL) {
 
 func (o options) tls() *tls.Config {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if authorities := o.text("truststore.certificates", ""); authorities != "" {
+	if authorities := o.private("truststore.certificates", ""); authorities != "" {
 		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(authorities)) {
 			o.fail("truststore.certificates", "holds no PEM certificate")
 		}
 	}
-	if chain := o.text("keystore.certificate.chain", ""); chain != "" {
-		pair, err := tls.X509KeyPair([]byte(chain), []byte(o.required("keystore.key")))
+	if o.has("keystore.certificate.chain") != o.has("keystore.key") {
+		o.fail("keystore.key", "and '%skeystore.certificate.chain' must be set together", o.prefix)
+	}
+	if chain, key := o.private("keystore.certificate.chain", ""), o.private("keystore.key", ""); chain != "" && key != "" {
+		pair, err := tls.X509KeyPair([]byte(chain), []byte(key))
 		if err != nil {
 			o.fail("keystore.key", "and its chain are not a key and its certificate: %v", err)
 		}
@@ -43,15 +46,27 @@ var (
 	jaasEscape  = regexp.MustCompile(`\\(.)`)
 )
 
+func jaasSettings(config string) map[string]string {
+	settings := map[string]string{}
+	for _, match := range jaasSetting.FindAllStringSubmatch(config, -1) {
+		settings[match[1]] = jaasEscape.ReplaceAllString(match[2], "$1") + match[3] + match[4]
+	}
+	return settings
+}
+
 func (o options) sasl() *kafka.SASL {
 	o.required("mechanism")
 	user := &kafka.SASL{Mechanism: o.oneOf("mechanism", "PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "AWS_MSK_IAM")}
 	if user.Mechanism == "AWS_MSK_IAM" {
 		return user
 	}
-	settings := map[string]string{}
-	for _, match := range jaasSetting.FindAllStringSubmatch(o.required("jaas.config"), -1) {
-		settings[match[1]] = jaasEscape.ReplaceAllString(match[2], "$1") + match[3] + match[4]
+	settings := jaasSettings(o.required("jaas.config"))
+	// Variables are put in last, so that a quote in a password ends nothing.
+	for name, value := range settings {
+		settings[name] = o.reveal(value, "unknown")
+	}
+	if len(settings) == 0 { // One variable holds it all.
+		settings = jaasSettings(o.private("jaas.config", "username=unknown password=unknown"))
 	}
 	if user.Username, user.Password = settings["username"], settings["password"]; user.Username == "" || user.Password == "" {
 		o.fail("jaas.config", `must have username="..." and password="..."`)

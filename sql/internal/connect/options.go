@@ -16,11 +16,12 @@ import (
 // options reads a table's WITH. Its methods stop at a mistake with [syntax.Pos.Fail].
 type options struct {
 	*Table
+	env Environment
 	// prefix stands before each key, as "key.json." does.
 	prefix string
 }
 
-func (o options) under(prefix string) options { return options{o.Table, o.prefix + prefix} }
+func (o options) under(prefix string) options { return options{o.Table, o.env, o.prefix + prefix} }
 
 // find returns an option or, if it is not set, one at the table's name.
 func (o options) find(key string) (syntax.Option, bool) {
@@ -53,6 +54,25 @@ func (o options) required(key string) string {
 		o.fail(key, "must be set for the table %s", o.Name)
 	}
 	return o.text(key, "")
+}
+
+// PrivateKeys lists the options whose values no plan, checkpoint or report shows.
+var PrivateKeys = []string{
+	"properties.bootstrap.servers", "properties.sasl.jaas.config", "properties.ssl.truststore.certificates",
+	"properties.ssl.keystore.certificate.chain", "properties.ssl.keystore.key", "s3.endpoint", "s3.access-key", "s3.secret-key",
+}
+
+// private returns the value of one of the [PrivateKeys], or the stand-in while that is not known.
+func (o options) private(key, standIn string) string { return o.reveal(o.text(key, ""), standIn) }
+
+func (o options) reveal(text, standIn string) string {
+	if o.env.Reveal == nil {
+		return text
+	}
+	if revealed, known := o.env.Reveal(text); known {
+		return revealed
+	}
+	return standIn
 }
 
 // list reads values with semicolons between them.

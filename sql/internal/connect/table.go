@@ -46,4 +46,7 @@ type Time struct {
 type Environment struct {
 	// Warn reports an option that has no effect here.
 	Warn func(at syntax.Pos, format string, args ...any)
+	// Reveal, if set, puts the values of variables into one of the [PrivateKeys]. They are kept out of the script's
+	// text, which messages quote. It reports false if a value is not known, as while a job is only checked.
+	Reveal func(text string) (string, bool)
 }

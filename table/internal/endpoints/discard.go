@@ -6,18 +6,27 @@ import (
 
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
 )
 
 // discard works out each record and writes none, so a job costs and fails as it would with another sink.
-type discard struct{ sink sink }
+type discard struct {
+	plan.Discard
+	sink sink
+}
 
 func (d discard) Open(context.Context, stream.SinkTask) (stream.Writer[row.Row], error) {
 	return d, nil
 }
 
 func (d discard) Write(r row.Row, eventTime time.Time) error {
-	return d.sink.withRecord(r, eventTime, func(*expr.Frame) error { return nil })
+	return d.sink.withRecord(r, eventTime, func(frame *expr.Frame) error {
+		if d.Observe != nil {
+			d.Observe(frame.Columns[0], r.Change)
+		}
+		return nil
+	})
 }
 
 func (discard) Flush() error { return nil }

@@ -54,7 +54,7 @@ func (s sink) connect() stream.Sink[row.Row] {
 	case *plan.KafkaOutput:
 		return s.messages(c)
 	case plan.Discard:
-		return discard{s}
+		return discard{c, s}
 	}
 	return stdout.SinkWith(s.lines())
 }

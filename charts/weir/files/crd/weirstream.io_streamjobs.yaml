@@ -1196,6 +1196,89 @@ spec:
                           required:
                           - fields
                           type: object
+                        call:
+                          description: Call asks an HTTP service about each record,
+                            and adds the reply.
+                          properties:
+                            as:
+                              description: As names the field that gets the reply.
+                                The default is the step's name.
+                              maxLength: 1024
+                              type: string
+                            body:
+                              description: Body is sent as it is if it is text, and
+                                otherwise as JSON.
+                              maxLength: 8192
+                              minLength: 1
+                              type: string
+                            cache:
+                              description: Cache lets equal requests share a reply.
+                              properties:
+                                size:
+                                  description: Size is the most replies that a worker
+                                    keeps. The default is 10,000. They take at most
+                                    16 MiB.
+                                  format: int32
+                                  maximum: 10000000
+                                  minimum: 1
+                                  type: integer
+                                ttl:
+                                  description: TTL is how long a reply is used, by
+                                    the clock.
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  type: string
+                              required:
+                              - ttl
+                              type: object
+                            concurrency:
+                              description: Concurrency is the most calls that one
+                                task has under way. The default is 128.
+                              format: int32
+                              maximum: 10000
+                              minimum: 1
+                              type: integer
+                            headers:
+                              additionalProperties:
+                                description: |-
+                                  Expression is written in the expr language (https://expr-lang.org). A bare name is a field
+                                  of the record, and nulls behave as in SQL.
+                                maxLength: 8192
+                                minLength: 1
+                                type: string
+                              description: Headers gives each header's value. One
+                                that is null is left out.
+                              maxProperties: 256
+                              type: object
+                            method:
+                              description: Method is GET by default, and POST if there
+                                is a body.
+                              maxLength: 96
+                              type: string
+                            retries:
+                              description: Retries is how often a call is repeated
+                                after no reply, or the status 408, 429 or 5xx. The
+                                default is 3.
+                              format: int32
+                              maximum: 100
+                              minimum: 0
+                              type: integer
+                            timeout:
+                              description: Timeout bounds each try. The default is
+                                10s.
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                              type: string
+                            url:
+                              description: URL gives the address, as in '"http://rates/v1/"
+                                + urlEncode(currency)'. Where it is null, so is the
+                                reply.
+                              maxLength: 8192
+                              minLength: 1
+                              type: string
+                          required:
+                          - url
+                          type: object
                         dedupe:
                           description: Dedupe keeps the first record of each key.
                           properties:
@@ -1241,7 +1324,7 @@ spec:
                           x-kubernetes-list-type: atomic
                         join:
                           description: Join pairs records with those of another stream
-                            that are close in time.
+                            or table.
                           properties:
                             key:
                               description: Key is computed from this step's own records.
@@ -1256,12 +1339,22 @@ spec:
                               minItems: 1
                               type: array
                               x-kubernetes-list-type: atomic
+                            ttl:
+                              description: TTL forgets a record this long after it
+                                came, in a join without within. By default it is kept
+                                until it is deleted.
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                              type: string
                             type:
-                              description: Type is Inner (the default), or Left, which
-                                also passes on a record that found no partner.
+                              description: |-
+                                Type is Inner (the default). Left also passes on this step's records that have no partner,
+                                Right those of the other stream, and Full both.
                               enum:
                               - Inner
                               - Left
+                              - Right
+                              - Full
                               type: string
                             with:
                               description: With names the other stream. Its record
@@ -1283,20 +1376,27 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             within:
-                              description: Within is the most that the two times may
-                                differ, either way.
+                              description: |-
+                                Within is the most that the two event times may differ, either way. Without it both sides are kept,
+                                and the result follows their changes.
                               maxLength: 96
                               pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                               type: string
                           required:
                           - key
                           - with
-                          - within
                           type: object
                         lookup:
                           description: Lookup adds the latest row with the same key
-                            from a table that every worker holds.
+                            from a table.
                           properties:
+                            asOf:
+                              description: AsOf, set to EventTime, takes the version
+                                of the row that held at the record's time, and waits
+                                for the watermark.
+                              enum:
+                              - EventTime
+                              type: string
                             key:
                               description: Key is computed from this step's own records.
                               items:
@@ -1391,8 +1491,7 @@ spec:
                           pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
                           type: string
                         topN:
-                          description: TopN keeps the largest records of each key
-                            and window.
+                          description: TopN keeps the largest records of each key.
                           properties:
                             by:
                               description: By gives the value to rank by, largest
@@ -1518,8 +1617,8 @@ spec:
                       type: object
                       x-kubernetes-validations:
                       - message: set exactly one of filter, map, unnest, aggregate,
-                          dedupe, join, lookup and topN
-                        rule: (has(self.filter)?1:0)+(has(self.map)?1:0)+(has(self.unnest)?1:0)+(has(self.aggregate)?1:0)+(has(self.dedupe)?1:0)+(has(self.join)?1:0)+(has(self.lookup)?1:0)+(has(self.topN)?1:0)==1
+                          dedupe, join, lookup, topN and call
+                        rule: (has(self.filter)?1:0)+(has(self.map)?1:0)+(has(self.unnest)?1:0)+(has(self.aggregate)?1:0)+(has(self.dedupe)?1:0)+(has(self.join)?1:0)+(has(self.lookup)?1:0)+(has(self.topN)?1:0)+(has(self.call)?1:0)==1
                     maxItems: 128
                     type: array
                     x-kubernetes-list-type: atomic
@@ -1652,6 +1751,12 @@ spec:
                 required:
                 - schedule
                 type: object
+              sql:
+                description: SQL is a job written as a script in Flink's SQL, which
+                  the operator's own worker image runs.
+                maxLength: 262144
+                minLength: 1
+                type: string
               state:
                 description: State says how each pod keeps state.
                 properties:
@@ -1762,7 +1867,7 @@ spec:
                 type: object
               variables:
                 description: Variables gives the values that replace ${name} in the
-                  pipeline. Only these names are replaced.
+                  pipeline or the script. Only these names are replaced.
                 items:
                   description: Variable is a value that replaces ${name} in the text
                     fields of the pipeline.
@@ -2152,8 +2257,8 @@ spec:
                 type: object
             type: object
             x-kubernetes-validations:
-            - message: set exactly one of pipeline and image
-              rule: has(self.pipeline) != has(self.image)
+            - message: set exactly one of pipeline and image, or else sql
+              rule: (has(self.sql)?1:0)+(has(self.pipeline)?1:0)+(has(self.image)?1:0)==1
             - message: args needs image
               rule: '!has(self.args) || has(self.image)'
             - message: parallelism times worker.slots may not exceed maxParallelism
