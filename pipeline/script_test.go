@@ -16,10 +16,16 @@ const loginScript = `CREATE TABLE t (n INT) WITH ('connector' = 'kafka', 'topic'
 'properties.sasl.jaas.config' = 'PlainLoginModule required username="u" password="${password}";');
 SELECT n FROM t;`
 
+func keyRef(key string) *v1alpha1.KeyRef {
+	ref := &v1alpha1.KeyRef{Key: key}
+	ref.Name = "login"
+	return ref
+}
+
 var loginVariables = []v1alpha1.Variable{
 	{Name: "topic", Value: new("t")},
-	{Name: "mode", ValueFrom: &v1alpha1.VariableSource{ConfigMapKeyRef: &v1alpha1.KeyRef{Name: "c", Key: "mode"}}},
-	{Name: "password", ValueFrom: &v1alpha1.VariableSource{SecretKeyRef: &v1alpha1.KeyRef{Name: "s", Key: "password"}}},
+	{Name: "mode", ValueFrom: &v1alpha1.VariableSource{ConfigMapKeyRef: keyRef("mode")}},
+	{Name: "password", ValueFrom: &v1alpha1.VariableSource{SecretKeyRef: keyRef("password")}},
 }
 
 func TestASecretReachesOnlyTheLogin(t *testing.T) {

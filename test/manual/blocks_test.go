@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 
 	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/sql"
 )
 
 // A reader follows one page from top to bottom, in a scratch folder.
@@ -19,6 +20,8 @@ type reader struct {
 	weir, dir string
 	// job is the last whole pipeline on the page, which later fragments are parts of.
 	job string
+	// session has the tables and views of the page's SQL so far.
+	session *sql.Session
 	// printed is the output of the last block, if that ran a command.
 	printed *string
 }
@@ -49,6 +52,8 @@ func (r *reader) follow(t *testing.T) {
 				r.shell(t, b)
 			case "yaml":
 				r.yaml(t, b)
+			case "sql":
+				r.sql(t, b)
 			case "go": // TestGoBlocksCompile
 			case "json", "text", "":
 				checkDisplay(t, b, printed)

@@ -30,7 +30,7 @@ func TestTheArchiveRunsTheReadmesJobs(t *testing.T) {
 	output(t, command(t, checkout, "make", "dist"))
 	output(t, command(t, dir, "tar", "--strip-components=1", "-xzf", testenv.Must(filepath.Glob(checkout + "/dist/*.tar.gz"))(t)[0]))
 	testenv.Check(t, os.RemoveAll(checkout))
-	runReadmesJobs(t, dir, "config/samples/orders.yaml", "shops.yaml")
+	runReadmesJobs(t, dir, "config/samples/orders.sql", "config/samples/orders.yaml", "shops.sql")
 
 	if help := output(t, command(t, dir, "./kubectl-weir", "--help")); !strings.Contains(help, "kubectl weir") {
 		t.Errorf("the plugin's help is %q", help)
@@ -52,7 +52,7 @@ func TestGoInstallRunsTheReadmesJob(t *testing.T) {
 		"GIT_ALLOW_PROTOCOL=file", "GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+checkout+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+module)
 	output(t, install)
 	testenv.Check(t, os.RemoveAll(checkout))
-	runReadmesJobs(t, dir, "shops.yaml")
+	runReadmesJobs(t, dir, "shops.sql")
 }
 
 // runReadmesJobs runs the README's command for each manifest, in a folder with nothing but what was installed and what the README says to save.
@@ -62,7 +62,7 @@ func runReadmesJobs(t *testing.T, dir string, manifests ...string) {
 	var commands [][]string
 	for _, b := range r.page.blocks {
 		switch b.language {
-		case "yaml":
+		case "yaml", "sql":
 			r.save(t, b)
 		case "sh":
 			commands = append(commands, r.commands(t, b)...)

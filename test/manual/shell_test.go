@@ -76,6 +76,8 @@ func (r *reader) shell(t *testing.T, b block) {
 	}
 }
 
+var needsServer = regexp.MustCompile(`kafka:|path: "?s3://|kafka'|'s3://`)
+
 // selfContained reports whether a weir command needs no cluster, bucket or broker.
 func (r *reader) selfContained(t *testing.T, args []string) bool {
 	if strings.Contains(strings.Join(args, " "), "s3://") || slices.Contains(args, "") { // a word that another command would have printed
@@ -87,21 +89,24 @@ func (r *reader) selfContained(t *testing.T, args []string) bool {
 	case "state":
 		return r.page.name != reference
 	case "run":
-		return r.page.name != reference && !regexp.MustCompile(`kafka:|path: "?s3://`).MatchString(r.manifest(t, args))
+		return r.page.name != reference && !needsServer.MatchString(r.manifest(t, args))
 	}
 	return false
 }
 
 // manifest returns the text of the file that a `weir run` names.
 func (r *reader) manifest(t *testing.T, args []string) string {
-	i := slices.IndexFunc(args, func(arg string) bool { return strings.HasSuffix(arg, ".yaml") })
+	i := slices.IndexFunc(args, func(arg string) bool { return slices.Contains([]string{".yaml", ".sql"}, filepath.Ext(arg)) })
 	if i < 0 {
 		t.Fatalf("%q names no manifest", args)
 	}
 	return read(t, filepath.Join(r.dir, args[i]))
 }
 
-var boundedGenerator = regexp.MustCompile(`\bcount: \d`)
+var (
+	anyGenerator     = regexp.MustCompile(`generator:|'datagen'`)
+	boundedGenerator = regexp.MustCompile(`\bcount: \d|'number-of-rows'|'sequence'`)
+)
 
 // runWeir runs a command to its end. A job without one gets Ctrl-C, some time after it first speaks.
 func (r *reader) runWeir(t *testing.T, args []string) {
@@ -110,7 +115,7 @@ func (r *reader) runWeir(t *testing.T, args []string) {
 	endless := false
 	if args[0] == "run" {
 		text := r.manifest(t, args)
-		if endless = strings.Contains(text, "generator:") && !boundedGenerator.MatchString(text); endless {
+		if endless = anyGenerator.MatchString(text) && !boundedGenerator.MatchString(text); endless {
 			stdout.onWrite = sync.OnceFunc(func() { time.AfterFunc(2*time.Second, func() { _ = cmd.Process.Signal(os.Interrupt) }) })
 			stderr.onWrite = stdout.onWrite
 		}

@@ -32,7 +32,7 @@ func parse(t *testing.T, text string) (fields object) {
 
 // save writes a block to the file that the prose before it names, as in "save this as `job.yaml`".
 func (r *reader) save(t *testing.T, b block) {
-	for _, name := range found("`([\\w-]+\\.yaml)`", b.lead) {
+	for _, name := range found("`([\\w-]+\\.(?:yaml|sql))`", b.lead) {
 		write(t, filepath.Join(r.dir, name), b.text)
 	}
 }

@@ -33,8 +33,9 @@ type result struct {
 	total  int64
 }
 
-// capture has a query's rows go to a result in place of standard output.
-func capture(of sql.Result, zone *time.Location) *result {
+// capture has the rows of a job's one query go to a result in place of standard output.
+func capture(job *sql.Job, zone *time.Location) *result {
+	of := job.Results[0]
 	r, sink := &result{columns: of.Columns, zone: zone}, of.Sink.Op.(*plan.Sink)
 	if sink.Mode != plan.Append {
 		r.counts = map[row.Value]int64{}

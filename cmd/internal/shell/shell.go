@@ -119,7 +119,7 @@ func (s *Shell) runJob(ctx context.Context, job *sql.Job, running sql.Running) (
 	}
 	var shown *result
 	if s.size != nil && len(job.Results) == 1 {
-		shown = capture(job.Results[0], s.session.Zone())
+		shown = capture(job, s.session.Zone())
 	}
 	if run.Graph, err = table.Graph(job.Plan); err != nil {
 		return err

@@ -1,0 +1,6 @@
+package planner
+
+import "time"
+
+// Zone returns the time zone that the session has set.
+func (s *Session) Zone() *time.Location { return s.settings.zone }

@@ -1,0 +1,39 @@
+package manual_test
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/sql"
+	"github.com/weirstream/weir/sql/syntax"
+	"github.com/weirstream/weir/table"
+)
+
+// sql plans a block with the tables and views of the page's earlier blocks, which it may declare anew.
+func (r *reader) sql(t *testing.T, b block) {
+	r.save(t, b)
+	if r.session == nil {
+		r.session = sql.NewSession(sql.Options{})
+	}
+	for _, statement := range testenv.Must(syntax.Parse(b.at, b.text))(t) {
+		switch command := statement.Command.(type) {
+		case *syntax.CreateTable:
+			r.forget(t, "TABLE", command.Creation)
+		case *syntax.CreateView:
+			r.forget(t, "VIEW", command.Creation)
+		}
+		testenv.Must(r.session.Execute(statement))(t)
+	}
+	if job := testenv.Must(r.session.Job())(t); job != nil {
+		testenv.Must(table.Graph(job.Plan))(t)
+	}
+	if warnings := r.session.Warnings(); warnings != nil {
+		t.Error(strings.Join(warnings, "\n"))
+	}
+}
+
+func (r *reader) forget(t *testing.T, what string, created syntax.Creation) {
+	drop := &syntax.Drop{What: what, Name: created.Name, Temporary: created.Temporary, IfExists: true}
+	testenv.Must(r.session.Execute(syntax.Statement{Command: drop}))(t)
+}
