@@ -18,11 +18,13 @@ var arithmetic = map[string]function{
 	},
 	"-": {
 		{params: "nn", resolve: subtraction.resolve}, {params: "n", resolve: negation}, {params: "l", resolve: negation},
-		{params: "ml", resolve: shifting(-1)}, {params: "cl", resolve: shifting(-1)}, {params: "ll", resolve: addingIntervals(-1)},
+		{params: "ml", resolve: shifting(-1)}, {params: "cl", resolve: shifting(-1)},
+		{params: "ll", resolve: addingIntervals(-1)},
 	},
 	"*": {
 		{params: "nn", resolve: multiplication.resolve},
-		{params: "ld", resolve: scalingInterval(multiplication)}, {params: "dl", resolve: swapped(scalingInterval(multiplication))},
+		{params: "ld", resolve: scalingInterval(multiplication)},
+		{params: "dl", resolve: swapped(scalingInterval(multiplication))},
 	},
 	"/":   {{params: "nn", resolve: division.resolve}, {params: "ld", resolve: scalingInterval(division)}},
 	"%":   {{params: "nn", resolve: modulo}},

@@ -35,7 +35,7 @@ func charsetNamed(name string) (charset, error) {
 	set, ok := charsets[strings.ToUpper(name)]
 	if !ok {
 		names := strings.Join(slices.Sorted(maps.Keys(charsets)), ", ")
-		return set, fmt.Errorf("Weir lacks the character set %q; it has %s", row.Excerpt(name), names)
+		return set, fmt.Errorf("the character set %q is not one that Weir has: %s", row.Excerpt(name), names)
 	}
 	return set, nil
 }

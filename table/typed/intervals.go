@@ -15,20 +15,20 @@ var errYearRange = errors.New("the result lies outside the years 1 to 9999")
 // shifting adds an interval to a date or time, or subtracts it.
 func shifting(sign int64) func(call) (*expr.Expr, error) {
 	return func(c call) (*expr.Expr, error) {
-		t, inMonths := c.args[0].Type, c.args[1].Type.Kind == types.Months
-		var shift expr.PairOperator = func(v, by row.Value) (row.Value, error) {
-			at := v.Time()
-			switch length := sign * by.Int(); {
-			case inMonths:
-				at = addMonths(at, int(length))
-			case t.Kind == types.Date:
-				at = at.Add(time.Duration(length).Truncate(day))
-			default:
-				at = at.Add(time.Duration(length))
-			}
-			return ofClock(at, t.Kind)
-		}
+		t := c.args[0].Type
+		var shift expr.PairOperator = func(v, by row.Value) (row.Value, error) { return shifted(v, t.Kind, by, sign) }
 		return c.bound(t, shift.Bind), nil
+	}
+}
+
+func shifted(v row.Value, kind types.Kind, interval row.Value, sign int64) (row.Value, error) {
+	switch length := sign * interval.Int(); {
+	case interval.Kind() != row.Duration:
+		return ofClock(addMonths(v.Time(), int(length)), kind)
+	case kind == types.Date:
+		return ofClock(v.Time().Add(time.Duration(length).Truncate(day)), kind)
+	default:
+		return ofClock(v.Time().Add(time.Duration(length)), kind)
 	}
 }
 

@@ -60,7 +60,7 @@ func compileJava(pattern string) (*regexp.Regexp, error) {
 	re, err := regexp.Compile(t.result.String())
 	refusal, refused := errors.AsType[*syntax.Error](err)
 	if refused && !slices.Contains(malformations, refusal.Code) {
-		return nil, fmt.Errorf("Weir cannot run the regular expression %q: %s: %s",
+		return nil, fmt.Errorf("the regular expression %q has what Weir lacks: %s: %s",
 			row.Excerpt(pattern), refusal.Code, row.Excerpt(refusal.Expr))
 	}
 	return re, nil

@@ -40,7 +40,7 @@ func compilePath(written string) (path jsonPath, err error) {
 			step = path.step(token[2], token[3])
 		}
 		if step == nil {
-			return path, fmt.Errorf("Weir cannot follow the JSON path %q from %q on; it has no filters or functions in paths",
+			return path, fmt.Errorf("the JSON path %q cannot be followed from %q on; Weir lacks its filters and functions",
 				row.Excerpt(written), row.Excerpt(rest))
 		}
 		if token[1] == ".." {

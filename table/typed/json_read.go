@@ -62,10 +62,11 @@ func (c call) jsonClauses(allowed ...string) (clauses jsonClauses, err error) {
 	for i := 2; i < len(c.args); i++ {
 		words := c.args[i].Value.Bytes()
 		first, _, _ := strings.Cut(words, " ")
+		isAllowed := isSymbol(c.args[i]) && slices.Contains(allowed, first)
 		if first == "RETURNING" || first == "DEFAULT" {
 			i++
 		}
-		if !slices.Contains(allowed, first) || i == len(c.args) {
+		if !isAllowed || i == len(c.args) {
 			return clauses, fmt.Errorf("%s has no clause %s", c.name, cmp.Or(row.Excerpt(words), "of that kind"))
 		}
 		switch behaviour, event, _ := strings.Cut(words, " ON "); {
@@ -83,7 +84,8 @@ func (c call) jsonClauses(allowed ...string) (clauses jsonClauses, err error) {
 }
 
 var fallbackValues = map[string]row.Value{
-	"TRUE": row.OfBool(true), "FALSE": row.OfBool(false), "EMPTY ARRAY": row.OfString("[]"), "EMPTY OBJECT": row.OfString("{}"),
+	"TRUE": row.OfBool(true), "FALSE": row.OfBool(false),
+	"EMPTY ARRAY": row.OfString("[]"), "EMPTY OBJECT": row.OfString("{}"),
 }
 
 func (f fallback) value(v []row.Value) (row.Value, error) {

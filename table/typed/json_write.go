@@ -6,6 +6,7 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
@@ -71,7 +72,7 @@ func asJSON(v row.Value, t types.Type) string {
 	case v.IsNull():
 		return "null"
 	case v.Kind() == row.Float && t.Kind != types.Any && !isNaN(v) && !math.IsInf(v.Float(), 0):
-		return showFloat(v.Float())
+		return asBigDecimal(v)
 	case t.Kind == types.Timestamp:
 		return v.Time().Format(`"2006-01-02T15:04:05.999999999"`)
 	case t.Kind == types.Instant:
@@ -94,6 +95,20 @@ func asJSON(v row.Value, t types.Type) string {
 		return objectOf(members)
 	}
 	return string(v.AppendJSON(nil))
+}
+
+// asBigDecimal spells a finite float as Java's BigDecimal does, which is how Flink writes it in JSON.
+func asBigDecimal(v row.Value) string {
+	digits, exponent, isScientific := strings.Cut(showFloat(v.Float()), "E")
+	power, _ := strconv.Atoi(exponent)
+	scale := len(digits) - strings.Index(digits, ".") - 1 - power
+	switch {
+	case !isScientific:
+		return digits
+	case scale < 0 || power < -6:
+		return fmt.Sprintf("%sE%+d", digits, power)
+	}
+	return strconv.FormatFloat(v.Float(), 'f', scale, 64)
 }
 
 // objectOf sorts the members, whose values are JSON, by their names.

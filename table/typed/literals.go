@@ -33,7 +33,8 @@ func Number(written string) (*expr.Expr, error) {
 	}
 	v, err := cast.To(v, notNull(t))
 	if err != nil || t.Precision > types.MaxPrecision || math.IsInf(v.Float(), 0) {
-		return nil, fmt.Errorf("the number %s is out of range; a DECIMAL has at most %d digits", row.Excerpt(written), types.MaxPrecision)
+		return nil, fmt.Errorf("the number %s is out of range; a DECIMAL has at most %d digits",
+			row.Excerpt(written), types.MaxPrecision)
 	}
 	return expr.Literal(v, notNull(t)), nil
 }

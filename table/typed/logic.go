@@ -58,11 +58,21 @@ func coalesce(c call) (*expr.Expr, error) {
 	return first, err
 }
 
+// nullIf has its value in the tree once, or each level of nesting would double the tree.
 func nullIf(c call) (*expr.Expr, error) {
 	value := c.args[0]
-	equal, err := comparisons["="][0].apply(c)
-	t := value.Type.Nullable()
-	return expr.If(t, equal, expr.Literal(row.Value{}, t), value), err
+	if err := c.comparable(); err != nil {
+		return nil, err
+	}
+	convert := conversionOf(value.Type, c.args[0].Type, c.zone)
+	c.args[0] = value
+	return c.lenient(value.Type.Nullable(), func(v []row.Value) (row.Value, error) {
+		compared, err := convert.orNull(v[0])
+		if err != nil || row.Compare(compared, v[1]) == 0 && !isNaN(compared) {
+			return row.Value{}, err
+		}
+		return v[0], nil
+	}), nil
 }
 
 func typeOf(c call) (*expr.Expr, error) {

@@ -32,7 +32,7 @@ func printf(c call) (*expr.Expr, error) {
 				continue
 			}
 			if d[5] == "" || !strings.Contains("sdfxXo", d[5]) {
-				return row.Value{}, fmt.Errorf("Weir's PRINTF lacks %q; it has %%s, %%d, %%f, %%x and %%o", d[0])
+				return row.Value{}, fmt.Errorf("PRINTF lacks %q in Weir; it has %%s, %%d, %%f, %%x and %%o", d[0])
 			}
 			at, err := strconv.Atoi(d[1])
 			if err != nil {

@@ -20,7 +20,9 @@ var randoms = map[string]function{
 
 // drawing makes a function that has a seed before its other arguments, or has only those.
 // A constant seed starts a sequence, and any other gives the first number of its own.
-func drawing(t types.Type, others int, draw func(uint64, []row.Value) (row.Value, error)) func(call) (*expr.Expr, error) {
+func drawing(
+	t types.Type, others int, draw func(bits uint64, others []row.Value) (row.Value, error),
+) func(call) (*expr.Expr, error) {
 	return func(c call) (*expr.Expr, error) {
 		e := c.volatile(t, func(v []row.Value) (row.Value, error) { return draw(rand.Uint64(), v) })
 		if len(c.args) == others {

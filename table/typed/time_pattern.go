@@ -55,8 +55,8 @@ func (p timePattern) compile(pattern, letters string) (timePattern, error) {
 			length = len(rest) - len(strings.TrimLeft(rest, rest[:1]))
 			next = piece{letter: first, count: length}
 		case isReserved:
-			return p, fmt.Errorf("Weir lacks the letter %c of the pattern %q; if it is meant as text, put it in quotes",
-				first, row.Excerpt(pattern))
+			return p, fmt.Errorf("the pattern %q has the letter %c, which Weir lacks; to have it as text, quote it",
+				row.Excerpt(pattern), first)
 		}
 		p.pieces, rest = append(p.pieces, next), rest[length:]
 	}

@@ -14,10 +14,14 @@ import (
 
 var times = map[string]function{
 	"CURRENT_TIMESTAMP": now(instant), "CURRENT_ROW_TIMESTAMP": now(instant), "NOW": now(instant),
-	"LOCALTIMESTAMP": now(timestamp), "CURRENT_DATE": now(date), "CURRENT_TIME": now(timeOfDay), "LOCALTIME": now(timeOfDay),
+	"LOCALTIMESTAMP": now(timestamp), "CURRENT_DATE": now(date),
+	"CURRENT_TIME": now(timeOfDay), "LOCALTIME": now(timeOfDay),
 
-	"EXTRACT": {{params: "km", resolve: extract}, {params: "kc", resolve: extract}, {params: "kl", resolve: extractOfInterval}},
-	"YEAR":    extracting("YEAR"), "QUARTER": extracting("QUARTER"), "MONTH": extracting("MONTH"), "WEEK": extracting("WEEK"),
+	"EXTRACT": {
+		{params: "km", resolve: extract}, {params: "kc", resolve: extract}, {params: "kl", resolve: extractOfInterval},
+	},
+	"YEAR": extracting("YEAR"), "QUARTER": extracting("QUARTER"), "MONTH": extracting("MONTH"),
+	"WEEK": extracting("WEEK"),
 	"HOUR": extracting("HOUR"), "MINUTE": extracting("MINUTE"), "SECOND": extracting("SECOND"),
 	"DAYOFYEAR": extracting("DOY"), "DAYOFMONTH": extracting("DAY"), "DAYOFWEEK": extracting("DOW"),
 
@@ -48,8 +52,8 @@ func (c call) unitMisfit(unit string, t types.Type) error {
 	return fmt.Errorf("%s cannot take the unit %s for a %v", c.name, unit, t.Nullable())
 }
 
-func withinMinute(unit time.Duration) func(time.Time) int {
-	return func(t time.Time) int { return (t.Second()*int(time.Second) + t.Nanosecond()) / int(unit) }
+func withinSecond(unit time.Duration) func(time.Time) int {
+	return func(t time.Time) int { return t.Nanosecond() / int(unit) }
 }
 
 var timeFields = map[string]func(time.Time) int{
@@ -68,8 +72,8 @@ var timeFields = map[string]func(time.Time) int{
 	"EPOCH":      func(t time.Time) int { return int(t.Unix()) },
 
 	"HOUR": time.Time.Hour, "MINUTE": time.Time.Minute, "SECOND": time.Time.Second,
-	"MILLISECOND": withinMinute(time.Millisecond), "MICROSECOND": withinMinute(time.Microsecond),
-	"NANOSECOND": withinMinute(time.Nanosecond),
+	"MILLISECOND": withinSecond(time.Millisecond), "MICROSECOND": withinSecond(time.Microsecond),
+	"NANOSECOND": withinSecond(time.Nanosecond),
 }
 
 func isWithinDay(unit string) bool {
@@ -151,7 +155,7 @@ func timestampAdd(c call) (*expr.Expr, error) {
 		return nil, c.unitMisfit(name, t)
 	}
 	if t.Kind == types.Date && isWithinDay(name) {
-		t.Kind = types.Timestamp
+		t.Kind, t.Precision = types.Timestamp, 6
 	}
 	t.Precision = max(t.Precision, map[string]int{"MILLISECOND": 3, "MICROSECOND": 6}[name])
 	return c.strict(t, func(v []row.Value) (row.Value, error) {
@@ -178,20 +182,25 @@ func timestampDiff(c call) (*expr.Expr, error) {
 }
 
 // overlaps takes two periods, each a start and an end or a length. They overlap if they so much as touch.
-func overlaps(c call) (_ *expr.Expr, err error) {
+func overlaps(c call) (*expr.Expr, error) {
+	points, lengths := every(c.args, 2), []int{}
 	for _, end := range []int{1, 3} {
 		if kinds(types.Duration, types.Months)(c.args[end].Type.Kind) {
-			sum := call{name: "+", args: slices.Clone(c.args[end-1 : end+1]), zone: c.zone}
-			if c.args[end], err = shifting(+1)(sum); err != nil {
-				return nil, err
-			}
+			lengths = append(lengths, end)
+		} else {
+			points = append(points, &c.args[end])
 		}
 	}
-	t, err := c.unify(every(c.args, 1)...)
+	t, err := c.unify(points...)
 	if err != nil || !isMoment(t.Kind) && t.Kind != types.Time {
 		return nil, c.misfit()
 	}
-	return c.strict(boolean, func(v []row.Value) (row.Value, error) {
+	return c.strict(boolean, func(v []row.Value) (_ row.Value, err error) {
+		for _, end := range lengths {
+			if v[end], err = shifted(v[end-1], t.Kind, v[end], +1); err != nil {
+				return row.Value{}, err
+			}
+		}
 		slices.SortFunc(v[:2], row.Compare)
 		slices.SortFunc(v[2:], row.Compare)
 		return row.OfBool(row.Compare(v[0], v[3]) <= 0 && row.Compare(v[2], v[1]) <= 0), nil

@@ -31,8 +31,9 @@ func awkward(t *testing.T) (all []*expr.Expr) {
 		add(expr.Literal(row.OfDouble(f), double), nil)
 	}
 	for _, s := range []string{
-		"", " ", "a", "é😀", "%", `\`, "'", "(", "[", "(a)|b*", "%5$s%d%", "$", "$..*", "$[1:]", "lax $.a", "UTC", "UTF-16",
-		`{"a": [1, null, {"a": 1e999}]}`, "yyyyMMdd hh a z SSSSSSSSSSS", "0000-00-00 99:99:99", "2024-02-29", "http://[",
+		"", " ", "a", "é😀", "%", `\`, "'", "(", "[", "(a)|b*", "%5$s%d%", "$", "$..*", "$[1:]", "lax $.a", "UTC",
+		"UTF-16", `{"a": [1, null, {"a": 1e999}]}`, "yyyyMMdd hh a z SSSSSSSSSSS", "0000-00-00 99:99:99",
+		"2024-02-29", "http://[",
 	} {
 		add(expr.Literal(row.OfString(s), text), nil)
 	}
@@ -134,5 +135,21 @@ func TestClocksAndRandomValuesAreVolatile(t *testing.T) {
 		if e := testenv.Must(Call(name, nil, Settings{}))(t); !e.IsVolatile() {
 			t.Errorf("%s would be worked out only once", name)
 		}
+	}
+}
+
+func TestAHugeResultIsRefused(t *testing.T) {
+	of := func(s string) *expr.Expr { return expr.Literal(row.OfString(s), text) }
+	long, most := of(strings.Repeat("a", 2<<20)), expr.Literal(row.OfInt(math.MaxInt32), integer)
+	for name, args := range map[string][]*expr.Expr{
+		"REPEAT":         {of("ab"), most},
+		"LPAD":           {of("a"), most, of("b")},
+		"REPLACE":        {long, of("a"), long},
+		"REGEXP_REPLACE": {of(strings.Repeat("a", 100)), of("a"), long},
+		"PRINTF":         {of(strings.Repeat("%1$s", 100)), long},
+		"SPLIT":          {long, of("")},
+	} {
+		_, err := expr.Compile(testenv.Must(Call(name, args, Settings{}))(t))
+		testenv.WantError(t, err, "the limit of")
 	}
 }
