@@ -20,7 +20,8 @@ func (p *parser) from() *Table {
 // join returns nil if no join comes next.
 func (p *parser) join(left *Table) *Join {
 	join := &Join{Type: "INNER", Left: left, Natural: p.take("NATURAL")}
-	switch phrase := p.takeAny(",", "CROSS APPLY", "OUTER APPLY", "CROSS", "JOIN", "INNER", "LEFT", "RIGHT", "FULL"); phrase {
+	phrase := p.takeAny(",", "CROSS APPLY", "OUTER APPLY", "CROSS", "JOIN", "INNER", "LEFT", "RIGHT", "FULL")
+	switch phrase {
 	case "":
 		if join.Natural {
 			p.need("JOIN")

@@ -16,7 +16,7 @@ import (
 // This file has the aggregate functions that go through all of a group's values.
 
 // collected applies finish to the values of a group, nulls among them, in their order.
-func (c *aggregateCall) collected(value *expr.Expr, t types.Type, finish func([]row.Value) (row.Value, error)) *expr.Expr {
+func (c *aggregateCall) collected(value *expr.Expr, t types.Type, finish expr.Operator) *expr.Expr {
 	all := c.of(plan.Collect, boxed(value))
 	e := helper(c.Name, t, func(v []row.Value) (row.Value, error) {
 		var values []row.Value
@@ -35,7 +35,7 @@ func withoutNulls(values []row.Value) []row.Value { return slices.DeleteFunc(val
 // tupleOrNull returns the values as one, which is null if any of them is.
 func tupleOrNull(values []*expr.Expr) *expr.Expr {
 	return helper("TUPLE", types.ArrayOf(types.Type{}), expr.Strict(func(v []row.Value) (row.Value, error) {
-		return row.OfArray(v), nil
+		return row.OfList(v), nil
 	}), values...)
 }
 
@@ -73,7 +73,7 @@ func (c *aggregateCall) array() *expr.Expr {
 		if len(values) == 0 {
 			return row.Value{}, nil
 		}
-		return row.OfArray(values), nil
+		return row.OfList(values), nil
 	})
 }
 
@@ -93,7 +93,7 @@ func (c *aggregateCall) multiset() *expr.Expr {
 	})
 }
 
-// jsonOf returns the text between the brackets of a JSON constructor for one row, which is empty if it leaves that out.
+// jsonOf gives finish the text between the brackets of a JSON constructor, for each row that has any.
 func (c *aggregateCall) jsonOf(constructor string, finish func(parts []string) (string, error)) *expr.Expr {
 	return c.collected(c.apply(constructor, c.args...), text, func(values []row.Value) (row.Value, error) {
 		parts := mapped(values, func(v row.Value) string { return v.Text()[1 : len(v.Text())-1] })
@@ -110,7 +110,9 @@ func (c *aggregateCall) checkOneJSONEntry(arguments int) {
 
 func (c *aggregateCall) jsonArray() *expr.Expr {
 	c.checkOneJSONEntry(1)
-	return c.jsonOf("JSON_ARRAY", func(parts []string) (string, error) { return "[" + strings.Join(parts, ",") + "]", nil })
+	return c.jsonOf("JSON_ARRAY", func(parts []string) (string, error) {
+		return "[" + strings.Join(parts, ",") + "]", nil
+	})
 }
 
 func (c *aggregateCall) jsonObject() *expr.Expr {
@@ -161,7 +163,7 @@ func (c *aggregateCall) percentile() *expr.Expr {
 			return row.OfDouble((1-part)*below + part*above)
 		})
 		if t.Kind == types.Array {
-			return row.OfArray(results), nil
+			return row.OfList(results), nil
 		}
 		return results[0], nil
 	})

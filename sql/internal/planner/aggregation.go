@@ -99,6 +99,6 @@ func (op *aggregation) emit(s step) flow {
 	default:
 		out.Tie = arrival()
 	}
-	out.Columns = plan.AllOf(out.Group())
+	out.Columns = rowOf(out.Group(), columns).columns(kept(columns))
 	return flowOf(s.add(kind, out, in), columns)
 }

@@ -94,7 +94,8 @@ func (c *catalog) find(path []syntax.Ident, others ...string) *object {
 // prepare returns an object that is yet to be added, or nil if the statement is to do nothing.
 func (c *catalog) prepare(creation syntax.Creation, statement string) *object {
 	database, name := c.locate(creation.Name)
-	o := &object{Creation: creation, name: name.Name, statement: statement, database: database, planned: map[string]*relation{}}
+	o := &object{Creation: creation, name: name.Name, statement: statement, database: database}
+	o.planned = map[string]*relation{}
 	if database != defaultDatabase {
 		o.name = database + "-" + name.Name
 	}

@@ -47,7 +47,7 @@ func (p *planner) lateral(at origin, rows, sub *relation) *relation {
 	}
 	lifted, conditions, ok := p.lift(sub)
 	if !ok {
-		sub.Fail("this way of reading the outer query's columns is not supported; compare them with = in the subquery's WHERE")
+		sub.Fail("this use of the outer query's columns is not supported; compare them with = in the WHERE")
 	}
 	return p.join(at, p.newJoin(plan.Inner, conditions...), rows, lifted)
 }
@@ -109,7 +109,8 @@ func (p *planner) lift(r *relation) (_ *relation, conditions []*expr.Expr, ok bo
 	if op, isJoin := r.op.(*join); isJoin {
 		return p.liftJoin(r, op, in, conditions)
 	}
-	if slices.ContainsFunc(r.op.reads(idsIn(refs(r.columns)...)), func(e *expr.Expr) bool { return e != nil && !in.covers(e) }) {
+	readsOuter := func(e *expr.Expr) bool { return e != nil && !in.covers(e) }
+	if slices.ContainsFunc(r.op.reads(idsIn(refs(r.columns)...)), readsOuter) {
 		return nil, nil, false
 	}
 	switch op := r.op.(type) {
@@ -130,7 +131,9 @@ func (p *planner) lift(r *relation) (_ *relation, conditions []*expr.Expr, ok bo
 	return nil, nil, false
 }
 
-func (p *planner) liftJoin(r *relation, op *join, left *relation, conditions []*expr.Expr) (*relation, []*expr.Expr, bool) {
+func (p *planner) liftJoin(r *relation, op *join, left *relation, conditions []*expr.Expr) (
+	*relation, []*expr.Expr, bool,
+) {
 	right, more, ok := p.lift(r.inputs[1])
 	if !ok || len(more) > 0 && op.kind != plan.Inner || len(conditions) > 0 && op.kind.GivesAlone(1) {
 		return nil, nil, false
@@ -141,7 +144,9 @@ func (p *planner) liftJoin(r *relation, op *join, left *relation, conditions []*
 
 // asKeys returns the inner side of each condition as a key, and the conditions over those keys.
 // It fails unless all rows that pass for one outer row agree in the keys.
-func (p *planner) asKeys(at origin, in *relation, conditions []*expr.Expr) (keys []binding, over []*expr.Expr, ok bool) {
+func (p *planner) asKeys(at origin, in *relation, conditions []*expr.Expr) (
+	keys []binding, over []*expr.Expr, ok bool,
+) {
 	for _, condition := range conditions {
 		if !in.feeds(condition) {
 			over = append(over, condition)

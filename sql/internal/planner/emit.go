@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/types"
 )
 
 // maxNodes is the most operators that a job may have.
@@ -25,9 +26,16 @@ type flow struct {
 
 // flowOf returns the flow of a node that starts with those columns.
 func flowOf(n *plan.Node, columns []*column) flow {
-	f := flow{node: n, values: make(map[int]*expr.Expr, len(columns))}
+	f := rowOf(n.Schema, columns)
+	f.node = n
+	return f
+}
+
+// rowOf returns a flow without a node, for the expressions over a row that an operator has only inside it.
+func rowOf(schema types.Schema, columns []*column) flow {
+	f := flow{values: make(map[int]*expr.Expr, len(columns))}
 	for i, c := range columns {
-		f.values[c.id] = expr.Column(n.Schema, i)
+		f.values[c.id] = expr.Column(schema, i)
 	}
 	return f
 }
@@ -42,7 +50,7 @@ func (f flow) lower(e *expr.Expr) *expr.Expr {
 			return nil
 		}
 		if f.values[part.Index] == nil {
-			panic(fmt.Errorf("%s lacks the column %v", f.node.Name, part))
+			panic(fmt.Errorf("the plan has lost the column %v", part))
 		}
 		return retyped(f.values[part.Index], part.Type)
 	})
@@ -150,6 +158,7 @@ func (s step) add(kind string, op plan.Op, inputs ...flow) *plan.Node {
 	}
 	read := mapped(inputs, func(f flow) plan.Input { return plan.Input{From: f.node} })
 	n := plan.NewNode(name, s.Pos.String(), op, read...)
+	n.Step = stepName(s.owner)
 	s.emitter.names[name], s.emitter.nodes = true, append(s.emitter.nodes, n)
 	return n
 }

@@ -65,7 +65,9 @@ func aliased(t *syntax.Table, name string, r *relation) tables {
 	return tables{r, fields}
 }
 
-var joinTypes = map[string]plan.JoinType{"INNER": plan.Inner, "LEFT": plan.Left, "RIGHT": plan.Right, "FULL": plan.Full}
+var joinTypes = map[string]plan.JoinType{
+	"INNER": plan.Inner, "LEFT": plan.Left, "RIGHT": plan.Right, "FULL": plan.Full,
+}
 
 func (p *planner) joinTables(at origin, j *syntax.Join, outer *scope, ttls stateTTLs) tables {
 	kind, left := joinTypes[j.Type], p.from(at, j.Left, outer, ttls)
@@ -77,7 +79,8 @@ func (p *planner) joinTables(at origin, j *syntax.Join, outer *scope, ttls state
 	if kind.GivesAlone(1) && (seen != outer || j.Right.AsOf != nil) {
 		at.Fail("a %s JOIN with UNNEST, LATERAL or FOR SYSTEM_TIME AS OF is not supported", j.Type)
 	}
-	alwaysHolds := j.On == nil && j.Using == nil && !j.Natural || j.On != nil && j.On.Kind == syntax.Boolean && j.On.Text == "TRUE"
+	onTrue := j.On != nil && j.On.Kind == syntax.Boolean && j.On.Text == "TRUE"
+	alwaysHolds := onTrue || j.On == nil && j.Using == nil && !j.Natural
 	if isUnnest && kind == plan.Left && alwaysHolds {
 		r := p.unnest(j.Right, left.relation, seen, true)
 		elements := aliased(j.Right, "", project(at, r, kept(r.columns[len(left.columns):])))
@@ -151,7 +154,9 @@ func (p *planner) asSide(at origin, t tables, number int, optional bool) tables 
 
 // using returns the conditions of a USING or a natural join, and the column that it makes of each pair.
 // It marks the pairs among the fields of both sides, of which that many are the left one's.
-func (p *planner) using(at origin, j *syntax.Join, both *scope, width int) (conditions []*expr.Expr, merged []binding) {
+func (p *planner) using(at origin, j *syntax.Join, both *scope, width int) (
+	conditions []*expr.Expr, merged []binding,
+) {
 	sides, names := [2]*scope{{fields: both.fields[:width]}, {fields: both.fields[width:]}}, j.Using
 	for _, f := range sides[0].fields {
 		name := syntax.Ident{Pos: at.Pos, Name: f.name}

@@ -64,7 +64,7 @@ func (g *group) keyFor(at syntax.Pos, c *column, path []syntax.Ident) *expr.Expr
 			return reach(g.keys[index].ref(), path[depth:])
 		}
 	}
-	panic(at.Errorf("%q is not among the keys of the GROUP BY; add it there, or put it into an aggregate such as MAX", c.Name))
+	panic(at.Errorf("%q is not in the GROUP BY; add it there, or put it into an aggregate such as MAX", c.Name))
 }
 
 // grouped returns the key that an expression repeats, or nil.

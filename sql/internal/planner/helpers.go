@@ -22,7 +22,8 @@ func helper(name string, t types.Type, op expr.Operator, args ...*expr.Expr) *ex
 // arrayOf takes elements of one type.
 func arrayOf(elements []*expr.Expr) *expr.Expr {
 	t := elements[0].Type.Nullable()
-	return helper("ARRAY", types.ArrayOf(t), func(v []row.Value) (row.Value, error) { return row.OfArray(v), nil }, elements...)
+	list := func(v []row.Value) (row.Value, error) { return row.OfList(v), nil }
+	return helper("ARRAY", types.ArrayOf(t), list, elements...)
 }
 
 // pick returns the one of the choices that the index, from 0, stands for.
@@ -38,7 +39,7 @@ func repeated(count *expr.Expr) *expr.Expr {
 		if err := expr.CheckSize(int(v[0].Int())); err != nil {
 			return row.Value{}, err
 		}
-		return row.OfArray(make([]row.Value, max(v[0].Int(), 0))), nil
+		return row.OfList(make([]row.Value, max(v[0].Int(), 0))), nil
 	}, count)
 }
 
@@ -47,7 +48,9 @@ var entryFields = []string{"key", "value", "place"}
 // entries returns a map's keys and values, or an array's elements as values, each with its place from 1.
 func entries(collection *expr.Expr) *expr.Expr {
 	t := collection.Type
-	entry := types.RowOf(types.Schema{{Name: "key", Type: t.Key()}, {Name: "value", Type: t.Element()}, {Name: "place", Type: integer}})
+	entry := types.RowOf(types.Schema{
+		{Name: "key", Type: t.Key()}, {Name: "value", Type: t.Element()}, {Name: "place", Type: integer},
+	})
 	return helper("ENTRIES", types.ArrayOf(entry), expr.Strict(func(v []row.Value) (row.Value, error) {
 		var b row.Builder
 		var all []row.Value
@@ -63,7 +66,7 @@ func entries(collection *expr.Expr) *expr.Expr {
 				add(row.Value{}, element)
 			}
 		}
-		return row.OfArray(all), nil
+		return row.OfList(all), nil
 	}), collection)
 }
 

@@ -3,6 +3,7 @@ package planner
 import (
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/weirstream/weir/sql/internal/connect"
@@ -104,8 +105,8 @@ func (s *Session) assigned(insert *syntax.Insert, columns []syntax.Column, r *re
 		}
 	}
 	if len(targets) != len(r.columns) {
-		insert.Query.Fail("the query has %d columns, but %s takes %d: %v", len(r.columns), dotted(insert.Table), len(targets),
-			types.Schema(mapped(targets, func(i int) types.Field { return types.Field{Name: columns[i].Name, Type: columns[i].Type} })))
+		names := strings.Join(mapped(targets, func(i int) string { return columns[i].Name }), ", ")
+		insert.Query.Fail("%s takes the columns (%s), but the query gives %d", dotted(insert.Table), names, len(r.columns))
 	}
 	for i, target := range targets {
 		if values[target] != nil {

@@ -72,7 +72,9 @@ func equalWindows(sides [2]*relation, conditions []*expr.Expr) (ends [2]*expr.Ex
 
 // intervalOf returns an event time of each side, and how far apart the conditions allow them to be.
 // The interval is nil unless it has both ends.
-func intervalOf(sides [2]*relation, conditions []*expr.Expr) (times [2]*expr.Expr, _ *plan.Interval, bounding map[*expr.Expr]bool) {
+func intervalOf(sides [2]*relation, conditions []*expr.Expr) (
+	times [2]*expr.Expr, _ *plan.Interval, bounding map[*expr.Expr]bool,
+) {
 	within := plan.Interval{Earliest: math.MinInt64, Latest: math.MaxInt64}
 	bounding = map[*expr.Expr]bool{}
 	for _, condition := range conditions {

@@ -119,8 +119,8 @@ func (op *join) emit(s step) flow {
 		}
 	}
 	columns := slices.Concat(stored[0], stored[1])
-	pair := &plan.Node{Properties: plan.Properties{Schema: slices.Concat(out.Sides[0].Columns, out.Sides[1].Columns).Schema()}}
-	out.Condition = flowOf(pair, columns).lower(allOf(op.residue))
+	pair := slices.Concat(out.Sides[0].Columns, out.Sides[1].Columns).Schema()
+	out.Condition = rowOf(pair, columns).lower(allOf(op.residue))
 	if !op.kind.GivesPairs() {
 		columns = stored[0]
 	}

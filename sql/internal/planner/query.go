@@ -104,7 +104,8 @@ func (p *planner) orderedBody(q *syntax.Query, outer *scope) ordered {
 func (b binder) order(criteria []syntax.Order, columns []*expr.Expr) (order []plan.Order) {
 	for _, criterion := range criteria {
 		by := b.value(criterion.By)
-		if place, err := strconv.Atoi(criterion.By.Text); criterion.By.Kind == syntax.Number && err == nil && columns != nil {
+		place, err := strconv.Atoi(criterion.By.Text)
+		if criterion.By.Kind == syntax.Number && err == nil && columns != nil {
 			if place < 1 || place > len(columns) {
 				criterion.By.Fail("there is no column %d; the query has %d", place, len(columns))
 			}

@@ -50,6 +50,11 @@ func (op *ranking) keepsLatest(in *relation) bool {
 	return op.limit == 1 && op.offset == 0 && op.timeOrder(in) != noRole && op.order[0].Descending && !op.windowed
 }
 
+func (op *ranking) keepsEarliest(in *relation) bool {
+	isFirst := op.limit == 1 && op.offset == 0 && op.timeOrder(in) == eventTime && !op.order[0].Descending
+	return isFirst && !in.roleOf(op.order[0].By).loose
+}
+
 // rank orders in by op, in whose expressions it replaces what is volatile.
 func (p *planner) rank(at origin, in *relation, op *ranking) *relation {
 	var evaluated []**expr.Expr
@@ -120,7 +125,7 @@ func (b binder) over(e *syntax.Expr) *expr.Expr {
 	}
 	op := &ranking{key: mapped(w.PartitionBy, b.value), order: b.order(w.OrderBy, nil), ttl: b.settings.ttl}
 	criteria := (&plan.Rank{Order: op.order}).Criteria()
-	call := helper(fmt.Sprintf("ROW_NUMBER by %s of %d keys", criteria, len(op.key)), bigint, nil, slices.Concat(op.key, op.criteria())...)
+	call := helper(fmt.Sprintf("ROW_NUMBER by %s of %d keys", criteria, len(op.key)), bigint, nil, op.reads(nil)...)
 	for _, earlier := range b.stage.windowed {
 		if same(earlier.value, call) {
 			return earlier.ref()
@@ -208,12 +213,18 @@ func (op *ranking) emit(s step) flow {
 	var n *plan.Node
 	switch {
 	case op.windowed:
-		n = s.add("top", &plan.WindowTopN{Key: key, Window: &instants, By: precedence(order), Limit: op.limit, Columns: columns}, in)
+		n = s.add("top", &plan.WindowTopN{
+			Key: key, Window: &instants, By: precedence(order), Limit: op.limit, Columns: columns,
+		}, in)
+	case op.keepsEarliest(s.input()) && !in.node.Changes:
+		n = s.earliest(in, key, columns, op.ttl)
 	case byArrival && !order[0].Descending && op.limit == 1 && op.offset == 0:
 		n = s.add("first", &plan.Dedupe{Key: key, TTL: op.ttl, Columns: columns}, in)
 	default:
 		numbered := s.wanted[op.place.id] && op.limit > 1
-		n = s.add("top", &plan.Rank{Key: key, Order: order, Limit: op.limit, Offset: op.offset, Numbered: numbered, Columns: columns}, in)
+		n = s.add("top", &plan.Rank{
+			Key: key, Order: order, Limit: op.limit, Offset: op.offset, Numbered: numbered, Columns: columns,
+		}, in)
 	}
 	out := flowOf(n, passed)
 	if op.limit == 1 {
@@ -222,4 +233,18 @@ func (op *ranking) emit(s step) flow {
 		out.values[op.place.id] = expr.Column(n.Schema, len(n.Schema)-1)
 	}
 	return out
+}
+
+// earliest passes on the first row of each key by event time, and never takes it back. Rows wait for the watermark
+// in windows of one instant each, and so reach the deduplication in order.
+func (s step) earliest(in flow, key []*expr.Expr, columns plan.Columns, ttl time.Duration) *plan.Node {
+	instant, stored := instants, slices.Clone(columns)
+	instant.Size.Time, instant.Every.Time = time.Nanosecond, time.Nanosecond
+	for _, part := range key {
+		stored = append(stored, plan.Column{Name: "key " + part.String(), Expr: part})
+	}
+	waiting := s.add("wait", &plan.WindowTopN{Key: key, Window: &instant, By: truth(true), Limit: 1, Columns: stored}, in)
+	all := plan.AllOf(waiting.Schema)
+	first := &plan.Dedupe{Key: all[len(columns):len(stored)].Exprs(), TTL: ttl, Columns: all[:len(columns)]}
+	return s.add("first", first, flow{node: waiting})
 }

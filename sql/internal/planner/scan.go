@@ -62,7 +62,7 @@ func (p *planner) connection(o *object, columns []syntax.Column, hinted []syntax
 }
 
 func (p *planner) tableOf(o *object, hinted []syntax.Option) *relation {
-	hints := fmt.Sprintf("%q", mapped(hinted, func(option syntax.Option) string { return option.Key + "=" + option.Value }))
+	hints := fmt.Sprintf("%q", mapped(hinted, func(hint syntax.Option) string { return hint.Key + "=" + hint.Value }))
 	key := fmt.Sprint(p.settings.zone, p.settings.idleTimeout, hints)
 	if o.planned[key] != nil {
 		return o.planned[key]
@@ -112,12 +112,7 @@ func (p *planner) watermark(w *syntax.Watermark, timed binding, r *relation) *co
 	}
 	stored := r.input().columns
 	schema := mapped(stored, func(c *column) types.Field { return c.Field })
-	value := timed.value.Rewrite(func(part *expr.Expr) *expr.Expr {
-		if part.Op != expr.OpColumn {
-			return nil
-		}
-		return expr.Column(schema, slices.IndexFunc(stored, func(c *column) bool { return c.id == part.Index }))
-	})
+	value := rowOf(schema, stored).lower(timed.value)
 	return &connect.Time{Column: timed.Name, Expr: value, Delay: -shift, IdleTimeout: p.settings.idleTimeout}
 }
 

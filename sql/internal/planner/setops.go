@@ -46,7 +46,7 @@ func (p *planner) aligned(at origin, operator string, sides []*relation) []*rela
 	width := len(sides[0].columns)
 	for _, side := range sides {
 		if len(side.columns) != width {
-			side.Fail("this side of the %s has %d columns, and the first has %d", operator, len(side.columns), width)
+			side.Fail("the sides of the %s differ in their number of columns: %d and %d", operator, width, len(side.columns))
 		}
 	}
 	bindings := make([][]binding, len(sides))
@@ -83,7 +83,7 @@ func (p *planner) union(at origin, sides []*relation) *relation {
 			common.loose = common.loose || own.loose || own.window != nil
 			common.lag = max(common.lag, own.lag)
 			if own.window != nil {
-				common.lag = max(common.lag, afterWindowTime)
+				common.lag = max(common.lag, own.lag+afterWindowTime)
 			}
 		}
 		if common.kind == eventTime || common.kind == processingTime {

@@ -104,7 +104,8 @@ var (
 	durationUnits = map[time.Duration]string{
 		24 * time.Hour: "d day days", time.Hour: "h hour hours", time.Minute: "m min minute minutes",
 		time.Second: "s sec secs second seconds", time.Millisecond: " ms milli millis millisecond milliseconds",
-		time.Microsecond: "µs micro micros microsecond microseconds", time.Nanosecond: "ns nano nanos nanosecond nanoseconds",
+		time.Microsecond: "µs micro micros microsecond microseconds",
+		time.Nanosecond:  "ns nano nanos nanosecond nanoseconds",
 	}
 )
 

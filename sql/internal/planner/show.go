@@ -38,7 +38,8 @@ func (s *Session) listed(show *syntax.Show) *Answer {
 		return listOf("table name", slices.Collect(maps.Keys(s.catalog.databases[s.catalog.databaseAt(show.Name)]))...)
 	case "VIEWS":
 		objects := s.catalog.databases[s.catalog.databaseAt(show.Name)]
-		views, _ := partition(slices.Collect(maps.Keys(objects)), func(name string) bool { return objects[name].view != nil })
+		isView := func(name string) bool { return objects[name].view != nil }
+		views, _ := partition(slices.Collect(maps.Keys(objects)), isView)
 		return listOf("view name", views...)
 	case "FUNCTIONS":
 		return listOf("function name", functionNames()...)
@@ -81,7 +82,8 @@ func (s *Session) describe(name []syntax.Ident) *Answer {
 	o, r := s.catalog.find(name), s.lookUp(&syntax.Table{Pos: name[0].Pos, Name: name}, nil)
 	answer := &Answer{Columns: []string{"name", "type", "null", "key", "extras", "watermark", "comment"}}
 	for i, c := range r.columns {
-		cells := []string{c.Name, c.Type.Nullable().String() + roleMarks[r.roles[c.id].kind], strconv.FormatBool(!c.Type.NotNull)}
+		t := c.Type.Nullable().String() + roleMarks[r.roles[c.id].kind]
+		cells := []string{c.Name, t, strconv.FormatBool(!c.Type.NotNull)}
 		if o.table == nil {
 			cells = append(cells, "", "", "", "")
 		} else {

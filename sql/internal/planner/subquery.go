@@ -18,7 +18,9 @@ func (p *planner) where(r *relation, condition *syntax.Expr, rows *scope) *relat
 	at, columns := p.at(condition.Pos), r.columns
 	nested, plain := partition(conjunctsOf(condition), func(e *syntax.Expr) bool { return mentions(e, isSubquery) })
 	b := binder{planner: p, scope: rows, clause: "WHERE"}
-	r = p.filter(at, r, mapped(plain, b.condition)...)
+	// What reads outer columns comes last, so that the subqueries here are joined to rows that do not depend on those.
+	own, correlated := partition(mapped(plain, b.condition), r.covers)
+	r = p.filter(at, r, own...)
 	for _, e := range nested {
 		b.stage = &stage{}
 		test, kind := e, plan.Semi
@@ -36,6 +38,7 @@ func (p *planner) where(r *relation, condition *syntax.Expr, rows *scope) *relat
 			r = p.semiJoin(p.at(test.Pos), kind, r, undecided)
 		}
 	}
+	r = p.filter(at, r, correlated...)
 	if len(r.columns) > len(columns) {
 		return project(at, r, kept(columns))
 	}
@@ -57,7 +60,7 @@ func (b binder) candidates(e *syntax.Expr) (matching, undecided *relation) {
 		written = e.Args[0].Args
 	}
 	if len(written) != len(r.columns) || len(written) > 1 && e.Name != "=" {
-		e.Fail("the subquery has %d columns, which cannot be compared with %d values in this way", len(r.columns), len(written))
+		e.Fail("the %d columns of the subquery cannot be compared so with %d values", len(r.columns), len(written))
 	}
 	values := mapped(written, b.value)
 	var comparisons []*expr.Expr
@@ -118,7 +121,8 @@ func (b binder) subquery(e *syntax.Expr) *expr.Expr {
 		return attach(r, value)
 	}
 	g := b.wholeGroup(at, r)
-	only := single(g.add(plan.AggregateCall{Function: plan.Max, Argument: value}), g.add(plan.AggregateCall{Function: plan.Count}))
+	rows := g.add(plan.AggregateCall{Function: plan.Count})
+	only := single(g.add(plan.AggregateCall{Function: plan.Max, Argument: value}), rows)
 	return attach(g.result(), only)
 }
 

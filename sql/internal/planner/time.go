@@ -28,9 +28,10 @@ func (p *planner) byEventTime(at origin, r *relation, column *expr.Expr) *relati
 	case !own.loose:
 		return r
 	case own.window != nil:
-		return retimed(at, r, &retiming{time: column, shift: afterWindowTime}, own.window)
+		return retimed(at, r, &retiming{time: column, shift: afterWindowTime, lag: own.lag}, own.window)
 	}
-	return newRelation(at, &retiming{time: column, lag: own.lag}, r.columns, map[int]role{column.Index: {kind: eventTime}}, r)
+	roles := map[int]role{column.Index: {kind: eventTime}}
+	return newRelation(at, &retiming{time: column, lag: own.lag}, r.columns, roles, r)
 }
 
 // atWindowEnd has rows travel at the last instant of the window with that end.
@@ -39,7 +40,7 @@ func (p *planner) atWindowEnd(at origin, r *relation, end *expr.Expr) *relation 
 	if !own.loose {
 		return r
 	}
-	return retimed(at, r, &retiming{time: own.window.lastBefore(end), shift: afterWindowTime}, own.window)
+	return retimed(at, r, &retiming{time: own.window.lastBefore(end), shift: afterWindowTime, lag: own.lag}, own.window)
 }
 
 func retimed(at origin, r *relation, op *retiming, w *window) *relation {

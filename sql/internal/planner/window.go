@@ -70,7 +70,8 @@ func (b binder) newWindow(e *syntax.Expr, column *expr.Expr, spans []*syntax.Exp
 	if column.Type.Kind == types.Instant {
 		w.zone, last.Kind = b.settings.zone, types.Instant
 	}
-	w.start, w.end = b.newColumn(plan.WindowStart, wallTime, plan.WindowStart), b.newColumn(plan.WindowEnd, wallTime, plan.WindowEnd)
+	w.start = b.newColumn(plan.WindowStart, wallTime, plan.WindowStart)
+	w.end = b.newColumn(plan.WindowEnd, wallTime, plan.WindowEnd)
 	w.last = b.newColumn("window_time", last, "window_time")
 	return w
 }
@@ -99,7 +100,10 @@ func (w *window) native() *plan.Window {
 	native.Offset = (w.offset%w.step + w.step) % w.step
 	switch {
 	case w.kind == "SESSION":
+		// Rows that are exactly the gap apart share a session in Flink, but not in the plan.
 		native.Kind = plan.Session
+		native.Size.Time++
+		native.Every.Time++
 	case w.size == w.step:
 		native.Kind = plan.Tumbling
 	case w.kind == "HOP" && w.size > w.step && (native.Zone == nil || w.size%w.step == 0):
@@ -108,6 +112,13 @@ func (w *window) native() *plan.Window {
 		return nil
 	}
 	return native
+}
+
+// sessionEnd takes the nanosecond off again that [window.native] has added to the gap.
+func sessionEnd(end *expr.Expr) *expr.Expr {
+	return helper("SESSION_END", wallTime, func(v []row.Value) (row.Value, error) {
+		return row.OfTimestamp(v[0].Time().Add(-time.Nanosecond)), nil
+	}, end).Spelled(plan.WindowEnd)
 }
 
 var boundNames = []string{"start", "end"}
@@ -128,12 +139,12 @@ func (w *window) bounds() *expr.Expr {
 			for length := wall.Sub(start).Truncate(w.step) + w.step; length <= w.size; length += w.step {
 				add(start, length)
 			}
-			return row.OfArray(all), nil
+			return row.OfList(all), nil
 		}
 		for start := w.floor(wall, w.step); wall.Sub(start) < w.size; start = start.Add(-w.step) {
 			add(start, w.size)
 		}
-		return row.OfArray(all), nil
+		return row.OfList(all), nil
 	}), w.time)
 }
 

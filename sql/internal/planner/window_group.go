@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weirstream/weir/sql/syntax"
 	"github.com/weirstream/weir/table/expr"
@@ -12,20 +13,20 @@ import (
 func (p *planner) aggregateWindows(at origin, in *relation, op *aggregation, end *expr.Expr) *relation {
 	w := in.roleOf(end).window
 	bounds, others := partition(op.keys, func(key binding) bool { return in.roleOf(key.value).window == w })
-	direct := *op
-	direct.keys, direct.window = others, w.native()
-	direct.start, direct.end, direct.roles = w.start, w.end, w.roles(false)
 	rows, lost, ok := withoutWindow(in, w)
-	needsLost := slices.ContainsFunc(direct.reads(idsIn(refs(mapped(op.calls, func(c boundCall) *column { return c.column }))...)), lost.anyIn)
-	if ok && direct.window != nil && !needsLost && (w.kind != "SESSION" || hasKeys(others, w.partition)) {
-		// Each row is then added up once, however many windows it lies in.
-		values := map[roleKind]*expr.Expr{windowStart: w.start.ref(), windowEnd: w.end.ref(), eventTime: w.last.ref()}
-		r := extend(at, direct.over(at, rows), binding{w.last, w.lastBefore(w.end.ref())})
-		r.roles[w.last.id] = direct.roles[w.last.id]
-		_, added := partition(bounds, func(key binding) bool { return r.has[key.id] != nil })
-		return extend(at, r, mapped(added, func(key binding) binding {
+	needsLost := slices.ContainsFunc(valuesOf(others), lost.anyIn) || slices.ContainsFunc(op.calls, func(c boundCall) bool {
+		return lost.anyIn(c.call.Argument) || lost.anyIn(c.call.Filter)
+	})
+	if ok && w.native() != nil && !needsLost && (w.kind != "SESSION" || hasKeys(others, w.partition)) {
+		op.keys = others
+		r, values := p.aggregateNatively(at, rows, op, w)
+		r = extend(at, r, mapped(bounds, func(key binding) binding {
 			return binding{key.column, values[in.roleOf(key.value).kind]}
 		})...)
+		for _, key := range bounds {
+			r.roles[key.id] = w.closed(in.roleOf(key.value).kind)
+		}
+		return r
 	}
 	op.window, op.roles = &instants, map[int]role{}
 	op.start, op.end = p.newColumn("", wallTime, "instant"), p.newColumn("", wallTime, "next instant")
@@ -33,6 +34,28 @@ func (p *planner) aggregateWindows(at origin, in *relation, op *aggregation, end
 		op.roles[key.id] = role{kind: in.roleOf(key.value).kind, window: w}
 	}
 	return op.over(at, p.atWindowEnd(at, in, end))
+}
+
+// aggregateNatively adds each row up once, however many windows it lies in. It also returns the window's columns.
+func (p *planner) aggregateNatively(at origin, in *relation, op *aggregation, w *window) (
+	*relation, map[roleKind]*expr.Expr,
+) {
+	op.window = w.native()
+	op.start, op.end = p.newColumn("", wallTime, w.start.meaning), p.newColumn("", wallTime, w.end.meaning)
+	end := op.end.ref()
+	if w.kind == "SESSION" {
+		end = sessionEnd(end)
+	}
+	bounds := map[roleKind]*expr.Expr{windowStart: op.start.ref(), windowEnd: end, eventTime: w.lastBefore(end)}
+	return op.over(at, in), bounds
+}
+
+// closed returns the role of one of the window's columns in a result that has waited for its end.
+func (w *window) closed(kind roleKind) role {
+	if w.kind == "SESSION" {
+		return role{kind: kind, window: w, loose: true, lag: time.Nanosecond}
+	}
+	return role{kind: kind, window: w}
 }
 
 // withoutWindow looks through projections and filters for the use of a window function, and takes that out.
@@ -100,10 +123,12 @@ func (w *groupWindow) over(p *planner, g *group, in *relation) *relation {
 	return p.windowed(g.at, in, w.window)
 }
 
+var groupWindowBounds = map[string]int{"START": 0, "END": 1, "ROWTIME": 2, "PROCTIME": 2}
+
 // boundOfGroupWindow returns START, END, ROWTIME or PROCTIME if e is a call such as TUMBLE_START.
 func boundOfGroupWindow(e *syntax.Expr) string {
 	kind, bound, _ := strings.Cut(e.Name, "_")
-	if e.Kind == syntax.Call && windowKinds[kind] && slices.Contains([]string{"START", "END", "ROWTIME", "PROCTIME"}, bound) {
+	if _, known := groupWindowBounds[bound]; known && e.Kind == syntax.Call && windowKinds[kind] {
 		return bound
 	}
 	return ""
@@ -115,6 +140,5 @@ func (g *group) windowBound(e *syntax.Expr) *expr.Expr {
 	if g.window == nil || g.window.kind != kind || !slices.Equal(arguments, g.window.arguments) {
 		e.Fail("%s needs a %s with the same arguments in the GROUP BY", e.Name, kind)
 	}
-	place := map[string]int{"START": 0, "END": 1, "ROWTIME": 2, "PROCTIME": 2}[bound]
-	return g.keys[g.window.keys[place]].ref()
+	return g.keys[g.window.keys[groupWindowBounds[bound]]].ref()
 }

@@ -35,7 +35,8 @@ func inOrder(e *syntax.Expr) []*syntax.Expr {
 // windowTable plans TUMBLE, HOP, CUMULATE or SESSION in a FROM.
 func (p *planner) windowTable(at origin, e *syntax.Expr, outer *scope) *relation {
 	args := inOrder(e)
-	if len(args) < 3 || args[0].Query == nil || args[0].Kind == syntax.Exists || !args[1].Is("DESCRIPTOR") || len(args[1].Args) != 1 {
+	hasTable := len(args) > 2 && (args[0].Kind == syntax.TableArgument || args[0].Kind == syntax.Scalar)
+	if !hasTable || !args[1].Is("DESCRIPTOR") || len(args[1].Args) != 1 {
 		e.Fail("%s takes a table, its time and intervals, as in TUMBLE(TABLE t, DESCRIPTOR(ts), INTERVAL '1' HOUR)", e.Name)
 	}
 	in := p.query(args[0].Query, outer)
@@ -91,7 +92,9 @@ func (op *windowing) emit(s step) flow {
 func (r *relation) windowAmong(exprs []*expr.Expr) *expr.Expr {
 	for _, end := range exprs {
 		found := r.roleOf(end)
-		isItsStart := func(e *expr.Expr) bool { return r.roleOf(e).kind == windowStart && r.roleOf(e).window == found.window }
+		isItsStart := func(e *expr.Expr) bool {
+			return r.roleOf(e).kind == windowStart && r.roleOf(e).window == found.window
+		}
 		if found.kind == windowEnd && slices.ContainsFunc(exprs, isItsStart) {
 			return end
 		}

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/weirstream/weir/internal/eventtime"
@@ -27,19 +28,21 @@ func appendBounds(dst []row.Value, w *plan.Window, at spot) []row.Value {
 	if w == nil {
 		return dst
 	}
-	dst = append(dst, boundOf(w, at.window.Start), boundOf(w, at.window.End))
+	dst = append(dst, boundOf(w, at.window.Start, at.window.Start), boundOf(w, at.window.End, at.window.End-1))
 	if w.Updates() {
 		dst = append(dst, row.OfBool(!at.early))
 	}
 	return dst
 }
 
-func boundOf(w *plan.Window, instant int64) row.Value {
+// boundOf shows a Timestamp on the clock that holds at the nearest instant inside the window.
+func boundOf(w *plan.Window, instant, inside int64) row.Value {
 	switch t := eventtime.ToTime(instant); w.Bounds.Kind {
 	case types.Instant:
 		return row.OfInstant(t)
 	case types.Timestamp:
-		return row.OfTimestamp(t)
+		_, ahead := eventtime.ToTime(inside).In(cmp.Or(w.Zone, time.UTC)).Zone()
+		return row.OfTimestamp(t.Add(time.Duration(ahead) * time.Second))
 	default:
 		return row.OfString(t.Format(time.RFC3339Nano))
 	}
