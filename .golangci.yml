@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, e2e, faults, install, kafka, large, reference]
+  build-tags: [browser, e2e, faults, flink, install, kafka, large, reference]
 
 formatters:
   enable: [gofmt, goimports]
