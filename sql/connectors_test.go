@@ -79,3 +79,22 @@ SELECT * FROM t; INSERT INTO t SELECT k_id, name, sent, headers FROM t`, sql.Opt
 		}
 	}
 }
+
+func TestASinkKeyedLikeItsAggregateLetsAColumnBeAdded(t *testing.T) {
+	planOf := func(column, value string) *plan.Plan {
+		return testenv.Must(sql.Compile("", `
+CREATE TABLE orders (shop STRING, cents INT) WITH ('connector' = 'filesystem', 'path' = 'in', 'format' = 'json');
+CREATE TABLE shops (shop STRING, orders BIGINT`+column+`, PRIMARY KEY (shop) NOT ENFORCED)
+WITH ('connector' = 'filesystem', 'path' = 'out', 'format' = 'json');
+CREATE VIEW totals AS SELECT shop, COUNT(*)`+value+` FROM orders GROUP BY shop;
+INSERT INTO shops SELECT * FROM totals`, sql.Options{}))(t).Job.Plan
+	}
+	before := tabletest.New(t, planOf("", ""))
+	before.Push("orders", `{"shop":"a","cents":1}`)
+	after := testenv.Must(tabletest.Restore(t, before.Snapshot(), planOf(", cents INT", ", SUM(cents)")))(t)
+	after.Push("orders", `{"shop":"a","cents":5}`)
+	after.Snapshot()
+	if got, want := after.Take("shops.sink"), `{"_op":"+U","shop":"a","orders":2,"cents":5}`; len(got) != 1 || got[0] != want {
+		t.Errorf("the edited job writes %q, want %s", got, want)
+	}
+}

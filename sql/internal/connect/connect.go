@@ -89,9 +89,18 @@ func recordOf(values plan.Columns) *expr.Expr {
 	return expr.Record(values.Schema().Names(), values.Exprs())
 }
 
+// Required names the function that passes on the value for a NOT NULL column, and fails on null.
+const Required = "REQUIRED"
+
+// keyIn leaves the check for null to the record. Behind it the plan could not tell that the key is unique,
+// and the sink would keep the whole table.
 func (t *Table) keyIn(values plan.Columns) (key plan.Columns) {
 	for _, name := range t.PrimaryKey {
-		key = append(key, values[t.Schema().Index(name)])
+		column := values[t.Schema().Index(name)]
+		if e := column.Expr; e.Op == expr.OpCall && e.Function.Name == Required {
+			column.Expr = e.Args[0]
+		}
+		key = append(key, column)
 	}
 	return key
 }

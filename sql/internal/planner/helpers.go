@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/weirstream/weir/sql/internal/connect"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
@@ -122,7 +123,7 @@ func single(value, count *expr.Expr) *expr.Expr {
 func required(value *expr.Expr, column string) *expr.Expr {
 	t := value.Type
 	t.NotNull = true
-	return helper("REQUIRED", t, func(v []row.Value) (row.Value, error) {
+	return helper(connect.Required, t, func(v []row.Value) (row.Value, error) {
 		if v[0].IsNull() {
 			return v[0], fmt.Errorf("the column %q is NOT NULL, but its value is null; filter such rows out", column)
 		}

@@ -72,6 +72,7 @@ func (s *Session) insert(insert *syntax.Insert, o *object) *relation {
 	written, _ := partition(o.table.Columns, func(c syntax.Column) bool { return c.Computed == nil && !c.Virtual })
 	var bindings []binding
 	var present []*expr.Expr
+	var checked []int
 	for i, value := range s.assigned(insert, written, r) {
 		c := written[i]
 		value = s.converted(insert.Query.Pos, value, c)
@@ -80,13 +81,17 @@ func (s *Session) insert(insert *syntax.Insert, o *object) *relation {
 		case s.settings.dropsNulls:
 			present = append(present, s.call(insert.Pos, "NOT", s.call(insert.Pos, "IS NULL", value)))
 		default:
-			value = required(value, c.Name)
+			checked = append(checked, i)
 		}
 		bindings = append(bindings, s.define(c.Name, value))
 	}
 	r = project(at, selected(at, r, present), bindings)
 	op := &output{table: s.connection(o, written, s.optionHints(insert.Hints)), environment: s.environment}
 	op.schema, op.values = op.table.Schema(), refs(r.columns)
+	// The sink checks for null itself. A step before it would hide which columns are unique.
+	for _, i := range checked {
+		op.values[i] = required(op.values[i], written[i].Name)
+	}
 	return newRelation(at, op, nil, nil, r)
 }
 

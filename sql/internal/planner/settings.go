@@ -3,13 +3,12 @@ package planner
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/weirstream/weir/internal/spelling"
+	"github.com/weirstream/weir/sql/internal/connect"
 	"github.com/weirstream/weir/sql/syntax"
 	"github.com/weirstream/weir/table/timefmt"
 )
@@ -99,28 +98,16 @@ func (s *Session) reset(key string) {
 	s.settings = settingsOf(others)
 }
 
-var (
-	durationText  = regexp.MustCompile(`^([0-9]+)\s*([a-zµ]*)$`)
-	durationUnits = map[time.Duration]string{
-		24 * time.Hour: "d day days", time.Hour: "h hour hours", time.Minute: "m min minute minutes",
-		time.Second: "s sec secs second seconds", time.Millisecond: " ms milli millis millisecond milliseconds",
-		time.Microsecond: "µs micro micros microsecond microseconds",
-		time.Nanosecond:  "ns nano nanos nanosecond nanoseconds",
-	}
-)
-
-// parseDuration reads a duration as Flink's settings have it. A bare number is milliseconds.
 func parseDuration(text string) (time.Duration, error) {
-	match := durationText.FindStringSubmatch(strings.ToLower(strings.TrimSpace(text)))
-	for unit, names := range durationUnits {
-		if match == nil || !slices.Contains(strings.Split(names, " "), match[2]) {
-			continue
-		}
-		count, _ := strconv.ParseInt(match[1], 10, 64) // Too many digits give the largest number.
-		if count > int64(longestSpan/unit) {
-			return 0, errors.New("it is longer than the limit of 100 years")
-		}
-		return time.Duration(count) * unit, nil
+	d, ok := connect.ParseDuration(text)
+	switch {
+	case !ok:
+		return 0, errors.New("write a whole number and a unit, such as 30 s, 10 min, 2 h or 1 d")
+	case d > longestSpan:
+		return 0, errors.New("it is longer than the limit of 100 years")
 	}
-	return 0, errors.New("write a whole number and a unit, such as 30 s, 10 min, 2 h or 1 d")
+	return d, nil
 }
+
+// Zone returns the time zone that the session has set.
+func (s *Session) Zone() *time.Location { return s.settings.zone }
