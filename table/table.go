@@ -16,7 +16,9 @@ import (
 	"github.com/weirstream/weir/table/internal/endpoints"
 	"github.com/weirstream/weir/table/internal/join"
 	"github.com/weirstream/weir/table/internal/operator"
+	"github.com/weirstream/weir/table/internal/pattern"
 	"github.com/weirstream/weir/table/internal/rank"
+	"github.com/weirstream/weir/table/internal/sequence"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/worker/graph"
 	"github.com/weirstream/weir/worker/jobgraph"
@@ -90,6 +92,14 @@ func (d definition) build(w operator.Wiring) operator.Outputs {
 		return aggregate.Build(w, op)
 	case *plan.WindowTopN:
 		return aggregate.BuildTopN(w, op)
+	case *plan.Sort:
+		return sequence.BuildSort(w, op)
+	case *plan.Lag:
+		return sequence.BuildLag(w, op)
+	case *plan.Over:
+		return aggregate.BuildOver(w, op)
+	case *plan.Match:
+		return pattern.Build(w, op)
 	case *plan.Rejected:
 		var bad []stream.Stream[stream.BadRecord]
 		for _, in := range w.Inputs {

@@ -18,15 +18,7 @@ const aggregateKind = "aggregate"
 
 // Build adds a [plan.Aggregate].
 func Build(w operator.Wiring, op *plan.Aggregate) operator.Outputs {
-	a := &aggregates{Aggregate: op}
-	list := layout.List{Name: aggregateList, Role: layout.Aggregates}
-	for i := range op.Calls {
-		meaning := op.Calls[i].Meaning()
-		if !slices.Contains(list.Meanings, meaning) {
-			list.Meanings, a.stored = append(list.Meanings, meaning), append(a.stored, &op.Calls[i])
-		}
-		a.partOf = append(a.partOf, slices.Index(list.Meanings, meaning))
-	}
+	a, list := newAggregates(op)
 	s := &step{Wiring: w, summary: a, key: op.Key, window: op.Window}
 	stored := s.describe(aggregateKind, list)
 	if op.Window != nil {
@@ -46,6 +38,19 @@ type aggregates struct {
 	// stored has one call for each part, and partOf the part of each call.
 	stored []*plan.AggregateCall
 	partOf []int
+}
+
+func newAggregates(op *plan.Aggregate) (*aggregates, layout.List) {
+	a := &aggregates{Aggregate: op}
+	list := layout.List{Name: aggregateList, Role: layout.Aggregates}
+	for i := range op.Calls {
+		meaning := op.Calls[i].Meaning()
+		if !slices.Contains(list.Meanings, meaning) {
+			list.Meanings, a.stored = append(list.Meanings, meaning), append(a.stored, &op.Calls[i])
+		}
+		a.partOf = append(a.partOf, slices.Index(list.Meanings, meaning))
+	}
+	return a, list
 }
 
 func (a *aggregates) keepsSets() bool {
