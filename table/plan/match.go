@@ -9,7 +9,7 @@ import (
 	"github.com/weirstream/weir/table/types"
 )
 
-// Match finds runs of rows that follow a pattern, and gives one row for each: its Readings, and then how long after
+// Match finds runs of rows that follow a pattern, and gives one row for each: its Measures, and then how long after
 // its last row it was settled. That is when the row comes out, in event time.
 //
 // Of the matches that start at one row, the first to end counts. It waits while one that began earlier may still end.
@@ -17,8 +17,8 @@ type Match struct {
 	Sequence
 	// Terms has at least one that needs a row.
 	Terms []Term
-	// Readings are all spelled differently.
-	Readings []Reading
+	// Measures are all spelled differently.
+	Measures []Measure
 	Skip     Skip
 	// SkipTo is the term of [SkipToFirst] and [SkipToLast].
 	SkipTo int
@@ -33,7 +33,7 @@ type Term struct {
 	Min, Max int
 	// Greedy keeps the next term from starting at a row that meets this one's Condition.
 	Greedy bool
-	// Condition is over the Readings that the match would have with the row. It is nil if any row will do.
+	// Condition is over the Measures that the match would have with the row. It is nil if any row will do.
 	Condition *expr.Expr
 }
 
@@ -52,27 +52,27 @@ func (t Term) String() string {
 	return text + "}?"
 }
 
-// A Reading is one value that sums up the rows of a term, or of the whole match.
-type Reading struct {
+// A Measure is one value that sums up the rows of a term, or of the whole match.
+type Measure struct {
 	// Term is a name, and empty for all rows.
 	Term string
-	// Call is over the [Sequence.Columns]. It has no Filter, is not Distinct, and [ReadingCanBe] its function.
+	// Call is over the [Sequence.Columns]. It has no Filter, is not Distinct, and [MeasureCanBe] its function.
 	Call AggregateCall
 	// Navigates has a First or a Last count nulls too, and pass over Offset rows.
 	Navigates bool
 	Offset    int
 }
 
-// MaxCollectedInMatch is the highest Limit of a reading that collects. A match with more values fails.
+// MaxCollectedInMatch is the highest Limit of a measure that collects. A match with more values fails.
 const MaxCollectedInMatch = 10_000
 
-// ReadingCanBe reports whether a reading can have that function.
-func ReadingCanBe(f AggregateFunction) bool {
+// MeasureCanBe reports whether a measure can have that function.
+func MeasureCanBe(f AggregateFunction) bool {
 	return f != Stddev && f != Percentile && f != ApproxCountDistinct
 }
 
 // String is part of stored layouts, so it never changes.
-func (r Reading) String() string {
+func (r Measure) String() string {
 	text := r.Call.Meaning()
 	if r.Navigates {
 		text += fmt.Sprint(" offset ", r.Offset)
@@ -113,7 +113,7 @@ func (m *Match) Skipping() string {
 
 // Results returns the schema of the output.
 func (m *Match) Results() (schema types.Schema) {
-	for _, r := range m.Readings {
+	for _, r := range m.Measures {
 		schema = append(schema, types.Field{Name: r.String(), Type: r.Call.Type})
 	}
 	return append(schema, types.Field{Name: "delay", Type: types.Type{Kind: types.Duration, NotNull: true}})

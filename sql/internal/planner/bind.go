@@ -17,6 +17,8 @@ type stage struct {
 	steps []func(*relation) *relation
 	// windowed has the calls with OVER so far, so that each is computed once.
 	windowed []binding
+	framings []*framing
+	laggings []*lagging
 }
 
 func (s *stage) then(step func(*relation) *relation) { s.steps = append(s.steps, step) }

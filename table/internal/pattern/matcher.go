@@ -16,7 +16,7 @@ var errTooMany = fmt.Errorf("one partition has more than the limit of %d partial
 type term struct {
 	plan.Term
 	condition *expr.Program
-	// reads has the indexes of the readings in the condition.
+	// reads has the indexes of the measures in the condition.
 	reads []int
 	// mayEnd says that no later term needs a row.
 	mayEnd bool
@@ -26,25 +26,25 @@ type term struct {
 type matcher struct {
 	op       *plan.Match
 	terms    []term
-	readings []reading
+	measures []measure
 	// width is above every slot.
 	width int
-	// input has the current row, and tested the readings that a condition is asked about.
+	// input has the current row, and tested the measures that a condition is asked about.
 	input, tested expr.Frame
 }
 
 func newMatcher(op *plan.Match, l layout.Layout) *matcher {
-	m := &matcher{op: op, terms: make([]term, len(op.Terms)), width: l.Width(readingList)}
-	m.tested.Columns = make([]row.Value, len(op.Readings))
-	for i, slot := range l.Slots(readingList) {
-		m.readings = append(m.readings, newReading(op.Readings[i], slot))
+	m := &matcher{op: op, terms: make([]term, len(op.Terms)), width: l.Width(measureList)}
+	m.tested.Columns = make([]row.Value, len(op.Measures))
+	for i, slot := range l.Slots(measureList) {
+		m.measures = append(m.measures, newMeasure(op.Measures[i], slot))
 	}
 	mayEnd := true
 	for i := len(op.Terms) - 1; i >= 0; i-- {
 		t := &m.terms[i]
 		t.Term, t.mayEnd, t.condition = op.Terms[i], mayEnd, compile(op.Terms[i].Condition)
 		mayEnd = mayEnd && t.Min == 0
-		for index := range op.Readings {
+		for index := range op.Measures {
 			isIt := func(e *expr.Expr) bool { return e.Op == expr.OpColumn && e.Index == index }
 			if t.Condition != nil && t.Condition.Contains(isIt) {
 				t.reads = append(t.reads, index)
@@ -122,7 +122,7 @@ func (m *matcher) holds(t *term, a attempt) (bool, error) {
 		return true, nil
 	}
 	for _, index := range t.reads {
-		r := &m.readings[index]
+		r := &m.measures[index]
 		held, err := r.after(a, t.Name, &m.input)
 		if err == nil {
 			m.tested.Columns[index], err = r.result(held)
@@ -137,8 +137,8 @@ func (m *matcher) holds(t *term, a attempt) (bool, error) {
 // extend gives the current row to a term. Attempts share tallies, so it changes none.
 func (m *matcher) extend(a attempt, index, taken int, now int64) (_ attempt, err error) {
 	t, tallies := &m.terms[index], make([]tally, m.width)
-	for i := range m.readings {
-		r := &m.readings[i]
+	for i := range m.measures {
+		r := &m.measures[i]
 		if tallies[r.slot], err = r.after(a, t.Name, &m.input); err != nil {
 			return a, err
 		}
@@ -152,9 +152,9 @@ func (m *matcher) extend(a attempt, index, taken int, now int64) (_ attempt, err
 }
 
 func (m *matcher) results(a attempt) (values []row.Value, err error) {
-	values = make([]row.Value, len(m.readings), len(m.readings)+1)
-	for i := range m.readings {
-		r := &m.readings[i]
+	values = make([]row.Value, len(m.measures), len(m.measures)+1)
+	for i := range m.measures {
+		r := &m.measures[i]
 		if values[i], err = r.result(r.in(a)); err != nil {
 			return nil, err
 		}

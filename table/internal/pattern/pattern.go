@@ -24,13 +24,13 @@ import (
 const (
 	// maxAttempts is the most partial matches that a key may have.
 	maxAttempts = 10_000
-	readingList = "aggregate"
+	measureList = "aggregate"
 )
 
 // Build adds a [plan.Match].
 func Build(w operator.Wiring, op *plan.Match) operator.Outputs {
-	list := layout.List{Name: readingList, Role: layout.Aggregates}
-	for _, r := range op.Readings {
+	list := layout.List{Name: measureList, Role: layout.Aggregates}
+	for _, r := range op.Measures {
 		list.Meanings = append(list.Meanings, r.String())
 	}
 	return sequence.Build(w, &op.Sequence, sequence.Operator{

@@ -11,7 +11,7 @@ import (
 	"github.com/weirstream/weir/table/types"
 )
 
-// A tally is what an attempt keeps for a reading. It never changes. Its fields are part of the stored format.
+// A tally is what an attempt keeps for a measure. It never changes. Its fields are part of the stored format.
 type tally struct {
 	_     struct{} `cbor:",toarray"`
 	Count int64
@@ -20,15 +20,15 @@ type tally struct {
 	List []row.Value
 }
 
-// A reading is a compiled [plan.Reading].
-type reading struct {
-	plan.Reading
+// A measure is a compiled [plan.Measure].
+type measure struct {
+	plan.Measure
 	slot     int
 	argument *expr.Program
 }
 
-func newReading(r plan.Reading, slot int) reading {
-	return reading{r, slot, compile(r.Call.Argument)}
+func newMeasure(r plan.Measure, slot int) measure {
+	return measure{r, slot, compile(r.Call.Argument)}
 }
 
 func compile(e *expr.Expr) *expr.Program {
@@ -38,8 +38,8 @@ func compile(e *expr.Expr) *expr.Program {
 	return expr.MustCompile(e)
 }
 
-// in returns an attempt's tally, which is empty if the attempt is new or older than the reading.
-func (r *reading) in(a attempt) tally {
+// in returns an attempt's tally, which is empty if the attempt is new or older than the measure.
+func (r *measure) in(a attempt) tally {
 	if r.slot >= len(a.Tallies) {
 		return tally{}
 	}
@@ -47,7 +47,7 @@ func (r *reading) in(a attempt) tally {
 }
 
 // after returns the tally that an attempt has once the named term has taken the frame's row.
-func (r *reading) after(a attempt, term string, frame *expr.Frame) (tally, error) {
+func (r *measure) after(a attempt, term string, frame *expr.Frame) (tally, error) {
 	held := r.in(a)
 	if r.Term != "" && r.Term != term {
 		return held, nil
@@ -62,7 +62,7 @@ func (r *reading) after(a attempt, term string, frame *expr.Frame) (tally, error
 	return r.add(held, v.Detached())
 }
 
-func (r *reading) add(t tally, v row.Value) (_ tally, err error) {
+func (r *measure) add(t tally, v row.Value) (_ tally, err error) {
 	switch r.Call.Function {
 	case plan.First:
 		if t.Count == int64(r.Offset) {
@@ -79,7 +79,7 @@ func (r *reading) add(t tally, v row.Value) (_ tally, err error) {
 		}
 	case plan.Collect:
 		if len(t.List) == r.Call.Limit {
-			return t, fmt.Errorf("%v has more than the limit of %d values", r.Reading, r.Call.Limit)
+			return t, fmt.Errorf("%v has more than the limit of %d values", r.Measure, r.Call.Limit)
 		}
 		t.List = append(slices.Clip(t.List), v)
 	case plan.Min, plan.Max:
@@ -103,7 +103,7 @@ func sum(held, v row.Value) (row.Value, error) {
 	return row.Add(held, v)
 }
 
-func (r *reading) result(t tally) (row.Value, error) {
+func (r *measure) result(t tally) (row.Value, error) {
 	v, to := t.Value, r.Call.Type
 	switch f := r.Call.Function; {
 	case f == plan.Count:
@@ -119,7 +119,7 @@ func (r *reading) result(t tally) (row.Value, error) {
 	}
 	v, err := cast.To(v, to)
 	if err != nil {
-		return v, fmt.Errorf("%v has no result: %w", r.Reading, err)
+		return v, fmt.Errorf("%v has no result: %w", r.Measure, err)
 	}
 	return v, nil
 }
