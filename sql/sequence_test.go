@@ -65,10 +65,12 @@ func planOver(t *testing.T, query string) *Job {
 	return testenv.Must(Compile("", eventsTable+query, Options{}))(t).Job
 }
 
+var clockStart = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
 func startFeed(t *testing.T, query string) feed {
 	t.Helper()
 	job := planOver(t, query)
-	return feed{tabletest.New(t, job.Plan, streamtest.Parallelism(2)), t, job}
+	return feed{tabletest.New(t, job.Plan, streamtest.Parallelism(2), streamtest.Clock(clockStart)), t, job}
 }
 
 // edited returns another query that has taken over the state.

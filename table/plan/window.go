@@ -41,7 +41,7 @@ func (l Length) String() string {
 	return l.Time.String()
 }
 
-// Window groups rows by event time.
+// Window groups rows by time.
 type Window struct {
 	Kind WindowKind
 	// Size is a session's gap. Every equals it except in sliding windows. Both are in months, or neither.
@@ -54,6 +54,8 @@ type Window struct {
 	MaxDuration time.Duration
 	// EmitEvery shows results early, by the clock. Lateness lets late rows update them for that much event time.
 	EmitEvery, Lateness time.Duration
+	// ByClock goes by processing time. It is for rows that are only added, without MaxDuration, EmitEvery or Lateness.
+	ByClock bool
 	// Bounds is the type of the start and the end: String, Timestamp or Instant.
 	Bounds types.Type
 }
@@ -102,6 +104,9 @@ func (w *Window) String() string {
 	if w.MaxDuration != 0 {
 		text += fmt.Sprintf(" at most %v", w.MaxDuration)
 	}
+	if w.ByClock {
+		text += " in processing time"
+	}
 	return text
 }
 
@@ -112,6 +117,9 @@ func (w *Window) describe(d *Description, kept string) {
 		d.Details = append(d.Details, fmt.Sprint("early results every ", w.EmitEvery))
 	}
 	d.State = kept + " for each key and window, until the watermark passes its end"
+	if w.ByClock {
+		d.State = kept + " for each key and window, until its end"
+	}
 	if w.Lateness > 0 {
 		d.State += fmt.Sprint(" by ", w.Lateness)
 	}

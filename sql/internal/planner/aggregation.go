@@ -73,6 +73,9 @@ func (op *aggregation) emit(s step) flow {
 	if op.distinct && op.window == nil && !in.node.Changes {
 		return flowOf(s.add("distinct", &plan.Dedupe{Key: keys.Exprs(), TTL: op.ttl, Columns: keys}, in), columns)
 	}
+	if op.window != nil && op.window.ByClock && in.node.Changes {
+		s.Fail("a window in processing time is not supported over rows that can be updated or deleted")
+	}
 	out, kind := &plan.Aggregate{Key: keys.Exprs(), Window: op.window}, "aggregate"
 	if op.window == nil {
 		out.TTL = op.ttl

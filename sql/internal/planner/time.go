@@ -21,7 +21,7 @@ func (p *planner) byEventTime(at origin, r *relation, column *expr.Expr) *relati
 	own := r.roleOf(column)
 	switch {
 	case own.kind == processingTime:
-		return p.byClock(at, r, column)
+		at.Fail("%v is a processing time, which is not supported here; give the table a WATERMARK", column)
 	case own.kind != eventTime:
 		at.Fail("%v is not a time attribute; it must be a table's WATERMARK column or a window_time, "+
 			"as it is, and not after a regular join or an aggregate", column)
@@ -37,6 +37,10 @@ func (p *planner) byEventTime(at origin, r *relation, column *expr.Expr) *relati
 // atWindowEnd has rows travel at the last instant of the window with that end.
 func (p *planner) atWindowEnd(at origin, r *relation, end *expr.Expr) *relation {
 	own := r.roleOf(end)
+	if own.window.byClock {
+		at.Fail("in processing time, only a GROUP BY of TUMBLE, HOP or SESSION is supported, whose aggregates and " +
+			"filters do not read the window's columns; give the table a WATERMARK")
+	}
 	if !own.loose {
 		return r
 	}

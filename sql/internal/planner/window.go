@@ -39,6 +39,8 @@ type window struct {
 	// time is the column that it goes by, and partition has the keys of sessions.
 	time      *expr.Expr
 	partition []*expr.Expr
+	// byClock says that the time is a processing time.
+	byClock bool
 	// The columns that it adds.
 	start, end, last *column
 }
@@ -97,6 +99,7 @@ func (w *window) native() *plan.Window {
 	if w.zone != time.UTC {
 		native.Zone = w.zone
 	}
+	native.ByClock = w.byClock
 	native.Offset = (w.offset%w.step + w.step) % w.step
 	switch {
 	case w.kind == "SESSION":

@@ -46,13 +46,19 @@ func (p *planner) aggregateNatively(at origin, in *relation, op *aggregation, w 
 	if w.kind == "SESSION" {
 		end = sessionEnd(end)
 	}
-	bounds := map[roleKind]*expr.Expr{windowStart: op.start.ref(), windowEnd: end, eventTime: w.lastBefore(end)}
+	bounds := map[roleKind]*expr.Expr{windowStart: op.start.ref(), windowEnd: end, w.lastRole(): w.lastBefore(end)}
 	return op.over(at, in), bounds
 }
 
 // closed returns the role of one of the window's columns in a result that has waited for its end.
 func (w *window) closed(kind roleKind) role {
-	if w.kind == "SESSION" {
+	switch {
+	case kind == processingTime:
+		return role{kind: kind}
+	case w.byClock:
+		// No watermark says when all results of such a window are there.
+		return role{}
+	case w.kind == "SESSION":
 		return role{kind: kind, window: w, loose: true, lag: time.Nanosecond}
 	}
 	return role{kind: kind, window: w}

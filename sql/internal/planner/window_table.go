@@ -59,19 +59,32 @@ type windowing struct {
 }
 
 func (p *planner) windowed(at origin, in *relation, w *window) *relation {
-	op := &windowing{w, p.byEventTime(origin{w.at, at.owner}, in, w.time)}
-	roles := maps.Clone(op.byTime.roles)
+	op := &windowing{w, in}
+	if w.byClock = in.roleOf(w.time).kind == processingTime; !w.byClock {
+		op.byTime = p.byEventTime(origin{w.at, at.owner}, in, w.time)
+	}
+	roles := map[int]role{}
+	maps.Copy(roles, op.byTime.roles)
 	maps.DeleteFunc(roles, func(_ int, r role) bool { return r.window != nil })
-	maps.Copy(roles, w.roles(true))
+	maps.Copy(roles, w.roles())
 	return newRelation(at, op, slices.Concat(in.columns, []*column{w.start, w.end, w.last}), roles, op.byTime)
 }
 
-func (w *window) roles(loose bool) map[int]role {
+// roles returns those of the window's columns in rows that have not waited for its end.
+func (w *window) roles() map[int]role {
 	return map[int]role{
-		w.start.id: {kind: windowStart, window: w, loose: loose},
-		w.end.id:   {kind: windowEnd, window: w, loose: loose},
-		w.last.id:  {kind: eventTime, window: w, loose: loose},
+		w.start.id: {kind: windowStart, window: w, loose: true},
+		w.end.id:   {kind: windowEnd, window: w, loose: true},
+		w.last.id:  {kind: w.lastRole(), window: w, loose: true},
 	}
+}
+
+// lastRole returns the kind of time that window_time is.
+func (w *window) lastRole() roleKind {
+	if w.byClock {
+		return processingTime
+	}
+	return eventTime
 }
 
 func (op *windowing) reads(idSet) []*expr.Expr { return []*expr.Expr{op.time} }

@@ -146,7 +146,7 @@ func (s *step) input() stream.Stream[operator.Keyed] {
 
 // reach is how far from a row's time the arithmetic on its windows may go.
 func (s *step) reach() int64 {
-	if s.window == nil {
+	if s.window == nil || s.window.ByClock {
 		return 0
 	}
 	size := s.window.Size.AtMost()
@@ -158,6 +158,9 @@ func (s *step) buildWindowed() operator.Outputs {
 	input := s.input()
 	in := operator.ByKey(input)
 	out := stream.Process(in, s.Name, func(setup *stream.Setup) stream.Func[operator.Keyed, row.Row] {
+		if s.window.ByClock {
+			return newClockWindows(s, setup, in)
+		}
 		if s.keepsWindowsApart() {
 			return newChangingWindows(s, setup, in).add
 		}
@@ -171,7 +174,7 @@ func (s *step) keepsWindowsApart() bool { return s.changes() || s.window.Updates
 
 func (s *step) windowMeaning() string {
 	switch {
-	case s.window.Size == s.window.Every:
+	case s.window.Size == s.window.Every || s.window.ByClock:
 		return s.window.String()
 	case s.keepsWindowsApart():
 		return s.window.String() + " with changing results"
