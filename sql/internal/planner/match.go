@@ -40,7 +40,7 @@ func (p *planner) match(at origin, m *syntax.Match, outer *scope) *relation {
 	in := p.from(at, m.Input, outer, nil)
 	rows := binder{planner: p, scope: &scope{fields: in.fields}, clause: "MATCH_RECOGNIZE"}
 	op := &matching{terms: termsOf(m.Pattern), skip: plan.Skip(m.Skip)}
-	op.sequence = sequence{what: "MATCH_RECOGNIZE", key: mapped(m.PartitionBy, rows.value), order: rows.order(m.OrderBy, nil)}
+	op.sequence = sequence{what: rows.clause, key: mapped(m.PartitionBy, rows.value), order: rows.order(m.OrderBy, nil)}
 	op.delay = p.newColumn("", types.Type{Kind: types.Duration, NotNull: true}, "delay")
 	input := p.inSequence(at, in.relation, &op.sequence)
 	if op.skip == plan.SkipToFirst || op.skip == plan.SkipToLast {

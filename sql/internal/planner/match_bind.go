@@ -75,7 +75,8 @@ func (m *matchBinder) intercept(e *syntax.Expr) *expr.Expr {
 		}
 		return b.aggregate(e, func(call plan.AggregateCall) *expr.Expr { return m.aggregate(e, *variable, call) })
 	case e.Is("PREV", "NEXT"):
-		e.Fail("%s is not supported; LAST(A.x, 1) is the x of the A before the last, and LAST(x, 1) of the row before", e.Name)
+		e.Fail("%s is not supported; LAST(A.x, 1) is the x of the A before the last, "+
+			"and LAST(x, 1) of the row before", e.Name)
 	case e.Is("CLASSIFIER", "MATCH_NUMBER"):
 		e.Fail("%s is not supported", e.Name)
 	case e.Is("MATCH_ROWTIME"):
