@@ -6,7 +6,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/table/plan"
 )
 
@@ -162,4 +164,16 @@ func TestPartialMatchesHaveALimit(t *testing.T) {
 	if err == nil || !strings.Contains(err.Error(), "limit of 10000 partial matches") {
 		t.Fatalf("got %v, want the limit", err)
 	}
+}
+
+func TestAnEditKeepsPartialMatches(t *testing.T) {
+	const query = `SELECT * FROM events MATCH_RECOGNIZE (ORDER BY pt MEASURES FIRST(A.id) AS opening %s
+		PATTERN (A+ B) %s DEFINE A AS v = 0)`
+	f := startFeed(t, fmt.Sprintf(query, "", ""))
+	f.push(event{id: 1})
+	f.AdvanceClock(time.Minute)
+	f.push(event{id: 2})
+	f = testenv.Must(f.edited(fmt.Sprintf(query, ", B.id AS closing", "WITHIN INTERVAL '30' SECOND")))(t)
+	f.push(event{id: 3, v: 1})
+	f.want("a new measure and a WITHIN", "2 3")
 }

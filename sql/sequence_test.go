@@ -76,7 +76,7 @@ func startFeed(t *testing.T, query string) feed {
 // edited returns another query that has taken over the state.
 func (f feed) edited(query string) (feed, error) {
 	job := planOver(f.t, query)
-	h, err := tabletest.Restore(f.t, f.Snapshot(), job.Plan)
+	h, err := tabletest.Restore(f.t, f.Snapshot(), job.Plan, streamtest.Clock(f.Now()))
 	return feed{h, f.t, job}, err
 }
 
