@@ -19,6 +19,7 @@ func TestWhatIsReadIsWrittenAsFlinkDoes(t *testing.T) {
 	}{
 		{JSON{}, "a INT, b INT, c STRING, d BOOLEAN", `{"a":" 7","b":1.9,"c":{"x": 1.50},"d":"no"}`, `{"a":7,"b":1,"c":"{\"x\":1.50}","d":false}`},
 		{JSON{}, "a DECIMAL(5, 2), b DECIMAL(5, 2), c DECIMAL(5, 2)", `{"a":100,"b":-0.505,"c":1000}`, `{"a":1E+2,"b":-0.51,"c":null}`},
+		{JSON{Style: Style{PlainDecimals: true}}, "a DECIMAL(5, 2), b DECIMAL(9, 9)", `{"a":100,"b":1e-8}`, `{"a":100.00,"b":0.000000010}`},
 		{JSON{}, "a DOUBLE, b DOUBLE, c FLOAT, d BYTES", `{"a":1,"b":"NaN","c":1e10,"d":"/w=="}`, `{"a":1.0,"b":"NaN","c":1.0E10,"d":"/w=="}`},
 		{JSON{}, "a TIMESTAMP(3), b TIMESTAMP_LTZ(3)", `{"a":"2026-03-01 12:00:00.1204","b":"2026-03-01 12:00:00Z"}`, `{"a":"2026-03-01 12:00:00.12","b":"2026-03-01 12:00:00Z"}`},
 		{JSON{}, "a TIMESTAMP(3)", `{"a":"2026-03-01T12:00:00"}`, "error: 'ISO-8601'"},

@@ -19,7 +19,7 @@ import (
 type Style struct {
 	// ISO puts a T between a date and its time, in place of a space.
 	ISO bool
-	// PlainDecimals writes 100 rather than 1E+2.
+	// PlainDecimals writes 100.00 rather than 1E+2.
 	PlainDecimals bool
 }
 
@@ -135,8 +135,10 @@ func (s Style) clockHint(v row.Value, t types.Type) string {
 // spell returns the text of a value that is neither null nor nested, and whether JSON writes that without quotes.
 func (s Style) spell(v row.Value, t types.Type) (text string, bare bool) {
 	switch {
+	case t.Kind == types.Decimal && s.PlainDecimals:
+		return v.Text(), true
 	case t.Kind == types.Decimal:
-		return s.spellDecimal(v), true
+		return shortDecimal(v), true
 	case t.Kind == types.Float || t.Kind == types.Double:
 		return typed.Show(v, t, typed.Settings{}), !math.IsNaN(v.Float()) && !math.IsInf(v.Float(), 0)
 	case t.Kind == types.Duration:
@@ -149,8 +151,8 @@ func (s Style) spell(v row.Value, t types.Type) (text string, bare bool) {
 	return v.Text(), v.IsNumber() || v.Kind() == row.Bool
 }
 
-// spellDecimal drops the zeros at a number's end, and then writes it as Java's BigDecimal does.
-func (s Style) spellDecimal(v row.Value) string {
+// shortDecimal drops the zeros at a number's end, and then writes it as Java's BigDecimal does.
+func shortDecimal(v row.Value) string {
 	unscaled := v.Unscaled()
 	if unscaled.Sign() == 0 {
 		return "0"
@@ -163,10 +165,10 @@ func (s Style) spellDecimal(v row.Value) string {
 	digits := strings.TrimRight(all, "0")
 	whole := len(all) - v.Scale() // how many digits stand before the point
 	switch {
-	case !s.PlainDecimals && (whole > len(digits) || whole < -5):
+	case whole > len(digits) || whole < -5:
 		return fmt.Sprintf("%s%sE%+d", sign, strings.TrimSuffix(digits[:1]+"."+digits[1:], "."), whole-1)
-	case whole >= len(digits):
-		return sign + all[:whole]
+	case whole == len(digits):
+		return sign + digits
 	case whole > 0:
 		return sign + digits[:whole] + "." + digits[whole:]
 	}
