@@ -77,6 +77,13 @@ linters:
           allow: [github.com/weirstream/weir/api, github.com/weirstream/weir/internal]
           deny: &other-rooms
             - {pkg: github.com/weirstream/weir, desc: imports point down the table of rooms}
+        sql:
+          files: ["${config-path}/sql/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: github.com/weirstream/weir/controllers, desc: imports point down}
+            - {pkg: github.com/weirstream/weir/pipeline, desc: imports point down}
+            - {pkg: k8s.io, desc: SQL knows nothing of Kubernetes}
         table:
           files: ["${config-path}/table/**"]
           list-mode: lax

@@ -56,8 +56,6 @@ func (p partition) String() string { return fmt.Sprintf("topic %s partition %d",
 
 func (p partition) splitName() string { return fmt.Sprintf("%s/%05d", p.Topic, p.Partition) }
 
-func (p partition) asSet() map[string][]int32 { return map[string][]int32{p.Topic: {p.Partition}} }
-
 // A position is how far a partition has been read. It is stored in checkpoints, as JSON.
 type position struct {
 	partition

@@ -82,7 +82,7 @@ func TestProfiles(t *testing.T) {
 		"keys in config":    {"work", "[profile work]\ns3 =\n  addressing_style = path\n" + keys, "", ""},
 		"a process":         {"work", "[profile work]\n" + process, "", ""},
 		"saved on Windows":  {"work", "", windows, ""},
-		"a misspelt name":   {"wrok", "", "[work]\n" + keys, `no AWS profile "wrok"`},
+		"a misspelt name":   {"wk", "", "[work]\n" + keys, `no AWS profile "wk"`},
 		"wrong keys":        {"work", "", "[work]\n" + wrongKeys, "check the AWS profile"},
 		"a role to assume":  {"work", "[profile work]\nrole_arn = arn\n", "", "export-credentials"},
 		"a broken file":     {"work", "", "[work]\nhush\n", "no setting"},

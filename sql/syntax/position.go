@@ -70,7 +70,7 @@ func (e *Error) Error() string {
 		right = append(right[:excerptReach], []rune("...")...)
 	}
 	excerpt := strings.TrimRight(string(left)+string(right), " ")
-	return fmt.Sprintf("%s: %s\n  %s\n  %s^", e.Pos.String(), e.Message, excerpt, strings.Repeat(" ", len(left)))
+	return fmt.Sprintf("%s: %s\n  %s\n  %s^", e.Pos, e.Message, excerpt, strings.Repeat(" ", len(left)))
 }
 
 func visible(r rune) rune {

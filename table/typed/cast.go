@@ -89,7 +89,7 @@ func conversionOf(from, to types.Type, zone *time.Location) conversion {
 		return func(v row.Value) (row.Value, error) { return row.OfBool(v.Int() != 0), nil }
 	case from.Kind == types.Bytes && to.Kind == types.Bytes:
 		return fromText(to, zone)
-	case isClock(from) && isClock(to) && !(from.Kind == types.Time && to.Kind == types.Date):
+	case isClock(from) && isClock(to) && (from.Kind != types.Time || to.Kind != types.Date):
 		return func(v row.Value) (row.Value, error) { return toClock(v, to, zone), nil }
 	case from.Kind == to.Kind && len(from.Fields) == len(to.Fields):
 		return nestedConversion(from, to, zone)

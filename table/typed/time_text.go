@@ -158,7 +158,7 @@ func convertZone(v []row.Value) (row.Value, error) {
 
 var zoneAbbreviations = map[string]string{
 	"PST": "America/Los_Angeles", "CST": "America/Chicago", "AST": "America/Anchorage", "BET": "America/Sao_Paulo",
-	"ECT": "Europe/Paris", "IST": "Asia/Kolkata", "CTT": "Asia/Shanghai", "JST": "Asia/Tokyo", "AET": "Australia/Sydney",
+	"ECT": "Europe/Paris", "IST": "Asia/Kolkata", "CTT": "Asia/Shanghai", "JST": "Asia/Tokyo", "AET": "Australia/Sydney", //nolint:misspell // Java's name of a zone
 }
 
 // javaZone also knows Java's commoner abbreviations, and offsets such as GMT+08:00.

@@ -87,9 +87,9 @@ func (p *progress) observe(status control.Status) {
 
 // sayChange warns of a trouble that differs from the last one said, or says that it is over.
 func (p *progress) sayChange(said *string, trouble, over string) {
-	switch {
-	case trouble == *said:
-	case trouble == "":
+	switch trouble {
+	case *said:
+	case "":
 		p.say("%s", over)
 	default:
 		p.say("Warning: %s", trouble)

@@ -28,11 +28,6 @@ func (r relation) scope() expression.Scope {
 	return expression.Scope{Field: r.field, Timed: r.Properties().Timed}
 }
 
-// recordScope returns the scope in which names are the fields of a record.
-func recordScope(record *expr.Expr, timed bool) expression.Scope {
-	return expression.Scope{Field: func(name string) *expr.Expr { return expr.Field(record, name) }, Timed: timed}
-}
-
 // formula lowers an expression. A faulty one reads as null.
 func formula(at check.Place, text v1alpha1.Expression, scope expression.Scope) expression.Formula {
 	at.Require(strings.TrimSpace(string(text)))

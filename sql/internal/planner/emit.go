@@ -157,7 +157,7 @@ func (s step) add(kind string, op plan.Op, inputs ...flow) *plan.Node {
 		name = fmt.Sprint(base, "-", number)
 	}
 	read := mapped(inputs, func(f flow) plan.Input { return plan.Input{From: f.node} })
-	n := plan.NewNode(name, s.Pos.String(), op, read...)
+	n := plan.NewNode(name, s.String(), op, read...)
 	n.Step = stepName(s.owner)
 	s.emitter.names[name], s.emitter.nodes = true, append(s.emitter.nodes, n)
 	return n

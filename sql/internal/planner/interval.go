@@ -88,7 +88,7 @@ func intervalOf(sides [2]*relation, conditions []*expr.Expr) (
 		left, leftShift := shiftedTime(left)
 		right, rightShift := shiftedTime(right)
 		areTimes := sides[0].roleOf(left).kind == eventTime && sides[1].roleOf(right).kind == eventTime
-		areOthers := times[0] != nil && !(same(times[0], left) && same(times[1], right))
+		areOthers := times[0] != nil && (!same(times[0], left) || !same(times[1], right))
 		if !areTimes || areOthers || left.Type.Kind != right.Type.Kind {
 			continue
 		}

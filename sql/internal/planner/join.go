@@ -80,7 +80,7 @@ func (p *planner) keyPair(at origin, condition *expr.Expr, sides [2]*relation) (
 		return key, false
 	}
 	key = [2]*expr.Expr(p.unified(at.Pos, "the join's key", left, right))
-	if nullSafe && !(left.Type.NotNull && right.Type.NotNull) {
+	if nullSafe && (!left.Type.NotNull || !right.Type.NotNull) {
 		key[0], key[1] = boxed(key[0]), boxed(key[1])
 	}
 	return key, true

@@ -126,7 +126,7 @@ func (p *publisher) settleAll(ctx *context) (err error) {
 func (p *publisher) settle(ctx *context, g *group, at spot) error {
 	if g.owes() {
 		p.unmatched.Drop(max(-g.Rows, 1), at.key)
-		p.totals.forgive(g)
+		p.forgive(g)
 	}
 	p.doubt(g, at, false)
 	if at.early {
