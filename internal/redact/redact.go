@@ -6,6 +6,7 @@ package redact
 
 import (
 	"cmp"
+	"encoding/base64"
 	"io"
 	"net"
 	"net/url"
@@ -37,13 +38,30 @@ func Hide(value, label string) {
 	mu.Lock()
 	defer mu.Unlock()
 	for _, part := range partsOf(value) {
-		for _, text := range []string{part, escaped(part), escaped(escaped(part)), url.QueryEscape(part)} {
+		for _, text := range spellingsOf(part) {
 			if s := (secret{text, label}); text != "" && !slices.Contains(secrets, s) {
 				secrets = append(secrets, s)
 			}
 		}
 	}
 	slices.SortStableFunc(secrets, func(a, b secret) int { return cmp.Compare(len(b.text), len(a.text)) })
+}
+
+// spellingsOf returns the forms in which expressions and services commonly pass a value on.
+func spellingsOf(value string) []string {
+	inQuery := url.QueryEscape(value)
+	all := []string{value, escaped(value), escaped(escaped(value)), inQuery, strings.ReplaceAll(inQuery, "+", "%20")}
+	if len(value) < distinctive {
+		return all
+	}
+	all = append(all, strings.ToUpper(value), strings.ToLower(value))
+	// Inside longer text, a value's Base64 depends on where it starts, and its ends also on its neighbours.
+	for skipped := range 3 {
+		if groups := (len(value) - skipped) / 3; groups >= 2 {
+			all = append(all, base64.StdEncoding.EncodeToString([]byte(value[skipped:skipped+3*groups])))
+		}
+	}
+	return all
 }
 
 func escaped(text string) string {

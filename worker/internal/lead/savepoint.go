@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/redact"
 )
 
 const savepointRetryAfter = 3 * time.Second
@@ -115,7 +116,7 @@ func (l *Lead) copySavepoint(ctx context.Context, s *savepoint, m *checkpoint.Ma
 func (s *savepoint) conclude(m *checkpoint.Manifest, err error) {
 	if err != nil {
 		s.stage, s.retryAt = resting, time.Now().Add(savepointRetryAfter)
-		s.status.Error = err.Error()
+		s.status.Error = redact.Text(err.Error())
 		return
 	}
 	s.stage = done
