@@ -19,7 +19,8 @@ func (e fencedError) Unwrap() []error { return []error{e.failure, ErrFenced} }
 func (f *Folder) damaged(name, how string) error {
 	wayOut := "restore a savepoint or an older checkpoint"
 	if name == headName { // without it, no checkpoint can be restored in place
-		wayOut = "save the highest ID under checkpoints/ with `weir state copy --checkpoint ID`, and restore that under a new storage path"
+		wayOut = "save the highest ID of the files checkpoints/<attempt>/<ID>-*.json with " +
+			"`weir state copy --checkpoint ID`, and restore that under a new storage path"
 	}
 	return control.Failf(control.ReasonDamagedState, "stored state is damaged: %s %s; put it back from a backup, or %s",
 		objstore.Join(f.URL(), name), how, wayOut)

@@ -72,7 +72,14 @@ func (t *task) countLate() bool {
 func lateEmitter[T any](t *task) func(T, int64) {
 	emit := emitter[T](t, latePort)
 	return func(v T, at int64) {
-		if t.countLate() {
+		switch {
+		case !t.countLate():
+		case at > t.watermark(): // The record's own split had passed it.
+			warning.Recurring("LateRecords", t.step.node.Name,
+				"Step %q drops records or changes that were late at their source, such as one with the event time %s. "+
+					"Raise the source's maxDelay (in SQL, its watermark's delay) or a window's allowedLateness.",
+				t.step.node.Name, showTime(at))
+		default:
 			warning.Recurring("LateRecords", t.step.node.Name,
 				"Step %q drops late records, such as one with the event time %s when its watermark was %s. "+
 					"They come from a file or partition that is new or was idle. Raise the source's maxDelay or "+

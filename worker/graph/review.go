@@ -27,7 +27,7 @@ const (
 type Verdict struct {
 	Step    string
 	Outcome Outcome
-	// Notes holds sentences about what starts empty, in a step with a layout.
+	// Notes holds sentences about what starts empty in a step with a layout, or is lost with a sink.
 	Notes []string
 
 	// refusal goes on from "checkpoint 7", and ends with the way out. cause is the same in short.
@@ -66,6 +66,10 @@ func (g *Graph) Review(job jobconfig.Config, stored *checkpoint.Manifest, applyi
 		if verdict.droppable && (applying || verdict.Outcome == Refused) {
 			verdict = Verdict{Step: step.Name, Outcome: Left}
 		}
+		if verdict.Outcome != Kept && hasUnsettledOutput(step) {
+			verdict.Notes = []string{fmt.Sprintf(unsettledOutput, step.Name)}
+			verdict.refusal += ". " + verdict.Notes[0]
+		}
 		verdicts = append(verdicts, verdict)
 	}
 	for _, node := range g.Nodes {
@@ -81,12 +85,23 @@ func (g *Graph) Review(job jobconfig.Config, stored *checkpoint.Manifest, applyi
 	return verdicts
 }
 
-// Announce warns of whatever starts empty although the job resumes.
+const unsettledOutput = "Sink %q has output that is not yet committed. Dropping its state loses those rows, " +
+	"unless the old job commits them. To keep them, first run the job with that sink as it was, and stop it cleanly."
+
+func hasUnsettledOutput(step checkpoint.Step) bool {
+	return step.Sink != nil && len(step.Sink.Ready)+len(step.Sink.Open) > 0
+}
+
+// Announce warns of whatever starts empty or is left behind although the job resumes.
 func Announce(verdicts []Verdict) {
 	for _, verdict := range verdicts {
 		if len(verdict.Notes) > 0 {
 			notes := strings.Join(verdict.Notes, " ")
-			warning.Once("StartsEmpty", notes, "%s", notes)
+			reason := "StartsEmpty"
+			if verdict.Outcome == Left {
+				reason = "OutputLeft"
+			}
+			warning.Once(reason, notes, "%s", notes)
 		}
 	}
 }

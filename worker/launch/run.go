@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"time"
 
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/objstore"
@@ -44,7 +45,9 @@ func runWithProgress(ctx context.Context, run worker.Local, flags Flags) error {
 	}
 
 	p := newProgress(os.Stderr, flags.Storage != "")
+	ended := explainSlowStop(ctx)
 	last, err := worker.RunLocal(ctx, observed(run, p.observe))
+	ended()
 	if err != nil {
 		p.clear()
 		if failure := last.Failure; p.kept && !p.began.IsZero() && failure != nil && failure.Reason == control.ReasonStorage {
@@ -74,4 +77,22 @@ func Exit(program string, err error) {
 	}
 	_, _ = fmt.Fprintf(statusline.Writer{File: os.Stderr}, "%s: %s\n", program, printable.Text(redact.Text(err.Error())))
 	os.Exit(1)
+}
+
+// explainSlowStop says what the job waits for if it still runs a while after ctx has ended.
+func explainSlowStop(ctx context.Context) (ended func()) {
+	const patience = 3 * time.Second
+	done := make(chan struct{})
+	cancel := context.AfterFunc(ctx, func() {
+		select {
+		case <-done:
+		case <-time.After(patience):
+			fmt.Fprintln(statusline.Writer{File: os.Stderr},
+				"Stopping once the steps have finished what they are doing. A second Ctrl-C ends the job at once.")
+		}
+	})
+	return func() {
+		cancel()
+		close(done)
+	}
 }
