@@ -149,3 +149,6 @@ func dateInDigits(v row.Value, size float64) string {
 func InZone(t time.Time, zone *time.Location) time.Time {
 	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), zone)
 }
+
+// Zone returns the zone of times that state none.
+func (f Format) Zone() *time.Location { return cmp.Or(f.zone, time.UTC) }

@@ -80,10 +80,27 @@ func numeric(symbol string, op expr.PairOperator) expr.PairOperator {
 	}
 }
 
+// exactBeside takes a short fraction such as 1.19 for the decimal that it spells, if the other operand is a decimal.
+func exactBeside(other, v row.Value) row.Value {
+	const mostDigits = 15
+	if other.Kind() != row.Decimal || v.Kind() != row.Float {
+		return v
+	}
+	text := v.Text()
+	if len(text) > mostDigits || strings.ContainsAny(text, "eE") {
+		return v
+	}
+	_, fraction, _ := strings.Cut(text, ".")
+	if exact, ok := row.ToDecimal(v, len(fraction)); ok {
+		return exact
+	}
+	return v
+}
+
 func plus(a, b row.Value) (row.Value, error) {
 	switch {
 	case a.IsNumber() && b.IsNumber():
-		return row.Add(a, b)
+		return row.Add(exactBeside(b, a), exactBeside(a, b))
 	case a.Kind() == row.String && b.Kind() == row.String:
 		return row.OfString(a.Text() + b.Text()), expr.CheckSize(a.HeapSize() + b.HeapSize())
 	case b.Kind() == row.Duration:
@@ -97,7 +114,7 @@ func plus(a, b row.Value) (row.Value, error) {
 func minus(a, b row.Value) (row.Value, error) {
 	switch {
 	case a.IsNumber() && b.IsNumber():
-		return row.Subtract(a, b)
+		return row.Subtract(exactBeside(b, a), exactBeside(a, b))
 	case b.Kind() == row.Duration:
 		return shift(a, b, row.Subtract)
 	case !a.IsNumber() && !b.IsNumber() || a.Kind() == row.Time || b.Kind() == row.Time:
@@ -113,7 +130,7 @@ func minus(a, b row.Value) (row.Value, error) {
 func times(a, b row.Value) (row.Value, error) {
 	switch {
 	case a.IsNumber() && b.IsNumber():
-		return row.Multiply(a, b)
+		return row.Multiply(exactBeside(b, a), exactBeside(a, b))
 	case a.IsNumber() && b.Kind() == row.Duration:
 		return ofNanos(row.Multiply(a, row.OfInt(int64(b.Duration()))))
 	case a.Kind() == row.Duration && b.IsNumber():

@@ -28,7 +28,7 @@ func changesOf[In any](s *source, format formats.Format[In]) decodeFunc[In, upse
 	if s.Table.Debezium {
 		return debeziumChanges(s, format)
 	}
-	whole, fromCSV := wholeOf(s, formats.Typed(format, s.Declared)), isCSV[In]()
+	whole, fromCSV := wholeOf(s, withTypes(s, format)), isCSV[In]()
 	return func(in In, origin connectors.Origin) (upsert.Change, error) {
 		record, err := whole(in)
 		if err != nil {

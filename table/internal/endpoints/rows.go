@@ -115,7 +115,7 @@ func rowsOf[In any](s *source, format formats.Format[In]) decodeFunc[In, row.Row
 			timeAt = append(timeAt, at)
 		}
 	}
-	format = formats.Typed(format, s.Declared)
+	format = withTypes(s, format)
 	decode, whole := pooled(format, formats.Selection{Paths: paths, Read: s.read}), wholeOf(s, format)
 	fromCSV := isCSV[In]()
 

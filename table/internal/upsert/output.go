@@ -3,7 +3,9 @@ package upsert
 import (
 	"encoding/hex"
 	"slices"
+	"strings"
 
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/internal/layout"
@@ -46,6 +48,7 @@ func withKeys(w operator.Wiring, sink *plan.Sink) stream.Stream[operator.Keyed] 
 	record, key := expr.MustCompile(sink.Record), expr.MustCompileAll(sink.Key.Exprs())
 	return operator.PerRow(w, 0, w.Name+".key", func(*stream.Setup) operator.RowFunc[operator.Keyed] {
 		var parts []row.Value
+		warned := false
 		return func(ctx *stream.Context[operator.Keyed], frame *expr.Frame, r row.Row) error {
 			v, err := record.Eval(frame)
 			if err != nil {
@@ -53,6 +56,9 @@ func withKeys(w operator.Wiring, sink *plan.Sink) stream.Stream[operator.Keyed] 
 			}
 			if parts, err = key.Append(parts[:0], frame); err != nil {
 				return err
+			}
+			if at := slices.IndexFunc(parts, row.Value.IsNull); at >= 0 && !warned {
+				warned = warnIfMissing(w.Step, sink.Key[at].Name, v)
 			}
 			if len(parts) == 0 {
 				id := identity(v)
@@ -62,6 +68,19 @@ func withKeys(w operator.Wiring, sink *plan.Sink) stream.Stream[operator.Keyed] 
 			return nil
 		}
 	})
+}
+
+// warnIfMissing warns of a record that lacks a field of its sink's key, and reports whether it did.
+func warnIfMissing(sink, field string, record row.Value) bool {
+	outer, _, _ := strings.Cut(field, ".")
+	_, hasField := record.Lookup(field)
+	_, hasOuter := record.Lookup(outer)
+	if hasField || hasOuter {
+		return false
+	}
+	warning.Once("KeyMissing", sink, "A record for sink %q lacks the field %q of its primaryKey, "+
+		"so all such records count as one row. Is the name misspelt?", sink, field)
+	return true
 }
 
 // identity stands for a record in keys, which should be short. State holds it.
