@@ -19,11 +19,14 @@ var weirBinary = flag.String("weir", "", "a weir command built with the tag faul
 // A job is a manifest in a folder of its own, where the weir command runs.
 type job struct {
 	*cluster
-	dir string
+	dir, binary string
 }
 
 func (c *cluster) job(spec string) *job {
-	j := &job{c, c.TempDir()}
+	j := &job{c, c.TempDir(), *weirBinary}
+	if j.binary == "" { // before anything waits for the job, since a first build takes minutes
+		j.binary = testenv.Build(j, "github.com/weirstream/weir/cmd/weir", "-tags", "faults")
+	}
 	j.write("job.yaml", "apiVersion: weirstream.io/v1alpha1\nkind: StreamJob\nmetadata: {name: job}\nspec:"+spec)
 	return j
 }
@@ -40,11 +43,7 @@ func (j *job) start(args ...string) *process {
 	j.Helper()
 	log := testenv.Must(os.Create(filepath.Join(j.dir, "log")))(j)
 	defer log.Close()
-	binary := *weirBinary
-	if binary == "" {
-		binary = testenv.Build(j, "github.com/weirstream/weir/cmd/weir", "-tags", "faults")
-	}
-	cmd := exec.Command(binary, args...)
+	cmd := exec.Command(j.binary, args...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = j.dir, log, log
 	cmd.Env = []string{"TMPDIR=" + j.dir, faults.EnvDir + "=" + j.dir, "AWS_EC2_METADATA_DISABLED=true"}
 	p := testenv.Must(startProcess(cmd))(j)
