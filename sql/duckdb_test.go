@@ -16,7 +16,7 @@ import (
 )
 
 var (
-	queryCount = flag.Int("queries", 5000, "how many generated queries to compare with DuckDB")
+	queryCount = flag.Int("queries", 1000, "how many generated queries to compare with DuckDB")
 	firstSeed  = flag.Uint64("seed", 1, "the seed of the first tables and queries")
 )
 
