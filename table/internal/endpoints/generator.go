@@ -14,6 +14,7 @@ import (
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/internal/upsert"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
 )
@@ -75,6 +76,10 @@ func (g *generation[Out]) record(index int64) (out Out, err error) {
 	}
 	if err != nil {
 		return out, fmt.Errorf("generated record %d: %w", index, err)
+	}
+	// Splits take turns at the indexes, so a table's records arrive in any order.
+	if change, ok := any(&out).(*upsert.Change); ok {
+		change.Version.Offset = index
 	}
 	return out, nil
 }

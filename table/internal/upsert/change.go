@@ -41,7 +41,7 @@ type Version struct {
 	Source string `cbor:"source"`
 	// Part is a partition, or a piece of a file. Its records are read in order, and pieces sort as they apply.
 	Part string `cbor:"part"`
-	// Timestamp and Offset are Kafka's.
+	// Timestamp and Offset are Kafka's. A generated record's Offset is its index.
 	Timestamp int64 `cbor:"timestamp,omitempty"`
 	Offset    int64 `cbor:"offset,omitempty"`
 }
