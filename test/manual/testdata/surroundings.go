@@ -2,6 +2,8 @@
 package block
 
 import (
+	"context"
+	"errors"
 	"testing"
 	"time"
 
@@ -23,6 +25,7 @@ type (
 	}
 	Reading struct{ Time time.Time }
 	View    struct{}
+	Owner   struct{ Name string }
 )
 
 var (
@@ -35,5 +38,10 @@ var (
 	bySensor stream.Keyed[string, Reading]
 	byPage   stream.Keyed[string, View]
 
-	_ = []any{testing.Short, file.Watch, kafka.At, stdout.Sink[int], streamtest.New}
+	bank struct {
+		Owner         func(context.Context, string) (Owner, error)
+		ErrNoSuchCard error
+	}
+
+	_ = []any{errors.Is, testing.Short, file.Watch, kafka.At, stdout.Sink[int], streamtest.New}
 )
