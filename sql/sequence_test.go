@@ -272,8 +272,8 @@ func TestAnEditKeepsAFrame(t *testing.T) {
 func TestATTLForgetsAnIdleKeysSequence(t *testing.T) {
 	f := startFeed(t, `SET 'table.exec.state.ttl' = '1 h';
 		SELECT SUM(v) OVER w AS total, LAG(v) OVER w AS earlier FROM events WINDOW w AS (PARTITION BY k ORDER BY pt)`)
-	for i, pause := range []time.Duration{0, 40, 40, 61} {
-		f.AdvanceClock(pause * time.Minute)
+	for i, pause := range []time.Duration{0, 40 * time.Minute, 40 * time.Minute, 61 * time.Minute} {
+		f.AdvanceClock(pause)
 		f.push(event{v: 1 << i})
 	}
 	f.want("a TTL", "1 null", "3 1", "7 2", "8 null")

@@ -26,7 +26,7 @@ type PipelineSource struct {
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
-	PrimaryKey []string `json:"primaryKey,omitempty"`
+	PrimaryKey *[]string `json:"primaryKey,omitempty"` // A pointer keeps the struct comparable.
 	// Envelope is Debezium where each record is one of its change events. It needs primaryKey.
 	// +kubebuilder:validation:Enum=Debezium
 	// +optional

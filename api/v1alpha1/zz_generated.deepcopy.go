@@ -793,8 +793,12 @@ func (in *PipelineSource) DeepCopyInto(out *PipelineSource) {
 	}
 	if in.PrimaryKey != nil {
 		in, out := &in.PrimaryKey, &out.PrimaryKey
-		*out = make([]string, len(*in))
-		copy(*out, *in)
+		*out = new([]string)
+		if **in != nil {
+			in, out := *in, *out
+			*out = make([]string, len(*in))
+			copy(*out, *in)
+		}
 	}
 	if in.EventTime != nil {
 		in, out := &in.EventTime, &out.EventTime

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/connectors"
-	"github.com/weirstream/weir/connectors/internal/csv"
+	"github.com/weirstream/weir/connectors/internal/table"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -48,7 +48,7 @@ type Decoder[T any] struct {
 //
 // AppendCell(dst, i) appends a cell as the JSON number, boolean, null or string that it spells,
 // and AppendJSON(dst) the whole row as a JSON object. Both refuse a number that is ambiguous.
-type Row = csv.Row
+type Row = table.Row
 
 // Sink writes records as JSON Lines into a folder, given as a local path or an s3:// URL.
 func Sink[T any](path string, opts ...SinkOption) stream.Sink[T] {

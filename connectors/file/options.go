@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/weirstream/weir/connectors/internal/csv"
+	"github.com/weirstream/weir/connectors/internal/table"
 )
 
 // A SourceOption adjusts a source.
@@ -20,7 +20,7 @@ type sourceConfig struct {
 	watch       *time.Duration
 	splitSize   int64
 	encoding    string
-	csv         csv.Dialect
+	csv         table.Dialect
 }
 
 type sinkConfig struct {

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weirstream/weir/connectors/internal/csv"
 	"github.com/weirstream/weir/connectors/internal/lines"
+	"github.com/weirstream/weir/connectors/internal/table"
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/stream"
 )
@@ -150,7 +150,7 @@ func (c *sourceConfig) rowStarts(ctx context.Context, in *input, t *text) (start
 		}
 		switch {
 		case errors.Is(err, lines.ErrTooLong):
-		case errors.Is(err, io.EOF), errors.Is(err, csv.ErrOpenQuote), errors.Is(err, csv.ErrRunaway):
+		case errors.Is(err, io.EOF), errors.Is(err, table.ErrOpenQuote), errors.Is(err, table.ErrRunaway):
 			return starts, nil // the last split's reader reports a fault when it gets there
 		case err != nil:
 			return nil, t.explain(err)
@@ -162,17 +162,17 @@ func (c *sourceConfig) rowStarts(ctx context.Context, in *input, t *text) (start
 	return starts, nil
 }
 
-func (c *sourceConfig) layout(ctx context.Context, in *input) (*csv.Layout, error) {
+func (c *sourceConfig) layout(ctx context.Context, in *input) (*table.Layout, error) {
 	t, err := in.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
-	head, err := io.ReadAll(io.LimitReader(t, csv.HeadSize))
+	head, err := io.ReadAll(io.LimitReader(t, table.HeadSize))
 	if err != nil {
 		return nil, t.explain(err)
 	}
-	layout, err := csv.FindLayout(head, c.csv)
+	layout, err := table.FindLayout(head, c.csv)
 	if err != nil {
 		return nil, fault{err}
 	}

@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -155,16 +154,4 @@ func keepsMatches(was, now string) bool {
 // tighter reports whether a bound has appeared, or moved in the given direction.
 func tighter[N int64 | float64](was, now *N, direction N) bool {
 	return now != nil && (was == nil || (*now-*was)*direction > 0)
-}
-
-var guard = regexp.MustCompile(`^!has\(self\.(\w+)\) \|\| `)
-
-// sparesOldObjects reports whether a rule starts with "!has(self.x) || " for a field x that is new.
-func sparesOldObjects(rule string, was *schema) bool {
-	match := guard.FindStringSubmatch(rule)
-	if match == nil {
-		return false
-	}
-	_, old := was.Properties[match[1]]
-	return !old
 }

@@ -22,7 +22,7 @@ func (g *graph) analyse() {
 	for _, v := range slices.Backward(g.vertices) {
 		v.ordered = v.needsOrder()
 		// A table keeps all its changes in any case.
-		canPass := v.timed && (v.sourceSpec != nil && len(v.sourceSpec.PrimaryKey) == 0 || v.isStateless())
+		canPass := v.timed && (v.sourceSpec != nil && len(declaredKey(v.sourceSpec)) == 0 || v.isStateless())
 		v.passesLate = canPass && slices.ContainsFunc(v.last().readers[plan.Main], (*vertex).takesLate)
 	}
 }

@@ -95,7 +95,7 @@ func eventTimeOf(at check.Place, spec *v1alpha1.EventTime, needsDelay bool) *pla
 // tableOf returns nil for a source whose rows are only added.
 func tableOf(at check.Place, spec *v1alpha1.PipelineSource, use sourceUse) *plan.Table {
 	t := &plan.Table{
-		Key:           primaryKey(at.Field("primaryKey"), spec.PrimaryKey),
+		Key:           primaryKey(at.Field("primaryKey"), declaredKey(spec)),
 		Debezium:      at.Field("envelope").OneOf(spec.Envelope, "Debezium") != "",
 		ForgetDeletes: at.Field("forgetDeletesAfter").Positive(spec.ForgetDeletesAfter),
 	}
@@ -146,4 +146,11 @@ func checkSameTable(at check.Place, earlierName string, earlier, source *plan.So
 	if !slices.Equal(keyOf(earlier), keyOf(source)) {
 		at.Fail("it continues the stream of %q, so give both the same primaryKey or neither", earlierName)
 	}
+}
+
+func declaredKey(spec *v1alpha1.PipelineSource) []string {
+	if spec.PrimaryKey == nil {
+		return nil
+	}
+	return *spec.PrimaryKey
 }
