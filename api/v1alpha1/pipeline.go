@@ -58,6 +58,7 @@ func (p *Pipeline) SecretNames() []string {
 		}
 		if source.Kafka != nil {
 			refs = append(refs, source.Kafka.secretRefs()...)
+			refs = append(refs, source.Kafka.Registry.secretRefs()...)
 		}
 	}
 	for _, sink := range p.Sinks {
@@ -66,6 +67,7 @@ func (p *Pipeline) SecretNames() []string {
 		}
 		if sink.Kafka != nil {
 			refs = append(refs, sink.Kafka.secretRefs()...)
+			refs = append(refs, sink.Kafka.Registry.secretRefs()...)
 		}
 	}
 	var names []string

@@ -78,10 +78,11 @@ func (c *KafkaConnection) secretRefs() (refs []*PipelineSecretRef) {
 	return refs
 }
 
-// KafkaSource reads committed messages whose values are JSON objects.
+// KafkaSource reads committed messages.
 // +kubebuilder:validation:XValidation:rule="has(self.topics) != has(self.topicPattern)",message="set exactly one of topics and topicPattern"
 type KafkaSource struct {
 	KafkaConnection `json:",inline"`
+	KafkaFormats    `json:",inline"`
 	// Topics lists the topics to read.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=256
@@ -127,9 +128,10 @@ type KafkaSource struct {
 	SkipDeleted bool `json:"skipDeleted,omitempty"`
 }
 
-// KafkaSink writes each record as a message whose value is a JSON object.
+// KafkaSink writes each record as a message.
 type KafkaSink struct {
 	KafkaConnection `json:",inline"`
+	KafkaFormats    `json:",inline"`
 	// Topic is the topic to write to.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=249
@@ -137,7 +139,7 @@ type KafkaSink struct {
 	// Key gives the message's key: text as it is, {"$base64": text} as bytes, anything else as JSON, and none for null.
 	// +optional
 	Key Expression `json:"key,omitempty"`
-	// Value gives the message's value, in the forms of key. Null makes a tombstone. The default is the record as JSON.
+	// Value gives the message's value, in the forms of key. Null makes a tombstone. The default is the record.
 	// +optional
 	Value Expression `json:"value,omitempty"`
 	// Headers gives each header's value, in the forms of key. Null leaves a header out, and {"$repeated": values} repeats it.

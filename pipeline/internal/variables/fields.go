@@ -21,7 +21,10 @@ type field struct {
 var addresses = []string{"brokers", "endpoint", "region", "serverName", "tokenURL", "scopes", "extensions", "url"}
 
 // choices are the fields whose values the API server checks against a list.
-var choices = []string{"format", "compression", "delivery", "mechanism", "envelope", "tombstones", "type", "emit", "asOf"}
+var choices = []string{
+	"format", "compression", "delivery", "mechanism", "envelope", "tombstones", "type", "emit", "asOf",
+	"keyFormat", "subjectNaming",
+}
 
 func (f field) isAddress() bool { return slices.Contains(addresses, f.name) }
 

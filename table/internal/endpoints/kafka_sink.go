@@ -7,7 +7,7 @@ import (
 	"github.com/weirstream/weir/connectors/kafka"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
-	"github.com/weirstream/weir/table/internal/formats/json"
+	"github.com/weirstream/weir/table/formats/json"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/timefmt"

@@ -11,7 +11,7 @@ import (
 	"github.com/weirstream/weir/connectors/kafka"
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/readhook"
-	"github.com/weirstream/weir/table/internal/formats"
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/internal/upsert"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"

@@ -13,7 +13,7 @@ import (
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/table/expr"
-	"github.com/weirstream/weir/table/internal/formats"
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/timefmt"

@@ -10,7 +10,7 @@ import (
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
-	"github.com/weirstream/weir/table/internal/formats/json"
+	"github.com/weirstream/weir/table/formats/json"
 	"github.com/weirstream/weir/table/internal/operator"
 	"github.com/weirstream/weir/table/internal/upsert"
 	"github.com/weirstream/weir/table/plan"

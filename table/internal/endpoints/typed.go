@@ -3,7 +3,7 @@ package endpoints
 import (
 	"slices"
 
-	"github.com/weirstream/weir/table/internal/formats"
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
 )

@@ -407,6 +407,16 @@ spec:
                               - ExactlyOnce
                               - AtLeastOnce
                               type: string
+                            format:
+                              description: 'Format is that of the values: JSON (the
+                                default), Avro, Protobuf, or Raw, which is the one
+                                field `value`.'
+                              enum:
+                              - JSON
+                              - Avro
+                              - Protobuf
+                              - Raw
+                              type: string
                             headerList:
                               description: HeaderList gives headers as an array of
                                 {key, value}, as a source's headerList has them. They
@@ -434,6 +444,104 @@ spec:
                               maxLength: 8192
                               minLength: 1
                               type: string
+                            keyFormat:
+                              description: |-
+                                KeyFormat is that of the keys. By default they are text or JSON, but they have the format of the values if
+                                keySchema is set, and in a sink that makes them from its primaryKey and writes Avro with a registry.
+                              enum:
+                              - JSON
+                              - Avro
+                              - Protobuf
+                              - Raw
+                              type: string
+                            keyMessage:
+                              description: KeyMessage is like message, for the keys.
+                              maxLength: 1024
+                              type: string
+                            keySchema:
+                              description: KeySchema is like schema, for the keys.
+                              maxLength: 262144
+                              type: string
+                            message:
+                              description: Message names the Protobuf message of the
+                                values. The default is the first in the schema.
+                              maxLength: 1024
+                              type: string
+                            registry:
+                              description: Registry holds the schemas. With it, Avro
+                                and Protobuf start with their schema's id, as Confluent
+                                frames them.
+                              properties:
+                                keySubject:
+                                  description: KeySubject is the subject of a sink's
+                                    keys, whatever subjectNaming says.
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  description: ReadOnly keeps a sink from registering
+                                    schemas, so its own must be there already.
+                                  type: boolean
+                                secretRef:
+                                  description: SecretRef names a Secret with username
+                                    and password, or with a bearer token under the
+                                    key token.
+                                  properties:
+                                    name:
+                                      description: Name is the Secret's name.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                subject:
+                                  description: Subject is the subject of a sink's
+                                    values, whatever subjectNaming says.
+                                  maxLength: 1024
+                                  type: string
+                                subjectNaming:
+                                  description: |-
+                                    SubjectNaming names a sink's subjects: Topic (the default) gives orders-value and orders-key,
+                                    Record gives shop.Order, and TopicAndRecord gives orders-shop.Order.
+                                  enum:
+                                  - Topic
+                                  - Record
+                                  - TopicAndRecord
+                                  type: string
+                                tls:
+                                  description: TLS configures https. By default it
+                                    trusts the system's authorities.
+                                  properties:
+                                    secretRef:
+                                      description: SecretRef names a Secret with ca.crt,
+                                        or with tls.crt and tls.key for a client certificate,
+                                        or with all three.
+                                      properties:
+                                        name:
+                                          description: Name is the Secret's name.
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                    serverName:
+                                      description: ServerName is the name in the brokers'
+                                        certificates, where it differs from their
+                                        address.
+                                      maxLength: 253
+                                      type: string
+                                  type: object
+                                url:
+                                  description: URL starts with http:// or https://.
+                                    Several, with commas between them, are tried in
+                                    turn.
+                                  maxLength: 2048
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - url
+                              type: object
                             sasl:
                               description: SASL logs in with a password, an OAuth
                                 token or an AWS identity.
@@ -518,6 +626,12 @@ spec:
                               x-kubernetes-validations:
                               - message: this mechanism needs secretRef
                                 rule: has(self.secretRef) || self.mechanism == 'AWS_MSK_IAM'
+                            schema:
+                              description: Schema is the Avro schema of the values,
+                                or the text of their .proto file. With a registry
+                                it is optional.
+                              maxLength: 262144
+                              type: string
                             timestamp:
                               description: Timestamp gives the message's time, such
                                 as eventTime(). The default is the time of writing.
@@ -567,7 +681,7 @@ spec:
                             value:
                               description: Value gives the message's value, in the
                                 forms of key. Null makes a tombstone. The default
-                                is the record as JSON.
+                                is the record.
                               maxLength: 8192
                               minLength: 1
                               type: string
@@ -857,10 +971,43 @@ spec:
                               maxLength: 96
                               pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
                               type: string
+                            format:
+                              description: 'Format is that of the values: JSON (the
+                                default), Avro, Protobuf, or Raw, which is the one
+                                field `value`.'
+                              enum:
+                              - JSON
+                              - Avro
+                              - Protobuf
+                              - Raw
+                              type: string
                             group:
                               description: Group is the consumer group that checkpointed
                                 offsets are committed to, for lag monitors.
                               maxLength: 249
+                              type: string
+                            keyFormat:
+                              description: |-
+                                KeyFormat is that of the keys. By default they are text or JSON, but they have the format of the values if
+                                keySchema is set, and in a sink that makes them from its primaryKey and writes Avro with a registry.
+                              enum:
+                              - JSON
+                              - Avro
+                              - Protobuf
+                              - Raw
+                              type: string
+                            keyMessage:
+                              description: KeyMessage is like message, for the keys.
+                              maxLength: 1024
+                              type: string
+                            keySchema:
+                              description: KeySchema is like schema, for the keys.
+                              maxLength: 262144
+                              type: string
+                            message:
+                              description: Message names the Protobuf message of the
+                                values. The default is the first in the schema.
+                              maxLength: 1024
                               type: string
                             metadata:
                               additionalProperties:
@@ -874,6 +1021,81 @@ spec:
                               description: ReadUncommitted also reads the messages
                                 of open and aborted transactions.
                               type: boolean
+                            registry:
+                              description: Registry holds the schemas. With it, Avro
+                                and Protobuf start with their schema's id, as Confluent
+                                frames them.
+                              properties:
+                                keySubject:
+                                  description: KeySubject is the subject of a sink's
+                                    keys, whatever subjectNaming says.
+                                  maxLength: 1024
+                                  type: string
+                                readOnly:
+                                  description: ReadOnly keeps a sink from registering
+                                    schemas, so its own must be there already.
+                                  type: boolean
+                                secretRef:
+                                  description: SecretRef names a Secret with username
+                                    and password, or with a bearer token under the
+                                    key token.
+                                  properties:
+                                    name:
+                                      description: Name is the Secret's name.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                subject:
+                                  description: Subject is the subject of a sink's
+                                    values, whatever subjectNaming says.
+                                  maxLength: 1024
+                                  type: string
+                                subjectNaming:
+                                  description: |-
+                                    SubjectNaming names a sink's subjects: Topic (the default) gives orders-value and orders-key,
+                                    Record gives shop.Order, and TopicAndRecord gives orders-shop.Order.
+                                  enum:
+                                  - Topic
+                                  - Record
+                                  - TopicAndRecord
+                                  type: string
+                                tls:
+                                  description: TLS configures https. By default it
+                                    trusts the system's authorities.
+                                  properties:
+                                    secretRef:
+                                      description: SecretRef names a Secret with ca.crt,
+                                        or with tls.crt and tls.key for a client certificate,
+                                        or with all three.
+                                      properties:
+                                        name:
+                                          description: Name is the Secret's name.
+                                          maxLength: 253
+                                          pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                          type: string
+                                      required:
+                                      - name
+                                      type: object
+                                    serverName:
+                                      description: ServerName is the name in the brokers'
+                                        certificates, where it differs from their
+                                        address.
+                                      maxLength: 253
+                                      type: string
+                                  type: object
+                                url:
+                                  description: URL starts with http:// or https://.
+                                    Several, with commas between them, are tried in
+                                    turn.
+                                  maxLength: 2048
+                                  minLength: 1
+                                  type: string
+                              required:
+                              - url
+                              type: object
                             sasl:
                               description: SASL logs in with a password, an OAuth
                                 token or an AWS identity.
@@ -958,6 +1180,12 @@ spec:
                               x-kubernetes-validations:
                               - message: this mechanism needs secretRef
                                 rule: has(self.secretRef) || self.mechanism == 'AWS_MSK_IAM'
+                            schema:
+                              description: Schema is the Avro schema of the values,
+                                or the text of their .proto file. With a registry
+                                it is optional.
+                              maxLength: 262144
+                              type: string
                             skipDeleted:
                               description: |-
                                 SkipDeleted goes on from a partition's first message when retention has deleted unread ones.

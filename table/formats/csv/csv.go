@@ -9,7 +9,7 @@ import (
 	"unicode"
 
 	"github.com/weirstream/weir/connectors/file"
-	"github.com/weirstream/weir/table/internal/formats"
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
 )

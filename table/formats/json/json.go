@@ -2,7 +2,7 @@
 package json
 
 import (
-	"github.com/weirstream/weir/table/internal/formats"
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/row"
 )
 

@@ -1,6 +1,6 @@
-// Package formats is the seam between sources and the ways in which records are written. Each format is a
-// package below it that has a [Format], and perhaps a way to append a record. Types, metadata, event time and
-// primary keys are added on top, so that no format knows of them.
+// Package formats is the seam between connectors and the ways in which records are written. Each format is a
+// package below it that has a [Format] or, if it is one of messages, a [Codec]. Types, metadata, event time,
+// envelopes and primary keys are added on top, so that no format knows of them.
 //
 // A Format is safe for concurrent use. Each of its decoders belongs to one goroutine.
 package formats
@@ -22,6 +22,8 @@ type Selection struct {
 	// They are hints for a format whose names or values are open to more than one reading.
 	Read     []string
 	Declared types.Schema
+	// Single is the field that stands for input which is a single value. Without it, that value is the whole record.
+	Single string
 }
 
 // A Decoder reads one record into a value for each path, which is null where the record has no such part.
