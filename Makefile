@@ -15,7 +15,7 @@ IMAGE ?= localhost/weir:dev
 ARCH ?= $(shell go env GOARCH)
 PLATFORMS ?= $(shell go env GOOS)/$(ARCH)
 BUILD = go build -ldflags '-s -w -X main.version=$(VERSION)'
-TEST_TOOLS := kube-apiserver etcd kubectl minio kcat promtool helm
+TEST_TOOLS := kube-apiserver etcd kubectl minio kcat promtool helm postgres
 # The packages whose goroutines share memory. RACE=./... takes all, and much longer.
 RACE ?= ./worker/... ./stream/... ./checkpoint ./internal/objstore ./statebackend/internal/... ./test/runtime
 

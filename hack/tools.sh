@@ -9,13 +9,14 @@ set -euo pipefail
 
 CACHE=${XDG_CACHE_HOME:-$HOME/.cache}/weir
 TOOLS=$CACHE/tools
+UNPACKED=$CACHE/debian/postgres
 KUBERNETES=1.34.3
 
 die() { echo "tools.sh: $*" >&2; exit 1; }
 
 # Sets where the program $1 can be had: its conda-forge package, the Debian packages that may hold it,
 # and its Go module, version and main package. Besides a build of that module, a program is a tested one
-# if, run with the arguments in ask, it prints one of the words in tested.
+# if, run with the arguments in ask, it prints a word that matches one in tested.
 describe() {
   ask=--version tested='' conda='' debian='' module='' version='' main=''
   case $1 in
@@ -43,21 +44,27 @@ describe() {
       module=github.com/prometheus/prometheus version=v0.316.0 main=/cmd/promtool ;;
     kcat) # conda-forge's build of 1.7.1 gives a commit for its version
       ask=-V tested='1.7.1 f68e26' conda=kafkacat=1.7.1 ;;
+    postgres) # Debian keeps only the latest fixes of a major version
+      tested='15.* 18.*' conda=postgresql=18.6 ;;
     *) die "there is no recipe for $1" ;;
   esac
 }
 
 # Succeeds if the file $1 is a tested version of the program last described.
 is_tested() {
-  local built word
+  local built word pattern patterns
   [[ -x $1 ]] || return
   built=$(go version -m "$1" 2>/dev/null | awk '$1 == "mod" {print $2 "@" $3}')
   [[ $built == "$module@$version" ]] && return
   [[ -n $tested ]] || return
+  read -ra patterns <<<"$tested"
   # Some builds of kubectl ask the current cluster for its version unless they have no configuration.
   # shellcheck disable=SC2086
-  for word in $(KUBECONFIG=/dev/null "$1" $ask 2>&1 </dev/null | tr -cs '[:alnum:].-' ' '); do
-    [[ " $tested " == *" $word "* ]] && return
+  for word in $(KUBECONFIG=/dev/null LD_LIBRARY_PATH=$UNPACKED/lib "$1" $ask 2>&1 </dev/null | tr -cs '[:alnum:].-' ' '); do
+    for pattern in "${patterns[@]}"; do
+      # shellcheck disable=SC2053
+      [[ $word == $pattern ]] && return
+    done
   done
   return 1
 }
@@ -69,7 +76,7 @@ from_machine() {
   while read -r found; do
     link "$1" "$(cd "$(dirname "$found")" && pwd)/$1" && return
     echo "passing over $found, which is not a version that Weir is tested with" >&2
-  done < <(PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH type -aP "$1")
+  done < <(PATH=${KUBEBUILDER_ASSETS:+$KUBEBUILDER_ASSETS:}$PATH$(printf ':%s' /usr/lib/postgresql/*/bin) type -aP "$1")
   return 1
 }
 
@@ -83,20 +90,42 @@ from_conda() {
     link "$1" "$prefix/bin/$1"
 }
 
-# The package is unpacked and not installed, so it starts no service.
-from_debian() (
-  [[ -n $debian ]] && command -v apt-get >/dev/null || exit
+# Moves the calling subshell to a temporary folder, in which the command in apt needs no root.
+open_debian() {
+  command -v apt-get >/dev/null || exit
   echo "unpacking $1 from Debian" >&2
   work=$(mktemp -d)
   trap 'rm -rf "$work"' EXIT
   cd "$work" && mkdir -p lists/partial || exit
   apt=(apt-get -qq -o "Dir::State::Lists=$work/lists" -o "Dir::Cache=$work" -o "APT::Sandbox::User=$(id -un)")
   "${apt[@]}" update || exit
+}
+
+# The package is unpacked and not installed, so it starts no service.
+from_debian() (
+  [[ -n $debian ]] || exit
+  open_debian "$1"
   for package in $debian; do
     "${apt[@]}" download "$package" 2>/dev/null && dpkg -x "$package"_*.deb . || continue
     is_tested "usr/bin/$1" && mv -f "usr/bin/$1" "$TOOLS/$1" && exit
   done
   exit 1
+)
+
+# PostgreSQL is a tree of files, and needs libraries that the machine may lack. Those of its compiler are left out.
+postgres_from_debian() (
+  [[ $1 == postgres ]] || exit
+  open_debian "$1"
+  needed=$("${apt[@]}" --simulate --no-install-recommends install postgresql) || exit
+  server=$(apt-cache "${apt[@]:2}" depends postgresql | grep -om1 'postgresql-[0-9]\+') || exit
+  libraries=$(awk '$1 == "Inst" && $2 ~ /^lib/ && $2 !~ /llvm|z3|perl|^libc[-6]/ {print $2}' <<<"$needed")
+  # shellcheck disable=SC2086
+  "${apt[@]}" download "$server" $libraries || exit
+  rm -rf "$UNPACKED" && mkdir -p "$UNPACKED/lib" libraries || exit
+  dpkg -x "$server"_*.deb "$UNPACKED" || exit
+  for package in $libraries; do dpkg -x "${package%:*}"_*.deb libraries || exit; done
+  find libraries -name '*.so*' -exec mv -t "$UNPACKED/lib" {} +
+  link "$1" "$UNPACKED/usr/lib/postgresql/${server#*-}/bin/postgres"
 )
 
 # `go install` refuses a module with replace directives, so the build runs in a module of its own.
@@ -126,6 +155,6 @@ for name; do
   describe "$name"
   is_tested "$TOOLS/$name" && continue
   rm -f "$TOOLS/$name" # the cache may be on PATH, and a program must not become a link to itself
-  from_machine "$name" || from_conda "$name" || from_debian "$name" && continue
+  from_machine "$name" || from_conda "$name" || from_debian "$name" || postgres_from_debian "$name" && continue
   from_source "$name" # apart, since set -e does not reach into a list
 done

@@ -8,6 +8,7 @@ package testenv
 import (
 	"fmt"
 	"io"
+	"net"
 	"os"
 	"os/exec"
 	"path"
@@ -62,6 +63,15 @@ func Build(t testing.TB, pkg string, flags ...string) string {
 		t.Fatalf("cannot build %s: %v", pkg, err)
 	}
 	return binary
+}
+
+// freeAddress returns a port of loopback that nothing listens on.
+func freeAddress() (string, error) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		return "", err
+	}
+	return listener.Addr().String(), listener.Close()
 }
 
 // lifelines keeps the pipes of [untilExit] from the garbage collector, which would close them.
