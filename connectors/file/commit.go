@@ -19,7 +19,7 @@ import (
 
 // A commit publishes the tokens of one attempt in three steps, each of which can be repeated.
 //
-//  1. Each file is joined from its segments: on S3 under its own name, on disk still hidden.
+//  1. Each file is joined or packed from its segments: on S3 under its own name, on disk still hidden.
 //  2. A receipt says so, and from then on step 1 is skipped, whatever consumers do with the files.
 //  3. The segments are deleted, and on disk the file is renamed.
 //
@@ -133,7 +133,7 @@ func (c *commit) join(ctx context.Context, t token, f stagedFile) error {
 	if exists, err := c.exists(ctx, f.Name); exists || err != nil {
 		return err
 	}
-	err := joinSegments(ctx, c.store, c.target(t, f), c.store, t.segments(f), f.Size)
+	err := assemble(ctx, c.store, c.target(t, f), c.store, t, f)
 	if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, errWrongSize) {
 		return err
 	}
@@ -141,7 +141,7 @@ func (c *commit) join(ctx context.Context, t token, f stagedFile) error {
 		return nil // the job went back to an older checkpoint, and a later one has committed this file
 	}
 	// A former lead that was paused, or a job that started from a copy, may be in this very commit.
-	if f.Segments > 1 {
+	if !f.isItsSegment() && !f.Packed {
 		if joined, err := c.exists(ctx, c.target(t, f)); joined || err != nil {
 			return err
 		}
@@ -198,8 +198,12 @@ func (c *commit) writeReceipts(ctx context.Context, tokens []token) error {
 
 func (c *commit) finish(ctx context.Context, t token, f stagedFile) error {
 	local := isLocal(c.store.URL())
-	if !local || f.Segments > 1 {
-		if err := c.store.Delete(ctx, t.segments(f)...); err != nil || !local {
+	if !local || !f.isItsSegment() {
+		spent := t.segments(f)
+		if f.Packed && !local {
+			spent = append(spent, t.joined(f))
+		}
+		if err := c.store.Delete(ctx, spent...); err != nil || !local {
 			return err
 		}
 	}

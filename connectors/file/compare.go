@@ -38,6 +38,10 @@ func (c change) warn(file objstore.Info) {
 
 // compare checks a file against the checksums of its finished splits, and also returns which of them is the last.
 func (c *sourceConfig) compare(ctx context.Context, file objstore.Info, read []position) (last int, _ change, err error) {
+	if in, err := c.input(file); len(read) > 0 && err == nil && in.format.isWhole() {
+		found, err := c.compareWhole(ctx, in, read)
+		return len(read) - 1, found, err
+	}
 	for i, p := range read {
 		if p.Offset > read[last].Offset {
 			last = i

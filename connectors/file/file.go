@@ -12,6 +12,7 @@ import (
 
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/connectors/internal/table"
+	"github.com/weirstream/weir/internal/wholefile"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -39,6 +40,8 @@ type Decoder[T any] struct {
 	// Text, if set, takes the place of CSV. It gets each row as it is written, even a blank one, which with
 	// [Quote] 0 is each line. Its bytes are reused after the call.
 	Text func(row []byte, at connectors.Origin) (T, error)
+	// Whole is set by Weir's packages for formats that are not text, such as parquet.
+	Whole map[Format]wholefile.Decoder[T, connectors.Origin]
 }
 
 // A Row is a row of a CSV file.
@@ -66,6 +69,8 @@ type Encoder[T any] struct {
 	JSON func(dst []byte, v T) ([]byte, error)
 	// PartitionBy puts each record in folders name=value, outermost first.
 	PartitionBy []Partition[T]
+	// Whole takes the place of JSON. It is set by Weir's packages for formats that are not text, such as parquet.
+	Whole *wholefile.Encoding[T]
 }
 
 // A Partition is one level of folders below a sink's path.

@@ -99,6 +99,6 @@ func (s *source[T]) takeUp(ctx context.Context, h history) (stream.Listing, erro
 	}
 	// The last split goes on under a new name. It records the file's version even if nothing was added.
 	p := h.positions[last]
-	rest := newSplit(h.file, p, h.round, h.file.Size-p.Start)
+	rest := newSplit(h.file, p, h.round, p.size(h.file.Size))
 	return stream.Listing{Splits: []stream.Split{rest}, Forget: h.splits[last : last+1]}, nil
 }

@@ -62,7 +62,7 @@ func (c *commit) copyUncommitted(ctx context.Context, t token, f stagedFile, to 
 	if committed, err := c.committed(ctx, f); committed || err != nil {
 		return err
 	}
-	joinErr := joinSegments(ctx, to, target, c.store, t.segments(f), f.Size)
+	joinErr := assemble(ctx, to, target, c.store, t, f)
 	if !errors.Is(joinErr, fs.ErrNotExist) && !errors.Is(joinErr, errWrongSize) {
 		return joinErr
 	}

@@ -15,10 +15,33 @@ import (
 
 var errWrongSize = errors.New("their size is wrong")
 
-// joinSegments makes target in to hold the segments in store, which must add up to size.
-func joinSegments(
-	ctx context.Context, to objstore.Store, target string, store objstore.Store, segments []string, size int64,
-) error {
+// assemble makes target in to hold a file that is staged in store.
+func assemble(ctx context.Context, to objstore.Store, target string, store objstore.Store, t token, f stagedFile) error {
+	if f.Packing != "" && !f.Packed {
+		_, err := packSegments(ctx, to, target, store, t, f, nil)
+		return err
+	}
+	segments := t.segments(f)
+	if f.Packed {
+		segments = []string{t.joined(f)}
+	}
+	j, err := openSegments(ctx, store, segments, f.Size)
+	switch {
+	case err != nil:
+		return err
+	case f.Size == 0:
+		return fmt.Errorf("%w: 0 bytes", errWrongSize)
+	case target == segments[0]:
+		return nil
+	case len(segments) == 1:
+		return to.Copy(ctx, target, store, segments[0])
+	}
+	defer j.close()
+	return to.Put(ctx, target, j, f.Size)
+}
+
+// openSegments checks that the segments add up to size.
+func openSegments(ctx context.Context, store objstore.Store, segments []string, size int64) (*joined, error) {
 	j := &joined{ctx: ctx, store: store, segments: segments, ends: make([]int64, len(segments)), bodies: map[int64]io.ReadCloser{}}
 	var group errgroup.Group
 	group.SetLimit(parallelRequests)
@@ -30,23 +53,17 @@ func joinSegments(
 		})
 	}
 	if err := group.Wait(); err != nil {
-		return err
+		return nil, err
 	}
 	var total int64
 	for i := range j.ends {
 		total += j.ends[i]
 		j.ends[i] = total
 	}
-	switch {
-	case total != size || total == 0:
-		return fmt.Errorf("%w: %d bytes", errWrongSize, total)
-	case target == segments[0]:
-		return nil
-	case len(segments) == 1:
-		return to.Copy(ctx, target, store, segments[0])
+	if total != size {
+		return nil, fmt.Errorf("%w: %d bytes", errWrongSize, total)
 	}
-	defer j.close()
-	return to.Put(ctx, target, j, size)
+	return j, nil
 }
 
 // joined reads segments as one object. Each run of consecutive reads costs one request per segment.

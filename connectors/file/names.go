@@ -41,7 +41,14 @@ type stagedFile struct {
 	Number   int    `json:"number"`
 	Segments int    `json:"segments"`
 	Size     int64  `json:"size"`
+	// Packing names the packer that makes the file of its segments. Once Packed is set, that is done,
+	// and Size is the result's.
+	Packing string `json:"packing,omitempty"`
+	Packed  bool   `json:"packed,omitempty"`
 }
+
+// isItsSegment reports whether the file is staged whole, as its one segment.
+func (f stagedFile) isItsSegment() bool { return f.Segments == 1 && f.Packing == "" }
 
 func (t token) segment(f stagedFile, i int) string {
 	return fmt.Sprintf("%s%s-%d.%d", t.Staging, t.Writer, f.Number, i)
@@ -57,7 +64,7 @@ func (t token) segments(f stagedFile) []string {
 
 // joined names the staged object that holds all of f.
 func (t token) joined(f stagedFile) string {
-	if f.Segments == 1 {
+	if f.isItsSegment() {
 		return t.segment(f, 0)
 	}
 	return fmt.Sprint(t.joinedPrefix(f), f.Segments)

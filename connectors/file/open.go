@@ -20,31 +20,43 @@ func (s *source[T]) Open(ctx context.Context, split stream.Split) (stream.Reader
 	if err != nil {
 		return nil, err
 	}
-	r := &reader[T]{source: s, position: p, decoder: recordDecoder[T]{Decoder: s.decoder, source: s.path}}
-	err = r.open(ctx, name)
-	if err == nil {
+	r, err := s.openReader(ctx, name, &p)
+	switch {
+	case err == nil:
 		return r, nil
-	}
-	err = errors.Join(err, r.Close())
-	if isFault(err) {
-		return &faultyReader[T]{stream.BadRecord{Origin: name, Error: err.Error()}, r.position}, nil
+	case isFault(err):
+		return &faultyReader[T]{stream.BadRecord{Origin: name, Error: err.Error()}, p}, nil
 	}
 	return nil, fmt.Errorf("%s: %w", name, err)
 }
 
-func (r *reader[T]) open(ctx context.Context, name string) error {
-	s, p := r.source, &r.position
+// openReader updates the position, so that a file with a fault is not taken up again until it changes.
+func (s *source[T]) openReader(ctx context.Context, name string, p *position) (stream.Reader[T], error) {
 	info, err := s.find(ctx, name, *p)
 	if errors.Is(err, fs.ErrNotExist) {
 		p.Version = noVersion
-		return s.outOfReach("the file is gone, but has not been read to its end; put it back")
+		return nil, s.outOfReach("the file is gone, but has not been read to its end; put it back")
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if r.input, err = s.input(info); err != nil {
-		return err
+	in, err := s.input(info)
+	if err != nil {
+		return nil, err
 	}
+	if in.format.isWhole() {
+		return s.openWholeReader(ctx, in, *p)
+	}
+	r := &reader[T]{source: s, input: in, position: *p, decoder: recordDecoder[T]{Decoder: s.decoder, source: s.path}}
+	if err := r.open(ctx); err != nil {
+		*p = r.position
+		return nil, errors.Join(err, r.Close())
+	}
+	return r, nil
+}
+
+func (r *reader[T]) open(ctx context.Context) (err error) {
+	s, p, info := r.source, &r.position, r.input.Info
 	if err := r.resume(ctx); err != nil {
 		return err
 	}
@@ -118,8 +130,8 @@ func (r *reader[T]) inspectHead() error {
 	if err != nil {
 		return r.text.explain(err)
 	}
-	if r.input.format != JSONLines {
-		return nil
+	if err := r.checkContent(head); err != nil || r.input.format != JSONLines {
+		return err
 	}
 	if isBinary(head) {
 		return faultf("the file is not UTF-8 text; leave it out with a glob, or set encoding or compression")

@@ -18,13 +18,14 @@ type sourceConfig struct {
 	format      Format
 	compression Compression
 	watch       *time.Duration
-	splitSize   int64
+	splitSize   *int64
 	encoding    string
 	csv         table.Dialect
 }
 
 type sinkConfig struct {
 	s3           S3
+	format       Format
 	compression  Compression
 	rollSize     int64
 	rollInterval time.Duration
@@ -53,16 +54,20 @@ type S3 struct {
 func (s S3) applyToSource(c *sourceConfig) { c.s3 = s }
 func (s S3) applyToSink(c *sinkConfig)     { c.s3 = s }
 
-// A Format is an option that says what a source's files hold. By default their extensions do.
+// A Format is an option that says what files hold. By default a source goes by their extensions,
+// and a sink writes JSON Lines.
 type Format string
 
-// The formats.
+// The formats. Parquet and Avro need the sources and sinks of their own packages.
 const (
 	JSONLines Format = "JSONLines"
 	CSV       Format = "CSV"
+	Parquet   Format = "Parquet"
+	Avro      Format = "Avro"
 )
 
 func (f Format) applyToSource(c *sourceConfig) { c.format = f }
+func (f Format) applyToSink(c *sinkConfig)     { c.format = f }
 
 // Watch keeps looking for new files at this interval, which makes the source endless.
 // Each file is read once, so write it elsewhere or under a hidden name, and move it in.
@@ -70,10 +75,11 @@ func Watch(interval time.Duration) SourceOption {
 	return sourceOption(func(c *sourceConfig) { c.watch = &interval })
 }
 
-// SplitSize sets the size of the pieces in which tasks share a big plain file. The default is 64 MiB.
-// Each piece has its own watermark and its own entry in every checkpoint.
+// SplitSize sets the size of the pieces in which tasks share a big file. The default is 64 MiB for plain text,
+// and 8 MiB for Parquet, which is cut between row groups. Each piece has its own watermark and its own entry
+// in every checkpoint.
 func SplitSize(bytes int64) SourceOption {
-	return sourceOption(func(c *sourceConfig) { c.splitSize = bytes })
+	return sourceOption(func(c *sourceConfig) { c.splitSize = &bytes })
 }
 
 // Encoding names the character set of files without a byte-order mark, such as "windows-1252".
@@ -125,11 +131,15 @@ func Decimal(mark rune) SourceOption {
 // By default a source goes by each file's extension, and a sink writes plain files.
 type Compression string
 
-// The compressions. A sink adds .gz or .zst to a file's name.
+// The compressions. A sink adds .gz or .zst to the name of a text file. The others are for formats such as Parquet,
+// which are compressed within.
 const (
 	Uncompressed Compression = "None"
 	Gzip         Compression = "Gzip"
 	Zstd         Compression = "Zstd"
+	Snappy       Compression = "Snappy"
+	LZ4          Compression = "LZ4"
+	Brotli       Compression = "Brotli"
 )
 
 func (z Compression) applyToSource(c *sourceConfig) { c.compression = z }
@@ -137,7 +147,7 @@ func (z Compression) applyToSink(c *sinkConfig)     { c.compression = z }
 
 func (z Compression) validate() error {
 	if z != "" && z != Uncompressed && z != Gzip && z != Zstd {
-		return fmt.Errorf("compression is %q; use None, Gzip or Zstd", z)
+		return fmt.Errorf("compression is %q; use None, Gzip or Zstd for text", z)
 	}
 	return nil
 }
@@ -152,6 +162,7 @@ func Extension(extension string) SinkOption {
 // 128 MiB or 15 minutes, unless both are zero.
 //
 // By default a file ends at every checkpoint, and at 16 MiB, which a worker's file sink tasks share.
+// Parquet and Avro files always roll.
 func Roll(size int64, interval time.Duration) SinkOption {
 	return sinkOption(func(c *sinkConfig) { c.rollSize, c.rollInterval = size, interval })
 }

@@ -42,7 +42,7 @@ func (r *reader[T]) Read(ctx context.Context, out *stream.Records[T]) error {
 		return err
 	}
 	out.SetBacklog(0)
-	return r.finish(ctx)
+	return r.source.finish(ctx, r.input.Name, r.position)
 }
 
 // readRecord passes one record or blank line.
@@ -142,16 +142,16 @@ func (r *reader[T]) report(out *stream.Records[T], records int, textSize int64) 
 }
 
 // finish makes sure that what was read came from one version of the file.
-func (r *reader[T]) finish(ctx context.Context) error {
-	if r.source.watch != nil {
+func (c *sourceConfig) finish(ctx context.Context, name string, p position) error {
+	if c.watch != nil {
 		return io.EOF // the next listing compares the file with what was read
 	}
-	info, err := r.source.s3.stat(ctx, r.input.Name)
+	info, err := c.s3.stat(ctx, name)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return err
-	case version(info) != r.position.Version:
+	case version(info) != p.Version:
 		return fmt.Errorf("%s changed while it was being read; write a file elsewhere, and move it in when it is complete", info.Name)
 	}
 	return io.EOF

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weirstream/weir/connectors/internal/jsonvalue"
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/wholefile"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -27,20 +28,27 @@ var (
 
 type sink[T any] struct {
 	sinkConfig
-	path    string
-	encoder Encoder[T]
+	path            string
+	spelledAsFolder bool
+	encoder         Encoder[T]
+	encoding        *wholefile.Encoding[T]
 }
 
 func newSink[T any](path string, enc Encoder[T], opts []SinkOption) *sink[T] {
-	s := &sink[T]{path: cleanPath(path), encoder: enc}
+	s := &sink[T]{path: cleanPath(path), spelledAsFolder: strings.HasSuffix(path, "/"), encoder: enc, encoding: enc.Whole}
 	for _, opt := range opts {
 		opt.applyToSink(&s.sinkConfig)
 	}
-	s.compression = cmp.Or(s.compression, Uncompressed)
-	if s.encoder.JSON == nil {
-		s.encoder.JSON = jsonvalue.Append[T]
+	switch {
+	case enc.Whole != nil:
+		s.format = cmp.Or(s.format, Format(enc.Whole.Format))
+	case enc.JSON == nil:
+		s.format = cmp.Or(s.format, JSONLines)
+		s.encoding = s.textEncoding(jsonvalue.Append[T])
+	default:
+		s.encoding = s.textEncoding(enc.JSON)
 	}
-	if s.rollSize == 0 && s.rollInterval == 0 {
+	if s.rollSize == 0 && s.rollInterval == 0 && enc.Whole == nil {
 		s.rollSize = maxBuffered
 	} else {
 		s.rollSize, s.rollInterval = cmp.Or(s.rollSize, defaultRollSize), cmp.Or(s.rollInterval, defaultRollInterval)
@@ -48,8 +56,42 @@ func newSink[T any](path string, enc Encoder[T], opts []SinkOption) *sink[T] {
 	return s
 }
 
+// textEncoding stages lines, which need no packing.
+func (s *sink[T]) textEncoding(appendJSON func([]byte, T) ([]byte, error)) *wholefile.Encoding[T] {
+	return &wholefile.Encoding[T]{
+		Format: "JSON",
+		Header: func(compression string) ([]byte, error) { return nil, Compression(compression).validate() },
+		Append: func(dst []byte, v T) ([]byte, error) {
+			dst, err := appendJSON(dst, v)
+			return append(dst, '\n'), err
+		},
+	}
+}
+
+// nameEnd is what follows the number in a file's name.
+func (s *sink[T]) nameEnd() string {
+	extension := cmp.Or(s.extension, formatExtensions[cmp.Or(s.format, JSONLines)])
+	if s.format.isWhole() {
+		return extension
+	}
+	return extension + extensions[s.compression]
+}
+
+func (s *sink[T]) validateFormat() error {
+	switch {
+	case s.format != "" && formatExtensions[s.format] == "":
+		return fmt.Errorf("format is %q; use JSONLines, CSV, Parquet or Avro", s.format)
+	case (s.format.isWhole() || s.encoder.Whole != nil) && string(s.format) != s.encoding.Format:
+		return fmt.Errorf("format is %s, which this sink cannot write; use that format's own sink", s.format)
+	}
+	if _, err := s.encoding.Header(string(s.compression)); err != nil || s.format == "" || s.format == JSONLines {
+		return err
+	}
+	return checkExtension(s.path, s.format)
+}
+
 func (s *sink[T]) Validate() error {
-	if err := s.compression.validate(); err != nil {
+	if err := s.validateFormat(); err != nil {
 		return err
 	}
 	switch {
@@ -85,6 +127,13 @@ func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer
 	if err != nil {
 		return nil, err
 	}
+	if err := s.checkNewFolder(ctx, store); err != nil {
+		return nil, err
+	}
+	header, err := s.encoding.Header(string(s.compression))
+	if err != nil {
+		return nil, err
+	}
 	// The random part keeps two sinks in one folder apart, and a job whose storage was wiped from its past.
 	name := fmt.Sprintf("%04d-%s", task.Index, strings.ToLower(rand.Text()[:8]))
 	staging := attemptFolder(task.JobUID, task.Step, task.Number)
@@ -95,7 +144,7 @@ func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer
 	}
 	openWriters.Add(1)
 	return &writer[T]{
-		sink: s, ctx: ctx, store: store, open: map[string]*openFile{},
+		sink: s, ctx: ctx, store: store, header: header, open: map[string]*openFile{},
 		partPrefix: fmt.Sprintf("part-%s-%04d-%s-", escape(task.JobUID), task.Number, name),
 		token:      token{Root: store.URL(), Staging: staging, Writer: name},
 	}, nil

@@ -31,7 +31,7 @@ type source[T any] struct {
 }
 
 func newSource[T any](path string, dec Decoder[T], opts []SourceOption) *source[T] {
-	s := &source[T]{sourceConfig: sourceConfig{splitSize: defaultSplitSize}, path: cleanPath(path), decoder: dec}
+	s := &source[T]{path: cleanPath(path), decoder: dec}
 	for _, opt := range opts {
 		opt.applyToSource(&s.sourceConfig)
 	}
@@ -41,14 +41,21 @@ func newSource[T any](path string, dec Decoder[T], opts []SourceOption) *source[
 func (s *source[T]) Validate() error {
 	format, _ := s.kind(s.path)
 	switch {
-	case s.format != "" && s.format != JSONLines && s.format != CSV:
-		return fmt.Errorf("format is %q; use JSONLines or CSV", s.format)
+	case s.format != "" && formatExtensions[s.format] == "":
+		return fmt.Errorf("format is %q; use JSONLines, CSV, Parquet or Avro", s.format)
+	case s.format.isWhole() && s.decoder.Whole[s.format] == nil:
+		return fmt.Errorf("format is %s, which this source cannot read; use that format's own source", s.format)
 	case s.watch != nil && *s.watch <= 0:
 		return fmt.Errorf("watch is %v, but must be longer than zero", *s.watch)
-	case s.splitSize < minSplitSize:
-		return fmt.Errorf("splitSize is %d bytes, but must be at least 1 KiB", s.splitSize)
+	case s.splitSize != nil && *s.splitSize < minSplitSize:
+		return fmt.Errorf("splitSize is %d bytes, but must be at least 1 KiB", *s.splitSize)
+	case s.format.isWhole() && (s.csv.IsSet() || s.encoding != "" || s.compression != ""):
+		return fmt.Errorf("%s files describe themselves; remove compression, encoding and the settings for CSV", s.format)
 	case format == JSONLines && s.csv.IsSet():
 		return errors.New("separator, quote, skipLines, columns, nulls, textColumns and decimal are for CSV, but the source reads JSON Lines")
+	}
+	if err := checkExtension(s.path, s.format); err != nil && s.format.isWhole() {
+		return err
 	}
 	if err := s.compression.validate(); err != nil {
 		return err

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -28,6 +29,9 @@ type position struct {
 	Direct bool `json:"direct,omitempty"`
 	// Array says that the records are the elements of a JSON array.
 	Array bool `json:"array,omitempty"`
+	// Before counts the records ahead of Start in a whole-file format, and Fingerprint identifies such a file.
+	Before      int64  `json:"before,omitempty"`
+	Fingerprint string `json:"fingerprint,omitempty"`
 	// Round counts the earlier times that a watched file of this name was taken up.
 	Round int `json:"round,omitempty"`
 	// Real is a local file's absolute path without links, unless that is its name. Earlier releases stored none.
@@ -45,6 +49,9 @@ func (p position) encode() []byte {
 
 // shared reports whether the file has other splits.
 func (p position) shared() bool { return p.Start > 0 || p.End > 0 }
+
+// size is that of the split, in a file of that size.
+func (p position) size(file int64) int64 { return cmp.Or(p.End, file) - p.Start }
 
 // suffix follows the file's name in the split's.
 func (p position) suffix() (suffix string) {
@@ -85,8 +92,8 @@ func version(f objstore.Info) string {
 func (s *source[T]) cut(ctx context.Context, file listedFile, round int) ([]stream.Split, error) {
 	info := file.Info
 	starts := []position{{}}
-	if info.Size > s.splitSize {
-		later, err := s.laterStarts(ctx, info)
+	if size := s.splitSizeOf(info.Name); info.Size > size {
+		later, err := s.laterStarts(ctx, info, size)
 		if err != nil && !isFault(err) { // the reader reports a fault
 			return nil, fmt.Errorf("%s: %w", info.Name, err)
 		}
@@ -95,24 +102,36 @@ func (s *source[T]) cut(ctx context.Context, file listedFile, round int) ([]stre
 	splits := make([]stream.Split, len(starts))
 	for i, p := range starts {
 		p.Direct = len(starts) > 1
-		size := info.Size - p.Start
 		if i+1 < len(starts) {
 			next := starts[i+1]
 			if p.End = next.Start; next.MidLine {
 				p.End++ // a line that starts at next.Start is skipped there
 			}
-			size = p.End - p.Start
+			p.Fingerprint = next.Fingerprint
 		}
-		splits[i] = newSplit(file, p, round, size)
+		splits[i] = newSplit(file, p, round, p.size(info.Size))
 	}
 	return splits, nil
 }
 
+func (c *sourceConfig) splitSizeOf(name string) int64 {
+	switch format, _ := c.kind(name); {
+	case c.splitSize != nil:
+		return *c.splitSize
+	case format.isWhole():
+		return wholeSplitSize
+	}
+	return defaultSplitSize
+}
+
 // laterStarts returns where the splits after the first start.
-func (s *source[T]) laterStarts(ctx context.Context, info objstore.Info) (starts []position, err error) {
+func (s *source[T]) laterStarts(ctx context.Context, info objstore.Info, size int64) (starts []position, err error) {
 	in, err := s.input(info)
 	if err != nil || in.compression != Uncompressed {
 		return nil, err
+	}
+	if in.format.isWhole() {
+		return s.pieceStarts(ctx, in, size)
 	}
 	t, err := in.open(ctx)
 	if err != nil {
@@ -123,26 +142,26 @@ func (s *source[T]) laterStarts(ctx context.Context, info objstore.Info) (starts
 	case !t.direct:
 		return nil, nil
 	case in.format == CSV:
-		return s.rowStarts(ctx, in, t)
+		return s.rowStarts(ctx, in, t, size)
 	}
 	head, err := lines.NewScanner(t, lines.Mark{}).Head()
 	if err != nil || isBinary(head) || s.isArray(head) {
 		return nil, err
 	}
-	for start := s.splitSize; start < in.Size; start += s.splitSize {
+	for start := size; start < in.Size; start += size {
 		starts = append(starts, position{Mark: lines.Mark{Offset: start, MidLine: true}, Start: start, Relative: true})
 	}
 	return starts, nil
 }
 
 // rowStarts reads a CSV file through, since only that tells a line end from one in a quoted cell.
-func (c *sourceConfig) rowStarts(ctx context.Context, in *input, t *text) (starts []position, err error) {
+func (c *sourceConfig) rowStarts(ctx context.Context, in *input, t *text, size int64) (starts []position, err error) {
 	layout, err := c.layout(ctx, in)
 	if err != nil {
 		return nil, err
 	}
 	s := lines.NewScanner(t, lines.Mark{})
-	for next := c.splitSize; next < in.Size; {
+	for next := size; next < in.Size; {
 		if s.Offset() < layout.DataStart {
 			_, err = s.Next()
 		} else {
@@ -156,7 +175,7 @@ func (c *sourceConfig) rowStarts(ctx context.Context, in *input, t *text) (start
 			return nil, t.explain(err)
 		case s.Offset() >= next && s.Offset() < in.Size:
 			starts = append(starts, position{Mark: lines.Mark{Offset: s.Offset(), Lines: s.Lines()}, Start: s.Offset()})
-			next = s.Offset() + c.splitSize
+			next = s.Offset() + size
 		}
 	}
 	return starts, nil

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path"
 	"strings"
 
 	"github.com/klauspost/compress/gzip"
@@ -22,15 +21,13 @@ import (
 )
 
 var (
-	compressions = map[string]Compression{".gz": Gzip, ".gzip": Gzip, ".zst": Zstd, ".zstd": Zstd}
-	formats      = map[string]Format{
-		".jsonl": JSONLines, ".ndjson": JSONLines, ".json": JSONLines, ".csv": CSV, ".tsv": CSV,
-	}
 	// notText has the first bytes of files that get taken for text, and would be read as many bad records.
 	notText = map[string]string{
 		"\x1f\x8b\x08":     "holds gzip data; set compression to Gzip",
 		"\x28\xb5\x2f\xfd": "holds zstd data; set compression to Zstd",
 		"PK\x03\x04":       "is a zip archive or an Excel workbook; unpack it, or export it as CSV",
+		"PAR1\x15":         "holds Parquet; set format to Parquet",
+		"Obj\x01":          "holds Avro; set format to Avro",
 		"%PDF-":            "is a PDF document; leave it out with a glob",
 	}
 )
@@ -49,7 +46,7 @@ func (c *sourceConfig) input(info objstore.Info) (in *input, err error) {
 	in = &input{Info: info}
 	if in.format, in.compression = c.kind(info.Name); in.format == "" {
 		return nil, faultf("the file's extension does not say what it holds; " +
-			"set format to JSONLines or CSV, or leave the file out with a glob")
+			"set format, or leave the file out with a glob")
 	}
 	if in.charset, err = c.charset(); err != nil {
 		return nil, err
@@ -61,12 +58,8 @@ func (c *sourceConfig) input(info objstore.Info) (in *input, err error) {
 }
 
 func (c *sourceConfig) kind(name string) (Format, Compression) {
-	name = strings.ToLower(name)
-	compression := compressions[path.Ext(name)]
-	if compression != "" {
-		name = strings.TrimSuffix(name, path.Ext(name))
-	}
-	return cmp.Or(c.format, formats[path.Ext(name)]), cmp.Or(c.compression, compression, Uncompressed)
+	format, compression := byExtension(name)
+	return cmp.Or(c.format, format), cmp.Or(c.compression, compression, Uncompressed)
 }
 
 func (c *sourceConfig) charset() (encoding.Encoding, error) {
@@ -121,14 +114,18 @@ func (s *storedBytes) Read(p []byte) (int, error) {
 
 // openAt reads a file whose text is direct.
 func (in *input) openAt(ctx context.Context, offset int64) (*text, error) {
-	body, err := in.store.Get(ctx, in.base, offset, in.Size-offset)
+	return in.openRange(ctx, offset, in.Size-offset)
+}
+
+func (in *input) openRange(ctx context.Context, offset, length int64) (*text, error) {
+	body, err := in.store.Get(ctx, in.base, offset, length)
 	if isLocal(in.Name) && errors.Is(err, fs.ErrPermission) {
 		return nil, faultf("the job may not read the file: %w", err)
 	}
 	if err != nil {
 		return nil, err
 	}
-	stored := &storedBytes{ctx: ctx, body: body, offset: offset, size: in.Size}
+	stored := &storedBytes{ctx: ctx, body: body, offset: offset, size: offset + length}
 	return &text{Reader: stored, stored: stored, compression: in.compression, direct: true, release: func() {}}, nil
 }
 

@@ -33,6 +33,8 @@ type writer[T any] struct {
 	ctx        context.Context
 	store      objstore.Store
 	partPrefix string
+	// header starts each staged file.
+	header []byte
 	// token is the pattern of this writer's tokens.
 	token token
 
@@ -62,12 +64,15 @@ func (w *writer[T]) Write(v T, eventTime time.Time) error {
 	if err != nil {
 		return err
 	}
-	lines, err := w.encoder.JSON(f.lines, v)
-	if err != nil {
-		return fmt.Errorf("cannot write a record as JSON: %w", err)
+	lines := f.lines
+	if f.written == 0 {
+		lines = append(lines, w.header...)
 	}
-	size := len(lines) + 1 - len(f.lines)
-	f.lines = append(lines, '\n')
+	if lines, err = w.encoding.Append(lines, v); err != nil {
+		return fmt.Errorf("cannot write a record as %s: %w", w.encoding.Format, err)
+	}
+	size := len(lines) - len(f.lines)
+	f.lines = lines
 	f.written += int64(size)
 	w.buffered += size
 	switch {
@@ -105,8 +110,8 @@ func (w *writer[T]) fileFor(v T, eventTime time.Time) (*openFile, error) {
 		}
 	}
 	f := &openFile{folder: string(w.folder), started: time.Now(), lines: w.spare}
-	extension := cmp.Or(w.extension, ".jsonl") + extensions[w.compression]
-	f.Number, f.Name = w.files, fmt.Sprintf("%s%s%06d%s", f.folder, w.partPrefix, w.files, extension)
+	f.Packing = w.encoding.Packing
+	f.Number, f.Name = w.files, fmt.Sprintf("%s%s%06d%s", f.folder, w.partPrefix, w.files, w.nameEnd())
 	w.open[f.folder], w.spare = f, nil
 	w.files++
 	return f, nil
@@ -118,6 +123,10 @@ func (w *writer[T]) openFiles() []*openFile {
 
 // stage stores what the files hold in memory.
 func (w *writer[T]) stage(files []*openFile) error {
+	compression := w.compression
+	if w.encoding.Packing != "" {
+		compression = Uncompressed // until the file is packed
+	}
 	group, ctx := errgroup.WithContext(w.ctx)
 	group.SetLimit(parallelRequests)
 	for _, f := range files {
@@ -132,7 +141,7 @@ func (w *writer[T]) stage(files []*openFile) error {
 			f.lines = lines[:0]
 		}
 		group.Go(func() error {
-			segment, err := compress(w.compression, lines)
+			segment, err := compress(compression, lines)
 			if err != nil {
 				return err
 			}
@@ -147,7 +156,11 @@ func (w *writer[T]) stage(files []*openFile) error {
 
 // end makes files ready for the next barrier.
 func (w *writer[T]) end(files []*openFile) error {
-	if err := w.stage(files); err != nil {
+	store := w.stage
+	if w.encoding.Packing != "" {
+		store = w.pack
+	}
+	if err := store(files); err != nil {
 		return err
 	}
 	for _, f := range files {
@@ -163,20 +176,23 @@ func (w *writer[T]) end(files []*openFile) error {
 func (w *writer[T]) Flush() error { return nil }
 
 func (w *writer[T]) Prepare(barrier stream.Barrier) (prepared stream.Prepared, err error) {
-	if err := w.stage(w.openFiles()); err != nil {
-		return prepared, err
-	}
-	var due []*openFile
-	var open []stagedFile
+	var due, growing []*openFile
 	for _, f := range w.openFiles() {
-		if barrier.Settle || f.Segments == 0 || time.Since(f.started) >= w.rollInterval {
+		if barrier.Settle || f.written == 0 || time.Since(f.started) >= w.rollInterval {
 			due = append(due, f)
 		} else {
-			open = append(open, f.stagedFile)
+			growing = append(growing, f)
 		}
 	}
 	if err := w.end(due); err != nil {
 		return prepared, err
+	}
+	if err := w.stage(growing); err != nil {
+		return prepared, err
+	}
+	var open []stagedFile
+	for _, f := range growing {
+		open = append(open, f.stagedFile)
 	}
 	w.token.Barrier++
 	if w.byCheckpoint {

@@ -35,6 +35,9 @@ func FileFrom(name string, start int64, linesBefore func() (int64, error)) *Plac
 // Elements returns the place of the elements of a file that is one JSON array.
 func Elements(name string) *Place { return &Place{label: name + " element"} }
 
+// Rows returns the place of the rows of a file that is not text.
+func Rows(name string) *Place { return &Place{label: name + " row"} }
+
 // Partition returns the place of a Kafka partition's offsets.
 func Partition(topic string, partition int32) *Place {
 	return &Place{label: fmt.Sprintf("topic %s partition %d offset", topic, partition)}
