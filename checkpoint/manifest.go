@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirstream/weir/internal/codec"
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/internal/ledger"
 )
 
 // Format is the version of the manifest and of everything that it names.
@@ -26,6 +27,8 @@ type Manifest struct {
 	// NextDue is when the next checkpoint should be complete, and is zero if the job stops at this one.
 	NextDue time.Time `json:"nextDue,omitzero"`
 	Steps   []Step    `json:"steps"`
+	// Marks names the last commit that the checkpoint covers, for each sink whose destination records its commits.
+	Marks map[string]ledger.Mark `json:"marks,omitempty"`
 	// Origin is the folder of the job that took the checkpoint. It is empty in a savepoint
 	// of the first release, which also lacks the tokens of any uncommitted output.
 	Origin string `json:"-"`

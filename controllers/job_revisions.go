@@ -85,6 +85,7 @@ func (p *jobPass) config(id string) jobconfig.Config {
 	config.Cluster = p.cluster
 	if own := p.job.Spec.Restore; id == p.ledger.Target && !p.invalid.Exists() {
 		config.Restore.Required, config.Restore.DropState, config.Restore.TakeOver = own.Required, own.DropState, own.TakeOver
+		config.Restore.AcceptDestinations = own.AcceptDestinations
 	}
 	restore := &config.Restore
 	if !p.restores(restore.Generation) {

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/internal/ledger"
 	"github.com/weirstream/weir/stream/internal/seam"
 	"github.com/weirstream/weir/worker/graph"
 )
@@ -21,6 +22,7 @@ func Write[T any](in Stream[T], name string, sink Sink[T]) {
 			return committer.Abort(ctx, sinkAttempt(name, attempt))
 		}
 	}
+	s.node.Sink.Keeper, _ = sink.(ledger.Keeper)
 	connectInheritance(s.node, sink)
 	s.node.New = func(env *graph.Env) (*graph.Operator, error) {
 		if capture := seam.CaptureFrom(env.Context); capture != nil {

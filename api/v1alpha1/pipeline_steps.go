@@ -127,6 +127,10 @@ type JoinStep struct {
 // It waits for that source's initial content.
 type LookupStep struct {
 	JoinKeys `json:",inline"`
+	// Postgres asks a database in place of a source. Then with only names the field that gets the row,
+	// and withKey names the table's columns.
+	// +optional
+	Postgres *PostgresLookup `json:"postgres,omitempty"`
 	// AsOf, set to EventTime, takes the version of the row that held at the record's time, and waits for the watermark.
 	// +kubebuilder:validation:Enum=EventTime
 	// +optional

@@ -155,6 +155,10 @@ type RestoreSpec struct {
 	// a job whose watermark a wrong event time has moved. It applies once, and again for each other generation.
 	// +optional
 	ResetWatermarks bool `json:"resetWatermarks,omitempty"`
+	// AcceptDestinations goes on although a sink's database table holds later output than the restored state covers,
+	// or has lost some. Rows are then written again, or stay missing. Remove it once the job runs.
+	// +optional
+	AcceptDestinations bool `json:"acceptDestinations,omitempty"`
 	// TakeOver claims a folder that a job in another cluster owns, and so fences that job.
 	// +optional
 	TakeOver bool `json:"takeOver,omitempty"`

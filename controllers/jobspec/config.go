@@ -140,6 +140,7 @@ func (r *reader) restore(spec v1alpha1.RestoreSpec) jobconfig.Restore {
 		DropState:  spec.DropState,
 		TakeOver:   spec.TakeOver,
 
-		ResetWatermarks: spec.ResetWatermarks,
+		ResetWatermarks:    spec.ResetWatermarks,
+		AcceptDestinations: spec.AcceptDestinations,
 	}
 }

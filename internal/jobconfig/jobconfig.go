@@ -112,6 +112,8 @@ type Restore struct {
 	// ResetWatermarks forgets the stored watermarks, once for each generation. ResetWatermarksNow does so in any case.
 	ResetWatermarks    bool `json:"resetWatermarks,omitempty"`
 	ResetWatermarksNow bool `json:"resetWatermarksNow,omitempty"`
+	// AcceptDestinations goes on although a sink's destination is ahead of the restored state, or behind it.
+	AcceptDestinations bool `json:"acceptDestinations,omitempty"`
 	// TakeOver claims a folder that a job in another cluster owns.
 	TakeOver bool `json:"takeOver,omitempty"`
 }

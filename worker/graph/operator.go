@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/ledger"
 	"github.com/weirstream/weir/statebackend"
 )
 
@@ -109,6 +110,8 @@ type Barrier struct {
 type Sink struct {
 	Commit func(ctx context.Context, tokens [][]byte) error
 	Abort  func(ctx context.Context, attempt Attempt) error
+	// Keeper takes the place of Commit and Abort for a sink whose destination records its commits.
+	Keeper ledger.Keeper
 	// Inherit takes over the Open output of another job.
 	Inherit func(ctx context.Context, heir Attempt, tokens [][]byte) error
 	// Destination is equal for sinks that write to the same place. It does no I/O.

@@ -119,7 +119,7 @@ func holdsState(step checkpoint.Step) bool {
 
 func (n *Node) keepsState() bool { return n.Stateful() || n.Source != nil || n.commits() }
 
-func (n *Node) commits() bool { return n.Sink != nil && n.Sink.Commit != nil }
+func (n *Node) commits() bool { return n.Sink != nil && (n.Sink.Commit != nil || n.Sink.Keeper != nil) }
 
 func verdictOn(verdicts []Verdict, step string) *Verdict {
 	if at := slices.IndexFunc(verdicts, func(v Verdict) bool { return v.Step == step }); at >= 0 {

@@ -22,6 +22,7 @@ type Flags struct {
 	TakeOver           bool
 	DropState          []string
 	ResetWatermarks    bool
+	AcceptDestinations bool
 	CheckpointInterval time.Duration
 	Quiet              bool
 	Against            string
@@ -48,6 +49,8 @@ func (f *Flags) Register(set *flag.FlagSet) {
 	})
 	set.BoolVar(&f.ResetWatermarks, "reset-watermarks", false,
 		"forget the stored watermarks and keep all other state, after a wrong event time has moved them")
+	set.BoolVar(&f.AcceptDestinations, "accept-destinations", false,
+		"go on although a sink's database table is ahead of the restored state or behind it, which repeats or omits rows")
 	set.DurationVar(&f.CheckpointInterval, "checkpoint-interval", 0, "the `time` between checkpoints, in place of the job's own")
 	set.StringVar(&f.Against, "against", "", AgainstUsage)
 	set.BoolVar(&f.Quiet, "quiet", false, "print no progress and no summary")
@@ -72,6 +75,7 @@ func (f *Flags) Apply(job jobconfig.Config) (jobconfig.Config, error) {
 		DropState: append(f.DropState, job.Restore.DropState...),
 
 		ResetWatermarks: job.Restore.ResetWatermarks, ResetWatermarksNow: f.ResetWatermarks,
+		AcceptDestinations: job.Restore.AcceptDestinations || f.AcceptDestinations,
 	}
 	var err error
 	if job.Restore.URL, err = absolute(f.FromSavepoint); err != nil {

@@ -16,6 +16,7 @@ func (l *Lead) manifest(d *draft) *checkpoint.Manifest {
 	m := &checkpoint.Manifest{
 		Format: checkpoint.Format, ID: d.ID, Time: d.Began.UTC(), Job: job.Namespace + "/" + job.Name,
 		Attempt: l.attempt.Number, Revision: job.Revision, MaxParallelism: job.MaxParallelism, Finished: d.Final,
+		Marks: l.marksFor(d.ID),
 	}
 	if !d.Stops() {
 		m.NextDue = time.Now().Add(l.interval()).UTC()

@@ -128,6 +128,9 @@ func (l *Lead) atHead(use func(*checkpoint.Head) error) error {
 
 func (l *Lead) commitSinks(ctx context.Context, m *checkpoint.Manifest) error {
 	return l.eachCommitter(func(node *graph.Node) error {
+		if keepsMarks(node) {
+			return l.commitGroup(ctx, node, m)
+		}
 		if ready := m.Step(node.Name).Sink.Ready; len(ready) > 0 {
 			return node.Sink.Commit(ctx, ready)
 		}

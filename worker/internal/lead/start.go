@@ -116,6 +116,11 @@ func (l *Lead) accept(ctx context.Context, offered *checkpoint.Manifest, applyin
 		}
 		l.origin = stored.Origin
 	}
+	if applying {
+		if err := l.vetDestinations(ctx, stored); err != nil {
+			return err
+		}
+	}
 	l.restoreSources(stored)
 	if stored != nil && stored.Finished {
 		return nil
@@ -148,6 +153,9 @@ func (l *Lead) recoverSinks(ctx context.Context) error {
 	}
 	defer l.failIfStuck("finishing the work of earlier attempts", l.callee)()
 	return l.eachCommitter(func(node *graph.Node) error {
+		if keepsMarks(node) {
+			return l.recoverGroup(ctx, node)
+		}
 		if err := l.commitRestored(ctx, node); err != nil {
 			return err
 		}
@@ -164,7 +172,7 @@ func (l *Lead) eachCommitter(use func(*graph.Node) error) error {
 				l.calls.Store(node, nil)
 				defer l.calls.Delete(node)
 				if err := task.Catch(func() error { return use(node) }); err != nil {
-					return task.Blame(node, err, l.Logger)
+					return task.Blame(l.culprit(node, err), err, l.Logger)
 				}
 				return nil
 			})
@@ -173,4 +181,6 @@ func (l *Lead) eachCommitter(use func(*graph.Node) error) error {
 	return group.Wait()
 }
 
-func commits(node *graph.Node) bool { return node.Sink != nil && node.Sink.Commit != nil }
+func commits(node *graph.Node) bool {
+	return keepsMarks(node) || node.Sink != nil && node.Sink.Commit != nil
+}

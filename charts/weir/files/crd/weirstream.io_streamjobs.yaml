@@ -276,8 +276,8 @@ spec:
                     description: Sinks write records. Each reads the last step, unless
                       it has `from`.
                     items:
-                      description: PipelineSink writes records to files, to Kafka
-                        or to standard output.
+                      description: PipelineSink writes records to files, to Kafka,
+                        to a database or to standard output.
                       properties:
                         file:
                           description: File writes JSON Lines files, exactly once.
@@ -695,6 +695,42 @@ spec:
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
                           type: string
+                        postgres:
+                          description: Postgres appends to a PostgreSQL table or upserts
+                            into it, exactly once.
+                          properties:
+                            password:
+                              description: Password takes the place of the one in
+                                the URL, and needs no escaping.
+                              maxLength: 2048
+                              type: string
+                            stagingSchema:
+                              description: StagingSchema holds the rows that wait
+                                for their checkpoint, and the record of commits. The
+                                default is weir_sink.
+                              maxLength: 63
+                              type: string
+                            table:
+                              description: Table is a name such as orders or shop.orders.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            url:
+                              description: |-
+                                URL is postgres://user:password@host:5432/database, with any of libpq's parameters, or JDBC's form.
+                                Take it, or the password, from a variable that a Secret fills.
+                              maxLength: 2048
+                              minLength: 1
+                              type: string
+                            user:
+                              description: User takes the place of the one in the
+                                URL.
+                              maxLength: 256
+                              type: string
+                          required:
+                          - table
+                          - url
+                          type: object
                         primaryKey:
                           description: |-
                             PrimaryKey names the fields that identify a row at the destination. The sink then writes, at each checkpoint,
@@ -712,8 +748,8 @@ spec:
                       - name
                       type: object
                       x-kubernetes-validations:
-                      - message: set exactly one of file, kafka and stdout
-                        rule: (has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.stdout)?1:0)==1
+                      - message: set exactly one of file, kafka, postgres and stdout
+                        rule: (has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.postgres)?1:0)+(has(self.stdout)?1:0)==1
                     maxItems: 32
                     minItems: 1
                     type: array
@@ -1638,6 +1674,59 @@ spec:
                               minItems: 1
                               type: array
                               x-kubernetes-list-type: atomic
+                            postgres:
+                              description: |-
+                                Postgres asks a database in place of a source. Then with only names the field that gets the row,
+                                and withKey names the table's columns.
+                              properties:
+                                cache:
+                                  description: Cache lets records with equal keys
+                                    share an answer, also the answer that there is
+                                    no row.
+                                  properties:
+                                    size:
+                                      description: Size is the most replies that a
+                                        worker keeps. The default is 10,000. They
+                                        take at most 16 MiB.
+                                      format: int32
+                                      maximum: 10000000
+                                      minimum: 1
+                                      type: integer
+                                    ttl:
+                                      description: TTL is how long a reply is used,
+                                        by the clock.
+                                      maxLength: 96
+                                      pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                      type: string
+                                  required:
+                                  - ttl
+                                  type: object
+                                password:
+                                  description: Password takes the place of the one
+                                    in the URL, and needs no escaping.
+                                  maxLength: 2048
+                                  type: string
+                                table:
+                                  description: Table is a name such as orders or shop.orders.
+                                  maxLength: 256
+                                  minLength: 1
+                                  type: string
+                                url:
+                                  description: |-
+                                    URL is postgres://user:password@host:5432/database, with any of libpq's parameters, or JDBC's form.
+                                    Take it, or the password, from a variable that a Secret fills.
+                                  maxLength: 2048
+                                  minLength: 1
+                                  type: string
+                                user:
+                                  description: User takes the place of the one in
+                                    the URL.
+                                  maxLength: 256
+                                  type: string
+                              required:
+                              - table
+                              - url
+                              type: object
                             type:
                               description: Type is Left (the default), which passes
                                 on a record that found no row, or Inner, which does
@@ -1881,6 +1970,11 @@ spec:
                 description: Restore says where state comes from when the job's own
                   folder is not the answer.
                 properties:
+                  acceptDestinations:
+                    description: |-
+                      AcceptDestinations goes on although a sink's database table holds later output than the restored state covers,
+                      or has lost some. Rows are then written again, or stay missing. Remove it once the job runs.
+                    type: boolean
                   checkpoint:
                     description: Checkpoint goes back to a retained checkpoint of
                       the job's own folder. Output since then is written again.
