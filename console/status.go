@@ -137,6 +137,9 @@ func (r report) stepRows() table {
 		if step.Backlog != nil {
 			backlog = humanize.Comma(*step.Backlog)
 		}
+		if step.LagBytes != nil {
+			backlog = size(*step.LagBytes)
+		}
 		if !step.Watermark.IsZero() {
 			watermark = step.Watermark.Format(time.RFC3339)
 		}

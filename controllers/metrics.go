@@ -30,6 +30,7 @@ var (
 	savepointsMetric         = jobMetric("savepoints", "Savepoints of the job, by phase.", "phase")
 	savepointTimeMetric      = jobMetric("last_savepoint_timestamp_seconds", "When the job's newest savepoint completed.")
 	backlogMetric            = jobMetric("backlog_records", "Records that a source has yet to read, if it can tell.", "source")
+	lagMetric                = jobMetric("lag_bytes", "Bytes of its log that a database keeps for a source.", "source")
 )
 
 // jobCollector reports every job from memory, so its figures are fresher than the throttled status.
@@ -67,6 +68,9 @@ func (c jobCollector) Collect(out chan<- prometheus.Metric) {
 			for _, step := range lead.Lead.Steps {
 				if step.Kind == "Source" && step.Backlog >= 0 {
 					gauge(backlogMetric, float64(step.Backlog), step.Name)
+				}
+				if step.LagBytes != nil {
+					gauge(lagMetric, float64(*step.LagBytes), step.Name)
 				}
 			}
 		}

@@ -40,6 +40,7 @@ func bindSource[T any](s *step, source Source[T], timing *timing[T]) {
 			return acknowledger.Acknowledge(ctx, splits)
 		}
 	}
+	bound.Log, _ = source.(graph.Log)
 	if closer, ok := source.(io.Closer); ok {
 		bound.Close = closer.Close
 	}
@@ -67,6 +68,9 @@ func discover[T any](ctx context.Context, source Source[T], d graph.Discovery) (
 	}, err
 }
 
+// A logReader is the reader of a [graph.Log].
+type logReader interface{ InTransaction() bool }
+
 type splitReader[T any] struct {
 	Reader[T]
 	split   string
@@ -82,9 +86,10 @@ func (r *splitReader[T]) Read(ctx context.Context, limit, limitBytes int) (graph
 	}
 	err := r.Reader.Read(ctx, &r.out)
 	*buffer = r.out.buffer
+	log, isLog := r.Reader.(logReader)
 	return graph.Chunk{
 		Records: buffer, Len: r.out.Len(), Bytes: r.out.bytes, Position: r.Position(),
-		Backlog: r.out.backlog, Done: r.out.done, CaughtUp: r.out.caughtUp,
+		Backlog: r.out.backlog, Done: r.out.done, CaughtUp: r.out.caughtUp, Unfinished: isLog && log.InTransaction(),
 	}, err
 }
 

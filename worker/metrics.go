@@ -31,6 +31,7 @@ var (
 	watermarkMetric = taskMetric("weir_step_watermark_seconds", "The watermark that the step has passed on, as Unix time.")
 
 	backlogMetric     = leadMetric("weir_source_backlog_records", "Records that wait to be read, where the source knows.", "step")
+	lagMetric         = leadMetric("weir_source_lag_bytes", "Bytes of its log that a database keeps for the source.", "step")
 	checkpointsMetric = leadMetric("weir_checkpoints_total", "Checkpoints of this attempt, by result.", "result")
 	completedMetric   = leadMetric("weir_checkpoint_completed_timestamp_seconds", "When the last checkpoint completed.")
 	durationMetric    = leadMetric("weir_checkpoint_duration_seconds", "How long the last checkpoint took.")
@@ -76,6 +77,9 @@ func (c collector) Collect(out chan<- prometheus.Metric) {
 	for _, step := range job.Steps {
 		if step.Kind == "Source" && step.Backlog >= 0 {
 			gauge(backlogMetric, float64(step.Backlog), step.Name)
+		}
+		if step.LagBytes != nil {
+			gauge(lagMetric, float64(*step.LagBytes), step.Name)
 		}
 	}
 	counter(checkpointsMetric, float64(job.Checkpoints), "completed")

@@ -188,6 +188,8 @@ type StepStats struct {
 	// The rest is for sources. Splits counts the unfinished ones; Backlog is in records, and -1 when unknown.
 	Splits  int   `json:"splits,omitempty"`
 	Backlog int64 `json:"backlog,omitempty"`
+	// LagBytes is how much of its log a database keeps for the source, and is nil for other sources.
+	LagBytes *int64 `json:"lagBytes,omitempty"`
 	// WatermarkSplit names the split that holds the source's watermark, and is empty if none does.
 	WatermarkSplit string `json:"watermarkSplit,omitempty"`
 	// Progress is the share of a bounded source that has been read, and -1 for an endless one.

@@ -52,6 +52,7 @@ func (s span) steps() []Step {
 		if stats.Kind == "Source" && stats.Progress >= 0 {
 			step.Progress = &stats.Progress
 		}
+		step.LagBytes = stats.LagBytes
 		steps[i] = step
 	}
 	return fold(steps)

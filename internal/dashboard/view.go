@@ -65,6 +65,8 @@ type Step struct {
 	// Backlog and Progress are set for the sources that know them.
 	Backlog  *int64   `json:"backlog,omitempty"`
 	Progress *float64 `json:"progress,omitempty"`
+	// LagBytes is how much of its log a database keeps for a source.
+	LagBytes *int64 `json:"lagBytes,omitempty"`
 	// Load is nil until there are two samples to compare.
 	Load *Load `json:"load,omitempty"`
 }

@@ -19,6 +19,8 @@ type Env struct {
 	Attempt Attempt
 	// Task is this task's index, out of Tasks.
 	Task, Tasks int
+	// KeyGroups is the job's maxParallelism.
+	KeyGroups int
 	// State is nil for a node that has no key and declares no state.
 	State *statebackend.Backend
 	// Stored returns any step of the job as [Graph.Adopt] gave it, or nil if that step starts empty.
@@ -52,6 +54,9 @@ type Attempt struct {
 	Number             uint64
 	FormerUIDs         []string
 	CheckpointInterval time.Duration
+	// Job is the job's name, and Durable says that its checkpoints outlast its processes.
+	Job     string
+	Durable bool
 }
 
 // Operator is a node's part of one task. All of it is called on the task's goroutine, and any of it may be nil.

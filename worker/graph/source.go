@@ -15,6 +15,8 @@ type Source struct {
 	// Acknowledge and Close may be nil. Close is called on every worker when an attempt ends.
 	Acknowledge func(ctx context.Context, splits []Split) error
 	Close       func() error
+	// Log is nil unless the source is one.
+	Log Log
 
 	// Timed says that records have an event time.
 	Timed bool
@@ -87,6 +89,8 @@ type Chunk struct {
 	// Done is how much of the split's size has been read.
 	Done     int64
 	CaughtUp bool
+	// Unfinished says that the chunk of a [Log] ends inside a transaction.
+	Unfinished bool
 }
 
 // SplitClock is one split's watermark. It moves with each record, so which records

@@ -111,6 +111,11 @@ func (p *progress) line(job *control.LeadStatus, f figures, rate float64) string
 	if f.stateBytes > 0 {
 		parts = append(parts, "state "+humanize.IBytes(uint64(f.stateBytes)))
 	}
+	for _, step := range job.Steps {
+		if step.LagBytes != nil {
+			parts = append(parts, "lag "+humanize.IBytes(uint64(*step.LagBytes)))
+		}
+	}
 	if last := job.LastCheckpoint; last != nil && p.kept {
 		parts = append(parts, fmt.Sprintf("checkpoint %d", last.ID))
 	}

@@ -1,7 +1,7 @@
 // Draws the job graph: boxes in HTML, which can trim a long name, over edges in SVG.
 
 import { html, svg } from "./dom.js";
-import { count, percent, rate } from "./format.js";
+import { bytes, count, percent, rate } from "./format.js";
 import { layOut } from "./layout.js";
 import { meter } from "./parts.js";
 
@@ -62,6 +62,11 @@ function node({ step, left, top }, width) {
       step.kind !== "Step" && html("span", { class: "kind" }, step.kind)),
     html("div", { class: "node-rate" },
       html("span", {}, load ? rate(load.rate) : count(step.records)),
-      html("small", {}, step.progress === undefined ? !load && "records" : `${percent(step.progress)} read`)),
+      html("small", {}, aside(step))),
     load && [gauge("busy", load.busy), gauge("blocked", load.blocked)]);
+}
+
+function aside(step) {
+  if (step.lagBytes !== undefined) return `lag ${bytes(step.lagBytes)}`;
+  return step.progress === undefined ? !step.load && "records" : `${percent(step.progress)} read`;
 }

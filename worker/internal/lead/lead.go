@@ -66,6 +66,8 @@ type Lead struct {
 	tablesLoaded bool
 	// tasks holds the latest reports, by stage and task.
 	tasks [][]peer.TaskReport
+	// recordsAhead is what the tasks that the barrier had not reached had last counted.
+	recordsAhead int64
 
 	wishes   control.Wishes
 	draining bool

@@ -203,7 +203,10 @@ func (l *Lead) completeRound(ctx context.Context, d *draft) {
 		l.phase, l.status.Hold, l.status.HeldSince = control.Held, d.Hold, d.Began
 		faults.Reach(faults.WhileHeld)
 	default:
-		l.unlessBusy(&l.acknowledging, func() { l.acknowledgeSplits(ctx, m) })
+		l.unlessBusy(&l.acknowledging, func() {
+			l.acknowledgeSplits(ctx, m)
+			l.releaseLogs(ctx, m)
+		})
 		l.unlessBusy(&l.sweeping, func() { l.sweep(ctx, d.Round) })
 	}
 }

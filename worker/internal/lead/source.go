@@ -281,6 +281,11 @@ func (s *source) state() *checkpoint.SourceState {
 func (s *source) describe(stats *control.StepStats) {
 	total := s.total()
 	stats.Splits, stats.Backlog = total.Unfinished, total.Backlog
+	if isLog(s.node) {
+		if lag, known := s.node.Source.Log.Lag(); known {
+			stats.LagBytes = &lag
+		}
+	}
 	if s.node.Source.MaxDelay != nil {
 		stats.WatermarkSplit = total.Holder
 	}

@@ -75,6 +75,7 @@ func (l *Lead) newRounds() *round.Core {
 func (l *Lead) claim(ctx context.Context) error {
 	job := l.Deployment.Job
 	l.attempt.CheckpointInterval = job.Checkpoint.Interval
+	l.attempt.Job, l.attempt.Durable = job.Name, l.durable()
 	if l.Folder == nil {
 		l.attempt.JobUID, l.attempt.Number = strings.ToLower(rand.Text()), 1
 		return l.accept(ctx, nil, false)
@@ -126,6 +127,9 @@ func (l *Lead) accept(ctx context.Context, offered *checkpoint.Manifest, applyin
 		return nil
 	}
 	for _, s := range l.sources {
+		if err := l.vetLog(ctx, s.node, stored); err != nil {
+			return err
+		}
 		// An edited source may have other splits than the one that was listed.
 		if stored != nil && stored.Revision != job.Revision && !s.ended() {
 			s.complete = false

@@ -19,6 +19,7 @@ func (l *Lead) watchProgress(ctx context.Context, now time.Time) {
 	if restoring || l.phase == control.Held || l.phase == control.Finished {
 		l.rounds.Excuse(now)
 	}
+	l.allowForTransactions(now)
 	l.perform(ctx, l.rounds.Tick(now, l.holder))
 }
 

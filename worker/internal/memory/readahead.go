@@ -96,7 +96,7 @@ func (r *ReadAhead) mayRead(split *Split) bool {
 		return true // it has found nothing lately, and waiting here would pass for more of that
 	case split.source.chunkBytes == 0:
 		return held <= split.source.misses
-	case large && held+r.overdrawn > 0:
+	case large && held+r.overdrawn > 0 && !split.hurried:
 		held = split.source.taken + r.overdrawn // the chunks of paused splits count, unless only they are left
 	}
 	// Decoding takes copies, so a record that is larger than the share is read alone, while the last crosses its channel.
@@ -113,8 +113,8 @@ type Split struct {
 
 	reserved, held int64
 	// last is the size of the split's own latest chunk, or -1.
-	last           int64
-	paused, closed bool
+	last                    int64
+	paused, hurried, closed bool
 }
 
 // Open starts the account of a split.
@@ -208,6 +208,14 @@ func (s *Split) Emitted(bytes int) { s.settle(func() { s.held -= int64(bytes) })
 func (s *Split) Pause(paused bool) {
 	if paused != s.paused {
 		s.settle(func() { s.paused = paused })
+	}
+}
+
+// Hurry says whether a barrier waits for the split to read on. Channels behind that barrier cannot drain
+// meanwhile, so what they hold must not keep it from reading. Only the task calls it.
+func (s *Split) Hurry(hurried bool) {
+	if hurried != s.hurried {
+		s.settle(func() { s.hurried = hurried })
 	}
 }
 

@@ -71,6 +71,8 @@ type Round struct {
 
 	// timedFrom is where the timeout counts from.
 	timedFrom time.Time
+	// extra lengthens the timeout and the deadline; see [Core.Prolong].
+	extra time.Duration
 	// expired means that the round has been reported as failed, and only waits for its tokens.
 	expired bool
 	repeats int
@@ -198,7 +200,7 @@ func (c *Core) enter(now time.Time, step Step) Work {
 	if step > WriteHead {
 		r.timedFrom = now
 	}
-	return Work{Round: r, Do: step, By: r.timedFrom.Add(c.config.Timeout)}
+	return Work{Round: r, Do: step, By: r.timedFrom.Add(c.config.Timeout + r.extra)}
 }
 
 func (c *Core) end(failure *control.Failure) Work {

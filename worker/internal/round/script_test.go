@@ -25,6 +25,7 @@ import (
 //	wait DURATION [HOLDER]     ticks pass, up to the first that causes work
 //	pause DURATION             the process stands still
 //	excuse
+//	prolong
 //	timeout DURATION           sets another
 //
 // A failure is one of those below.
@@ -92,6 +93,8 @@ func (s *script) play(verb string, args []string) (work Work) {
 		s.config.Timeout = testenv.Must(time.ParseDuration(args[0]))(s.t)
 	case "excuse":
 		s.Excuse(s.now)
+	case "prolong":
+		s.Prolong(s.now)
 	default:
 		s.t.Fatalf("%q is no event", verb)
 	}

@@ -17,17 +17,31 @@ const (
 // Excuse restarts the deadline, while the job is not expected to checkpoint.
 func (c *Core) Excuse(now time.Time) { c.progressAt = now }
 
+// Prolong restarts the timeout and the deadline for a barrier that follows a long transaction, and adds the time
+// that it has waited to both, since there is that much more to write out and to commit.
+func (c *Core) Prolong(now time.Time) {
+	r := c.round
+	r.timedFrom, r.extra = now, now.Sub(r.Began)
+	if c.lastFailure == nil { // Else storage is away, which the deadline is there to report.
+		c.progressAt = now
+	}
+}
+
 // Tick applies the timeout and the deadline. If it must know, it asks holder for the step or sink that the
 // job waits for, in words such as `sink "out"`, or for "" if the job's own code holds nothing up.
 func (c *Core) Tick(now time.Time, holder func() string) Work {
 	c.skipPause(now)
 	r := c.round
-	if r != nil && now.Sub(r.timedFrom) >= c.config.Timeout {
+	var extra time.Duration
+	if r != nil {
+		extra = r.extra
+	}
+	if r != nil && now.Sub(r.timedFrom) >= c.config.Timeout+extra {
 		if work := c.timeOut(now, holder()); work.Round != nil {
 			return work
 		}
 	}
-	if now.Sub(c.progressAt) >= c.config.Deadline {
+	if now.Sub(c.progressAt) >= c.config.Deadline+extra {
 		return Work{Round: r, Fatal: c.missDeadline(now, holder())}
 	}
 	return Work{}

@@ -32,7 +32,7 @@ func (t *Task) restore(ctx context.Context) error {
 	}
 	operators, err := t.Graph.Wire(t.Stage, func(node *graph.Node) *graph.Env {
 		return &graph.Env{
-			Context: ctx, Attempt: t.Attempt, Task: t.Task, Tasks: t.Layout.Tasks(),
+			Context: ctx, Attempt: t.Attempt, Task: t.Task, Tasks: t.Layout.Tasks(), KeyGroups: t.Layout.KeyGroups,
 			State: steps[node].state, Now: now, Running: &t.running, Counters: &steps[node].counters,
 			Wake: t.Signal.Ring, Await: t.await,
 			Stored: func(step string) *checkpoint.Step { return t.Stored[step] },

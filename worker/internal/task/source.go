@@ -30,6 +30,8 @@ type sourceFeed struct {
 	start  func(*split)
 	view   peer.SourceView
 	held   bool
+	// deferred is a barrier that waits for the end of a transaction.
+	deferred *graph.Barrier
 
 	queue splitQueue
 	open  []*split
@@ -58,6 +60,7 @@ func newSourceFeed(ctx context.Context, t *Task) *sourceFeed {
 		view: peer.SourceView{Waiting: true, Watermark: eventtime.None, Slowest: eventtime.End, Partners: eventtime.None},
 		past: peer.SourceReport{Greatest: eventtime.None, Latest: eventtime.None},
 	}
+	ctx = graph.Opening{Attempt: t.Attempt, Restored: func(step string) bool { return t.Stored[step] != nil }}.In(ctx)
 	f.start = func(s *split) {
 		from := s.split()
 		s.account = t.ReadAhead.Open(t.Stage.Head().Name, f.view.Endless)
@@ -93,7 +96,7 @@ func (f *sourceFeed) take(order peer.Order) {
 }
 
 func (f *sourceFeed) step() bool {
-	if f.held || f.task.ended {
+	if f.stopped() || f.task.ended {
 		return false
 	}
 	now := time.Now()
@@ -114,6 +117,7 @@ func (f *sourceFeed) step() bool {
 	} else {
 		f.task.advance(f.view.Watermark, f.view.Idle)
 	}
+	f.passDeferred()
 	return worked
 }
 
@@ -166,7 +170,9 @@ func (f *sourceFeed) pick(now time.Time) (picked *split) {
 	for turn := range f.open {
 		i := (from + 1 + turn) % len(f.open)
 		s := f.open[i]
-		paused := s.reached() > limit
+		// While a barrier waits here, the other sources stand behind it and cannot catch up.
+		paused := s.reached() > limit && f.deferred == nil
+		s.account.Hurry(f.deferred != nil)
 		s.account.Pause(paused)
 		if paused || len(s.chunks) == 0 {
 			continue
@@ -199,6 +205,7 @@ func (f *sourceFeed) emitChunk(now time.Time) bool {
 
 	s.state.Position, s.backlog, s.done, s.flowing = chunk.Position, chunk.Backlog, chunk.Done, result.full
 	s.state.CaughtUp = s.state.CaughtUp || chunk.CaughtUp
+	s.betweenTransactions = !chunk.Unfinished
 	s.drained = chunk.Len == 0 || chunk.Backlog == 0
 	if chunk.Len > 0 {
 		s.lastRecord = now
@@ -237,7 +244,7 @@ func (f *sourceFeed) finish(s *split) {
 }
 
 func (f *sourceFeed) due() (time.Duration, bool) {
-	if f.held {
+	if f.stopped() {
 		return longestSleep, false
 	}
 	if wait := time.Until(f.notBefore); wait > 0 {

@@ -37,6 +37,8 @@ type split struct {
 	flowing bool
 	// drained means that no records were waiting behind the last chunk.
 	drained bool
+	// betweenTransactions means that a barrier may follow the last chunk of a log.
+	betweenTransactions bool
 }
 
 func newSplit(from unopened, maxDelay *time.Duration, now time.Time) *split {

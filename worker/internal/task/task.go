@@ -271,7 +271,7 @@ func (t *Task) Obey(order peer.Order) {
 			}
 			if isSource {
 				t.source.held = t.source.held || order.Trigger.Hold
-				t.Checkpoint(order.Trigger.Barrier)
+				t.source.trigger(order.Trigger.Barrier)
 			}
 		}
 		if order.Committed != 0 {
