@@ -13,7 +13,7 @@ type Sink[T any] interface {
 }
 
 // A Writer is called by one goroutine. Any error fails the attempt.
-// It may also be a [CommitListener].
+// It may also be a [CommitListener] or a [WatermarkListener].
 type Writer[T any] interface {
 	// Write takes a record, which it must not change. The time is zero when the record has none.
 	Write(v T, eventTime time.Time) error
@@ -40,6 +40,12 @@ type Committer interface {
 // committed. A notice may be skipped; the next one covers it.
 type CommitListener interface {
 	Committed(checkpoint uint64)
+}
+
+// A WatermarkListener is a [Writer] that is told its task's watermark before each Prepare. From then on, only late
+// records are at or before that time. It is zero while there is none, and in the year 2262 after the end of input.
+type WatermarkListener interface {
+	Watermark(t time.Time)
 }
 
 // An Attempt is one run of a job, between two restores. Names of staged output must

@@ -58,6 +58,9 @@ func sinkOperator[T any](t *task, sink Sink[T]) *graph.Operator {
 	op.Flush = t.hook(func() error { return writer.Flush() })
 	op.Prepare = func(barrier graph.Barrier) checkpoint.SinkState {
 		caller := t.enter()
+		if listener, ok := writer.(WatermarkListener); ok && env.Watermark != nil {
+			listener.Watermark(eventtime.ToTime(env.Watermark()))
+		}
 		prepared, err := writer.Prepare(Barrier(barrier))
 		check(err)
 		t.leave(caller)

@@ -95,7 +95,7 @@ func (c *commit) run(ctx context.Context, join fileStep) error {
 	}
 	var fresh []token
 	for _, t := range c.tokens {
-		if c.doneUpTo(t.receipts(t.Open)) < t.Barrier {
+		if len(t.Files) > 0 && c.doneUpTo(t.receipts(t.Open)) < t.Barrier {
 			fresh = append(fresh, t)
 		}
 	}
@@ -108,7 +108,7 @@ func (c *commit) run(ctx context.Context, join fileStep) error {
 	if err := eachFile(ctx, c.tokens, c.finish); err != nil {
 		return err
 	}
-	return c.mark(ctx)
+	return errors.Join(c.mark(ctx), c.markSuccess(ctx))
 }
 
 func (c *commit) doneUpTo(receipts string) (barrier uint64) {

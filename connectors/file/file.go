@@ -1,8 +1,8 @@
 // Package file reads and writes files, on local disk or on S3.
 //
 // A source reads JSON Lines, JSON arrays and CSV, plain or compressed. It resumes only where it can tell that
-// the file has not changed under its position. A sink writes JSON Lines exactly once: a file
-// named part-* is committed and never changes, and all else stays in the hidden folder .weir.
+// the file has not changed under its position. A sink writes JSON Lines or CSV exactly once:
+// a file named part-* is committed and never changes, and all else stays in the hidden folder .weir.
 //
 // The functions in a [Decoder] or an [Encoder] are called concurrently.
 package file
@@ -53,7 +53,7 @@ type Decoder[T any] struct {
 // and AppendJSON(dst) the whole row as a JSON object. Both refuse a number that is ambiguous.
 type Row = table.Row
 
-// Sink writes records as JSON Lines into a folder, given as a local path or an s3:// URL.
+// Sink writes records as JSON Lines, or as [CSV], into a folder, given as a local path or an s3:// URL.
 func Sink[T any](path string, opts ...SinkOption) stream.Sink[T] {
 	return SinkWith(path, Encoder[T]{}, opts...)
 }

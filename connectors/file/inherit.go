@@ -28,11 +28,15 @@ func (s *sink[T]) Inherit(ctx context.Context, heir stream.Attempt, tokens [][]b
 		// No writer has attempt 0, and every later attempt finds the receipts there.
 		staging := attemptFolder(heir.JobUID, heir.Step, 0)
 		for _, t := range theirs.tokens {
-			own := token{Staging: staging, Writer: t.Writer, Barrier: t.Barrier}
+			own := token{Staging: staging, Writer: t.Writer, Barrier: t.Barrier, Marker: t.Marker}
+			if t.Pending != "" {
+				own.Pending = pendingFolder(heir.Step)
+			}
 			originals := map[int]stagedFile{}
 			for _, f := range t.Files {
 				originals[f.Number] = f
-				own.Files = append(own.Files, stagedFile{Name: copyName(f), Number: f.Number, Segments: 1, Size: f.Size})
+				copied := stagedFile{Name: copyName(f), Number: f.Number, Segments: 1, Size: f.Size, Due: f.Due}
+				own.Files = append(own.Files, copied)
 			}
 			ours := &commit{store: store, tokens: []token{own}}
 			err := ours.run(ctx, func(ctx context.Context, own token, f stagedFile) error {

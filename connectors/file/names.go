@@ -10,6 +10,7 @@ import (
 //
 //	.weir/<sink>@<job uid>/<attempt>/<writer>-<file>.<segment>   staged output
 //	.weir/<sink>@<job uid>/<attempt>/done/<writer>.<kind>.<n>    empty receipts of commits
+//	.weir/pending/<sink>/<due>-<partition's hash>                notes of success markers to come
 const receiptFolder = "done/"
 
 func sinkFolder(jobUID, step string) string {
@@ -32,6 +33,10 @@ type token struct {
 	Files   []stagedFile `json:"files"`
 	// Checkpoint is set where files are named after it, and a marker follows them.
 	Checkpoint uint64 `json:"checkpoint,omitempty"`
+	// Pending is the folder of notes, where partitions get success markers. Marker is their name, unless it is the usual.
+	Pending  string    `json:"pending,omitempty"`
+	Marker   string    `json:"marker,omitempty"`
+	Progress *progress `json:"progress,omitempty"`
 }
 
 // A stagedFile is a file to be. Its content is its segments, which never change, joined.
@@ -45,6 +50,8 @@ type stagedFile struct {
 	// and Size is the result's.
 	Packing string `json:"packing,omitempty"`
 	Packed  bool   `json:"packed,omitempty"`
+	// Due is the watermark at which the file's partition gets its success marker.
+	Due *int64 `json:"due,omitempty"`
 }
 
 // isItsSegment reports whether the file is staged whole, as its one segment.

@@ -31,6 +31,8 @@ type sinkConfig struct {
 	rollInterval time.Duration
 	byCheckpoint bool
 	extension    string
+	csv          CSVOutput
+	success      *SuccessMarker
 }
 
 type sourceOption func(*sourceConfig)

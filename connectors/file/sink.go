@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/connectors/internal/jsonvalue"
+	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/internal/wholefile"
 	"github.com/weirstream/weir/stream"
@@ -42,6 +43,10 @@ func newSink[T any](path string, enc Encoder[T], opts []SinkOption) *sink[T] {
 	switch {
 	case enc.Whole != nil:
 		s.format = cmp.Or(s.format, Format(enc.Whole.Format))
+	case s.format == CSV && enc.JSON == nil:
+		s.encoding = s.csvEncoding(jsonvalue.Append[T])
+	case s.format == CSV:
+		s.encoding = s.csvEncoding(enc.JSON)
 	case enc.JSON == nil:
 		s.format = cmp.Or(s.format, JSONLines)
 		s.encoding = s.textEncoding(jsonvalue.Append[T])
@@ -104,6 +109,9 @@ func (s *sink[T]) Validate() error {
 	case strings.Contains(s.path, "*"):
 		return fmt.Errorf("path %s is a glob, but a sink writes into one folder", s.path)
 	}
+	if err := s.success.validate(len(s.encoder.PartitionBy) > 0); err != nil {
+		return err
+	}
 	names := map[string]bool{}
 	for _, p := range s.encoder.PartitionBy {
 		switch {
@@ -143,11 +151,16 @@ func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer
 		}
 	}
 	openWriters.Add(1)
-	return &writer[T]{
+	w := &writer[T]{
 		sink: s, ctx: ctx, store: store, header: header, open: map[string]*openFile{},
 		partPrefix: fmt.Sprintf("part-%s-%04d-%s-", escape(task.JobUID), task.Number, name),
 		token:      token{Root: store.URL(), Staging: staging, Writer: name},
-	}, nil
+		progress:   progress{Task: task.Index, Tasks: task.Count, Watermark: eventtime.None},
+	}
+	if s.success != nil {
+		w.token.Pending, w.token.Marker = pendingFolder(task.Step), s.success.Name
+	}
+	return w, nil
 }
 
 // tryWriting finds a folder that is read-only, as a pod's root is. The job would otherwise

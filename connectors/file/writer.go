@@ -36,7 +36,8 @@ type writer[T any] struct {
 	// header starts each staged file.
 	header []byte
 	// token is the pattern of this writer's tokens.
-	token token
+	token    token
+	progress progress
 
 	// open holds the files being filled, by folder, and ready those that ended since the last barrier.
 	open     map[string]*openFile
@@ -45,7 +46,9 @@ type writer[T any] struct {
 	buffered int
 	closed   bool
 
+	// folder and values are those of the record being written.
 	folder []byte
+	values []string
 	// spare is a staged buffer for reuse.
 	spare []byte
 }
@@ -86,8 +89,8 @@ func (w *writer[T]) Write(v T, eventTime time.Time) error {
 	return w.stage(w.openFiles())
 }
 
-func (w *writer[T]) fileFor(v T, eventTime time.Time) (*openFile, error) {
-	w.folder = w.folder[:0]
+func (w *writer[T]) fileFor(v T, eventTime time.Time) (_ *openFile, err error) {
+	w.folder, w.values = w.folder[:0], w.values[:0]
 	for _, p := range w.encoder.PartitionBy {
 		value, err := p.Value(v, eventTime)
 		if err != nil {
@@ -99,7 +102,7 @@ func (w *writer[T]) fileFor(v T, eventTime time.Time) (*openFile, error) {
 			return nil, fmt.Errorf("partition %s: the value %.40q… is too long, as a folder's name may have %d bytes and all of them %d; shorten it",
 				p.Name, value, maxFolderName, maxFolderPath)
 		}
-		w.folder = append(w.folder, '/')
+		w.folder, w.values = append(w.folder, '/'), append(w.values, value)
 	}
 	if f := w.open[string(w.folder)]; f != nil {
 		return f, nil
@@ -111,6 +114,11 @@ func (w *writer[T]) fileFor(v T, eventTime time.Time) (*openFile, error) {
 	}
 	f := &openFile{folder: string(w.folder), started: time.Now(), lines: w.spare}
 	f.Packing = w.encoding.Packing
+	if w.success != nil {
+		if f.Due, err = w.dueOf(w.values, eventTime); err != nil {
+			return nil, err
+		}
+	}
 	f.Number, f.Name = w.files, fmt.Sprintf("%s%s%06d%s", f.folder, w.partPrefix, w.files, w.nameEnd())
 	w.open[f.folder], w.spare = f, nil
 	w.files++
@@ -178,7 +186,7 @@ func (w *writer[T]) Flush() error { return nil }
 func (w *writer[T]) Prepare(barrier stream.Barrier) (prepared stream.Prepared, err error) {
 	var due, growing []*openFile
 	for _, f := range w.openFiles() {
-		if barrier.Settle || f.written == 0 || time.Since(f.started) >= w.rollInterval {
+		if barrier.Settle || f.written == 0 || w.isPassed(f) || time.Since(f.started) >= w.rollInterval {
 			due = append(due, f)
 		} else {
 			growing = append(growing, f)
@@ -204,11 +212,14 @@ func (w *writer[T]) Prepare(barrier stream.Barrier) (prepared stream.Prepared, e
 }
 
 func (w *writer[T]) tokens(files []stagedFile, open bool) [][]byte {
-	if len(files) == 0 {
-		return nil
-	}
 	t := w.token
 	t.Files, t.Open = files, open
+	if w.success != nil && !open {
+		t.Progress = &w.progress
+	}
+	if len(files) == 0 && t.Progress == nil {
+		return nil
+	}
 	data, _ := json.Marshal(t) // plain fields always encode
 	return [][]byte{data}
 }

@@ -29,6 +29,8 @@ type Env struct {
 	Outputs [][]Inlet
 	// Now is processing time.
 	Now func() int64
+	// Watermark returns the one that has passed all of the task's steps. It is nil outside a worker.
+	Watermark func() int64
 	// Wake has the task call [Waiting.Resume] soon. It may be called from any goroutine, and does not block.
 	Wake func()
 	// Await blocks the task, in the middle of the node's code, until it has received from woken.

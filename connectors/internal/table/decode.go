@@ -8,13 +8,12 @@ import (
 	"fmt"
 	"math/big"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/weirstream/weir/connectors/internal/jsonvalue"
+	"github.com/weirstream/weir/connectors/internal/structfields"
 )
 
 // Decoder returns the function that turns rows under this header into values of T.
@@ -85,10 +84,7 @@ func bind(t reflect.Type, header []string) ([]binding, error) {
 			continue
 		}
 		name = cmp.Or(name, f.Name)
-		column := slices.Index(header, name)
-		if column < 0 {
-			column = slices.IndexFunc(header, func(h string) bool { return fold(h) == fold(name) })
-		}
+		column := structfields.Find(header, name)
 		if column >= 0 {
 			bindings = append(bindings, binding{f.Index, column})
 		} else if f.Type.Kind() != reflect.Pointer && !strings.Contains(flags, "omit") {
@@ -97,16 +93,6 @@ func bind(t reflect.Type, header []string) ([]binding, error) {
 		}
 	}
 	return bindings, nil
-}
-
-// fold makes "Pickup Zone", pickup_zone and PickupZone one name.
-func fold(name string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsLetter(r) || unicode.IsDigit(r) {
-			return unicode.ToLower(r)
-		}
-		return -1
-	}, name)
 }
 
 func setField(field reflect.Value, row Row, i int) error {

@@ -1,10 +1,11 @@
 package format
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
-	"github.com/weirstream/weir/table/cast"
+	"github.com/weirstream/weir/internal/spreadsheet"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
 )
@@ -50,14 +51,23 @@ func (c CSV) cell(v row.Value, t types.Type) (text string, bare bool) {
 	return c.spell(v, t)
 }
 
-// defused puts an apostrophe before text that a spreadsheet would take for a formula.
+// defused keeps a spreadsheet from running text. Without quotes, a cell may also start within it.
 func (c CSV) defused(text string) string {
-	start := strings.TrimLeft(text, " \t\r\n")
-	startsFormula := start != "" && strings.IndexByte("=+-@", start[0]) >= 0
-	if c.AllowFormulas || !startsFormula || len(start) == 1 || cast.ParseNumber(start).IsNumber() {
+	if c.AllowFormulas {
 		return text
 	}
-	return "'" + text
+	if c.Quote != 0 {
+		return spreadsheet.Defuse(text)
+	}
+	var cells strings.Builder
+	for text != "" {
+		end := strings.IndexAny(text, string(rune(c.Separator))+"\r\n") + 1
+		cell := text[:cmp.Or(end, len(text))]
+		content := strings.TrimRight(cell, string(rune(c.Separator))+"\r\n")
+		cells.WriteString(spreadsheet.Defuse(content) + cell[len(content):])
+		text = text[len(cell):]
+	}
+	return cells.String()
 }
 
 func (c CSV) appendText(dst []byte, text string) []byte {

@@ -34,7 +34,7 @@ func (t *Task) restore(ctx context.Context) error {
 		return &graph.Env{
 			Context: ctx, Attempt: t.Attempt, Task: t.Task, Tasks: t.Layout.Tasks(), KeyGroups: t.Layout.KeyGroups,
 			State: steps[node].state, Now: now, Running: &t.running, Counters: &steps[node].counters,
-			Wake: t.Signal.Ring, Await: t.await,
+			Wake: t.Signal.Ring, Await: t.await, Watermark: t.watermark,
 			Stored: func(step string) *checkpoint.Step { return t.Stored[step] },
 		}
 	}, t.Outbox.Inlet)
@@ -79,6 +79,14 @@ func storedWatermark(stored *checkpoint.Step, groups keygroup.Range) int64 {
 		}
 	}
 	return watermark
+}
+
+// watermark is the one that the task has passed on.
+func (t *Task) watermark() int64 {
+	if t.ended {
+		return eventtime.End
+	}
+	return t.Outbox.Watermark()
 }
 
 // Checkpoint passes a barrier on, and cuts the task's state. The slow part runs on another goroutine.
