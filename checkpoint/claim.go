@@ -133,7 +133,11 @@ func (f *Folder) Claim(ctx context.Context, c Claim) (*Head, error) {
 
 func (f *Folder) enact(ctx context.Context, c Claim, p prospect, heir *inheritance) (_ *Head, err error) {
 	if p.next.Owner != p.stored.Owner {
-		if err := f.probe(ctx); err != nil {
+		replaces, err := f.probe(ctx)
+		if err == nil && !replaces && !p.stored.chained {
+			p.stored, err = f.beginChain(ctx, p.stored)
+		}
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"path"
-	"strings"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -49,7 +48,7 @@ func (f *Folder) copyFile(ctx context.Context, name string, source *Folder, file
 		return source.missing(file.Name)
 	case err != nil:
 		return err
-	case info.Size != file.Size || f.sharesServerWith(source):
+	case info.Size != file.Size || objstore.SameServer(f.store, source.store):
 		return source.verify(file, info.Size, file.Checksum)
 	}
 	if err := f.download(ctx, File{Name: name, Size: file.Size, Checksum: file.Checksum}, io.Discard); err != nil {
@@ -59,10 +58,6 @@ func (f *Folder) copyFile(ctx context.Context, name string, source *Folder, file
 		return fmt.Errorf("the copy of %s went wrong: %s", file.Name, err.Error())
 	}
 	return nil
-}
-
-func (f *Folder) sharesServerWith(other *Folder) bool {
-	return strings.HasPrefix(f.URL(), "s3://") && strings.HasPrefix(other.URL(), "s3://") && f.config == other.config
 }
 
 // An inheritance is the files that a claim has copied so far, which need no second copy if it loses a race.

@@ -30,7 +30,9 @@ func seal[T headRecord | Manifest | savepointRecord](body *T) ([]byte, error) {
 	format := Format
 	switch body := any(body).(type) {
 	case *headRecord:
-		format = headFormat
+		if !body.Chained { // earlier releases would take the mark of a chain for a blank head
+			format = headFormat
+		}
 	case *savepointRecord:
 		format = body.Manifest.Format
 	}

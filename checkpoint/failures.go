@@ -2,6 +2,7 @@ package checkpoint
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/objstore"
@@ -18,7 +19,7 @@ func (e fencedError) Unwrap() []error { return []error{e.failure, ErrFenced} }
 
 func (f *Folder) damaged(name, how string) error {
 	wayOut := "restore a savepoint or an older checkpoint"
-	if name == headName { // without it, no checkpoint can be restored in place
+	if name == headName || strings.HasPrefix(name, chainPrefix) { // without it, no checkpoint can be restored in place
 		wayOut = "save the highest ID of the files checkpoints/<attempt>/<ID>-*.json with " +
 			"`weir state copy --checkpoint ID`, and restore that under a new storage path"
 	}

@@ -71,6 +71,6 @@ func (f *Folder) checkSize(size int64) error {
 	if size <= f.limit {
 		return nil
 	}
-	return fmt.Errorf("a snapshot of %s or more is over the %s limit of memory:// storage; use file:// or s3://, or raise it as in memory://?maxSize=64Mi",
+	return fmt.Errorf("a snapshot of %s or more is over the %s limit of memory:// storage; use other storage, or raise it as in memory://?maxSize=64Mi",
 		humanize.IBytes(uint64(size)), humanize.IBytes(uint64(f.limit)))
 }

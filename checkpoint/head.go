@@ -139,7 +139,7 @@ func (h *Head) change(ctx context.Context, edit func(next *headRecord) error) er
 func (h *Head) tryChange(ctx context.Context, edit func(next *headRecord) error) error {
 	stored, err := h.folder.readHead(ctx)
 	if errors.Is(err, objstore.ErrNotFound) {
-		return h.folder.missing(headName)
+		return h.folder.missing(stored.name())
 	}
 	if err != nil {
 		return err

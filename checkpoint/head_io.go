@@ -8,20 +8,34 @@ import (
 	"github.com/weirstream/weir/internal/objstore"
 )
 
-// storedHead is one version of head.json.
+// storedHead is one version of the head.
 type storedHead struct {
 	*headRecord
 	version objstore.Version
+	// chained means that the head is a chain, of which this is that link.
+	chained bool
+	link    uint64
+}
+
+// name says where the head is, or should be.
+func (h storedHead) name() string {
+	if h.chained {
+		return chainPrefix
+	}
+	return headName
 }
 
 // readHead fails with [objstore.ErrNotFound] if there is no head. The version of a damaged one is returned too.
 func (f *Folder) readHead(ctx context.Context) (storedHead, error) {
 	data, version, err := f.load(ctx, headName)
-	h := storedHead{&headRecord{}, version}
+	h := storedHead{headRecord: &headRecord{}, version: version}
 	if err != nil {
 		return h, err
 	}
-	return h, f.unseal(headName, data, h.headRecord)
+	if err := f.unseal(headName, data, h.headRecord); err != nil || !h.Chained {
+		return h, err
+	}
+	return f.readChain(ctx)
 }
 
 // loadHead returns a blank head for a folder that no job has used. A head that has gone missing is damage.
@@ -41,7 +55,7 @@ func (f *Folder) loadHead(ctx context.Context) (storedHead, error) {
 		return h, nil
 	}
 	if h, err = f.readHead(ctx); errors.Is(err, objstore.ErrNotFound) { // else a job has just started here
-		err = f.damaged(headName, "is missing, though the folder holds checkpoint files")
+		err = f.damaged(h.name(), "is missing, though the folder holds checkpoint files")
 	}
 	return h, err
 }
@@ -68,8 +82,15 @@ func (f *Folder) swapHead(ctx context.Context, old storedHead, next *headRecord)
 	if err != nil {
 		return storedHead{}, err
 	}
+	if old.chained {
+		link := old.link + 1
+		return storedHead{next, objstore.Version(linkName(link)), true, link}, f.addLink(ctx, link, data)
+	}
 	version, err := f.swap(ctx, headName, old.version, data)
-	return storedHead{next, version}, err
+	if errors.Is(err, objstore.ErrCreateOnly) {
+		err = f.cannotReplaceHead()
+	}
+	return storedHead{headRecord: next, version: version}, err
 }
 
 // overtaken reports whether err may be no damage, but the cleanup of a running job that has replaced the head seen.

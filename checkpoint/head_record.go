@@ -8,8 +8,12 @@ import (
 	"github.com/weirstream/weir/internal/objstore"
 )
 
-// headRecord is the body of head.json. Its methods are the rules for changing it, and do no I/O.
+// headRecord is the body of head.json, or of a link of its chain. Its methods are the rules for changing it,
+// and do no I/O.
 type headRecord struct {
+	// Chained stands alone in the head.json of a folder whose head is a chain.
+	Chained bool `json:"chained,omitempty"`
+
 	Owner owner `json:"owner"`
 	// Former holds the uids of earlier owners.
 	Former []string `json:"former,omitempty"`

@@ -19,6 +19,10 @@ func eachKind(t *testing.T, test func(t *testing.T, f *Folder)) {
 	for kind, root := range map[string]string{"memory": "memory://" + t.TempDir(), "file": t.TempDir(), "s3": bucket.URL} {
 		t.Run(kind, func(t *testing.T) { test(t, open(t, JobURL(root, "default", "job"), bucket.Config)) })
 	}
+	t.Run("create-only", func(t *testing.T) {
+		oss := testenv.MinIO(t).AsOSS(t)
+		test(t, open(t, JobURL(oss.URL, "default", "job"), oss.Config))
+	})
 }
 
 func TestAJobResumesItsNewestCheckpoint(t *testing.T) {
@@ -77,7 +81,7 @@ func TestAZombieCommitsNothing(t *testing.T) {
 func onceBeforeSwap(t *testing.T, f *Folder) (*Folder, *func() error) {
 	var action func() error
 	return hooked(t, f, func(call, name string) error {
-		if call != "Swap" || name != headName || action == nil {
+		if call != "Swap" || name != headName && !strings.HasPrefix(name, chainPrefix) || action == nil {
 			return nil
 		}
 		now := action
@@ -209,28 +213,6 @@ func TestTheHeadNeverNamesAManifestThatFailedToUpload(t *testing.T) {
 	}), Claim{})
 	testenv.WantError(t, j.Commit(t.Context(), j.prepare("a")), "crashed")
 	wantRetained(t, f)
-}
-
-func TestAStoreThatIgnoresConditionsIsRefused(t *testing.T) {
-	for _, header := range []string{"If-Match", "If-None-Match"} {
-		direct := testenv.MinIO(t)
-		f := open(t, direct.URL, direct.Config)
-		b := direct.Through(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-			if r.Header.Get(header) == "" {
-				server.ServeHTTP(w, r)
-				return
-			}
-			// The header is signed, so the proxy cannot just drop it.
-			if err := f.put(r.Context(), strings.SplitN(r.URL.Path, "/", 3)[2], []byte("unconditional")); err != nil {
-				t.Error(err)
-			}
-		})
-		_, err := open(t, b.URL, b.Config).Claim(t.Context(), Claim{})
-		wantFailure(t, err, control.ReasonInvalidJob, "ignores conditional writes")
-		if left := names(t, f); len(left) > 0 {
-			t.Errorf("left %q", left)
-		}
-	}
 }
 
 func TestAnAttemptDoesNotBringBackADeletedHead(t *testing.T) {

@@ -13,6 +13,7 @@ import (
 // The layout of a folder. docs/formats.md describes it.
 const (
 	headName       = "head.json"
+	chainPrefix    = "head/"
 	manifestPrefix = "checkpoints/"
 	dataPrefix     = "data/"
 	savepointName  = "savepoint.json"
@@ -43,7 +44,7 @@ const (
 	manifestObject
 	uploadedObject
 	inheritedObject
-	// partialObject is a write to a local folder that has not finished.
+	// partialObject is a write to a file system that has not finished.
 	partialObject
 )
 

@@ -116,7 +116,7 @@ func (f *Folder) survey(ctx context.Context) (found contents, err error) {
 		switch name := object.Name; {
 		case err != nil:
 			return found, err
-		case name == headName:
+		case name == headName, strings.HasPrefix(name, chainPrefix):
 			found.head = true
 		case name == savepointName:
 			found.savepoint = true

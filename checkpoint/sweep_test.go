@@ -54,6 +54,9 @@ func TestOnlyRetainedCheckpointsRemain(t *testing.T) {
 		newer := j.checkpoint("b")
 
 		want := []string{headName}
+		for _, link := range testenv.Must(f.listLinks(t.Context()))(t) {
+			want = append(want, linkName(link))
+		}
 		for i, m := range []*Manifest{older, newer} {
 			want = append(want, j.record.Checkpoints[i].Manifest)
 			for file := range m.Files() {

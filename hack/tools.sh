@@ -42,6 +42,8 @@ describe() {
     promtool)
       tested=2.42.0 debian='promtool prometheus'
       module=github.com/prometheus/prometheus version=v0.316.0 main=/cmd/promtool ;;
+    fake-gcs-server)
+      module=github.com/fsouza/fake-gcs-server version=v1.56.1 ;;
     kcat) # conda-forge's build of 1.7.1 gives a commit for its version
       ask=-V tested='1.7.1 f68e26' conda=kafkacat=1.7.1 ;;
     postgres) # Debian keeps only the latest fixes of a major version

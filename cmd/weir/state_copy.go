@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -35,7 +36,7 @@ downloaded, so only sizes are checked. --max-parallelism and --compact read, che
 	report := flags.String("report", "", reportUsage)
 	return reading(command, func(from statetool.Source, args []string) error {
 		to.URL, to.Storage = args[0], from.Storage
-		if own := objstore.FromEnvWithPrefix("DEST_"); own.Endpoint != "" || own.AccessKeyID != "" || own.Profile != "" {
+		if own, given := destinationStorage(to.URL); given {
 			to.Storage = own
 		}
 		if flags.Changed("max-parallelism") && to.MaxParallelism == 0 {
@@ -53,6 +54,20 @@ downloaded, so only sizes are checked. --max-parallelism and --compact read, che
 		}
 		return err
 	})
+}
+
+// destinationStorage reads the DEST_ variables, and reports whether they say how to reach the URL.
+func destinationStorage(url string) (own objstore.Config, given bool) {
+	own = objstore.FromVariables(func(name string) string { return os.Getenv("DEST_" + name) })
+	switch objstore.KindOf(url) {
+	case "az":
+		return own, own.Azure != objstore.AzureConfig{}
+	case "gs":
+		return own, own.Google != objstore.GoogleConfig{}
+	case "hdfs":
+		return own, own.HDFS != objstore.HDFSConfig{}
+	}
+	return own, own.Endpoint != "" || own.AccessKeyID != "" || own.Profile != ""
 }
 
 func newStateDeleteCommand() *cobra.Command {

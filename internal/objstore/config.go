@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
-	"os"
 	"slices"
 	"strings"
 )
 
-// Config says how to reach S3. The zero value means Amazon S3 with the machine's or pod's role.
+// Config says how to reach each kind of storage. Its plain fields are for S3, where the zero value means
+// Amazon S3 with the machine's or pod's role.
 type Config struct {
 	// Endpoint is a URL such as http://minio.minio.svc:9000. Without a scheme it is https.
 	Endpoint string
@@ -21,25 +21,12 @@ type Config struct {
 	SessionToken    string
 	// Profile names one in the files of AWS's tools. It counts only without an access key.
 	Profile string
-	// CAFile names a PEM file of authorities to trust beside the system's.
+	// CAFile names a PEM file of authorities to trust beside the system's, in any kind of storage.
 	CAFile string
-}
 
-// FromEnv reads the variables that AWS's own tools read.
-func FromEnv() Config { return FromEnvWithPrefix("") }
-
-// FromEnvWithPrefix reads the same variables with a prefix to their names, for a second server.
-func FromEnvWithPrefix(prefix string) Config {
-	get := func(name string) string { return os.Getenv(prefix + name) }
-	return Config{
-		Endpoint:        cmp.Or(get("AWS_ENDPOINT_URL_S3"), get("AWS_ENDPOINT_URL")),
-		Region:          cmp.Or(get("AWS_REGION"), get("AWS_DEFAULT_REGION")),
-		AccessKeyID:     get("AWS_ACCESS_KEY_ID"),
-		SecretAccessKey: get("AWS_SECRET_ACCESS_KEY"),
-		SessionToken:    get("AWS_SESSION_TOKEN"),
-		Profile:         get("AWS_PROFILE"),
-		CAFile:          get("AWS_CA_BUNDLE"),
-	}
+	Azure  AzureConfig
+	Google GoogleConfig
+	HDFS   HDFSConfig
 }
 
 // String leaves the credentials out, so that a Config is safe in a log.

@@ -16,7 +16,7 @@ import (
 // disk keeps each object as a file below root.
 type disk struct{ root string }
 
-func openDisk(root string) (backend, error) {
+func openDisk(root string) (Backend, error) {
 	if root == "" {
 		return nil, errors.New("the storage path is empty; name a folder or an s3:// URL")
 	}
@@ -24,7 +24,7 @@ func openDisk(root string) (backend, error) {
 	return disk{root}, err
 }
 
-func (d disk) url() string { return d.root }
+func (d disk) URL() string { return d.root }
 
 func (d disk) path(name string) string { return filepath.Join(d.root, name) }
 
@@ -39,8 +39,8 @@ func cause(err error) error {
 	return err
 }
 
-func (d disk) get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error) {
-	if _, err := d.stat(ctx, name); err != nil {
+func (d disk) Get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error) {
+	if _, err := d.Stat(ctx, name); err != nil {
 		return nil, err
 	}
 	file, err := os.Open(d.path(name))
@@ -61,7 +61,7 @@ func (d disk) get(ctx context.Context, name string, offset, length int64) (io.Re
 	}{io.LimitReader(file, length), file}, nil
 }
 
-func (d disk) stat(_ context.Context, name string) (Info, error) {
+func (d disk) Stat(_ context.Context, name string) (Info, error) {
 	info, err := os.Stat(d.path(name))
 	if err != nil {
 		return Info{}, cause(err)
@@ -72,15 +72,15 @@ func (d disk) stat(_ context.Context, name string) (Info, error) {
 	return Info{Name: name, Size: info.Size(), Modified: info.ModTime()}, nil
 }
 
-func (d disk) load(_ context.Context, name string) ([]byte, Version, error) {
+func (d disk) Load(_ context.Context, name string) ([]byte, Version, error) {
 	data, err := os.ReadFile(d.path(name))
 	if err != nil {
 		return nil, Absent, cause(err)
 	}
-	return data, versionOf(data), nil
+	return data, VersionOf(data), nil
 }
 
-func (d disk) list(ctx context.Context, prefix string, yield func(Info) bool) error {
+func (d disk) List(ctx context.Context, prefix string, yield func(Info) bool) error {
 	dir, _ := path.Split(prefix)
 	if err := d.walk(ctx, dir, prefix, yield); !errors.Is(err, fs.SkipAll) {
 		return err
@@ -118,7 +118,7 @@ func (d disk) walk(ctx context.Context, dir, prefix string, yield func(Info) boo
 			}
 			continue
 		}
-		switch info, err := d.stat(ctx, name); {
+		switch info, err := d.Stat(ctx, name); {
 		case errors.Is(err, ErrNotFound): // deleted meanwhile
 		case err != nil:
 			return err
@@ -129,7 +129,7 @@ func (d disk) walk(ctx context.Context, dir, prefix string, yield func(Info) boo
 	return nil
 }
 
-func (d disk) delete(_ context.Context, names []string) error {
+func (d disk) Delete(_ context.Context, names []string) error {
 	for _, name := range names {
 		if err := os.Remove(d.path(name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err

@@ -17,11 +17,11 @@ import (
 // lockPatience bounds the wait for a process that was paused in the middle of a swap.
 const lockPatience = 10 * time.Second
 
-func (d disk) write(_ context.Context, name string, r io.Reader, size int64) error {
+func (d disk) Write(_ context.Context, name string, r io.Reader, size int64) error {
 	return replaceFile(d.path(name), r, size, os.Rename)
 }
 
-func (d disk) swap(ctx context.Context, name string, old Version, data []byte) (Version, error) {
+func (d disk) Swap(ctx context.Context, name string, old Version, data []byte) (Version, error) {
 	// The lock covers only the comparison and the rename, and none of the slow syncs.
 	err := replaceFile(d.path(name), bytes.NewReader(data), int64(len(data)), func(aside, path string) error {
 		dir, err := lockDir(ctx, filepath.Dir(path))
@@ -29,7 +29,7 @@ func (d disk) swap(ctx context.Context, name string, old Version, data []byte) (
 			return err
 		}
 		defer dir.Close()
-		_, current, err := d.load(ctx, name)
+		_, current, err := d.Load(ctx, name)
 		if err != nil && !errors.Is(err, ErrNotFound) {
 			return err
 		}
@@ -41,17 +41,35 @@ func (d disk) swap(ctx context.Context, name string, old Version, data []byte) (
 	if err != nil {
 		return Absent, err
 	}
-	return versionOf(data), nil
+	return VersionOf(data), nil
+}
+
+func (d disk) Move(_ context.Context, from, to string) error {
+	dir := filepath.Dir(d.path(to))
+	if err := os.MkdirAll(dir, 0o777); err != nil {
+		return cause(err)
+	}
+	if err := os.Rename(d.path(from), d.path(to)); err != nil {
+		return err
+	}
+	// A concurrent move may have made any of these folders, and not have synced it yet.
+	for to != "." {
+		to = filepath.Dir(to)
+		if err := syncDir(d.path(to)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // replaceFile writes a file aside, syncs it, has rename move it to path, and syncs the folder.
 func replaceFile(path string, r io.Reader, size int64, rename func(aside, path string) error) error {
 	dir := filepath.Dir(path)
-	file, err := createIn(dir, ".unfinished-"+rand.Text())
+	file, err := createIn(dir, UnfinishedPrefix+rand.Text())
 	if err != nil {
 		return cause(err)
 	}
-	err = copyExactly(file, r, size)
+	err = CopyExactly(file, r, size)
 	if err == nil {
 		err = file.Sync()
 	}

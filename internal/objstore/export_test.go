@@ -6,7 +6,7 @@ import (
 )
 
 // RenewCredentials makes the store's next request find its credentials due for renewal.
-func RenewCredentials(s Store) { asS3(s).credentials.Expire() }
+func RenewCredentials(s Store) { backendOf(s).(*bucket).credentials.Expire() }
 
 // SetPatience applies to the endpoints that the test opens first.
 func SetPatience(t *testing.T, d time.Duration) {

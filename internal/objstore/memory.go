@@ -27,12 +27,12 @@ func (o memoryObject) info(name string) Info {
 
 type memory struct{ prefix string }
 
-func openMemory(path string) (backend, error) {
+func openMemory(path string) (Backend, error) {
 	prefix, err := keyPrefix(path)
 	return memory{prefix}, err
 }
 
-func (m memory) url() string { return "memory://" + strings.TrimSuffix(m.prefix, "/") }
+func (m memory) URL() string { return "memory://" + strings.TrimSuffix(m.prefix, "/") }
 
 func (m memory) find(name string) (memoryObject, error) {
 	memoryTree.RLock()
@@ -44,9 +44,9 @@ func (m memory) find(name string) (memoryObject, error) {
 	return object, nil
 }
 
-func (m memory) write(_ context.Context, name string, r io.Reader, size int64) error {
+func (m memory) Write(_ context.Context, name string, r io.Reader, size int64) error {
 	var data bytes.Buffer
-	if err := copyExactly(&data, r, size); err != nil {
+	if err := CopyExactly(&data, r, size); err != nil {
 		return err
 	}
 	memoryTree.Lock()
@@ -55,7 +55,7 @@ func (m memory) write(_ context.Context, name string, r io.Reader, size int64) e
 	return nil
 }
 
-func (m memory) get(_ context.Context, name string, offset, length int64) (io.ReadCloser, error) {
+func (m memory) Get(_ context.Context, name string, offset, length int64) (io.ReadCloser, error) {
 	object, err := m.find(name)
 	if err != nil {
 		return nil, err
@@ -66,12 +66,12 @@ func (m memory) get(_ context.Context, name string, offset, length int64) (io.Re
 	return io.NopCloser(io.NewSectionReader(bytes.NewReader(object.data), offset, length)), nil
 }
 
-func (m memory) stat(_ context.Context, name string) (Info, error) {
+func (m memory) Stat(_ context.Context, name string) (Info, error) {
 	object, err := m.find(name)
 	return object.info(name), err
 }
 
-func (m memory) list(_ context.Context, prefix string, yield func(Info) bool) error {
+func (m memory) List(_ context.Context, prefix string, yield func(Info) bool) error {
 	var found []Info
 	memoryTree.RLock()
 	for key, object := range memoryTree.objects {
@@ -85,7 +85,7 @@ func (m memory) list(_ context.Context, prefix string, yield func(Info) bool) er
 	return nil
 }
 
-func (m memory) delete(_ context.Context, names []string) error {
+func (m memory) Delete(_ context.Context, names []string) error {
 	memoryTree.Lock()
 	defer memoryTree.Unlock()
 	for _, name := range names {
@@ -94,24 +94,24 @@ func (m memory) delete(_ context.Context, names []string) error {
 	return nil
 }
 
-func (m memory) load(_ context.Context, name string) ([]byte, Version, error) {
+func (m memory) Load(_ context.Context, name string) ([]byte, Version, error) {
 	object, err := m.find(name)
 	if err != nil {
 		return nil, Absent, err
 	}
-	return bytes.Clone(object.data), versionOf(object.data), nil
+	return bytes.Clone(object.data), VersionOf(object.data), nil
 }
 
-func (m memory) swap(_ context.Context, name string, old Version, data []byte) (Version, error) {
+func (m memory) Swap(_ context.Context, name string, old Version, data []byte) (Version, error) {
 	memoryTree.Lock()
 	defer memoryTree.Unlock()
 	current := Absent
 	if object, ok := memoryTree.objects[m.prefix+name]; ok {
-		current = versionOf(object.data)
+		current = VersionOf(object.data)
 	}
 	if current != old {
 		return Absent, ErrConflict
 	}
 	memoryTree.objects[m.prefix+name] = memoryObject{bytes.Clone(data), time.Now()}
-	return versionOf(data), nil
+	return VersionOf(data), nil
 }

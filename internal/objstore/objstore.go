@@ -1,4 +1,5 @@
-// Package objstore keeps named bytes in a local folder, in an S3 bucket or in memory.
+// Package objstore keeps named bytes in a local folder, in an S3 bucket, in memory, or in a [Backend] that a
+// package of its own has registered.
 //
 // An object is whole or absent: no reader sees part of a write. Names are slash-separated
 // paths below the store's root, and no name can leave that root.
@@ -9,7 +10,6 @@ package objstore
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"iter"
@@ -22,6 +22,8 @@ var (
 	ErrNotFound = fs.ErrNotExist
 	// ErrConflict matches the error of a [Store.Swap] that found another version.
 	ErrConflict = errors.New("another writer changed it")
+	// ErrCreateOnly matches the error of a [Store.Swap] from any version but [Absent], where the store has no such call.
+	ErrCreateOnly = errors.New("this storage can create a name once, but cannot replace it on a condition")
 	// ErrUnavailable matches failures that may pass by themselves, such as a lost connection.
 	// A server that is throttling has been waited for already.
 	ErrUnavailable = errors.New("storage is unavailable")
@@ -29,6 +31,9 @@ var (
 
 // ToEnd is the length that makes [Store.Get] read the rest of an object.
 const ToEnd = -1
+
+// UnfinishedPrefix starts the base name of a file that is still being written.
+const UnfinishedPrefix = ".unfinished-"
 
 // Info describes an object.
 type Info struct {
@@ -55,49 +60,23 @@ type Store interface {
 	Get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error)
 	Stat(ctx context.Context, name string) (Info, error)
 	// List yields the objects whose names start with prefix, at any depth, in byte order.
-	// It ends after an error. A local folder also shows unfinished writes, under a base name
-	// that starts with a dot, so that what a crash left can be deleted.
+	// It ends after an error. A store that can move also shows unfinished writes, under a base name
+	// that starts with [UnfinishedPrefix], so that what a crash left can be deleted.
 	List(ctx context.Context, prefix string) iter.Seq2[Info, error]
 	// Delete removes objects. A missing one is no error.
 	Delete(ctx context.Context, names ...string) error
 	// Copy puts the object fromName of another store, or of this one, under name.
-	// Between S3 stores with one [Config], the bytes stay on the server.
+	// Between stores on the [SameServer], the bytes stay there if the server allows it.
 	Copy(ctx context.Context, name string, from Store, fromName string) error
+	// CanMove reports whether the store is a file system, and so has Move.
+	CanMove() bool
+	// Move gives an object another name in one step, replacing any object of that name.
+	Move(ctx context.Context, from, to string) error
 	// Load reads a small object together with its version.
 	Load(ctx context.Context, name string) ([]byte, Version, error)
 	// Swap writes data only if the object is at version old. After any error, [ErrConflict] included,
 	// the write may have happened all the same: a request whose reply is lost is sent again.
 	Swap(ctx context.Context, name string, old Version, data []byte) (Version, error)
-}
-
-// Open returns the store at a plain path or a file://, s3:// or memory:// URL, which is taken
-// literally, with no percent-decoding. It sends no request and creates nothing.
-// Only s3:// uses cfg. All memory:// stores of a process share one tree.
-func Open(url string, cfg Config) (Store, error) {
-	scheme, rest, ok := strings.Cut(url, "://")
-	if !ok {
-		scheme, rest = "file", url
-	}
-	var (
-		b   backend
-		err error
-	)
-	switch scheme {
-	case "file":
-		b, err = openDisk(rest)
-	case "s3":
-		b, err = openS3(rest, cfg)
-	case "memory":
-		b, err = openMemory(rest)
-	case "s3a", "s3n", "s3p": // what Hadoop and Flink call it
-		err = fmt.Errorf("storage of the kind %q is not supported; write s3:// in its place", scheme+"://")
-	default: // memory:// is for tests, and would lose a user's state
-		err = fmt.Errorf("storage of the kind %q is not supported; use a local path, file:// or s3://", scheme+"://")
-	}
-	if err != nil {
-		return nil, err
-	}
-	return store{b}, nil
 }
 
 // Join returns the URL of name below url.

@@ -28,7 +28,7 @@ type bucket struct {
 	name, prefix string
 }
 
-func openS3(location string, cfg Config) (backend, error) {
+func openS3(location string, cfg Config) (Backend, error) {
 	name, path, _ := strings.Cut(location, "/")
 	if strings.ContainsAny(name, "@:") {
 		return nil, errors.New("an S3 URL has the form s3://bucket/path; the endpoint and the credentials are set apart from it")
@@ -44,10 +44,10 @@ func openS3(location string, cfg Config) (backend, error) {
 	return &bucket{service, name, prefix}, err
 }
 
-func (b *bucket) url() string { return strings.TrimSuffix("s3://"+b.name+"/"+b.prefix, "/") }
+func (b *bucket) URL() string { return strings.TrimSuffix("s3://"+b.name+"/"+b.prefix, "/") }
 
-// write sends a checksum, as a bucket with Object Lock demands.
-func (b *bucket) write(ctx context.Context, name string, r io.Reader, size int64) error {
+// Write sends a checksum, as a bucket with Object Lock demands.
+func (b *bucket) Write(ctx context.Context, name string, r io.Reader, size int64) error {
 	put := func(r io.Reader, options minio.PutObjectOptions) error {
 		options.SendContentMd5 = true
 		_, err := b.client.Client.PutObject(ctx, b.name, b.prefix+name, r, size, options)
@@ -63,22 +63,27 @@ func (b *bucket) write(ctx context.Context, name string, r io.Reader, size int64
 	})
 }
 
-func (b *bucket) get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error) {
-	if length == 0 {
-		_, err := b.stat(ctx, name)
-		return http.NoBody, err
-	}
-	r := &objectReader{ctx: ctx, bucket: b, name: name, offset: offset, end: ToEnd}
-	if length > 0 && offset+length > 0 {
-		r.end = offset + length
-	}
-	if err := r.open(); err != nil {
-		return nil, err
-	}
-	return r, nil
+func (b *bucket) Get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error) {
+	return ReadRange(ctx, b, name, offset, length)
 }
 
-func (b *bucket) stat(ctx context.Context, name string) (Info, error) {
+func (b *bucket) Fetch(ctx context.Context, name string, part Range) (body io.ReadCloser, _ Version, err error) {
+	var options minio.GetObjectOptions
+	if header := part.Header(); header != "" {
+		options.Set("Range", header)
+	}
+	var object minio.ObjectInfo
+	err = b.patiently(ctx, func() (err error) {
+		body, object, _, err = b.client.GetObject(ctx, b.name, b.prefix+name, options)
+		if minio.ToErrorResponse(err).StatusCode == http.StatusRequestedRangeNotSatisfiable {
+			return ErrPastEnd
+		}
+		return err
+	})
+	return body, Version(object.ETag), err
+}
+
+func (b *bucket) Stat(ctx context.Context, name string) (Info, error) {
 	object, err := b.head(ctx, name)
 	versioned := object.VersionID != "" && object.VersionID != "null"
 	return Info{Name: name, Size: object.Size, Modified: object.LastModified, Versioned: versioned}, err
@@ -93,7 +98,7 @@ func (b *bucket) head(ctx context.Context, name string) (object minio.ObjectInfo
 	})
 	if status >= http.StatusBadRequest && status < http.StatusInternalServerError {
 		// The answer to HEAD has no body, so only GET tells a missing key from a missing bucket.
-		body, getErr := b.get(ctx, name, 0, 1)
+		body, getErr := b.Get(ctx, name, 0, 1)
 		if getErr != nil {
 			return object, getErr
 		}
@@ -102,7 +107,7 @@ func (b *bucket) head(ctx context.Context, name string) (object minio.ObjectInfo
 	return object, err
 }
 
-func (b *bucket) list(ctx context.Context, prefix string, yield func(Info) bool) error {
+func (b *bucket) List(ctx context.Context, prefix string, yield func(Info) bool) error {
 	options := minio.ListObjectsOptions{Prefix: b.prefix + prefix, Recursive: true}
 	// A long listing may be throttled more than once, so each stretch that moves it on has its own patience.
 	for finished := false; !finished; {
@@ -131,7 +136,7 @@ func (b *bucket) list(ctx context.Context, prefix string, yield func(Info) bool)
 	return nil
 }
 
-func (b *bucket) delete(ctx context.Context, names []string) error {
+func (b *bucket) Delete(ctx context.Context, names []string) error {
 	return b.patiently(ctx, func() (first error) {
 		objects := make(chan minio.ObjectInfo, len(names))
 		for _, name := range names {
@@ -147,7 +152,13 @@ func (b *bucket) delete(ctx context.Context, names []string) error {
 	})
 }
 
-func (b *bucket) copy(ctx context.Context, name string, from *bucket, object Info) error {
+func (b *bucket) SharesServerWith(other Backend) bool {
+	theirs, ok := other.(*bucket)
+	return ok && theirs.service == b.service
+}
+
+func (b *bucket) CopyFrom(ctx context.Context, name string, other Backend, object Info) error {
+	from := other.(*bucket)
 	dest := minio.CopyDestOptions{Bucket: b.name, Object: b.prefix + name}
 	source := minio.CopySrcOptions{Bucket: from.name, Object: from.prefix + object.Name}
 	return b.patiently(ctx, func() error {
@@ -158,18 +169,17 @@ func (b *bucket) copy(ctx context.Context, name string, from *bucket, object Inf
 		// A copy can fail after its status of 200 was sent. Then the reply has no ETag.
 		copied, err := b.copier.Client.CopyObject(ctx, dest, source)
 		if err == nil && copied.ETag == "" {
-			return throttled{unavailable(b.endpoint.String() + " did not finish the copy")}
+			return Throttled(b.endpoint.String() + " did not finish the copy")
 		}
 		return err
 	})
 }
 
-func (b *bucket) load(ctx context.Context, name string) ([]byte, Version, error) {
-	r := &objectReader{ctx: ctx, bucket: b, name: name, end: ToEnd}
-	if err := r.open(); err != nil {
-		return nil, Absent, err
-	}
-	defer r.Close()
-	data, err := io.ReadAll(r)
-	return data, Version(r.etag), err
+func (b *bucket) Load(ctx context.Context, name string) ([]byte, Version, error) {
+	return ReadWhole(ctx, b, name)
+}
+
+// patiently makes a request for as long as the server is throttling, and explains its error.
+func (b *bucket) patiently(ctx context.Context, request func() error) error {
+	return b.Patiently(ctx, func() error { return b.explain(ctx, request()) })
 }

@@ -30,7 +30,7 @@ func credentialsOf(cfg Config, who identity) *credentials.Credentials {
 		return credentials.New(&renewer{
 			source: &credentials.IAM{Region: cfg.Region},
 			explainFirst: func(err error) error {
-				return unavailable(fmt.Sprintf("cannot get the credentials of the job's role for S3 (%v)", err))
+				return Unavailable(fmt.Sprintf("cannot get the credentials of the job's role for S3 (%v)", err))
 			},
 		})
 	case machineRole:
@@ -90,7 +90,7 @@ func (r *renewer) RetrieveWithCredContext(given *credentials.CredContext) (crede
 		return fresh, credentialsError{r.explainFirst(err)}
 	case !r.usable():
 		message := fmt.Sprintf("the S3 credentials have expired, and renewing them failed (%v)", err)
-		return fresh, credentialsError{unavailable(message)}
+		return fresh, credentialsError{Unavailable(message)}
 	case !r.held.Expiration.IsZero():
 		pause = min(pause, time.Until(r.held.Expiration))
 	}

@@ -3,22 +3,12 @@ package objstore
 import (
 	"cmp"
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
-	"net/url"
 
 	"github.com/minio/minio-go/v7"
 )
-
-// unavailable is a message that matches [ErrUnavailable].
-type unavailable string
-
-func (u unavailable) Error() string      { return string(u) }
-func (unavailable) Is(target error) bool { return target == ErrUnavailable }
 
 // explain turns an error of the S3 client into one that tells the user what to do.
 func (b *bucket) explain(ctx context.Context, err error) error {
@@ -34,23 +24,14 @@ func (b *bucket) explain(ctx context.Context, err error) error {
 	if reply, ok := errors.AsType[minio.ErrorResponse](err); ok {
 		return b.explainReply(reply)
 	}
-	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Errorf("the certificate of %s is not trusted (%w); name its authority in AWS_CA_BUNDLE", b.endpoint, untrusted.Err)
-	}
-	if _, ok := errors.AsType[net.Error](err); ok || errors.Is(err, io.ErrUnexpectedEOF) {
-		if request, ok := errors.AsType[*url.Error](err); ok {
-			err = request.Err
-		}
-		return unavailable(fmt.Sprintf("no answer from the S3 endpoint %s (%v); check the address and that the server is up", b.endpoint, err))
-	}
-	return err
+	return ExplainNoAnswer("S3", b.endpoint.String(), "AWS_CA_BUNDLE", err)
 }
 
 func (b *bucket) explainReply(reply minio.ErrorResponse) error {
 	switch reply.Code {
 	case minio.NoSuchKey:
 		return ErrNotFound
-	case minio.PreconditionFailed, "ConditionalRequestConflict":
+	case minio.PreconditionFailed, "ConditionalRequestConflict", "FileAlreadyExists":
 		return ErrConflict
 	case minio.NoSuchBucket:
 		return fmt.Errorf("the bucket %q does not exist at %s; create it or correct the URL", cmp.Or(reply.BucketName, b.name), b.endpoint)
@@ -70,9 +51,9 @@ func (b *bucket) explainReply(reply minio.ErrorResponse) error {
 	busy := reply.StatusCode == http.StatusServiceUnavailable || reply.StatusCode == http.StatusTooManyRequests
 	switch {
 	case busy || reply.Code == "SlowDown": // within the answer to a bulk delete, it has no status
-		return throttled{unavailable(message)}
+		return Throttled(message)
 	case reply.StatusCode >= http.StatusInternalServerError || reply.Code == "RequestTimeout":
-		return unavailable(message)
+		return Unavailable(message)
 	default:
 		return errors.New(message)
 	}

@@ -60,7 +60,9 @@ func TestBadSettingsAreRefusedAtOpen(t *testing.T) {
 		want string
 	}{
 		{"", good, "empty"},
-		{"gs://bucket", good, `"gs://" is not supported; use a local path, file:// or s3://`},
+		{"ftp://host", good, `"ftp://" is not supported; use a local path, file://, s3://, az://, gs:// or hdfs://`},
+		{"gs://bucket", good, `import _ "github.com/weirstream/weir/connectors/gcs"`},
+		{"abfss://container@account.dfs.core.windows.net/a", good, "write az://container/path"},
 		{"s3a://bucket", good, "write s3:// in its place"},
 		{"s3://", good, "not a bucket's name"},
 		{"s3://key:hush@bucket/a", good, "s3://bucket/path"},

@@ -8,26 +8,14 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"net/http"
 	"strings"
 )
 
-// A backend is one kind of storage. It is given only valid names.
-type backend interface {
-	url() string
-	// write fails unless r holds size bytes.
-	write(ctx context.Context, name string, r io.Reader, size int64) error
-	get(ctx context.Context, name string, offset, length int64) (io.ReadCloser, error)
-	stat(ctx context.Context, name string) (Info, error)
-	list(ctx context.Context, prefix string, yield func(Info) bool) error
-	delete(ctx context.Context, names []string) error
-	load(ctx context.Context, name string) ([]byte, Version, error)
-	swap(ctx context.Context, name string, old Version, data []byte) (Version, error)
-}
-
 // store gives every backend the same checks and the same form of error.
-type store struct{ backend }
+type store struct{ backend Backend }
 
-func (s store) URL() string { return s.url() }
+func (s store) URL() string { return s.backend.URL() }
 
 // do runs op on a valid name, and says in its error what was being done to which object.
 func (s store) do(ctx context.Context, verb, name string, op func() error) error {
@@ -42,18 +30,20 @@ func (s store) do(ctx context.Context, verb, name string, op func() error) error
 }
 
 func (s store) badName(name string) error {
-	return fmt.Errorf("%q is not a name inside %s", name, s.url())
+	return fmt.Errorf("%q is not a name inside %s", name, s.backend.URL())
 }
 
 func (s store) wrap(verb, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot %s %s: %w", verb, Join(s.url(), name), err)
+	return fmt.Errorf("cannot %s %s: %w", verb, Join(s.backend.URL(), name), err)
 }
 
 func (s store) Put(ctx context.Context, name string, r io.ReaderAt, size int64) error {
-	return s.do(ctx, "write", name, func() error { return s.write(ctx, name, io.NewSectionReader(r, 0, size), size) })
+	return s.do(ctx, "write", name, func() error {
+		return s.backend.Write(ctx, name, io.NewSectionReader(r, 0, size), size)
+	})
 }
 
 func (s store) Get(ctx context.Context, name string, offset, length int64) (body io.ReadCloser, err error) {
@@ -61,7 +51,12 @@ func (s store) Get(ctx context.Context, name string, offset, length int64) (body
 		if offset < 0 {
 			return fmt.Errorf("the offset %d is negative", offset)
 		}
-		body, err = s.get(ctx, name, offset, length)
+		if length == 0 {
+			body = http.NoBody
+			_, err = s.backend.Stat(ctx, name)
+			return err
+		}
+		body, err = s.backend.Get(ctx, name, offset, length)
 		return err
 	})
 	return body, err
@@ -69,7 +64,7 @@ func (s store) Get(ctx context.Context, name string, offset, length int64) (body
 
 func (s store) Stat(ctx context.Context, name string) (info Info, err error) {
 	err = s.do(ctx, "read", name, func() error {
-		info, err = s.stat(ctx, name)
+		info, err = s.backend.Stat(ctx, name)
 		return err
 	})
 	return info, err
@@ -82,7 +77,7 @@ func (s store) List(ctx context.Context, prefix string) iter.Seq2[Info, error] {
 			return
 		}
 		more := true
-		err := s.list(ctx, prefix, func(info Info) bool {
+		err := s.backend.List(ctx, prefix, func(info Info) bool {
 			more = yield(info, nil)
 			return more
 		})
@@ -104,7 +99,7 @@ func (s store) Delete(ctx context.Context, names ...string) error {
 	if err := ctx.Err(); err != nil || len(names) == 0 {
 		return err
 	}
-	return s.wrap("delete from", "", s.delete(ctx, names))
+	return s.wrap("delete from", "", s.backend.Delete(ctx, names))
 }
 
 func (s store) Copy(ctx context.Context, name string, from Store, fromName string) error {
@@ -112,8 +107,13 @@ func (s store) Copy(ctx context.Context, name string, from Store, fromName strin
 	if err != nil {
 		return err
 	}
-	if dest, source := asS3(s), asS3(from); dest != nil && source != nil && dest.service == source.service {
-		return s.do(ctx, "copy to", name, func() error { return dest.copy(ctx, name, source, info) })
+	if SameServer(s, from) {
+		err := s.do(ctx, "copy to", name, func() error {
+			return s.backend.(Copier).CopyFrom(ctx, name, backendOf(from), info)
+		})
+		if !errors.Is(err, errors.ErrUnsupported) {
+			return err
+		}
 	}
 	download := func() error {
 		body, err := from.Get(ctx, fromName, 0, ToEnd)
@@ -121,23 +121,46 @@ func (s store) Copy(ctx context.Context, name string, from Store, fromName strin
 			return err
 		}
 		defer body.Close()
-		return s.do(ctx, "copy to", name, func() error { return s.write(ctx, name, body, info.Size) })
+		return s.do(ctx, "copy to", name, func() error { return s.backend.Write(ctx, name, body, info.Size) })
 	}
-	if dest := asS3(s); dest != nil {
-		return dest.patiently(ctx, download) // the bucket cannot read the body twice by itself
+	if dest, ok := s.backend.(paced); ok {
+		return dest.Patiently(ctx, download) // the backend cannot read the body twice by itself
 	}
 	return download()
 }
 
-func asS3(s Store) *bucket {
+// SameServer reports whether [Store.Copy] between two stores asks their server to do it.
+func SameServer(to, from Store) bool {
+	copier, ok := backendOf(to).(Copier)
+	return ok && copier.SharesServerWith(backendOf(from))
+}
+
+// backendOf returns nil for a store that [Open] has not made.
+func backendOf(s Store) Backend {
 	inner, _ := s.(store)
-	b, _ := inner.backend.(*bucket)
-	return b
+	return inner.backend
+}
+
+func (s store) CanMove() bool {
+	_, ok := s.backend.(Mover)
+	return ok
+}
+
+func (s store) Move(ctx context.Context, from, to string) error {
+	if !ValidName(to) {
+		return s.badName(to)
+	}
+	return s.do(ctx, "move", from, func() error {
+		if !s.CanMove() {
+			return errors.ErrUnsupported
+		}
+		return s.backend.(Mover).Move(ctx, from, to)
+	})
 }
 
 func (s store) Load(ctx context.Context, name string) (data []byte, version Version, err error) {
 	err = s.do(ctx, "read", name, func() error {
-		data, version, err = s.load(ctx, name)
+		data, version, err = s.backend.Load(ctx, name)
 		return err
 	})
 	return data, version, err
@@ -145,19 +168,20 @@ func (s store) Load(ctx context.Context, name string) (data []byte, version Vers
 
 func (s store) Swap(ctx context.Context, name string, old Version, data []byte) (version Version, err error) {
 	err = s.do(ctx, "write", name, func() error {
-		version, err = s.swap(ctx, name, old, data)
+		version, err = s.backend.Swap(ctx, name, old, data)
 		return err
 	})
 	return version, err
 }
 
-func versionOf(data []byte) Version {
+// VersionOf is the version of an object in a store that gives it none.
+func VersionOf(data []byte) Version {
 	sum := sha256.Sum256(data)
 	return Version(hex.EncodeToString(sum[:]))
 }
 
-// copyExactly is [io.CopyN], but a short source is not mistaken for a clean end.
-func copyExactly(w io.Writer, r io.Reader, size int64) error {
+// CopyExactly is [io.CopyN], but a short source is not mistaken for a clean end.
+func CopyExactly(w io.Writer, r io.Reader, size int64) error {
 	_, err := io.CopyN(w, r, size)
 	if errors.Is(err, io.EOF) {
 		return io.ErrUnexpectedEOF

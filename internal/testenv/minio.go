@@ -35,7 +35,7 @@ type Bucket struct {
 }
 
 // Env returns the variables that lead a child process to the bucket's server. They override
-// all that [objstore.FromEnv] reads.
+// all that [objstore.FromEnv] reads for S3.
 func (b Bucket) Env() []string {
 	return []string{
 		"AWS_ENDPOINT_URL=" + b.Config.Endpoint,
@@ -46,6 +46,7 @@ func (b Bucket) Env() []string {
 		"AWS_SESSION_TOKEN=",
 		"AWS_PROFILE=",
 		"AWS_CA_BUNDLE=",
+		objstore.CAVariable + "=",
 		"AWS_EC2_METADATA_DISABLED=true",
 	}
 }

@@ -3,6 +3,7 @@ package testenv
 import (
 	"io"
 	"log"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
@@ -41,6 +42,31 @@ func (b Bucket) RefusingQuotedETags(t testing.TB) Bucket {
 			return
 		}
 		server.ServeHTTP(w, r)
+	})
+}
+
+// AsOSS returns the bucket as Alibaba's OSS is documented to serve it: it has no If-Match or
+// If-None-Match for writes, and creates a name once by a header of its own.
+func (b Bucket) AsOSS(t testing.TB) Bucket {
+	t.Helper()
+	return b.Through(t, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		switch {
+		case r.Header.Get("If-Match") != "" || r.Header.Get("If-None-Match") != "":
+			Refuse(w, http.StatusBadRequest, "NotImplemented")
+		case r.Header.Get("X-Oss-Forbid-Overwrite") == "true":
+			r.Header.Set("If-None-Match", "*")
+			reply := httptest.NewRecorder()
+			server.ServeHTTP(reply, r)
+			if reply.Code == http.StatusPreconditionFailed {
+				Refuse(w, http.StatusConflict, "FileAlreadyExists")
+				return
+			}
+			maps.Copy(w.Header(), reply.Header())
+			w.WriteHeader(reply.Code)
+			_, _ = w.Write(reply.Body.Bytes()) // the client may be gone
+		default:
+			server.ServeHTTP(w, r)
+		}
 	})
 }
 
