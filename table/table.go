@@ -72,6 +72,8 @@ func (d definition) build(w operator.Wiring) operator.Outputs {
 		return calc.BuildUnion(w, op)
 	case *plan.Retime:
 		return calc.BuildRetime(w, op)
+	case *plan.Watermark:
+		return calc.BuildWatermark(w, op)
 	case *plan.Timely:
 		return calc.BuildTimely(w, op)
 	case *plan.Call:
@@ -94,6 +96,8 @@ func (d definition) build(w operator.Wiring) operator.Outputs {
 		return aggregate.BuildTopN(w, op)
 	case *plan.Sort:
 		return sequence.BuildSort(w, op)
+	case *plan.Sessions:
+		return sequence.BuildSessions(w, op)
 	case *plan.Lag:
 		return sequence.BuildLag(w, op)
 	case *plan.Over:

@@ -9,3 +9,6 @@ WITH ('connector' = 'filesystem', 'path' = 'clicks.json', 'format' = 'json');
 
 CREATE TABLE prices (page STRING, price INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts)
 WITH ('connector' = 'filesystem', 'path' = 'prices.json', 'format' = 'json');
+
+CREATE TABLE stragglers (n INT, ts TIMESTAMP(3), WATERMARK FOR ts AS TIMESTAMPADD(SECOND, -1, ts))
+WITH ('connector' = 'filesystem', 'path' = 'stragglers.json', 'format' = 'json');

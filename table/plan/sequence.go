@@ -166,3 +166,19 @@ func (l *Lag) reads(input int) []**expr.Expr {
 func (l *Lag) Describe() Description {
 	return l.describe("lag", "the last values of each key", false, strings.Join(l.results().Names(), ", "))
 }
+
+// Sessions gives each row the start and the end of its session, after its Columns, once that has ended.
+// Rows that are at most the Gap apart share a session, which ends that long after its last row.
+type Sessions struct {
+	Sequence
+	Gap time.Duration
+}
+
+func (s *Sessions) derive(in []Properties) Properties {
+	return s.extended(in[0], (&Window{Bounds: types.Type{Kind: types.Instant, NotNull: true}}).Schema())
+}
+
+// Describe implements [Op].
+func (s *Sessions) Describe() Description {
+	return s.describe("sessions", "the rows of open sessions", true, fmt.Sprint("gap ", s.Gap))
+}

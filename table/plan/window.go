@@ -16,6 +16,8 @@ const (
 	Tumbling WindowKind = "tumbling"
 	Sliding  WindowKind = "sliding"
 	Session  WindowKind = "session"
+	// Cumulating windows start every Size, and one of them ends at each multiple of Every within that.
+	Cumulating WindowKind = "cumulating"
 )
 
 // The names of the columns that a window adds.
@@ -44,7 +46,8 @@ func (l Length) String() string {
 // Window groups rows by time.
 type Window struct {
 	Kind WindowKind
-	// Size is a session's gap. Every equals it except in sliding windows. Both are in months, or neither.
+	// Size is a session's gap. Every equals it except in sliding and cumulating windows.
+	// Both are in months, or neither.
 	Size, Every Length
 	// Offset shifts the windows from the Unix epoch, or from the first of the month.
 	Offset time.Duration
@@ -56,6 +59,8 @@ type Window struct {
 	EmitEvery, Lateness time.Duration
 	// ByClock goes by processing time. It is for rows that are only added, without MaxDuration, EmitEvery or Lateness.
 	ByClock bool
+	// TakesLate has a late row count in those of its windows that are still open. Sessions never take one.
+	TakesLate bool
 	// Bounds is the type of the start and the end: String, Timestamp or Instant.
 	Bounds types.Type
 }
@@ -92,7 +97,7 @@ func (w *Window) Check(in Properties) error {
 // String spells which rows share a window. Stored layouts and fingerprints hold it, so it never changes.
 func (w *Window) String() string {
 	text := fmt.Sprintf("%s %v", w.Kind, w.Size)
-	if w.Kind == Sliding {
+	if w.Kind == Sliding || w.Kind == Cumulating {
 		text += fmt.Sprintf(" every %v", w.Every)
 	}
 	if w.Offset != 0 {

@@ -51,6 +51,9 @@ func fromText(to types.Type, zone *time.Location) conversion {
 // parseInteger drops a fraction.
 func parseInteger(v row.Value, to types.Type) (row.Value, error) {
 	whole, fraction, _ := strings.Cut(strings.TrimSpace(v.Text()), ".")
+	if fraction != "" && len(strings.TrimLeft(whole, "+-")) == 0 {
+		whole += "0"
+	}
 	n, err := strconv.ParseInt(whole, 10, 64)
 	if err != nil || strings.Trim(fraction, "0123456789") != "" || wrapped(n, to.Kind).Int() != n {
 		return v, fmt.Errorf("%s does not fit the type %v", v.Describe(), to)
@@ -58,11 +61,16 @@ func parseInteger(v row.Value, to types.Type) (row.Value, error) {
 	return row.OfInt(n), nil
 }
 
+var monthForm = regexp.MustCompile(`^\d{4}-\d\d?$`)
+
 var timestampForm = regexp.MustCompile(`^\d{4}-\d\d?-\d\d?( \d\d?:\d\d?:\d\d?(\.\d{1,9})?)?$`)
 
 // parseTimestamp reads SQL's own spelling of a date, with or without a time of day.
 func parseTimestamp(s string) (time.Time, bool) {
 	s = strings.TrimSpace(s)
+	if monthForm.MatchString(s) {
+		s += "-01"
+	}
 	if !timestampForm.MatchString(s) {
 		return time.Time{}, false
 	}

@@ -79,7 +79,7 @@ func (r *reading) name(p piece) (ok bool) {
 	default:
 		if r.zone, r.rest, ok = cutOffset(r.rest); !ok {
 			name, _, _ := strings.Cut(r.rest, " ")
-			zone, err := javaZone(name)
+			zone, err := JavaZone(name)
 			r.zone, r.rest, ok = zone, r.rest[len(name):], err == nil && name != ""
 		}
 	}

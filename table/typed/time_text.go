@@ -119,7 +119,7 @@ func instantOfText(c call) (*expr.Expr, error) {
 	return c.withPattern(instant.Nullable(), compilePattern, func(p timePattern, v []row.Value) (_ row.Value, err error) {
 		zone := time.UTC // Whatever the session has.
 		if len(v) == 3 {
-			if zone, err = javaZone(v[2].Text()); err != nil {
+			if zone, err = JavaZone(v[2].Text()); err != nil {
 				return row.Value{}, err
 			}
 		}
@@ -145,8 +145,8 @@ func instantOfNumber(v []row.Value) (row.Value, error) {
 }
 
 func convertZone(v []row.Value) (row.Value, error) {
-	from, fromErr := javaZone(v[1].Text())
-	to, toErr := javaZone(v[2].Text())
+	from, fromErr := JavaZone(v[1].Text())
+	to, toErr := JavaZone(v[2].Text())
 	if err := cmp.Or(fromErr, toErr); err != nil {
 		return row.Value{}, err
 	}
@@ -161,8 +161,8 @@ var zoneAbbreviations = map[string]string{
 	"ECT": "Europe/Paris", "IST": "Asia/Kolkata", "CTT": "Asia/Shanghai", "JST": "Asia/Tokyo", "AET": "Australia/Sydney", //nolint:misspell // Java's name of a zone
 }
 
-// javaZone also knows Java's commoner abbreviations, and offsets such as GMT+08:00.
-func javaZone(name string) (*time.Location, error) {
+// JavaZone also knows Java's commoner abbreviations, and offsets such as GMT+08:00.
+func JavaZone(name string) (*time.Location, error) {
 	if zone, rest, ok := cutOffset(name); ok && rest == "" {
 		return zone, nil
 	}

@@ -41,7 +41,7 @@ var aggregateFunctions = map[string]aggregateFunction{
 	"COLLECT":               {1, 1, (*aggregateCall).multiset},
 	"JSON_ARRAYAGG":         {1, 2, (*aggregateCall).jsonArray},
 	"JSON_OBJECTAGG":        {2, 3, (*aggregateCall).jsonObject},
-	"PERCENTILE":            {2, 2, (*aggregateCall).percentile},
+	"PERCENTILE":            {2, 3, (*aggregateCall).percentile},
 }
 
 func aggregateNames() []string { return slices.Sorted(maps.Keys(aggregateFunctions)) }
@@ -82,7 +82,7 @@ func (c *aggregateCall) of(function plan.AggregateFunction, argument *expr.Expr)
 	call := plan.AggregateCall{Function: function, Argument: argument, Filter: c.filter}
 	call.Distinct = c.Distinct && argument != nil && function != plan.Min && function != plan.Max
 	if function == plan.Collect {
-		call.Limit = math.MaxInt32
+		call.Limit = everyRow
 	}
 	return c.add(call)
 }
@@ -150,8 +150,11 @@ func (c *aggregateCall) spread() *expr.Expr {
 		degrees = c.apply("-", n, one)
 	}
 	var squares *expr.Expr
-	if x.Type.Kind.IsInteger() && !c.Distinct {
-		wide := c.as(bigint, x)
+	if isExact := x.Type.Kind.IsInteger() || x.Type.Kind == types.Decimal; isExact && !c.Distinct {
+		wide := x
+		if x.Type.Kind.IsInteger() {
+			wide = c.as(bigint, x)
+		}
 		sum := c.of(plan.Sum, x)
 		squares = c.apply("-", c.of(plan.Sum, c.apply("*", wide, wide)), c.apply("/", c.apply("*", sum, sum), n))
 	} else {

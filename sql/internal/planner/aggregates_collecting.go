@@ -1,9 +1,11 @@
 package planner
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
+	"sort"
 	"strings"
 
 	"github.com/weirstream/weir/sql/syntax"
@@ -151,15 +153,26 @@ func (c *aggregateCall) percentile() *expr.Expr {
 			c.Args[1].Fail("a fraction is a number from 0 to 1")
 		}
 	}
-	return c.collected(c.as(double, c.number()), t, func(values []row.Value) (row.Value, error) {
-		sorted := mapped(withoutNulls(values), row.Value.Float)
+	frequency := number(1, bigint)
+	if len(c.args) > 2 {
+		if frequency = c.args[2]; !frequency.Type.Kind.IsInteger() {
+			c.Args[2].Fail("a frequency is a whole number")
+		}
+	}
+	return c.collected(tupleOrNull([]*expr.Expr{c.as(double, c.number()), frequency}), t, func(pairs []row.Value) (
+		row.Value, error,
+	) {
+		sorted := tallied(withoutNulls(pairs))
 		if len(sorted) == 0 {
 			return row.Value{}, nil
 		}
-		slices.Sort(sorted)
+		valueAt := func(index float64) float64 {
+			at := sort.Search(len(sorted)-1, func(i int) bool { return sorted[i].count > index })
+			return sorted[at].value
+		}
 		results := mapped(fractions, func(fraction row.Value) row.Value {
-			whole, part := math.Modf(fraction.Float() * float64(len(sorted)-1))
-			below, above := sorted[int(whole)], sorted[min(int(whole)+1, len(sorted)-1)]
+			whole, part := math.Modf(fraction.Float() * (sorted[len(sorted)-1].count - 1))
+			below, above := valueAt(whole), valueAt(whole+1)
 			return row.OfDouble((1-part)*below + part*above)
 		})
 		if t.Kind == types.Array {
@@ -167,4 +180,20 @@ func (c *aggregateCall) percentile() *expr.Expr {
 		}
 		return results[0], nil
 	})
+}
+
+type tally struct{ value, count float64 }
+
+// tallied sorts pairs of a value and its frequency, and gives each the count of all up to it.
+func tallied(pairs []row.Value) (sorted []tally) {
+	for _, pair := range pairs {
+		if parts := slices.Collect(pair.Elements()); parts[1].Int() > 0 {
+			sorted = append(sorted, tally{parts[0].Float(), parts[1].Float()})
+		}
+	}
+	slices.SortFunc(sorted, func(a, b tally) int { return cmp.Compare(a.value, b.value) })
+	for i := 1; i < len(sorted); i++ {
+		sorted[i].count += sorted[i-1].count
+	}
+	return sorted
 }

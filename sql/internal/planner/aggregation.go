@@ -76,6 +76,9 @@ func (op *aggregation) emit(s step) flow {
 	if op.window != nil && op.window.ByClock && in.node.Changes {
 		s.Fail("a window in processing time is not supported over rows that can be updated or deleted")
 	}
+	if op.window != nil && op.window.Kind == plan.Session && in.node.Changes {
+		s.Fail("SESSION is not supported over rows that can be updated or deleted")
+	}
 	out, kind := &plan.Aggregate{Key: keys.Exprs(), Window: op.window}, "aggregate"
 	if op.window == nil {
 		out.TTL = op.ttl

@@ -139,7 +139,7 @@ func (b binder) function(e *syntax.Expr) *expr.Expr {
 	switch {
 	case e.Over != nil:
 		return b.over(e)
-	case isAggregate(e), e.Is("GROUPING", "GROUPING_ID"), boundOfGroupWindow(e) != "":
+	case isAggregate(e), isGrouping(e), boundOfGroupWindow(e) != "":
 		if b.scope == nil || b.scope.group == nil {
 			e.Fail("%s is about a group of rows, so it cannot stand in %s", e.Name, b.clause)
 		}
@@ -149,6 +149,8 @@ func (b binder) function(e *syntax.Expr) *expr.Expr {
 		e.Fail("%s is not an aggregate function, so it takes no DISTINCT, FILTER, ORDER BY or IGNORE NULLS", e.Name)
 	case e.Is("PROCTIME") && len(e.Args) == 0:
 		return b.call(e.Pos, "CURRENT_TIMESTAMP").Spelled(proctimeText)
+	case readsWatermark(e):
+		return b.currentWatermark(e)
 	case e.Is("CURRENT_DATABASE") && len(e.Args) == 0:
 		return stringOf(b.catalog.database)
 	}

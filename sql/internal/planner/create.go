@@ -32,22 +32,34 @@ func (s *Session) createTable(create *syntax.CreateTable, statement string) {
 	if t.Like != nil {
 		s.inherit(&t)
 	}
+	var selected []syntax.Ident
 	if t.As != nil {
-		if t.Columns != nil {
-			t.Columns[0].Fail("declaring columns in CREATE TABLE AS is not supported; select them in the query")
-		}
-		columns := s.query(t.As, nil).columns
-		for i, name := range uniqueNames(columns) {
-			t.Columns = append(t.Columns, syntax.Column{Ident: syntax.Ident{Pos: t.As.Pos, Name: name}, Type: columns[i].Type})
-		}
+		selected = s.takeColumns(&t)
 	}
 	checkTable(&t)
 	o.table = &t
 	s.tableOf(o, nil)
 	if t.As != nil {
-		s.outputs = append(s.outputs, s.insert(&syntax.Insert{Pos: t.As.Pos, Table: t.Name, Query: t.As}, o))
+		fill := &syntax.Insert{Pos: t.As.Pos, Table: t.Name, Columns: selected, Query: t.As}
+		s.outputs = append(s.outputs, s.insert(fill, o))
 	}
 	s.catalog.add(o)
+}
+
+// takeColumns adds those of its query to a table, and returns their names. A declared column stands before them,
+// or in the place of the one with its name.
+func (s *Session) takeColumns(t *syntax.CreateTable) (names []syntax.Ident) {
+	t.Columns = slices.Clone(t.Columns)
+	columns := s.query(t.As, nil).columns
+	for i, name := range uniqueNames(columns) {
+		c := syntax.Column{Ident: syntax.Ident{Pos: t.As.Pos, Name: name}, Type: columns[i].Type}
+		if at := columnIndex(t.Columns, name); at >= 0 {
+			c = t.Columns[at]
+			t.Columns = slices.Delete(t.Columns, at, at+1)
+		}
+		t.Columns, names = append(t.Columns, c), append(names, c.Ident)
+	}
+	return names
 }
 
 func columnIndex(columns []syntax.Column, name string) int {

@@ -75,7 +75,7 @@ func (b binder) grouped(e *syntax.Expr) *expr.Expr {
 	g := b.scope.group
 	startsAlike := func(key *syntax.Expr) bool { return key != nil && key.Kind == e.Kind && key.Name == e.Name }
 	isNoKey := func(part *syntax.Expr) bool {
-		return isAggregate(part) || isSubquery(part) || part.Over != nil || part.Is("GROUPING", "GROUPING_ID") ||
+		return isAggregate(part) || isSubquery(part) || part.Over != nil || isGrouping(part) ||
 			boundOfGroupWindow(part) != "" || part.Kind == syntax.Reference && b.intercept != nil && b.intercept(part) != nil
 	}
 	if !slices.ContainsFunc(g.written, startsAlike) || mentions(e, isNoKey) {
@@ -90,7 +90,9 @@ func (b binder) grouped(e *syntax.Expr) *expr.Expr {
 // function binds a call that is about the group.
 func (g *group) function(e *syntax.Expr) *expr.Expr {
 	switch {
-	case e.Is("GROUPING", "GROUPING_ID"):
+	case e.Is("GROUP_ID") && len(e.Args) == 0:
+		return g.repetition()
+	case isGrouping(e):
 		return g.grouping(e)
 	case boundOfGroupWindow(e) != "":
 		return g.windowBound(e)

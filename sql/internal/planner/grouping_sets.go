@@ -132,3 +132,18 @@ func (g *group) grouping(e *syntax.Expr) *expr.Expr {
 		return number(bits, bigint)
 	}))
 }
+
+func isGrouping(e *syntax.Expr) bool { return e.Is("GROUPING", "GROUPING_ID", "GROUP_ID") }
+
+// repetition counts the earlier sets that are the same as a group's.
+func (g *group) repetition() *expr.Expr {
+	if g.sets == nil {
+		return number(0, bigint)
+	}
+	g.rows.spend(g.at.Pos, len(g.sets.all))
+	earlier := map[string]int{}
+	return pick(g.sets.key.ref(), mapped(g.sets.all, func(one set) *expr.Expr {
+		earlier[fmt.Sprint(one)]++
+		return number(earlier[fmt.Sprint(one)]-1, bigint)
+	}))
+}

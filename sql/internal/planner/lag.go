@@ -19,23 +19,26 @@ type boundEarlier struct {
 	earlier plan.Earlier
 }
 
-// lag binds a call of LAG, whose operator it adds to a stage unless that has one for the sequence.
+// lag binds a call of LAG or LEAD, whose operator it adds to a stage unless that has one for the sequence.
 func (b binder) lag(e *syntax.Expr, w *syntax.Window, before *stage, q sequence) *expr.Expr {
 	switch {
 	case e.IgnoreNulls:
-		e.Fail("LAG with IGNORE NULLS is not supported")
+		e.Fail("%s with IGNORE NULLS is not supported", e.Name)
 	case len(e.Args) == 0 || len(e.Args) > 3 || e.Distinct || e.Filter != nil || e.WithinGroup != nil || w.Frame != nil:
-		e.Fail("write LAG(value [, rows back [, default]]) OVER ([PARTITION BY ...] ORDER BY ...), without a frame")
+		e.Fail("write %s(value [, rows [, default]]) OVER ([PARTITION BY ...] ORDER BY ...), without a frame", e.Name)
 	}
 	place := slices.IndexFunc(before.laggings, func(other *lagging) bool { return other.equals(&q) })
 	if place < 0 {
 		at, op := b.at(e.Pos), &lagging{sequence: q}
 		place, before.laggings = len(before.laggings), append(before.laggings, op)
-		before.then(func(in *relation) *relation { return op.over(at, b.inSequence(at, in, &op.sequence)) })
+		before.then(func(in *relation) *relation { return b.lagged(at, in, op) })
 	}
 	op, earlier := before.laggings[place], plan.Earlier{Value: b.value(e.Args[0]), Offset: 1}
 	if len(e.Args) > 1 {
 		earlier.Offset = b.rowCount(e.Args[1])
+	}
+	if e.Name == "LEAD" {
+		earlier.Offset = -earlier.Offset
 	}
 	if len(e.Args) < 3 {
 		return op.add(b.planner, earlier)
@@ -44,7 +47,7 @@ func (b binder) lag(e *syntax.Expr, w *syntax.Window, before *stage, q sequence)
 	fallback := b.value(e.Args[2])
 	earlier.Value = boxed(earlier.Value)
 	box := op.add(b.planner, earlier)
-	choices := b.unified(e.Pos, "LAG", fallback, member(box, boxField))
+	choices := b.unified(e.Pos, e.Name, fallback, member(box, boxField))
 	return choose(b.call(e.Pos, "IS NULL", box), choices[0], choices[1])
 }
 
@@ -67,7 +70,12 @@ func (op *lagging) add(p *planner, earlier plan.Earlier) *expr.Expr {
 // primed spells e differently. State goes by spelling, so two expressions that differ must not share one.
 func primed(e *expr.Expr) *expr.Expr { return e.Spelled(e.String() + "'") }
 
-func (op *lagging) over(at origin, in *relation) *relation {
+func (p *planner) lagged(at origin, in *relation, op *lagging) *relation {
+	looksAhead := slices.ContainsFunc(op.values, func(v boundEarlier) bool { return v.earlier.Offset < 0 })
+	if looksAhead || !op.goesForward(in) {
+		return p.partitioned(at, in, op.sequence, mapped(op.values, boundEarlier.inPartition)...)
+	}
+	in = p.inSequence(at, in, &op.sequence)
 	added := mapped(op.values, func(v boundEarlier) *column { return v.column })
 	return newRelation(at, op, slices.Concat(in.columns, added), in.roles, in)
 }

@@ -2,6 +2,7 @@ package planner
 
 import (
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/weirstream/weir/sql/syntax"
@@ -13,51 +14,61 @@ import (
 // A framing gives each row aggregates over its frame.
 type framing struct {
 	sequence
-	frame plan.Frame
+	extent
 	// calls only collects the aggregates.
 	calls *group
 }
 
 // overTime binds a call with OVER, other than ROW_NUMBER.
 func (b binder) overTime(e *syntax.Expr, w *syntax.Window) *expr.Expr {
-	if _, known := aggregateFunctions[e.Name]; !known && e.Name != "LAG" {
-		if !slices.Contains(rankFunctions, e.Name) {
-			b.checkExists(e)
-		}
-		e.Fail("%s with OVER is not supported; the aggregate functions, LAG and ROW_NUMBER are", e.Name)
+	_, isAggregate := aggregateFunctions[e.Name]
+	if !isAggregate && !slices.Contains(rankFunctions, e.Name) {
+		b.checkExists(e)
+		e.Fail("%s takes no OVER", e.Name)
 	}
 	at, before := b.at(e.Pos), b.stage
 	b.stage, b.clause = nil, "a call with OVER"
 	q := sequence{what: "OVER", key: mapped(w.PartitionBy, b.value), order: b.order(w.OrderBy, nil), ttl: b.settings.ttl}
-	if e.Name == "LAG" {
+	switch {
+	case e.Is("LAG", "LEAD"):
 		return b.lag(e, w, before, q)
+	case !isAggregate:
+		return b.place(e, before, q)
 	}
-	op := &framing{sequence: q, frame: b.frame(w.Frame), calls: b.wholeGroup(at, nil)}
-	if len(q.order) > 1 && !op.frame.ByRows {
-		w.OrderBy[1].By.Fail("a RANGE, which is the default frame, is ordered by its time alone; use ROWS")
-	}
-	if !op.frame.ByRows && !op.frame.Unbounded {
+	op := &framing{sequence: q, extent: b.extent(w.Frame), calls: b.wholeGroup(at, nil)}
+	if op.hasRange() {
 		op.ttl = 0
 	}
 	for _, other := range before.framings {
-		if other.frame == op.frame && other.equals(&q) {
+		if other.extent == op.extent && other.equals(&q) {
 			return b.aggregate(e, other.add)
 		}
 	}
 	before.framings = append(before.framings, op)
-	before.then(func(in *relation) *relation {
-		in = b.inSequence(at, in, &op.sequence)
-		added := mapped(op.calls.calls, func(c boundCall) *column { return c.column })
-		return newRelation(at, op, slices.Concat(in.columns, added), in.roles, in)
-	})
+	before.then(func(in *relation) *relation { return b.framed(at, in, op) })
 	return b.aggregate(e, op.add)
+}
+
+func (p *planner) framed(at origin, in *relation, op *framing) *relation {
+	followsRows := op.to == 0 && op.from <= 0 && (op.byRows || len(op.order) == 1)
+	switch {
+	case op.hasRange() && !followsRows:
+		at.Fail("a RANGE with a distance is supported only up to the CURRENT ROW, and in order of a time attribute alone")
+	case !op.hasRange() && (!followsRows || !op.goesForward(in)):
+		return p.partitioned(at, in, op.sequence, mapped(op.calls.calls, func(c boundCall) partitionCall {
+			return p.inPartition(at.Pos, c, op.extent)
+		})...)
+	}
+	in = p.inSequence(at, in, &op.sequence)
+	added := mapped(op.calls.calls, func(c boundCall) *column { return c.column })
+	return newRelation(at, op, slices.Concat(in.columns, added), in.roles, in)
 }
 
 // add returns the result of a call, which it adds if it is new.
 func (op *framing) add(call plan.AggregateCall) *expr.Expr {
 	id := op.calls.add(call).Index
 	c := op.calls.calls[slices.IndexFunc(op.calls.calls, func(c boundCall) bool { return c.id == id })]
-	c.meaning = shortened(c.call.String() + " " + op.spell(op.frame.String()))
+	c.meaning = shortened(c.call.String() + " " + op.spell(op.extent.String()))
 	return c.ref()
 }
 
@@ -66,26 +77,60 @@ func (q *sequence) spell(frame string) string {
 	return fmt.Sprintf("over (%s of %q by %s)", frame, expr.Texts(q.key), (&plan.Rank{Order: q.order}).Criteria())
 }
 
-func (b binder) frame(f *syntax.Frame) plan.Frame {
+// unbounded is the distance of a frame's end that has no bound.
+const unbounded = math.MaxInt64
+
+func (b binder) extent(f *syntax.Frame) extent {
 	if f == nil {
-		return plan.Frame{Unbounded: true}
+		return extent{from: -unbounded}
 	}
-	if f.From.Following || f.To.Following || f.To.Preceding {
-		f.Fail("a frame that ends before or after the CURRENT ROW is not supported")
+	x := extent{f.Rows, b.distance(f.From, f.Rows), b.distance(f.To, f.Rows)}
+	if x.from > x.to {
+		f.Fail("this frame ends before it starts")
 	}
-	frame, distance := plan.Frame{ByRows: f.Rows}, f.From.Distance
+	return x
+}
+
+// distance counts rows or nanoseconds.
+func (b binder) distance(bound syntax.Bound, byRows bool) int64 {
+	var length int64
 	switch {
-	case distance == nil:
-		frame.Unbounded = f.From.Preceding
-	case f.Rows:
-		frame.Preceding = b.rowCount(distance)
+	case bound.Distance == nil && (bound.Preceding || bound.Following):
+		length = unbounded
+	case bound.Distance == nil:
+	case byRows:
+		length = b.rowCount(bound.Distance)
 	default:
-		frame.Preceding = int64(b.span(distance))
+		length = int64(b.span(bound.Distance))
 	}
-	if frame.Preceding < 0 {
-		distance.Fail("a frame cannot reach back by less than nothing")
+	if length < 0 {
+		bound.Distance.Fail("a frame cannot reach back by less than nothing")
 	}
-	return frame
+	if bound.Preceding {
+		return -length
+	}
+	return length
+}
+
+// hasRange reports whether an end of the frame lies some time away.
+func (x extent) hasRange() bool {
+	isTime := func(distance int64) bool { return distance != 0 && distance != unbounded && distance != -unbounded }
+	return !x.byRows && (isTime(x.from) || isTime(x.to))
+}
+
+// frame returns the plan's frame, which ends at the current row.
+func (x extent) frame() plan.Frame {
+	if x.from == -unbounded {
+		return plan.Frame{ByRows: x.byRows, Unbounded: true}
+	}
+	return plan.Frame{ByRows: x.byRows, Preceding: -x.from}
+}
+
+func (x extent) String() string {
+	if x.to == 0 {
+		return x.frame().String()
+	}
+	return fmt.Sprintf("%v, and up to %d ahead", x.frame(), x.to)
 }
 
 // rowCount returns a constant number of rows.
@@ -112,7 +157,7 @@ func (op *framing) reads(wanted idSet) []*expr.Expr {
 
 func (op *framing) emit(s step) flow {
 	in, columns := s.flow(0), s.passed(0)
-	out := &plan.Over{Sequence: op.lowered(s, in, columns), Frame: op.frame}
+	out := &plan.Over{Sequence: op.lowered(s, in, columns), Frame: op.frame()}
 	for _, c := range op.wantedCalls(s.wanted) {
 		call := c.call
 		call.Argument, call.Filter = in.lower(call.Argument), in.lower(call.Filter)
@@ -124,13 +169,15 @@ func (op *framing) emit(s step) flow {
 	return flowOf(s.add("over", out, in), columns)
 }
 
-// emitUnlimited numbers all rows, which is to count them.
+// emitUnlimited numbers all rows, which in order of time is to count them.
 func (op *ranking) emitUnlimited(s step) flow {
-	q := sequence{what: "ROW_NUMBER without a limit, such as WHERE place <= 10,", key: op.key, order: op.order, ttl: op.ttl}
-	if q.checked(s.origin, s.input()).loose || op.windowed {
-		s.Fail("%s is not supported after a window function or an interval join", q.what)
+	q := sequence{what: "ROW_NUMBER without a limit", key: op.key, order: op.order, ttl: op.ttl}
+	if !q.goesForward(s.input()) || q.checked(s.origin, s.input()).loose || op.windowed || s.pending(0).node.Changes {
+		all := *op
+		all.limit = everyRow
+		return all.emit(s)
 	}
 	count := boundCall{op.place, plan.AggregateCall{Function: plan.Count, Type: bigint}}
-	counting := framing{q, plan.Frame{ByRows: true, Unbounded: true}, &group{calls: []boundCall{count}}}
+	counting := framing{q, extent{byRows: true, from: -unbounded}, &group{calls: []boundCall{count}}}
 	return counting.emit(s)
 }

@@ -15,6 +15,9 @@ import (
 
 var rankFunctions = []string{"ROW_NUMBER", "RANK", "DENSE_RANK", "PERCENT_RANK", "CUME_DIST", "NTILE", "LAG", "LEAD"}
 
+// everyRow is the limit of what keeps all rows.
+const everyRow = math.MaxInt32
+
 // A ranking numbers the rows of each key, and keeps the first.
 type ranking struct {
 	key   []*expr.Expr
@@ -25,6 +28,8 @@ type ranking struct {
 	ttl           time.Duration
 	// windowed says that the keys have a window, at whose end the rows travel.
 	windowed bool
+	// byTime says that the order is just a time attribute.
+	byTime bool
 }
 
 func (op *ranking) over(at origin, in *relation) *relation {
@@ -65,6 +70,7 @@ func (p *planner) rank(at origin, in *relation, op *ranking) *relation {
 		evaluated = append(evaluated, &op.order[i].By)
 	}
 	in = p.steady(at, in, evaluated...)
+	op.byTime = op.timeOrder(in) != noRole
 	if end := in.windowAmong(op.key); end != nil {
 		op.windowed, in = true, p.atWindowEnd(at, in, end)
 	}
@@ -210,6 +216,11 @@ func (op *ranking) emit(s step) flow {
 	if byArrival {
 		order = []plan.Order{{By: arrival(), Descending: order != nil && order[0].Descending}}
 	}
+	if !byArrival && isAsRead(in.node) {
+		// As in Flink, the first of rows that tie stays ahead, except where the latest is asked for.
+		wantsLatest := op.limit == 1 && op.byTime && order[0].Descending
+		order = append(order, plan.Order{By: arrival(), Descending: wantsLatest})
+	}
 	var n *plan.Node
 	switch {
 	case op.windowed:
@@ -217,7 +228,7 @@ func (op *ranking) emit(s step) flow {
 			Key: key, Window: &instants, By: precedence(order), Limit: op.limit, Columns: columns,
 		}, in)
 	case op.keepsEarliest(s.input()) && !in.node.Changes:
-		n = s.earliest(in, key, columns, op.ttl)
+		n = s.earliest(in, key, precedence(order[1:]), columns, op.ttl)
 	case byArrival && !order[0].Descending && op.limit == 1 && op.offset == 0:
 		n = s.add("first", &plan.Dedupe{Key: key, TTL: op.ttl, Columns: columns}, in)
 	default:
@@ -237,14 +248,22 @@ func (op *ranking) emit(s step) flow {
 
 // earliest passes on the first row of each key by event time, and never takes it back. Rows wait for the watermark
 // in windows of one instant each, and so reach the deduplication in order.
-func (s step) earliest(in flow, key []*expr.Expr, columns plan.Columns, ttl time.Duration) *plan.Node {
+func (s step) earliest(in flow, key []*expr.Expr, tie *expr.Expr, columns plan.Columns, ttl time.Duration) *plan.Node {
 	instant, stored := instants, slices.Clone(columns)
 	instant.Size.Time, instant.Every.Time = time.Nanosecond, time.Nanosecond
 	for _, part := range key {
 		stored = append(stored, plan.Column{Name: "key " + part.String(), Expr: part})
 	}
-	waiting := s.add("wait", &plan.WindowTopN{Key: key, Window: &instant, By: truth(true), Limit: 1, Columns: stored}, in)
+	waiting := s.add("wait", &plan.WindowTopN{Key: key, Window: &instant, By: tie, Limit: 1, Columns: stored}, in)
 	all := plan.AllOf(waiting.Schema)
 	first := &plan.Dedupe{Key: all[len(columns):len(stored)].Exprs(), TTL: ttl, Columns: all[:len(columns)]}
 	return s.add("first", first, flow{node: waiting})
+}
+
+// isAsRead reports whether a node only adds rows, in the order in which a source has read them.
+func isAsRead(n *plan.Node) bool {
+	return !n.Changes && !slices.ContainsFunc(plan.Input{From: n}.Upstream(), func(step *plan.Node) bool {
+		_, isSource := step.Op.(*plan.Source)
+		return !isSource && (len(step.Inputs) > 1 || step.Op.Describe().State != "")
+	})
 }

@@ -106,7 +106,7 @@ func (p *planner) watermark(w *syntax.Watermark, timed binding, r *relation) *co
 		w.Expr.Fail("SOURCE_WATERMARK is not supported; write the delay, as in ts - INTERVAL '5' SECOND")
 	}
 	b := binder{planner: p, scope: &scope{fields: fieldsOf("", r.columns)}, clause: "a WATERMARK"}
-	base, shift := shiftedTime(b.value(w.Expr))
+	base, shift := shiftedTime(b.value(asSum(w.Expr)))
 	if !sameColumn(base, timed.ref()) || shift > 0 {
 		w.Expr.Fail("a WATERMARK is supported only as its column less a constant interval, as in ts - INTERVAL '5' SECOND")
 	}

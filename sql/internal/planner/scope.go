@@ -153,3 +153,11 @@ func reach(e *expr.Expr, path []syntax.Ident) *expr.Expr {
 }
 
 func dotted(path []syntax.Ident) string { return strings.Join(syntax.Names(path), ".") }
+
+// nameOf returns a column as the query calls it, and any other expression as it is spelled.
+func nameOf(e *expr.Expr) string {
+	if e.Op == expr.OpColumn && e.Names[0] != "" {
+		return e.Names[0]
+	}
+	return e.String()
+}

@@ -96,8 +96,6 @@ func (b binder) items(items []syntax.Item) (all []binding) {
 		case name != "":
 		case e.Kind == syntax.Reference:
 			name = e.Path[len(e.Path)-1].Name
-		case e.Kind == syntax.Member:
-			name = e.Name
 		case len(e.Args) == 0 && e.Is("CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP"):
 			name = e.Name
 		default:

@@ -18,6 +18,15 @@ type sequence struct {
 	ttl   time.Duration
 }
 
+// goesForward reports whether the order starts with a time attribute, ascending.
+func (q *sequence) goesForward(in *relation) bool {
+	if len(q.order) == 0 || q.order[0].Descending {
+		return false
+	}
+	kind := in.roleOf(q.order[0].By).kind
+	return kind == eventTime || kind == processingTime
+}
+
 // checked returns the role of the time that the order starts with.
 func (q *sequence) checked(at origin, in *relation) role {
 	if len(q.order) == 0 {
@@ -27,8 +36,9 @@ func (q *sequence) checked(at origin, in *relation) role {
 	own := in.roleOf(first.By)
 	switch {
 	case own.kind != eventTime && own.kind != processingTime:
-		at.Fail("%s is supported only in order of a time attribute, and %v is none; it must be a table's WATERMARK or "+
-			"PROCTIME() column or a window_time, as it is, and not after a regular join or an aggregate", q.what, first.By)
+		at.Fail("%s is supported only in order of a time attribute, and %s is none; it must be a table's WATERMARK or "+
+			"PROCTIME() column or a window_time, as it is, and not after a regular join or an aggregate",
+			q.what, nameOf(first.By))
 	case first.Descending:
 		at.Fail("%s in descending order of time is not supported, since a stream has no last row", q.what)
 	}

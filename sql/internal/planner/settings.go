@@ -10,7 +10,7 @@ import (
 	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/sql/internal/connect"
 	"github.com/weirstream/weir/sql/syntax"
-	"github.com/weirstream/weir/table/timefmt"
+	"github.com/weirstream/weir/table/typed"
 )
 
 type settings struct {
@@ -29,7 +29,7 @@ var planSettings = map[string]func(s *settings, value string) error{
 	"table.local-time-zone": func(s *settings, value string) (err error) {
 		s.zone = time.UTC
 		if value != "default" {
-			s.zone, err = timefmt.Zone(value)
+			s.zone, err = typed.JavaZone(value)
 		}
 		return err
 	},

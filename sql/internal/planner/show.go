@@ -59,7 +59,7 @@ func (s *Session) listed(show *syntax.Show) *Answer {
 
 func functionNames() []string {
 	names := slices.Concat(typed.Names(), aggregateNames(), slices.Collect(maps.Keys(windowKinds)),
-		[]string{"GROUPING", "PROCTIME", "ROW_NUMBER"})
+		rankFunctions, []string{"CURRENT_WATERMARK", "GROUPING", "PROCTIME"})
 	return slices.DeleteFunc(names, func(name string) bool { return !unicode.IsLetter(rune(name[0])) })
 }
 

@@ -16,7 +16,9 @@ func (p *planner) where(r *relation, condition *syntax.Expr, rows *scope) *relat
 		return r
 	}
 	at, columns := p.at(condition.Pos), r.columns
-	nested, plain := partition(conjunctsOf(condition), func(e *syntax.Expr) bool { return mentions(e, isSubquery) })
+	nested, plain := partition(conjunctsOf(condition), func(e *syntax.Expr) bool {
+		return mentions(e, isSubquery) || mentions(e, readsWatermark)
+	})
 	b := binder{planner: p, scope: rows, clause: "WHERE"}
 	// What reads outer columns comes last, so that the subqueries here are joined to rows that do not depend on those.
 	own, correlated := partition(mapped(plain, b.condition), r.covers)

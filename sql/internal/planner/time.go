@@ -23,8 +23,8 @@ func (p *planner) byEventTime(at origin, r *relation, column *expr.Expr) *relati
 	case own.kind == processingTime:
 		at.Fail("%v is a processing time, which is not supported here; give the table a WATERMARK", column)
 	case own.kind != eventTime:
-		at.Fail("%v is not a time attribute; it must be a table's WATERMARK column or a window_time, "+
-			"as it is, and not after a regular join or an aggregate", column)
+		at.Fail("%s is not a time attribute; it must be a table's WATERMARK column or a window_time, "+
+			"as it is, and not after a regular join or an aggregate", nameOf(column))
 	case !own.loose:
 		return r
 	case own.window != nil:
@@ -38,7 +38,7 @@ func (p *planner) byEventTime(at origin, r *relation, column *expr.Expr) *relati
 func (p *planner) atWindowEnd(at origin, r *relation, end *expr.Expr) *relation {
 	own := r.roleOf(end)
 	if own.window.byClock {
-		at.Fail("in processing time, only a GROUP BY of TUMBLE, HOP or SESSION is supported, whose aggregates and " +
+		at.Fail("in processing time, only a GROUP BY of windows is supported, whose aggregates and " +
 			"filters do not read the window's columns; give the table a WATERMARK")
 	}
 	if !own.loose {

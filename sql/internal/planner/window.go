@@ -99,7 +99,7 @@ func (w *window) native() *plan.Window {
 	if w.zone != time.UTC {
 		native.Zone = w.zone
 	}
-	native.ByClock = w.byClock
+	native.ByClock, native.TakesLate = w.byClock, true
 	native.Offset = (w.offset%w.step + w.step) % w.step
 	switch {
 	case w.kind == "SESSION":
@@ -109,6 +109,8 @@ func (w *window) native() *plan.Window {
 		native.Every.Time++
 	case w.size == w.step:
 		native.Kind = plan.Tumbling
+	case w.kind == "CUMULATE":
+		native.Kind, native.Offset = plan.Cumulating, (w.offset%w.size+w.size)%w.size
 	case w.kind == "HOP" && w.size > w.step && (native.Zone == nil || w.size%w.step == 0):
 		native.Kind = plan.Sliding
 	default:

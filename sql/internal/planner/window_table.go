@@ -4,10 +4,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/weirstream/weir/sql/syntax"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/row"
 )
 
 var windowParameters = map[string][]string{
@@ -67,15 +69,23 @@ func (p *planner) windowed(at origin, in *relation, w *window) *relation {
 	maps.Copy(roles, op.byTime.roles)
 	maps.DeleteFunc(roles, func(_ int, r role) bool { return r.window != nil })
 	maps.Copy(roles, w.roles())
+	if w.kind == "SESSION" {
+		// Its rows wait for its end, so the watermark has long passed their own time.
+		maps.DeleteFunc(roles, func(_ int, r role) bool { return r.window == nil && r.kind == eventTime })
+	}
 	return newRelation(at, op, slices.Concat(in.columns, []*column{w.start, w.end, w.last}), roles, op.byTime)
 }
 
-// roles returns those of the window's columns in rows that have not waited for its end.
+// roles returns those of the window's columns in rows that do not travel at its last instant.
 func (w *window) roles() map[int]role {
+	var lag time.Duration
+	if w.kind == "SESSION" {
+		lag = time.Nanosecond
+	}
 	return map[int]role{
-		w.start.id: {kind: windowStart, window: w, loose: true},
-		w.end.id:   {kind: windowEnd, window: w, loose: true},
-		w.last.id:  {kind: w.lastRole(), window: w, loose: true},
+		w.start.id: {kind: windowStart, window: w, loose: true, lag: lag},
+		w.end.id:   {kind: windowEnd, window: w, loose: true, lag: lag},
+		w.last.id:  {kind: w.lastRole(), window: w, loose: true, lag: lag},
 	}
 }
 
@@ -87,16 +97,35 @@ func (w *window) lastRole() roleKind {
 	return eventTime
 }
 
-func (op *windowing) reads(idSet) []*expr.Expr { return []*expr.Expr{op.time} }
+func (op *windowing) reads(idSet) []*expr.Expr {
+	if op.kind == "SESSION" {
+		return append([]*expr.Expr{op.time}, op.partition...)
+	}
+	return []*expr.Expr{op.time}
+}
 
 func (op *windowing) emit(s step) flow {
 	if op.kind == "SESSION" {
-		op.at.Fail("SESSION is supported only under a GROUP BY of its PARTITION BY keys, window_start and window_end")
+		return op.emitSessions(s)
 	}
 	in, passed := s.flow(0), s.passed(0)
 	n := s.add("windows", &plan.Unnest{Array: in.lower(op.bounds()), Columns: in.columns(kept(passed))}, in)
 	out, bounds := flowOf(n, passed), expr.Column(n.Schema, len(passed))
 	out.values[op.start.id], out.values[op.end.id] = expr.Field(bounds, "start"), expr.Field(bounds, "end")
+	out.values[op.last.id] = op.lastBefore(out.values[op.end.id])
+	return out
+}
+
+func (op *windowing) emitSessions(s step) flow {
+	in, passed := s.flow(0), s.passed(0)
+	q := sequence{what: "SESSION", key: op.partition, order: []plan.Order{{By: op.time}}}
+	n := s.add("sessions", &plan.Sessions{Sequence: q.lowered(s, in, passed), Gap: op.size}, in)
+	out := flowOf(n, passed)
+	for i, bound := range []*column{op.start, op.end} {
+		out.values[bound.id] = helper("ON_THE_WALL", wallTime, func(v []row.Value) (row.Value, error) {
+			return row.OfTimestamp(op.onTheWall(v[0].Time())), nil
+		}, expr.Column(n.Schema, len(passed)+i)).Spelled(bound.meaning)
+	}
 	out.values[op.last.id] = op.lastBefore(out.values[op.end.id])
 	return out
 }

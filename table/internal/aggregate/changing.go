@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/internal/eventtime"
-	"github.com/weirstream/weir/internal/timegrid"
 	"github.com/weirstream/weir/statebackend"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/internal/operator"
@@ -13,14 +12,14 @@ import (
 	"github.com/weirstream/weir/worker/jobgraph"
 )
 
-// changingWindows is tumbling or sliding windows whose rows or results change. Each has a group of its own,
+// changingWindows is windows other than sessions whose rows or results change. Each has a group of its own,
 // since a late row may be in time for some of its windows and not for others.
 type changingWindows struct {
 	summarizer
 	*plan.Window
 	in        keyed
 	state     *statebackend.Backend
-	slide     *timegrid.Slide
+	slide     geometry
 	groups    *paneGroups
 	publisher *publisher
 	late      *stream.Output[operator.Keyed]
@@ -39,7 +38,7 @@ func declareChangingStates(setup *stream.Setup) {
 func newChangingWindows(s *step, setup *stream.Setup, in keyed) *changingWindows {
 	state := jobgraph.TaskOf(setup).State
 	w := &changingWindows{
-		Window: s.window, in: in, state: state, slide: specOf(s.window).Slide(),
+		Window: s.window, in: in, state: state, slide: geometryOf(s.window),
 		groups: newPaneGroups(state, paneState), summarizer: s.start(s.Stored.In(setup), s.functions(setup)),
 		late: stream.LateOutput[operator.Keyed](setup), waiting: stream.MapOf[int64, bool](setup, waitingState),
 	}

@@ -17,7 +17,7 @@ import (
 type clockWindows struct {
 	*closingWindows
 	// slide is nil for sessions.
-	slide   *timegrid.Slide
+	slide   geometry
 	gap     time.Duration
 	session *stream.ValueState[clockSession]
 }
@@ -39,7 +39,7 @@ func newClockWindows(s *step, setup *stream.Setup, in keyed) stream.Func[operato
 		stream.OnProcessingTimer(setup, w.checkSession)
 		return w.addToSession
 	}
-	w.slide = specOf(s.window).Slide()
+	w.slide = geometryOf(s.window)
 	stream.OnProcessingTimer(setup, w.closeWindow)
 	return w.addToWindows
 }

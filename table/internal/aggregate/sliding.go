@@ -63,11 +63,19 @@ func (s *slider) combine(closing *window.Closing) {
 		s.roll(closing, &current, started)
 		return
 	}
+	s.emitMerged(closing)
+}
+
+func (s *slider) emitMerged(closing *window.Closing) {
 	w := s.windows
 	var merged group
 	w.open(&merged, mergingPane)
 	for _, pane := range closing.Panes(closing.Start, closing.End) {
 		w.merge(&merged, s.pane(pane), 1)
+	}
+	if s.hasStragglers(closing) {
+		w.merge(&merged, s.pane(stragglersOf(closing.Span)), 1)
+		w.Drop(stragglersOf(closing.Span))
 	}
 	w.emit(&w.summarizer, &merged, closing.Span)
 	w.freeGroup(&merged)
@@ -83,7 +91,11 @@ func (s *slider) roll(closing *window.Closing, current *slide, started bool) {
 		s.total.merge(total, s.pane(pane), 1)
 	}
 	s.fillSketches(closing, current)
-	s.windows.emit(&s.total, total, closing.Span)
+	if s.hasStragglers(closing) {
+		s.emitMerged(closing)
+	} else {
+		s.windows.emit(&s.total, total, closing.Span)
+	}
 	for _, i := range s.sketches {
 		total.Parts[i].More = nil
 	}

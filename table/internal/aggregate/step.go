@@ -164,6 +164,9 @@ func (s *step) buildWindowed() operator.Outputs {
 		if s.keepsWindowsApart() {
 			return newChangingWindows(s, setup, in).add
 		}
+		if s.window.Kind == plan.Cumulating {
+			return newCumulatingWindows(s, setup, in).add
+		}
 		return newClosingWindows(s, setup, in).add
 	}, s.Stored.Option(), stream.WatermarkLag(s.window.Lateness))
 	return operator.Outputs{Main: out, Late: operator.LateRows(s.Wiring, out), Bad: operator.BadOf(input, out)}

@@ -84,6 +84,9 @@ type closingWindows struct {
 	state    *statebackend.Backend
 	groups   *paneGroups
 	windower window.Windower[[]row.Value]
+	// geometry is nil unless late rows may count, and reach is then [step.reach].
+	geometry geometry
+	reach    int64
 	// slider is nil unless windows overlap.
 	slider   *slider
 	late     *stream.Output[operator.Keyed]
@@ -103,6 +106,9 @@ func newClosingWindows(s *step, setup *stream.Setup, in keyed) *closingWindows {
 	functions.oneResult = true
 	w.summarizer, w.windower = s.start(l, functions), window.New[[]row.Value](state, specOf(s.window), w)
 	w.late, w.rejecter = stream.LateOutput[operator.Keyed](setup), operator.NewRejecter[row.Row](setup, s.Wiring, false)
+	if s.window.TakesLate && s.window.Kind != plan.Session {
+		w.geometry, w.reach = geometryOf(s.window), s.reach()
+	}
 	if s.window.Size != s.window.Every {
 		functions.mode = removesPanes
 		w.slider = newSlider(s, w, s.start(l, functions))
@@ -118,10 +124,14 @@ func newClosingWindows(s *step, setup *stream.Setup, in keyed) *closingWindows {
 }
 
 func (w *closingWindows) add(ctx *context, r operator.Keyed) error {
-	if at := operator.TimeOf(ctx); r.Late || at <= w.state.Watermark() {
-		w.late.Emit(r)
-	} else {
+	at := operator.TimeOf(ctx)
+	if !r.Late && at > w.state.Watermark() {
 		w.windower.Add(r.Values, at)
+		return nil
+	}
+	taken := w.geometry != nil && w.addLate(ctx, r, at)
+	if !taken {
+		w.late.Emit(r)
 	}
 	return nil
 }

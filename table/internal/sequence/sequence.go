@@ -1,5 +1,5 @@
-// Package sequence hands an operator the rows of each key in order of time, and builds the two simplest
-// such operators: sorting, and values of earlier rows.
+// Package sequence hands an operator the rows of each key in order of time, and builds the simplest
+// such operators: sorting, sessions, and values of earlier rows.
 //
 // What is built here follows the rules of package stream.
 package sequence
