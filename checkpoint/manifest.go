@@ -29,6 +29,8 @@ type Manifest struct {
 	Steps   []Step    `json:"steps"`
 	// Marks names the last commit that the checkpoint covers, for each sink whose destination records its commits.
 	Marks map[string]ledger.Mark `json:"marks,omitempty"`
+	// OpenMarks names the further commit that a restore makes of such a sink's Open output.
+	OpenMarks map[string]ledger.Mark `json:"openMarks,omitempty"`
 	// Origin is the folder of the job that took the checkpoint. It is empty in a savepoint
 	// of the first release, which also lacks the tokens of any uncommitted output.
 	Origin string `json:"-"`

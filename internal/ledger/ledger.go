@@ -57,6 +57,10 @@ type Part struct {
 	// Mark is what the destination holds once the Tokens, which come oldest first, have been committed.
 	Mark   Mark
 	Tokens [][]byte
+	// Open has the tokens that writers had left open in a restored checkpoint. They are the commit after Mark,
+	// which is OpenMark. That is zero if there were none.
+	Open     [][]byte
+	OpenMark Mark
 }
 
 // Follows reports whether the part's tokens are the next commit for a destination that holds a mark.
@@ -81,7 +85,6 @@ func (p Part) Check(destination string, held Mark) error {
 }
 
 // A Keeper is a sink that stores marks. The lead calls it in place of a stream.Committer, one call at a time.
-// Its writers return only Ready tokens.
 type Keeper interface {
 	// Group is equal for sinks that commit in one transaction. The first of them gets the parts of all. It does no I/O.
 	Group() string

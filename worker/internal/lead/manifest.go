@@ -52,5 +52,6 @@ func (l *Lead) manifest(d *draft) *checkpoint.Manifest {
 			m.Steps = append(m.Steps, step)
 		}
 	}
+	m.OpenMarks = l.openMarksIn(m)
 	return m
 }

@@ -32,10 +32,24 @@ func (l *Lead) marksFor(id uint64) map[string]ledger.Mark {
 			continue
 		}
 		mark := l.markIn(cmp.Or(l.last, l.stored), node.Name)
+		if l.last == nil && l.stored != nil {
+			mark = cmp.Or(l.stored.OpenMarks[node.Name], mark)
+		}
 		if len(l.rounds.Uncommitted(node.Name)) > 0 {
 			mark = mark.Next(l.attempt.JobUID, id)
 		}
 		marks[node.Name] = mark
+	}
+	return marks
+}
+
+// openMarksIn returns the marks that follow those of a new checkpoint if the job restores it.
+func (l *Lead) openMarksIn(m *checkpoint.Manifest) map[string]ledger.Mark {
+	marks := map[string]ledger.Mark{}
+	for name, mark := range m.Marks {
+		if len(m.Step(name).Sink.Open) > 0 {
+			marks[name] = mark.Next(l.attempt.JobUID, m.ID)
+		}
 	}
 	return marks
 }
@@ -50,8 +64,11 @@ func (l *Lead) partsLedBy(first *graph.Node, m *checkpoint.Manifest) (parts []le
 			return nil
 		}
 		part := ledger.Part{Step: node.Name, Sink: node.Sink.Keeper, Mark: l.markIn(m, node.Name)}
+		if m != nil {
+			part.OpenMark = m.OpenMarks[node.Name]
+		}
 		if m != nil && m.Step(node.Name) != nil && m.Step(node.Name).Sink.Pending() {
-			part.Tokens = m.Step(node.Name).Sink.Ready
+			part.Tokens, part.Open = m.Step(node.Name).Sink.Ready, m.Step(node.Name).Sink.Open
 		}
 		parts = append(parts, part)
 	}
@@ -91,6 +108,9 @@ func (l *Lead) recoverGroup(ctx context.Context, node *graph.Node) error {
 
 func (l *Lead) commitGroup(ctx context.Context, node *graph.Node, m *checkpoint.Manifest) error {
 	parts := slices.DeleteFunc(l.partsLedBy(node, m), func(p ledger.Part) bool { return len(p.Tokens) == 0 })
+	for i := range parts {
+		parts[i].Open, parts[i].OpenMark = nil, ledger.Mark{} // The writers are still at work on that.
+	}
 	return callKeeper(ctx, node.Sink.Keeper.Record, l.ledgerAttempt(), parts)
 }
 
