@@ -52,8 +52,8 @@ linters:
         - name: var-naming
           arguments: [[], [], [{skip-package-name-checks: true}]]
 
-    # The rooms, top to bottom: cmd, controllers and console, pipeline, api, table, connectors, stream,
-    # worker and statetool, statebackend, checkpoint, internal. Each may import only those below it, in tests too.
+    # The rooms, top to bottom: cmd, controllers and console, pipeline, api, table, connectors, capture,
+    # stream, worker and statetool, statebackend, checkpoint, internal. Each may import only those below it, in tests too.
     depguard:
       rules:
         controllers:
@@ -90,6 +90,7 @@ linters:
           allow:
             - github.com/weirstream/weir/table
             - github.com/weirstream/weir/connectors
+            - github.com/weirstream/weir/capture
             - github.com/weirstream/weir/stream
             - github.com/weirstream/weir/worker
             - github.com/weirstream/weir/statebackend
@@ -101,10 +102,20 @@ linters:
           list-mode: lax
           allow:
             - github.com/weirstream/weir/connectors
+            - github.com/weirstream/weir/capture
             - github.com/weirstream/weir/stream
             - github.com/weirstream/weir/worker
             - github.com/weirstream/weir/statebackend
             - github.com/weirstream/weir/checkpoint
+            - github.com/weirstream/weir/internal
+          deny: *other-rooms
+        capture:
+          files: ["${config-path}/capture/**", "!$test"] # its tests go through the Go API
+          list-mode: lax
+          allow:
+            - github.com/weirstream/weir/capture
+            - github.com/weirstream/weir/stream
+            - github.com/weirstream/weir/worker
             - github.com/weirstream/weir/internal
           deny: *other-rooms
         stream:
@@ -155,20 +166,20 @@ linters:
           deny: *other-rooms
         job-binaries:
           files:
-            - "${config-path}/{table,connectors,stream,worker,statetool,statebackend,checkpoint,internal}/**"
+            - "${config-path}/{table,connectors,capture,stream,worker,statetool,statebackend,checkpoint,internal}/**"
           list-mode: lax
           deny:
             - {pkg: k8s.io, desc: a job's binary links nothing of Kubernetes}
             - {pkg: sigs.k8s.io, desc: a job's binary links nothing of Kubernetes}
         engines:
           files:
-            - "${config-path}/{pipeline,api,table,connectors,stream,worker,statetool,checkpoint}/**"
+            - "${config-path}/{pipeline,api,table,connectors,capture,stream,worker,statetool,checkpoint}/**"
           list-mode: lax
           deny:
             - {pkg: github.com/cockroachdb/pebble, desc: only statebackend knows Pebble}
         s3-clients:
           files:
-            - "${config-path}/{pipeline,api,table,connectors,stream,worker,statetool,statebackend,checkpoint}/**"
+            - "${config-path}/{pipeline,api,table,connectors,capture,stream,worker,statetool,statebackend,checkpoint}/**"
           list-mode: lax
           deny:
             - {pkg: github.com/minio/minio-go, desc: only internal/objstore knows the S3 client}

@@ -51,6 +51,7 @@ func RunLocal(ctx context.Context, run Local) (last control.Status, err error) {
 	job.State.DiskBytes *= int64(run.Parallelism)
 	if job.Checkpoint.URL == "" && job.Restore.URL != "" {
 		job.Checkpoint.URL = filepath.Join(dir, "checkpoints") // a restore needs a folder of its own, if only for now
+		job.Checkpoint.Scratch = true
 	}
 	const sequence, stop = 1, "stop"
 	if err := w.Deploy(control.Deployment{Sequence: sequence, Peers: []string{"this process"}, Job: job}); err != nil {

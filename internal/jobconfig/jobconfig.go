@@ -84,6 +84,8 @@ type Checkpoint struct {
 	// URL is the storage root; the job's folder is <URL>/<Namespace>/<Name>. When it is
 	// empty, barriers still flow so that sinks commit, but nothing is kept.
 	URL string `json:"url,omitempty"`
+	// Scratch says that a local run removes that storage when it ends.
+	Scratch bool `json:"-"`
 }
 
 // Deadline returns how long the job may go without a checkpoint.

@@ -20,7 +20,7 @@ func isLog(node *graph.Node) bool { return node.Source != nil && node.Source.Log
 
 // durable reports whether the job's checkpoints outlast its processes.
 func (l *Lead) durable() bool {
-	return l.Folder != nil && !strings.HasPrefix(l.Folder.URL(), "memory://")
+	return l.Folder != nil && !l.Deployment.Job.Checkpoint.Scratch && !strings.HasPrefix(l.Folder.URL(), "memory://")
 }
 
 // positionIn returns where a checkpoint, which may be nil, leaves a log.
