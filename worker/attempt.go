@@ -205,7 +205,7 @@ func (a *attempt) serveOwnLead() {
 // follow carries out the lead's orders, and reports to it, until the attempt ends.
 // Tasks start once cleared is closed: until then, an earlier attempt may hold the local state.
 func (a *attempt) follow(cleared <-chan struct{}) {
-	ticker := time.NewTicker(peer.ReportEvery)
+	ticker := time.NewTicker(peer.ReportEvery(len(a.Peers)))
 	defer ticker.Stop()
 	allowExit := sync.OnceFunc(func() { close(a.mayExit) })
 	for {

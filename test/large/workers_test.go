@@ -55,6 +55,7 @@ func startShuffles(b *testing.B, workers int, budget int64, job workload.Shuffle
 	j.Rig = rig.New(b, j.bucket, workload.Spec{Shuffles: &job})
 	j.Job.State.MemoryBytes = budget
 	j.Job.Checkpoint.Interval = time.Hour // they are asked for
+	j.Silence = time.Minute               // all their TLS handshakes share a few cores
 	j.Grow(workers)
 	j.Deploy()
 	j.must(j.AwaitPhase(control.Running))

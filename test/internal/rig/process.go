@@ -24,11 +24,12 @@ type Process struct {
 	// Dir is its local disk. Address and Web are where it serves peers and metrics.
 	Dir, Address, Web string
 	// Wires carry its connections to each other worker, so that it can be cut off.
-	wires  map[*Process]*wire
-	cmd    *exec.Cmd
-	exited chan struct{}
-	client *control.Client
-	cancel context.CancelFunc
+	wires   map[*Process]*wire
+	cmd     *exec.Cmd
+	silence time.Duration
+	exited  chan struct{}
+	client  *control.Client
+	cancel  context.CancelFunc
 
 	latest atomic.Pointer[heard]
 }
@@ -63,7 +64,7 @@ func (r *Rig) start(dir string) *Process {
 	r.t.Helper()
 	r.started++
 	name := fmt.Sprintf("worker-%d", r.started)
-	p := &Process{Dir: dir, wires: map[*Process]*wire{}, exited: make(chan struct{})}
+	p := &Process{Dir: dir, silence: r.Silence, wires: map[*Process]*wire{}, exited: make(chan struct{})}
 	if dir == "" {
 		p.Dir = filepath.Join(r.dir, name)
 	}
@@ -143,7 +144,7 @@ func (p *Process) Lost() bool { return p.Exited() || p.silent() }
 // silent reports whether a worker that once answered has missed several heartbeats.
 func (p *Process) silent() bool {
 	h := p.latest.Load()
-	return h != nil && time.Since(h.at) > 5*control.Heartbeat
+	return h != nil && time.Since(h.at) > p.silence
 }
 
 // Signal sends the process a signal, unless it has ended.

@@ -39,6 +39,8 @@ type Rig struct {
 	Deployed time.Time
 	// Patience bounds each wait.
 	Patience time.Duration
+	// Silence is how long the next process may go without a heartbeat.
+	Silence time.Duration
 
 	t         testing.TB
 	binary    string
@@ -66,7 +68,8 @@ func (s signal) Ring() {
 func New(t testing.TB, bucket testenv.Bucket, spec workload.Spec) *Rig {
 	t.Helper()
 	r := &Rig{
-		t: t, bucket: bucket, dir: t.TempDir(), changed: make(signal, 1), Patience: 3 * time.Minute,
+		t: t, bucket: bucket, dir: t.TempDir(), changed: make(signal, 1),
+		Patience: 3 * time.Minute, Silence: 5 * control.Heartbeat,
 		binary: testenv.Build(t, "github.com/weirstream/weir/test/internal/workload/cmd/workload", "-tags=faults"),
 		Job: jobconfig.Config{
 			Namespace: "test", Name: "job", Cluster: "rig", UID: strings.ToLower(rand.Text()),

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// pausePerTrunk keeps the messages that carry nothing urgent to 200 a second and worker, however many its peers are.
-	pausePerTrunk = 5 * time.Millisecond
+	// pausePerTrunk keeps the messages that carry nothing urgent to 67 a second and worker, however many its peers are.
+	pausePerTrunk = 15 * time.Millisecond
 	longestPause  = time.Second
 )
 

@@ -115,7 +115,7 @@ func (l *Lead) Run(ctx context.Context) {
 		l.Fail(asFailure(err))
 		return
 	}
-	ticker := time.NewTicker(peer.ReportEvery)
+	ticker := time.NewTicker(peer.ReportEvery(l.Layout.Workers))
 	defer ticker.Stop()
 	for {
 		before := l.substance()

@@ -15,7 +15,7 @@ import (
 
 // viewsEvery spaces out the views. Were each worker's report passed on to all, messages would grow with their square.
 func viewsEvery(workers int) time.Duration {
-	return min(time.Duration(workers-1)*2*time.Millisecond, peer.ReportEvery/2)
+	return min(time.Duration(workers-1)*2*time.Millisecond, peer.ReportEvery(workers)/2)
 }
 
 // restoreSources sets up the sources from stored state, which may be nil.

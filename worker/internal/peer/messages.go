@@ -13,13 +13,21 @@ import (
 )
 
 const (
-	// ReportEvery bounds how stale the lead's view of watermarks is.
-	ReportEvery = 50 * time.Millisecond
 	// Silence is how long either side waits for a message before it takes the other for lost.
 	Silence = 6 * time.Second
 	// JoinWithin is how long the workers of a deployment have to find each other.
 	JoinWithin = 20 * time.Second
 )
+
+// ReportEvery bounds how stale the lead's view of watermarks is. It grows with the job, so that the lead of
+// up to 100 workers gets no more than 200 routine reports a second.
+func ReportEvery(workers int) time.Duration {
+	const perWorker, shortest, longest = 5 * time.Millisecond, 50 * time.Millisecond, 500 * time.Millisecond
+	return min(max(time.Duration(workers)*perWorker, shortest), longest)
+}
+
+// ViewAge covers the age of what the lead says of other tasks.
+func ViewAge(workers int) time.Duration { return 6 * ReportEvery(workers) }
 
 // Order goes from the lead to a worker. Its fields take effect in the order in which they stand.
 type Order struct {

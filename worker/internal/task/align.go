@@ -18,8 +18,6 @@ const (
 	aheadOfPartners = 4096
 	// ordinaryRecord is the bytes that count as one record, where records are larger.
 	ordinaryRecord = 2 << 10
-	// viewAge covers the age of what the lead says of other tasks.
-	viewAge = 300 * time.Millisecond
 )
 
 // alignment pauses the splits of a task that are ahead in event time.
@@ -29,6 +27,7 @@ const (
 type alignment struct {
 	ofSlowest, ofPartners headStart
 	hasPartners           bool
+	viewAge               time.Duration
 	// own and partners are set when one worker runs the whole job. Its tasks then need not go through the lead.
 	own      *front
 	partners []*front
@@ -60,9 +59,11 @@ func (f *fronts) fill(g *graph.Graph, tasks int) {
 
 func newAlignment(t *Task) *alignment {
 	partners := t.Graph.Partners(t.Stage.Head())
-	a := &alignment{hasPartners: len(partners) > 0}
+	a := &alignment{hasPartners: len(partners) > 0, viewAge: peer.ViewAge(t.Layout.Workers)}
 	a.ofSlowest.mark, a.ofPartners.mark = eventtime.None, eventtime.None
-	a.ofPartners.paced = t.Layout.Workers > 1
+	if t.Layout.Workers > 1 {
+		a.ofPartners.lately = a.viewAge
+	}
 	if a.hasPartners && t.Layout.Workers == 1 {
 		t.fronts.once.Do(func() { t.fronts.fill(t.Graph, t.Layout.Tasks()) })
 		a.own = t.fronts.of[t.Stage.Head()][t.Task]
@@ -88,7 +89,7 @@ func (a *alignment) limit(now time.Time, view peer.SourceView, open int, wake *f
 		allowed *= open // pausing would delay live results
 	}
 	a.ofSlowest.moveMark(view.Slowest, now)
-	limit := a.ofSlowest.limit(allowed, now.Add(-viewAge))
+	limit := a.ofSlowest.limit(allowed, now.Add(-a.viewAge))
 
 	switch {
 	case !a.hasPartners:

@@ -8,11 +8,14 @@ import (
 	"github.com/weirstream/weir/worker/internal/peer"
 )
 
-var began = time.Unix(0, 0)
+var (
+	began   = time.Unix(0, 0)
+	viewAge = peer.ViewAge(2)
+)
 
 // emitted returns an alignment through the lead, after a chunk of 1,000 records for each of these times.
 func emitted(hasPartners bool, from, to int64) *alignment {
-	a := &alignment{hasPartners: hasPartners, ofPartners: headStart{paced: true}}
+	a := &alignment{hasPartners: hasPartners, viewAge: viewAge, ofPartners: headStart{lately: viewAge}}
 	for reached := from; reached < to; reached++ {
 		a.note(emission{reached: reached, records: 1000, at: began})
 	}

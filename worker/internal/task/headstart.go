@@ -22,8 +22,8 @@ type headStart struct {
 	// ahead holds the emissions beyond the mark in order of event time, and records sums them up.
 	ahead   []emission
 	records int
-	// passed holds what the mark has passed lately, if paced is set.
-	paced  bool
+	// passed holds what the mark has passed lately. It stays empty if lately is zero.
+	lately time.Duration
 	passed []emission
 }
 
@@ -60,11 +60,11 @@ func (h *headStart) moveMark(mark int64, now time.Time) {
 		passed += h.ahead[0].records
 	}
 	h.mark, h.records = mark, h.records-passed
-	if !h.paced {
+	if h.lately == 0 {
 		return
 	}
 	h.passed = append(h.passed, emission{records: passed, at: now})
-	for len(h.passed) > leastMoves && now.Sub(h.passed[0].at) >= viewAge {
+	for len(h.passed) > leastMoves && now.Sub(h.passed[0].at) >= h.lately {
 		h.passed = h.passed[1:]
 	}
 }
