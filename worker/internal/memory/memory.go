@@ -66,11 +66,12 @@ func Govern(budget, container int64) (stop func()) {
 // start and what it returns are called with the governor locked.
 func start() (stop func()) {
 	formerLimit := debug.SetMemoryLimit(limitFor(governor.budget, governor.container, 0, 0))
+	pacer := newPacer()
 	stopped := false
 	var timer *time.Timer
 	const every = 100 * time.Millisecond
 	timer = time.AfterFunc(every, func() {
-		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}}
+		heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/heap:bytes"}, {Name: "/gc/heap/allocs:bytes"}}
 		metrics.Read(heap)
 		live, scannable := int64(heap[0].Value.Uint64()), int64(heap[1].Value.Uint64())
 		governor.Lock()
@@ -82,11 +83,13 @@ func start() (stop func()) {
 		if limit := limitFor(governor.budget, governor.container, live, scannable); limit != debug.SetMemoryLimit(-1) {
 			debug.SetMemoryLimit(limit)
 		}
+		pacer.observe(live, int64(heap[2].Value.Uint64()))
 		timer.Reset(every)
 	})
 	return func() {
 		stopped = true
 		timer.Stop()
+		pacer.set(usualPercent)
 		debug.SetMemoryLimit(formerLimit)
 	}
 }

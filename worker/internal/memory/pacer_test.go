@@ -1,0 +1,20 @@
+package memory
+
+import "testing"
+
+func TestRoomForGarbage(t *testing.T) {
+	const mib = 1 << 20
+	for name, tc := range map[string]struct {
+		live, allocatedLately int64
+		want                  int
+	}{
+		"an idle worker gets none":       {2, 0, 100},
+		"a busy one gets 32 MiB":         {8, 6, 400},
+		"also where nothing is live yet": {0, 500, 800},
+		"a large heap has room enough":   {200, 500, 100},
+	} {
+		if got := percentFor(tc.live*mib, tc.allocatedLately*mib); got != tc.want {
+			t.Errorf("%s: got %d%%, want %d%%", name, got, tc.want)
+		}
+	}
+}
