@@ -96,7 +96,12 @@ func (d *Decoder) Decode(data []byte, values []Value) error {
 
 // copyOut makes the values of what was found, which all share one allocation with the record that it returns.
 func (d *Decoder) copyOut(values []Value) (record Value) {
-	all := string(d.texts) + string(d.body)
+	var all string
+	if len(d.body) == 0 {
+		all = string(d.texts) // much cheaper than joining
+	} else {
+		all = string(d.texts) + string(d.body)
+	}
 	for column, at := range d.found {
 		if at.end > at.start {
 			values[column] = ofJSON(all[at.start:at.end])

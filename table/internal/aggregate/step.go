@@ -122,6 +122,7 @@ func (s *step) input() stream.Stream[operator.Keyed] {
 	return operator.PerRow(s.Wiring, 0, s.Name+".input", func(setup *stream.Setup) operator.RowFunc[operator.Keyed] {
 		keyer, arguments := operator.NewKeyer(setup, s.Wiring, s.key), s.arguments(s.Stored.In(setup))
 		whole, reach, width := operator.Showing(s.Inputs[0]), s.reach(), 0
+		var slab row.Slab
 		return func(ctx *stream.Context[operator.Keyed], frame *expr.Frame, r row.Row) error {
 			if reach > 0 && (frame.Time < eventtime.None+reach || frame.Time > eventtime.End-reach) {
 				return fmt.Errorf("its event time %s has a window that reaches outside the years 1678 to 2261",
@@ -131,13 +132,13 @@ func (s *step) input() stream.Stream[operator.Keyed] {
 			if err != nil {
 				return err
 			}
-			if r.Values, err = arguments(make([]row.Value, 0, width), frame); err != nil {
+			if r.Values, err = arguments(slab.Take(width)[:0], frame); err != nil {
 				return err
 			}
 			if s.LateRead {
 				r.Values = append(r.Values, whole(frame))
 			}
-			width = len(r.Values)
+			r.Values, width = slab.Settle(r.Values), len(r.Values)
 			ctx.Emit(operator.Keyed{Key: key, Row: r})
 			return nil
 		}

@@ -3,7 +3,6 @@ package endpoints
 import (
 	"errors"
 	"fmt"
-	"log/slog"
 	"slices"
 	"strings"
 	"sync"
@@ -12,6 +11,7 @@ import (
 	"github.com/weirstream/weir/connectors/file"
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/spelling"
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/plan"
@@ -78,13 +78,20 @@ func reach(record row.Value, name string) (row.Value, bool) {
 	return v.Reach(strings.Split(rest, ".")), found
 }
 
-// pooled returns a decoder that is safe for concurrent use.
-func pooled[In any](format formats.Format[In], selection formats.Selection) formats.Decoder[In] {
-	pool := sync.Pool{New: func() any { return format(selection) }}
-	return func(in In, values []row.Value) error {
-		decode := pool.Get()
-		defer pool.Put(decode)
-		return decode.(formats.Decoder[In])(in, values)
+// pooled returns what decodes a record into a value for each path. It is safe for concurrent use.
+func pooled[In any](format formats.Format[In], selection formats.Selection) func(In) ([]row.Value, error) {
+	type decoder struct {
+		decode formats.Decoder[In]
+		slab   row.Slab
+	}
+	pool := sync.Pool{New: func() any { return &decoder{decode: format(selection)} }}
+	return func(in In) ([]row.Value, error) {
+		d := pool.Get().(*decoder)
+		values := d.slab.Take(len(selection.Paths))
+		err := d.decode(in, values)
+		values = d.slab.Settle(values)
+		pool.Put(d)
+		return values, err
 	}
 }
 
@@ -92,8 +99,7 @@ func pooled[In any](format formats.Format[In], selection formats.Selection) form
 func wholeOf[In any](s *source, format formats.Format[In]) func(In) (row.Value, error) {
 	decode := pooled(format, formats.Selection{Paths: [][]string{nil}, Read: s.read})
 	return func(in In) (row.Value, error) {
-		values := make([]row.Value, 1)
-		err := decode(in, values)
+		values, err := decode(in)
 		return values[0], err
 	}
 }
@@ -120,8 +126,8 @@ func rowsOf[In any](s *source, format formats.Format[In]) decodeFunc[In, row.Row
 	fromCSV := isCSV[In]()
 
 	return func(in In, origin connectors.Origin) (r row.Row, err error) {
-		values := make([]row.Value, len(paths))
-		if err := decode(in, values); err != nil {
+		values, err := decode(in)
+		if err != nil {
 			return r, err
 		}
 		s.spellingChecked.Do(func() {
@@ -210,8 +216,8 @@ func (s *source) warnOfSlips(record row.Value, origin connectors.Origin) {
 			continue
 		}
 		if nearest := spelling.Nearest(name, unread); nearest != "" {
-			slog.Warn("The job reads a field that this record lacks, so it is null; is it misspelt?",
-				"field", name, "similar", nearest, "record", origin.String())
+			warning.Once("FieldMissing", s.name+" "+name,
+				"The job reads the field %q, which %v lacks, so it is null there. Is %q meant?", name, origin, nearest)
 		}
 	}
 }
