@@ -20,6 +20,7 @@ func TestMistakesInAggregatesAreNamed(t *testing.T) {
 		windowed("{tumbling: 1y}"):                                                                       "such as 1w or 12mo",
 		windowed("{tumbling: 0mo}"):                                                                      "longer than zero",
 		windowed("{tumbling: 99999999999999999999w}"):                                                    "limit of 100 years",
+		windowed("{tumbling: 1d, offset: -8h}"):                                                          "so that -8h of a day is 16h",
 		windowed("{tumbling: 1mo, offset: 28d}"):                                                         "offset: it must be less than 28d",
 		windowed("{sliding: 1mo, every: 1d}"):                                                            "both sliding and every in mo",
 		windowed("{sliding: 3mo, every: 2mo}"):                                                           "a multiple",
@@ -112,4 +113,16 @@ func TestAnEditedTableTakesBackWhatItGave(t *testing.T) {
 	h.Push("in", `{"t":2,"k":1,"v":3}`)
 	h.Finish()
 	sameLines(t, "the changes", h.Take("out"), []string{`{"_op":"-U","k":1,"total":2}`, `{"_op":"+U","k":1,"total":50}`})
+}
+
+func TestARankingOfRunningResultsGetsAWarning(t *testing.T) {
+	t.Chdir(t.TempDir())
+	for emit, warns := range map[string]bool{"": true, "emit: Changes,": false} {
+		writeFile(t, "job.yaml", manifestOf(withSteps("{name: per, aggregate: {key: [k], "+emit+
+			" fields: {total: sum(v)}}}, {name: best, topN: {by: total, limit: 3}}")))
+		_, warnings, err := Inspect("job.yaml")
+		if warned := strings.Contains(fmt.Sprint(warnings), "it ranks every running result"); err != nil || warned != warns {
+			t.Errorf("%q gave %q, %v", emit, warnings, err)
+		}
+	}
 }

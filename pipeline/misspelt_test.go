@@ -40,7 +40,7 @@ steps: [{name: big, filter: amuont > price and coupon == nil}]
 sinks: [{name: out, file: {path: out}}]`)
 		testenv.Check(t, Validate(spec))
 		testenv.Check(t, stream.Run(t.Context(), define(t, spec)))
-		if got := logged.String(); strings.Count(got, "misspelt") != 1 || !strings.Contains(got, "field=amuont similar=amount") {
+		if got := logged.String(); strings.Count(got, "FieldMissing") != 1 || !strings.Contains(got, `Is \"amount\" meant?`) {
 			t.Errorf("%s: logged %q", source, got)
 		}
 	}

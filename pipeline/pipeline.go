@@ -9,12 +9,12 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"log/slog"
 	"os"
 	"slices"
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/pipeline/internal/lower"
 	"github.com/weirstream/weir/pipeline/internal/manifest"
@@ -148,12 +148,15 @@ func Plan(spec *v1alpha1.Pipeline, env Env) (*plan.Plan, error) {
 		return nil, joined(mistakes)
 	}
 	if !env.SkipSecrets { // The graph is going to run.
-		for _, warning := range append(values.Warnings(spec), slips...) {
-			slog.Warn(warning.Error())
+		for _, slip := range append(values.Warnings(spec), slips...) {
+			warnOf(slip.Error())
 		}
 	}
 	return p, nil
 }
+
+// warnOf tells of something in a job's text that is allowed, but likely not meant.
+func warnOf(slip string) { warning.Once("DoubtfulSpec", slip, "%s", slip) }
 
 // PlanJob is [Plan] for a job with a pipeline or a script. The variables are the job's.
 func PlanJob(spec *v1alpha1.StreamJobSpec, env Env) (*plan.Plan, error) {

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -131,7 +130,7 @@ func planScript(text string, env Env) (*plan.Plan, error) {
 	s, err := compile(name, expanded, values)
 	if err == nil && !env.SkipSecrets { // The graph is going to run.
 		for _, warning := range s.warnings {
-			slog.Warn(warning)
+			warnOf(warning)
 		}
 	}
 	return s.plan, err

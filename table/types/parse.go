@@ -1,6 +1,7 @@
 package types
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"regexp"
@@ -116,13 +117,21 @@ func (p *parser) word(what string) string {
 	return word
 }
 
+func (p *parser) refuseKey() {
+	if p.take("PRIMARY", "KEY") {
+		p.fail(errors.New("a schema has only columns and their types; name the key in primaryKey"))
+	}
+}
+
 func (p *parser) fields(depth int) (schema Schema) {
 	for more := true; more; more = p.take(",") && len(p.tokens) > 0 {
+		p.refuseKey()
 		name := p.word("a column's name")
 		if schema.Index(name) >= 0 {
 			p.fail(fmt.Errorf("the column %q is declared twice", name))
 		}
 		schema = append(schema, Field{name, p.anyType(depth)})
+		p.refuseKey()
 	}
 	return schema
 }

@@ -23,6 +23,8 @@ func TestMistakesAreNamed(t *testing.T) {
 		"id":                                   "expected a type but found the end",
 		"id BIGNIT":                            `did you mean "BIGINT"?`,
 		"id INT name STRING":                   `expected a comma but found "name"`,
+		"a INT PRIMARY KEY":                    "name the key in primaryKey",
+		"a INT, primary key (a)":               "name the key in primaryKey",
 		"a INT, a INT":                         "declared twice",
 		"a DECIMAL(39, 2)":                     "1 to 38 digits",
 		"a INT(11)":                            "does not take",

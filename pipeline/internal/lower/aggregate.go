@@ -85,14 +85,21 @@ func (s *step) warnOfRunningInput(at check.Place, op *plan.Aggregate) {
 	addsUp := slices.ContainsFunc(op.Calls, func(call plan.AggregateCall) bool {
 		return call.Function.TakesNumbers() || call.Function == plan.Count
 	})
+	if addsUp {
+		s.warnOfRunning(at, "adds up")
+	}
+}
+
+// warnOfRunning warns of each earlier aggregate that gives a record for every update, and does not say that it means to.
+func (s *step) warnOfRunning(at check.Place, verb string) {
 	for _, v := range ancestors(s.vertex.in) {
-		if !addsUp || v.stepSpec == nil || v.stepSpec.Aggregate == nil {
+		if v.stepSpec == nil || v.stepSpec.Aggregate == nil {
 			continue
 		}
 		spec, out := v.stepSpec.Aggregate, s.l.outputs[edge{v, plan.Main}]
 		if spec.Window == nil && spec.Emit == "" && !out.Properties().Changes {
-			s.l.warn(at, "it adds up every running result of %q, although each includes those before it; "+
-				"to count only each key's latest, give %[1]q `emit: Changes`, or else say `emit: Running` there", v.name)
+			s.l.warn(at, "it %s every running result of %q, although each includes those before it; "+
+				"to count only each key's latest, give %[2]q `emit: Changes`, or else say `emit: Running` there", verb, v.name)
 		}
 	}
 }

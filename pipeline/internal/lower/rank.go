@@ -41,6 +41,7 @@ func (s *step) topN(at check.Place, spec *v1alpha1.TopNStep) relation {
 	if spec.Limit < 1 || spec.Limit > maxTopN {
 		at.Field("limit").Fail("it must be from 1 to %d", maxTopN)
 	}
+	s.warnOfRunning(at, "ranks")
 	if spec.Window != (v1alpha1.Window{}) {
 		return s.windowedTopN(at, spec, key, by)
 	}

@@ -3,6 +3,7 @@ package lower
 import (
 	"regexp"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/weirstream/weir/api/v1alpha1"
@@ -101,6 +102,10 @@ func fixedWindows(at check.Place, spec *v1alpha1.Window, w *plan.Window) {
 		w.Size, sizeInWeeks = windowLength(at.Field("sliding"), spec.Sliding)
 		w.Every, everyInWeeks = windowLength(at.Field("every"), spec.Every)
 		checkSlide(at.Field("every"), w, spec.TimeZone != "")
+	}
+	if strings.HasPrefix(string(spec.Offset), "-") {
+		at.Field("offset").Fail("it cannot be negative; add the window's length, so that -8h of a day is 16h, " +
+			"or set timeZone to follow a local clock")
 	}
 	w.Offset = span(at.Field("offset"), spec.Offset)
 	if sizeInWeeks || everyInWeeks {
