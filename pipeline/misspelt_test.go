@@ -2,7 +2,6 @@ package pipeline
 
 import (
 	"fmt"
-	"log"
 	"strings"
 	"testing"
 
@@ -10,11 +9,11 @@ import (
 	"github.com/twmb/franz-go/pkg/kgo"
 
 	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/stream"
 )
 
 func TestAMisspeltFieldIsLoggedOnce(t *testing.T) {
-	defer log.SetOutput(log.Writer())
 	t.Chdir(t.TempDir())
 	const record = `{"amount":1,"price":2,"prices":3}`
 	writeFile(t, "in.jsonl", strings.Repeat(record+"\n", 3))
@@ -32,16 +31,16 @@ func TestAMisspeltFieldIsLoggedOnce(t *testing.T) {
 		`generator: {count: 3, fields: {amount: "1", price: "2", prices: "3"}}`,
 		fmt.Sprintf("kafka: {brokers: [%q], topics: [in], stopAt: Latest, metadata: {price: offset}}", cluster.ListenAddrs()[0]),
 	} {
-		var logged strings.Builder
-		log.SetOutput(&logged)
+		logged := warning.Open(func(warning.Warning) {})
 		spec := specOf(t, `
 sources: [{name: in, `+source+`}]
 steps: [{name: big, filter: amuont > price and coupon == nil}]
 sinks: [{name: out, file: {path: out}}]`)
 		testenv.Check(t, Validate(spec))
 		testenv.Check(t, stream.Run(t.Context(), define(t, spec)))
-		if got := logged.String(); strings.Count(got, "FieldMissing") != 1 || !strings.Contains(got, `Is \"amount\" meant?`) {
-			t.Errorf("%s: logged %q", source, got)
+		logged.Close()
+		if got := logged.Latest(); len(got) != 1 || !strings.Contains(got[0].Message, `Is "amount" meant?`) {
+			t.Errorf("%s: logged %v", source, got)
 		}
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/controllers/jobspec"
 	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/pipeline"
 	"github.com/weirstream/weir/worker"
 	"github.com/weirstream/weir/worker/launch"
@@ -33,7 +34,9 @@ Without --storage nothing is kept, and the manifest's checkpoint storage is neve
 Ctrl-C takes a checkpoint and stops, and the next run resumes there, at any parallelism.`,
 		Args: takes(1),
 		RunE: func(command *cobra.Command, args []string) error {
+			whileLoading := warning.Open(func(w warning.Warning) { command.PrintErrln("Warning:", w.Message) })
 			run, err := loadLocal(args[0], env)
+			whileLoading.Close()
 			if err != nil {
 				return err
 			}

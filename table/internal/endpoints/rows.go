@@ -1,6 +1,7 @@
 package endpoints
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -217,7 +218,8 @@ func (s *source) warnOfSlips(record row.Value, origin connectors.Origin) {
 		}
 		if nearest := spelling.Nearest(name, unread); nearest != "" {
 			warning.Once("FieldMissing", s.name+" "+name,
-				"The job reads the field %q, which %v lacks, so it is null there. Is %q meant?", name, origin, nearest)
+				"The job reads the field %q, which %s lacks, so it is null there. Is %q meant?",
+				name, cmp.Or(origin.String(), "a record"), nearest)
 		}
 	}
 }
