@@ -101,8 +101,9 @@ type FileLocation struct {
 // FileSource reads files of JSON Lines, of one JSON array or of CSV, plain or compressed with gzip or zstd.
 type FileSource struct {
 	FileLocation `json:",inline"`
-	// Format is JSONLines, which also reads a JSON array of objects, or CSV. By default each file's extension decides.
-	// +kubebuilder:validation:Enum=JSONLines;CSV;jsonl;json;csv
+	// Format is JSONLines, which also reads a JSON array of objects, CSV, Parquet or Avro.
+	// By default each file's extension decides.
+	// +kubebuilder:validation:Enum=JSONLines;CSV;Parquet;Avro;jsonl;json;csv;parquet;avro
 	// +optional
 	Format string `json:"format,omitempty"`
 	// Compression is None, Gzip or Zstd. By default each file's extension decides.
@@ -112,7 +113,8 @@ type FileSource struct {
 	// Watch is how often to look for new files. With it the source never ends.
 	// +optional
 	Watch Duration `json:"watch,omitempty"`
-	// SplitSize is the size of the pieces in which tasks share a big plain file. The default is 64Mi.
+	// SplitSize is the size of the pieces in which tasks share a big file.
+	// The default is 64Mi for plain text, and 8Mi for Parquet.
 	// +optional
 	SplitSize *resource.Quantity `json:"splitSize,omitempty"`
 	// Encoding is the character set of files without a byte-order mark, such as windows-1252. The default is UTF-8.

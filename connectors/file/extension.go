@@ -43,7 +43,7 @@ func checkExtension(url string, format Format) error {
 // so a path that is spelled as a folder, or that holds earlier output, goes on working.
 func (s *sink[T]) checkNewFolder(ctx context.Context, store objstore.Store) error {
 	contradiction := checkExtension(s.path, JSONLines)
-	if contradiction == nil || s.format != JSONLines || s.spelledAsFolder {
+	if contradiction == nil || s.format != JSONLines || s.extension != "" || s.spelledAsFolder {
 		return nil
 	}
 	for _, err := range store.List(ctx, "") {

@@ -89,10 +89,13 @@ func (s *sink[T]) validateFormat() error {
 	case (s.format.isWhole() || s.encoder.Whole != nil) && string(s.format) != s.encoding.Format:
 		return fmt.Errorf("format is %s, which this sink cannot write; use that format's own sink", s.format)
 	}
-	if _, err := s.encoding.Header(string(s.compression)); err != nil || s.format == "" || s.format == JSONLines {
+	if _, err := s.encoding.Header(string(s.compression)); err != nil {
 		return err
 	}
-	return checkExtension(s.path, s.format)
+	if format := cmp.Or(formats[s.extension], s.format); format != "" && format != JSONLines {
+		return checkExtension(s.path, format)
+	}
+	return nil
 }
 
 func (s *sink[T]) Validate() error {

@@ -3,6 +3,7 @@ package plan
 import (
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/connectors/kafka"
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/row"
 )
 
@@ -14,6 +15,8 @@ type Decoding func(wanted []bool) func(Reading) (Decoded, error)
 type Reading struct {
 	// Record has just a Value if it is from a file, and just an Offset, which counts from zero, if it is generated.
 	kafka.Record
+	// Cursor takes the place of Record for a file that is not text.
+	Cursor formats.Cursor
 	Origin connectors.Origin
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/weirstream/weir/connectors/kafka"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/types"
 )
 
 // Sink writes rows out.
@@ -55,6 +56,9 @@ type FileOutput struct {
 	Path        string
 	Options     []file.SinkOption
 	PartitionBy Columns
+	// Format is set for files that are not lines. They hold the fields of Schema or, if that is nil, the whole record.
+	Format file.Format
+	Schema types.Schema
 }
 
 func (*FileOutput) isExactlyOnce() bool { return true }

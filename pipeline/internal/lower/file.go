@@ -1,12 +1,13 @@
 package lower
 
 import (
+	"slices"
+	"strings"
 	"unicode/utf8"
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/connectors/file"
 	"github.com/weirstream/weir/pipeline/internal/check"
-	"github.com/weirstream/weir/pipeline/internal/expression"
 	"github.com/weirstream/weir/table/plan"
 )
 
@@ -24,17 +25,13 @@ func access(at check.Place, spec *v1alpha1.FileLocation, secrets Secrets) file.S
 
 func fileInput(at check.Place, spec *v1alpha1.FileSource, secrets Secrets) *plan.FileInput {
 	options := []file.SourceOption{
-		access(at, &spec.FileLocation, secrets), compression(at, spec.Compression), file.Encoding(spec.Encoding),
+		access(at, &spec.FileLocation, secrets), compression(at, spec.Compression, "None", "Gzip", "Zstd"),
+		file.Encoding(spec.Encoding),
 		file.Separator(character(at.Field("separator"), spec.Separator)),
 		file.Decimal(character(at.Field("decimal"), spec.Decimal)),
 		file.Columns(spec.Columns...), file.Nulls(spec.Nulls...), file.TextColumns(spec.TextColumns...),
 	}
-	switch at.Field("format").OneOf(spec.Format, "JSONLines", "CSV", "jsonl", "json", "csv") {
-	case "JSONLines", "jsonl", "json":
-		options = append(options, file.JSONLines)
-	case "CSV", "csv":
-		options = append(options, file.CSV)
-	}
+	options = append(options, fileFormat(at, spec.Format))
 	if spec.Watch != "" {
 		options = append(options, file.Watch(at.Field("watch").Positive(spec.Watch)))
 	}
@@ -50,16 +47,23 @@ func fileInput(at check.Place, spec *v1alpha1.FileSource, secrets Secrets) *plan
 	return &plan.FileInput{Path: spec.Path, Options: options, Watched: spec.Watch != ""}
 }
 
-func compression(at check.Place, name string) file.Compression {
-	switch at.Field("compression").OneOf(name, "None", "Gzip", "Zstd", "none", "gzip", "zstd") {
-	case "None", "none":
-		return file.Uncompressed
-	case "Gzip", "gzip":
-		return file.Gzip
-	case "Zstd", "zstd":
-		return file.Zstd
+func fileFormat(at check.Place, name string) file.Format {
+	if name == "jsonl" || name == "json" {
+		return file.JSONLines
 	}
-	return ""
+	return file.Format(capitalized(at.Field("format"), name, "JSONLines", "CSV", "Parquet", "Avro"))
+}
+
+func compression(at check.Place, name string, choices ...string) file.Compression {
+	return file.Compression(capitalized(at.Field("compression"), name, choices...))
+}
+
+// capitalized returns one of the choices, which may also be written in lower case.
+func capitalized(at check.Place, name string, choices ...string) string {
+	if i := slices.IndexFunc(choices, func(choice string) bool { return strings.ToLower(choice) == name }); i >= 0 {
+		return choices[i]
+	}
+	return at.OneOf(name, choices...)
 }
 
 // character reads a field of one character, which is zero when unset.
@@ -71,21 +75,4 @@ func character(at check.Place, text string) rune {
 		return r
 	}
 	return 0
-}
-
-func fileOutput(at check.Place, spec *v1alpha1.FileSink, scope expression.Scope, secrets Secrets) *plan.FileOutput {
-	out := &plan.FileOutput{
-		Path:    spec.Path,
-		Options: []file.SinkOption{access(at, &spec.FileLocation, secrets), compression(at, spec.Compression)},
-	}
-	if roll, at := spec.Roll, at.Field("roll"); roll != nil {
-		size, interval := at.Field("size").Bytes(roll.Size), at.Field("interval").Positive(roll.Interval)
-		out.Options = append(out.Options, file.Roll(size, interval))
-	}
-	at.Field("partitionBy").Count(len(spec.PartitionBy), 0, 8)
-	for i, partition := range spec.PartitionBy {
-		value := formula(at.Field("partitionBy").Index(i).Field("value"), partition.Value, scope)
-		out.PartitionBy = append(out.PartitionBy, plan.Column{Name: partition.Name, Expr: value.Expr})
-	}
-	return out
 }

@@ -23,10 +23,7 @@ func lowerSink(at check.Place, spec *v1alpha1.PipelineSink, in relation, secrets
 	case !at.ExactlyOne(map[string]bool{"file": spec.File != nil, "kafka": spec.Kafka != nil, "stdout": spec.Stdout != nil}):
 	case spec.File != nil:
 		at = at.Field("file")
-		if spec.File.Roll != nil && (changes || keyed) {
-			at.Field("roll").Fail("files of a table's changes end with each checkpoint, so they cannot roll; remove this")
-		}
-		sink.Connector = fileOutput(at, spec.File, written.scope(), secrets)
+		lowerFileSink(at, spec.File, sink, written, secrets)
 	case spec.Kafka != nil:
 		if changes && !keyed {
 			at.Fail("its input is a table, whose rows change, so it needs a primaryKey, such as [id], to say which " +

@@ -18,13 +18,23 @@ import (
 
 var text = types.Of(types.String)
 
+// hiveNull is what Hive, Spark and DuckDB call the folder for null.
+const hiveNull = "__HIVE_DEFAULT_PARTITION__"
+
 func fileKeys(v vocabulary, o options) {
-	v.addFormat(o)
+	if f, own, isWhole := o.wholeFormat(); isWhole {
+		v.add(applied, "", "format")
+		v.add(applied, own.prefix, f.applied)
+		v.add(ignored, own.prefix, f.ignored)
+	} else {
+		v.addFormat(o)
+	}
+	v.add(applied, "", partitionCommitKeys)
 	v.add(applied, "", `path partition.default-name source.monitor-interval sink.rolling-policy.file-size
 		sink.rolling-policy.rollover-interval s3.endpoint s3.region s3.access-key s3.secret-key`)
 	v.add(ignored, "", `source.report-statistics sink.rolling-policy.check-interval sink.rolling-policy.inactivity-interval
-		sink.shuffle-by-partition.enable auto-compaction compaction.* partition.time-extractor.* sink.partition-commit.*`)
-	v.add(refused, "", "source.path.regex-pattern sink.partition-commit.policy.*")
+		sink.shuffle-by-partition.enable auto-compaction compaction.*`)
+	v.add(refused, "", "source.path.regex-pattern sink.partition-commit.policy.* partition.time-extractor.class")
 }
 
 func (o options) path() string {
@@ -53,9 +63,12 @@ func (o options) nullFolder() string {
 }
 
 // fileContent returns what is in the files, which the columns that name their folders are not.
+// It has no format if the files are not lines.
 func (o options) fileContent() part {
 	content := o.physical(o.PartitionedBy)
-	content.format = o.format(content.fields)
+	if _, _, isWhole := o.wholeFormat(); !isWhole {
+		content.format = o.format(content.fields)
+	}
 	return content
 }
 
@@ -69,10 +82,18 @@ func fileSource(o options) *plan.Source {
 		})
 	}
 	input := &plan.FileInput{Path: o.path(), Options: append(recordsOf(r.value.format), o.s3())}
+	whole, _, isWhole := o.wholeFormat()
+	if isWhole {
+		input.Options = []file.SourceOption{whole.Format, o.s3()}
+	}
 	if input.Watched = o.has("source.monitor-interval"); input.Watched {
 		input.Options = append(input.Options, file.Watch(o.duration("source.monitor-interval")))
 	}
-	return r.source(input)
+	source := r.source(input)
+	if isWhole {
+		source.Decoding = r.newCursorDecoder
+	}
+	return source
 }
 
 // recordsOf returns the options with which the connector finds where each record of a format ends.
@@ -113,7 +134,7 @@ func partitionOf(name, column, null string) (row.Value, error) {
 		if !found {
 			continue
 		}
-		if value == null {
+		if value == null || value == hiveNull {
 			return row.Value{}, nil
 		}
 		if unescaped, err := url.PathUnescape(value); err == nil {
@@ -129,12 +150,19 @@ func fileSink(o options, values plan.Columns, in plan.Properties) *plan.Sink {
 	content, output := o.fileContent(), &plan.FileOutput{Path: o.path(), Options: []file.SinkOption{o.s3()}}
 	sink := &plan.Sink{Connector: output, Record: recordOf(values)}
 	switch f := content.format.(type) {
+	case nil:
+		o.refuseChanges(in, "use the format json or debezium-json")
+		whole, own, _ := o.wholeFormat()
+		output.Format, output.Schema = whole.Format, content.fields
+		output.Options = append(output.Options, whole.compression(own))
 	case format.JSON:
+		output.Options = append(output.Options, file.JSONLines)
 		if f.MarkChanges = in.Changes; in.Changes {
 			content.format, sink.Key = f, o.keyIn(values)
 		}
 	case format.Debezium:
 		o.checkEvents(f, in)
+		output.Options = append(output.Options, file.JSONLines)
 	case format.CSV:
 		o.refuseChanges(in, "use the format json or debezium-json")
 		output.Options = append(output.Options, file.Extension(".csv"))
@@ -143,6 +171,7 @@ func fileSink(o options, values plan.Columns, in plan.Properties) *plan.Sink {
 		output.Options = append(output.Options, file.Extension(".txt"))
 	}
 	sink.Line = content.line
+	output.Options = append(output.Options, o.successMarker(in)...)
 	// Files of changes end with each checkpoint.
 	if rolling := o.under("sink.rolling-policy."); !in.Changes {
 		output.Options = append(output.Options, file.Roll(rolling.size("file-size"), rolling.duration("rollover-interval")))

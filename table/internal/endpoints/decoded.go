@@ -10,6 +10,7 @@ import (
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/readhook"
 	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/internal/upsert"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
@@ -52,8 +53,8 @@ func (s *source) newDecoding() *decoding {
 // decodedAs returns the decoders of a source with a [plan.Decoding].
 func decodedAs[Out any](s *source, convert func(*decoding, plan.Reading, plan.Decoded) (Out, error)) decoders[Out] {
 	pool := sync.Pool{New: func() any { return s.newDecoding() }}
-	message := func(record kafka.Record, origin connectors.Origin) (out Out, err error) {
-		d, in := pool.Get().(*decoding), plan.Reading{Record: record, Origin: origin}
+	read := func(in plan.Reading) (out Out, err error) {
+		d := pool.Get().(*decoding)
 		defer pool.Put(d)
 		rows, err := d.decode(in)
 		switch {
@@ -64,13 +65,19 @@ func decodedAs[Out any](s *source, convert func(*decoding, plan.Reading, plan.De
 		}
 		return convert(d, in, rows)
 	}
+	message := func(record kafka.Record, origin connectors.Origin) (Out, error) {
+		return read(plan.Reading{Record: record, Origin: origin})
+	}
+	cursor := func(c formats.Cursor, origin connectors.Origin) (Out, error) {
+		return read(plan.Reading{Cursor: c, Origin: origin})
+	}
 	line := func(line []byte, origin connectors.Origin) (Out, error) {
 		return message(kafka.Record{Value: line}, origin)
 	}
 	generated := func(record row.Value, origin connectors.Origin) (Out, error) {
 		return message(kafka.Record{Offset: record.Member("index").Int()}, origin)
 	}
-	return decoders[Out]{line: line, text: line, message: message, generated: generated}
+	return decoders[Out]{line: line, text: line, cursor: cursor, message: message, generated: generated}
 }
 
 func (d *decoding) timeIn(fields []row.Value) (int64, error) {

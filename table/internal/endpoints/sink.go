@@ -108,7 +108,7 @@ func (s sink) appendLine(dst []byte, r row.Row) ([]byte, error) {
 }
 
 func (s sink) files(c *plan.FileOutput) stream.Sink[row.Row] {
-	encoder, options := file.Encoder[row.Row]{JSON: s.lines()}, slices.Clone(c.Options)
+	encoder, options := file.Encoder[row.Row]{JSON: s.lines(), Whole: s.wholeEncoding(c)}, slices.Clone(c.Options)
 	if s.Mode != plan.Append {
 		options = append(options, file.ByCheckpoint())
 	}

@@ -120,6 +120,7 @@ type decoders[Out any] struct {
 	line      decodeFunc[[]byte, Out]
 	text      decodeFunc[[]byte, Out]
 	cells     decodeFunc[file.Row, Out]
+	cursor    decodeFunc[formats.Cursor, Out]
 	message   decodeFunc[kafka.Record, Out]
 	generated decodeFunc[row.Value, Out]
 }
@@ -131,6 +132,7 @@ func (s *source) rowDecoders() decoders[row.Row] {
 	return decoders[row.Row]{
 		line:      rowsOf(s, json.Format),
 		cells:     rowsOf(s, csv.Format),
+		cursor:    withoutSpellingCheck(s, rowsOf(s, formats.Cursors)),
 		message:   s.messageRows(json.Format),
 		generated: rowsOf(s, formats.Objects),
 	}
@@ -143,6 +145,7 @@ func (s *source) changeDecoders() decoders[upsert.Change] {
 	return decoders[upsert.Change]{
 		line:      s.lineChanges(json.Format),
 		cells:     changesOf(s, csv.Format),
+		cursor:    changesOf(s, formats.Cursors),
 		message:   s.messageChanges(json.Format),
 		generated: changesOf(s, formats.Objects),
 	}
@@ -151,7 +154,8 @@ func (s *source) changeDecoders() decoders[upsert.Change] {
 func connect[Out any](op *plan.Source, d decoders[Out]) stream.Source[Out] {
 	switch c := op.Connector.(type) {
 	case *plan.FileInput:
-		return file.SourceWith(c.Path, file.Decoder[Out]{JSON: d.line, CSV: d.cells, Text: d.text}, c.Options...)
+		decoder := file.Decoder[Out]{JSON: d.line, CSV: d.cells, Text: d.text, Whole: wholeDecoders(d.cursor)}
+		return file.SourceWith(c.Path, decoder, c.Options...)
 	case *plan.KafkaInput:
 		return kafka.SourceWith(c.Config, d.message)
 	}

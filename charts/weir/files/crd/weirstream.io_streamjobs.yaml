@@ -280,18 +280,30 @@ spec:
                         to a database or to standard output.
                       properties:
                         file:
-                          description: File writes JSON Lines files, exactly once.
+                          description: File writes files, exactly once.
                           properties:
+                            allowFormulas:
+                              description: |-
+                                AllowFormulas writes CSV text that starts with =, +, - or @ as it is. By default it gets an apostrophe in front,
+                                so that a spreadsheet does not run it.
+                              type: boolean
                             compression:
                               description: Compression is None (the default), Gzip
-                                or Zstd.
+                                or Zstd for text. Parquet also takes Snappy (its default),
+                                LZ4 and Brotli.
                               enum:
                               - None
                               - Gzip
                               - Zstd
+                              - Snappy
+                              - LZ4
+                              - Brotli
                               - none
                               - gzip
                               - zstd
+                              - snappy
+                              - lz4
+                              - brotli
                               type: string
                             credentialsSecretRef:
                               description: CredentialsSecretRef names a Secret with
@@ -308,6 +320,20 @@ spec:
                             endpoint:
                               description: Endpoint is the URL of the S3 service.
                               maxLength: 2048
+                              type: string
+                            format:
+                              description: Format is JSONLines (the default), CSV,
+                                Parquet or Avro.
+                              enum:
+                              - JSONLines
+                              - CSV
+                              - Parquet
+                              - Avro
+                              - jsonl
+                              - json
+                              - csv
+                              - parquet
+                              - avro
                               type: string
                             partitionBy:
                               description: PartitionBy sorts records into nested folders
@@ -344,8 +370,9 @@ spec:
                               maxLength: 64
                               type: string
                             roll:
-                              description: Roll lets a file grow across checkpoints.
-                                By default each checkpoint commits what was written.
+                              description: |-
+                                Roll lets a file grow across checkpoints. By default each checkpoint commits the text that was written,
+                                and Parquet and Avro files grow to 128Mi or for 15m.
                               properties:
                                 interval:
                                   description: Interval completes a file that has
@@ -361,6 +388,41 @@ spec:
                                     this large, such as 128Mi.
                                   pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                                   x-kubernetes-int-or-string: true
+                              type: object
+                            schema:
+                              description: |-
+                                Schema chooses the columns of any format but JSONLines, and gives them SQL's types, as in
+                                "id BIGINT, total DECIMAL(10, 2)". By default a file has all fields of its records, typed by their values.
+                              maxLength: 16384
+                              type: string
+                            separator:
+                              description: Separator is the character between CSV
+                                cells. The default is a comma.
+                              maxLength: 1
+                              type: string
+                            successMarker:
+                              description: SuccessMarker puts an empty file named
+                                _SUCCESS in each partition that is complete.
+                              properties:
+                                delay:
+                                  description: Delay is how far the watermark must
+                                    be past a partition's end.
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  type: string
+                                period:
+                                  description: |-
+                                    Period is the span of event time that one partition holds, such as 1h or 1d. It must divide a day.
+                                    Without it, markers are written at the end of input.
+                                  maxLength: 96
+                                  pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                  type: string
+                                timeZone:
+                                  description: TimeZone is the zone whose clock the
+                                    periods follow, such as Europe/Berlin. The default
+                                    is UTC.
+                                  maxLength: 64
+                                  type: string
                               type: object
                           required:
                           - path
@@ -869,15 +931,19 @@ spec:
                               maxLength: 2048
                               type: string
                             format:
-                              description: Format is JSONLines, which also reads a
-                                JSON array of objects, or CSV. By default each file's
-                                extension decides.
+                              description: |-
+                                Format is JSONLines, which also reads a JSON array of objects, CSV, Parquet or Avro.
+                                By default each file's extension decides.
                               enum:
                               - JSONLines
                               - CSV
+                              - Parquet
+                              - Avro
                               - jsonl
                               - json
                               - csv
+                              - parquet
+                              - avro
                               type: string
                             nulls:
                               description: Nulls lists the CSV cells that mean null
@@ -919,9 +985,9 @@ spec:
                               anyOf:
                               - type: integer
                               - type: string
-                              description: SplitSize is the size of the pieces in
-                                which tasks share a big plain file. The default is
-                                64Mi.
+                              description: |-
+                                SplitSize is the size of the pieces in which tasks share a big file.
+                                The default is 64Mi for plain text, and 8Mi for Parquet.
                               pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE][-+]?[0-9]{1,2}))?$
                               x-kubernetes-int-or-string: true
                             textColumns:

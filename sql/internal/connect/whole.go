@@ -1,0 +1,81 @@
+package connect
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/weirstream/weir/connectors/file"
+	"github.com/weirstream/weir/table/cast"
+	"github.com/weirstream/weir/table/formats"
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/types"
+)
+
+// A wholeFormat is one whose files are not lines. Only the connector filesystem has them.
+type wholeFormat struct {
+	file.Format
+	// applied and ignored list its options.
+	applied, ignored string
+	compression      func(options) file.Compression
+}
+
+var wholeFormats = map[string]wholeFormat{
+	"parquet": {
+		Format: file.Parquet, applied: "compression", compression: parquetCompression,
+		ignored: `batch-size block.size page.size dictionary.page.size enable.dictionary writer.version
+			utc-timezone timestamp.time.unit write.int64.timestamp`,
+	},
+}
+
+// wholeFormat returns the table's format if it is such a one, and that format's options.
+func (o options) wholeFormat() (f wholeFormat, own options, is bool) {
+	name := strings.ToLower(o.text("format", ""))
+	f, is = wholeFormats[name]
+	return f, o.under(name + "."), is
+}
+
+func parquetCompression(o options) file.Compression {
+	return map[string]file.Compression{
+		"SNAPPY": file.Snappy, "ZSTD": file.Zstd, "GZIP": file.Gzip, "LZ4": file.LZ4, "LZ4_RAW": file.LZ4,
+		"BROTLI": file.Brotli, "UNCOMPRESSED": file.Uncompressed,
+	}[o.oneOf("compression", "SNAPPY", "ZSTD", "GZIP", "LZ4", "LZ4_RAW", "BROTLI", "UNCOMPRESSED")]
+}
+
+// newCursorDecoder is the [plan.Decoding] of a whole-file format.
+func (r *reader) newCursorDecoder(wanted []bool) func(plan.Reading) (plan.Decoded, error) {
+	var selection formats.Selection
+	var columns []int
+	for i, f := range r.value.fields {
+		if at := r.value.columns[i]; wanted[at] {
+			columns, selection.Paths = append(columns, at), append(selection.Paths, []string{f.Name})
+			selection.Declared = append(selection.Declared, types.Field{Name: f.Name, Type: f.Type})
+		}
+	}
+	d := &rowDecoder{reader: r, wanted: wanted, added: make([]row.Value, len(r.Columns))}
+	d.frame.Columns = make([]row.Value, 1)
+	decode, values := formats.Cursors(selection), make([]row.Value, len(columns))
+	// The derived columns are alike in all rows of a file, so they are filled once for each cursor.
+	var filledFor formats.Cursor
+	return func(in plan.Reading) (rows plan.Decoded, err error) {
+		if in.Cursor != filledFor {
+			filledFor = nil
+			if err := d.fill(d.added, in, nil, nil); err != nil {
+				return rows, err
+			}
+			filledFor = in.Cursor
+		}
+		if err := decode(in.Cursor, values); err != nil {
+			return rows, err
+		}
+		for i, at := range columns {
+			if d.added[at], err = cast.To(values[i], selection.Declared[i].Type); err != nil {
+				return rows, fmt.Errorf("column %s: %w", selection.Declared[i].Name, err)
+			}
+		}
+		if len(r.derived) > 0 {
+			err = d.checkNulls(d.added)
+		}
+		return plan.Decoded{Added: d.added}, err
+	}
+}
