@@ -46,21 +46,50 @@ func (t *Table) SQL() string { return Quote(t.Schema, t.Name) }
 
 // Column returns the column with that name or, failing that, the only one that differs from it just in case.
 func (t *Table) Column(name string) (Column, error) {
-	var alike []Column
+	at, err := t.Position(name)
+	if err != nil {
+		return Column{}, err
+	}
+	return t.Columns[at], nil
+}
+
+// Position returns the index of [Table.Column].
+func (t *Table) Position(name string) (int, error) {
+	var alike []int
 	var all []string
-	for _, c := range t.Columns {
+	for i, c := range t.Columns {
 		if c.Name == name {
-			return c, nil
+			return i, nil
 		}
 		if strings.EqualFold(c.Name, name) {
-			alike = append(alike, c)
+			alike = append(alike, i)
 		}
 		all = append(all, c.Name)
 	}
 	if len(alike) != 1 {
-		return Column{}, fmt.Errorf("the table %v has no column %q; it has %s", t, name, strings.Join(all, ", "))
+		return 0, fmt.Errorf("the table %v has no column %q; it has %s", t, name, strings.Join(all, ", "))
 	}
 	return alike[0], nil
+}
+
+// Positions returns the index of each name's column.
+func (t *Table) Positions(names []string) (positions []int, err error) {
+	for _, name := range names {
+		at, err := t.Position(name)
+		if err != nil {
+			return nil, err
+		}
+		positions = append(positions, at)
+	}
+	return positions, nil
+}
+
+// Names returns the names of the columns at those positions.
+func (t *Table) Names(positions []int) (names []string) {
+	for _, at := range positions {
+		names = append(names, t.Columns[at].Name)
+	}
+	return names
 }
 
 const namePart = `("(?:[^"\x00]|"")+"|[^."\x00]+)`

@@ -91,6 +91,18 @@ func Quote(names ...string) string {
 	return strings.Join(quoted, ".")
 }
 
+// Each spells a pattern for each name, with the quoted name in place of every %[1]s, and joins the results.
+func Each(names []string, pattern, separator string) string {
+	parts := make([]string, len(names))
+	for i, name := range names {
+		parts[i] = fmt.Sprintf(pattern, Quote(name))
+	}
+	return strings.Join(parts, separator)
+}
+
+// List returns the names quoted, with commas between them.
+func List(names []string) string { return Each(names, "%s", ", ") }
+
 // Code returns the SQLSTATE of an error that the server sent, and "" for any other.
 func Code(err error) string {
 	if sent, ok := errors.AsType[*pgconn.PgError](err); ok {

@@ -52,6 +52,12 @@ func (d Database) String() string {
 	return "postgres://" + strings.Join(hosts, ",") + "/" + cmp.Or(settings["dbname"], settings["user"])
 }
 
+// Login names the database and the user.
+func (d Database) Login() string {
+	settings, _ := d.settings() // String tells of an invalid URL.
+	return d.String() + " as " + settings["user"]
+}
+
 // GoString keeps the password out of %#v too.
 func (d Database) GoString() string { return d.String() }
 
