@@ -54,7 +54,6 @@ func newStageName(a stream.Attempt) string {
 	return fmt.Sprintf("%s%d_%s", stagePrefix(a.JobUID, a.Step), a.Number, strings.ToLower(rand.Text()[:16]))
 }
 
-
 // add appends a row to the pending chunk, and returns its size.
 func (s *stage) add(r *pg.Row, order int64) int {
 	data := s.pending.data

@@ -28,6 +28,9 @@ type Session struct {
 // Do calls work until it succeeds or fails for good, so work must cope with having been done before.
 // A failure ends the connection, and so any open transaction.
 func (s *Session) Do(ctx context.Context, work func(*Conn) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	var firstFailure time.Time
 	for tries := 0; ; tries++ {
 		err := s.try(ctx, work)

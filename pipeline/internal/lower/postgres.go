@@ -21,3 +21,41 @@ func postgresOutput(at check.Place, spec *v1alpha1.PostgresSink) *plan.PostgresO
 		Database: postgresDatabase(at, &spec.PostgresTable), Table: spec.Table, StagingSchema: spec.StagingSchema,
 	}}
 }
+
+// lookUpInPostgres gives a record for each row of the table that has its key.
+func (s *step) lookUpInPostgres(at check.Place, spec *v1alpha1.LookupStep) relation {
+	table := at.Field("postgres")
+	op := &plan.Fetch{
+		Database: postgresDatabase(table, &spec.Postgres.PostgresTable), Table: spec.Postgres.Table,
+		Key: lookupKey(at, &spec.JoinKeys, s.in), Columns: s.in.columns(),
+	}
+	op.CacheSize, op.CacheTTL = cacheLimits(table.Field("cache"), spec.Postgres.Cache)
+	at.Field("with").Require(string(spec.With))
+	if spec.AsOf != "" {
+		at.Field("asOf").Fail("a database answers with its present rows; remove this, or look up a source that follows the table")
+	}
+	fetched := s.pinned(s.in.after(s.add("", op, s.in)), 1)
+	each := &plan.Unnest{
+		Array: fetched.column(-1), KeepEmpty: at.Field("type").OneOf(spec.Type, "Inner", "Left") != "Inner",
+		Columns: fetched.columns(),
+	}
+	out := fetched.after(s.addNode(".rows", each, []plan.Input{fetched.Input}))
+	return s.extend(out, nil, plan.Columns{{Name: string(spec.With), Expr: out.column(-1)}})
+}
+
+// lookupKey names each part of the key after the table's column.
+func lookupKey(at check.Place, spec *v1alpha1.JoinKeys, in relation) (key plan.Columns) {
+	columns := spec.WithKey
+	if len(columns) == 0 {
+		columns = spec.Key
+	}
+	values := exprsOf(keys(at.Field("key"), spec.Key, 1, in.scope()))
+	if len(columns) != len(spec.Key) {
+		at.Field("withKey").Fail(unequalKeys, len(columns), len(spec.Key))
+		return nil
+	}
+	for i, value := range values {
+		key = append(key, plan.Column{Name: string(columns[i]), Expr: value})
+	}
+	return key
+}

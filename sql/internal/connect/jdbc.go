@@ -11,6 +11,7 @@ func jdbcKeys(v vocabulary, _ options) {
 	v.add(ignored, "", "connection.max-retry-timeout sink.buffer-flush.max-rows sink.buffer-flush.interval "+
 		"sink.max-retries")
 	v.add(refused, "", "compatible-mode")
+	jdbcReadingKeys(v)
 }
 
 // jdbcTable returns the database, and the table's name in it.
