@@ -14,6 +14,7 @@ import (
 	"github.com/weirstream/weir/table/internal/calc"
 	"github.com/weirstream/weir/table/internal/call"
 	"github.com/weirstream/weir/table/internal/endpoints"
+	"github.com/weirstream/weir/table/internal/fetch"
 	"github.com/weirstream/weir/table/internal/join"
 	"github.com/weirstream/weir/table/internal/operator"
 	"github.com/weirstream/weir/table/internal/pattern"
@@ -78,6 +79,8 @@ func (d definition) build(w operator.Wiring) operator.Outputs {
 		return calc.BuildTimely(w, op)
 	case *plan.Call:
 		return call.Build(w, op)
+	case *plan.Fetch:
+		return fetch.Build(w, op)
 	case *plan.Dedupe:
 		return rank.BuildDedupe(w, op)
 	case *plan.Rank:

@@ -42,13 +42,18 @@ func (s *step) call(at check.Place, spec *v1alpha1.CallStep) relation {
 			at.Field("headers").Field(header.Name).Fail("%q is not a name that a header can have", header.Name)
 		}
 	}
-	if cache, at := spec.Cache, at.Field("cache"); cache != nil {
-		at.Field("ttl").Require(string(cache.TTL))
-		op.CacheTTL = at.Field("ttl").Positive(cache.TTL)
-		op.CacheSize = between(at.Field("size"), cache.Size, 1, maxCacheSize, defaultCacheSize)
-	}
+	op.CacheSize, op.CacheTTL = cacheLimits(at.Field("cache"), spec.Cache)
 	out := s.pinned(s.in.after(s.add("", op, s.in)), 1)
 	return s.extend(out, nil, plan.Columns{{Name: cmp.Or(spec.As, s.name), Expr: out.column(-1)}})
+}
+
+func cacheLimits(at check.Place, spec *v1alpha1.CallCache) (size int, ttl time.Duration) {
+	if spec == nil {
+		return 0, 0
+	}
+	at.Field("ttl").Require(string(spec.TTL))
+	ttl = at.Field("ttl").Positive(spec.TTL)
+	return between(at.Field("size"), spec.Size, 1, maxCacheSize, defaultCacheSize), ttl
 }
 
 func callURL(at check.Place, text v1alpha1.Expression, in relation) *expr.Expr {

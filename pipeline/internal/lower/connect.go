@@ -70,7 +70,10 @@ func (v *vertex) joinKeys() (check.Place, *v1alpha1.JoinKeys) {
 	return v.at, nil
 }
 
-func (v *vertex) isLookup() bool { return v.stepSpec != nil && v.stepSpec.Lookup != nil }
+// isLookup reports whether v looks records up in another stream.
+func (v *vertex) isLookup() bool {
+	return v.stepSpec != nil && v.stepSpec.Lookup != nil && v.stepSpec.Lookup.Postgres == nil
+}
 
 func (g *graph) follow(v *vertex, name string) {
 	at, earlier := v.at.Field("after"), g.find(name)

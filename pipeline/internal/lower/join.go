@@ -13,6 +13,8 @@ import (
 
 const maxWithin = 36500 * 24 * time.Hour
 
+const unequalKeys = "it has %d entries and key has %d, but they are compared one by one"
+
 var joinTypes = map[string]plan.JoinType{"Inner": plan.Inner, "Left": plan.Left, "Right": plan.Right, "Full": plan.Full}
 
 // sides lowers what join and lookup share.
@@ -26,8 +28,7 @@ func (s *step) sides(at check.Place, spec *v1alpha1.JoinKeys) (own, other plan.S
 	case len(spec.WithKey) == 0:
 		other.Key = exprsOf(keys(at.Field("key"), spec.Key, 1, s.with.scope()))
 	case len(spec.WithKey) != len(spec.Key):
-		at.Field("withKey").Fail("it has %d entries and key has %d, but they are compared one by one",
-			len(spec.WithKey), len(spec.Key))
+		at.Field("withKey").Fail(unequalKeys, len(spec.WithKey), len(spec.Key))
 	default:
 		other.Key = exprsOf(keys(at.Field("withKey"), spec.WithKey, 1, s.with.scope()))
 	}
@@ -63,6 +64,9 @@ func (s *step) within(at check.Place, spec *v1alpha1.JoinStep) *plan.Interval {
 }
 
 func (s *step) lookup(at check.Place, spec *v1alpha1.LookupStep) relation {
+	if spec.Postgres != nil {
+		return s.lookUpInPostgres(at, spec)
+	}
 	own, table := s.sides(at, &spec.JoinKeys)
 	var out relation
 	if at.Field("asOf").OneOf(spec.AsOf, "EventTime") == "" {

@@ -82,6 +82,8 @@ func (g guess) field(f field, text string) string {
 		return reference.ReplaceAllString(text, "x")
 	case f.kind == reflect.TypeFor[v1alpha1.Duration]():
 		return [...]string{"1s", "24h"}[g]
+	case f.name == "url" && f.owner == reflect.TypeFor[v1alpha1.PostgresTable]():
+		return "postgres://host/database"
 	case listed:
 		return guesses[g]
 	}

@@ -22,21 +22,21 @@ type remote struct {
 func remoteOf(r *relation) (t remote, ok bool) {
 	switch op := r.op.(type) {
 	case *scan:
-		return remote{scan: op, stored: r.columns, values: valuesOf(kept(r.columns))}, connect.CanFetch(op.table)
+		return remote{scan: op, stored: r.columns, values: substitution(kept(r.columns))}, connect.CanFetch(op.table)
 	case *selection:
 		if t, ok = remoteOf(r.input()); ok {
 			t.conditions = slices.Concat(t.conditions, mapped(op.conditions, t.values.lower))
 		}
 	case *projection:
 		if t, ok = remoteOf(r.input()); ok {
-			t.values = valuesOf(mapped(op.bindings, func(b binding) binding { return binding{b.column, t.values.lower(b.value)} }))
+			t.values = substitution(mapped(op.bindings, func(b binding) binding { return binding{b.column, t.values.lower(b.value)} }))
 		}
 	}
 	return t, ok
 }
 
-// valuesOf returns a flow without a node, which puts each binding's value in the place of its column.
-func valuesOf(bindings []binding) flow {
+// substitution returns a flow without a node, which puts each binding's value in the place of its column.
+func substitution(bindings []binding) flow {
 	f := flow{values: map[int]*expr.Expr{}}
 	for _, b := range bindings {
 		f.values[b.id] = b.value
@@ -57,7 +57,7 @@ type fetch struct {
 
 // lookupJoin plans a join with a table in a database FOR SYSTEM_TIME AS OF processing time.
 func (p *planner) lookupJoin(at origin, spec join, left, right *relation, table remote) *relation {
-	op, pair := &fetch{remote: table, rest: table.conditions}, valuesOf(kept(left.columns))
+	op, pair := &fetch{remote: table, rest: table.conditions}, substitution(kept(left.columns))
 	maps.Copy(pair.values, table.values.values)
 	for _, condition := range mapped(spec.conditions, pair.lower) {
 		if !op.addKey(condition, left) {
@@ -110,7 +110,7 @@ func (op *fetch) addKey(condition *expr.Expr, left *relation) (settled bool) {
 
 // fieldsOf returns what reads the stored columns from a fetched row.
 func (op *fetch) fieldsOf(record *expr.Expr) flow {
-	return valuesOf(mapped(op.stored, func(c *column) binding { return binding{c, member(record, c.Name)} }))
+	return substitution(mapped(op.stored, func(c *column) binding { return binding{c, member(record, c.Name)} }))
 }
 
 func (op *fetch) reads(idSet) []*expr.Expr {

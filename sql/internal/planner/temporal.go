@@ -66,6 +66,9 @@ type lookup struct {
 
 // temporalJoin plans a join with a table FOR SYSTEM_TIME AS OF some time.
 func (p *planner) temporalJoin(at origin, spec join, left, right *relation, time *expr.Expr) *relation {
+	if table, ok := remoteOf(right); ok && left.roleOf(time).kind == processingTime {
+		return p.lookupJoin(at, spec, left, right, table)
+	}
 	table, ok := versionsOf(right)
 	if !ok {
 		right.Fail("FOR SYSTEM_TIME AS OF needs a table with a PRIMARY KEY, or a view that keeps the latest row of each key")
