@@ -182,13 +182,14 @@ func TestATableThatIsAheadOfTheRestoredStateIsRefused(t *testing.T) {
 	db, dir := testenv.Postgres(t), t.TempDir()
 	db.Exec(t, "CREATE TABLE items (id int, name text); CREATE TABLE other (LIKE items)")
 	first, second := filepath.Join(dir, "first"), filepath.Join(dir, "second")
+	fromFirst := stream.FromSavepoint(filepath.Join(first, "default", "job"))
 	testenv.Check(t, counting(t, db, "items", 50, stream.Storage(first)))
-	testenv.Check(t, counting(t, db, "items", 50, stream.Storage(second), stream.FromSavepoint(first), stream.Parallelism(3)))
+	testenv.Check(t, counting(t, db, "items", 50, stream.Storage(second), fromFirst, stream.Parallelism(3)))
 
 	const ahead = `the table "public"."items" is ahead`
 	testenv.WantError(t, counting(t, db, "items", 50, stream.Storage(first)), ahead, "--accept-destinations")
-	testenv.WantError(t, counting(t, db, "items", 50, stream.Storage(t.TempDir()), stream.FromSavepoint(first)), ahead)
-	testenv.Check(t, counting(t, db, "other", 50, stream.Storage(t.TempDir()), stream.FromSavepoint(first)))
+	testenv.WantError(t, counting(t, db, "items", 50, stream.Storage(t.TempDir()), fromFirst), ahead)
+	testenv.Check(t, counting(t, db, "other", 50, stream.Storage(t.TempDir()), fromFirst))
 	testenv.Check(t, counting(t, db, "items", 50, stream.Storage(second)))
 	wantTable(t, db, "SELECT count(*) - count(DISTINCT id) FROM items", "0")
 }
