@@ -18,7 +18,9 @@ type field struct {
 }
 
 // addresses are the fields that only say how to reach a service. No checkpoint records them.
-var addresses = []string{"brokers", "endpoint", "region", "serverName", "tokenURL", "scopes", "extensions", "url"}
+var addresses = []string{
+	"brokers", "endpoint", "region", "serverName", "tokenURL", "scopes", "extensions", "url", "user", "password",
+}
 
 // choices are the fields whose values the API server checks against a list.
 var choices = []string{

@@ -21,6 +21,7 @@ var connectors = map[string]connector{
 	"filesystem":   {fileKeys, fileSource, fileSink},
 	"kafka":        {kafkaKeys, kafkaSource, kafkaSink},
 	"upsert-kafka": {kafkaKeys, kafkaSource, kafkaSink},
+	"jdbc":         {jdbcKeys, jdbcSource, jdbcSink},
 	"datagen":      {keys: datagenKeys, source: datagenSource},
 	"print":        {keys: printKeys, sink: printSink},
 	"blackhole":    {keys: func(vocabulary, options) {}, sink: blackhole},
@@ -28,7 +29,7 @@ var connectors = map[string]connector{
 
 func (o options) connectorName() string {
 	o.required("connector")
-	return o.oneOf("connector", "filesystem", "kafka", "upsert-kafka", "datagen", "print", "blackhole")
+	return o.oneOf("connector", "filesystem", "kafka", "upsert-kafka", "jdbc", "datagen", "print", "blackhole")
 }
 
 func (o options) check(c connector, otherSide ...string) {

@@ -60,6 +60,7 @@ func (o options) required(key string) string {
 var PrivateKeys = []string{
 	"properties.bootstrap.servers", "properties.sasl.jaas.config", "properties.ssl.truststore.certificates",
 	"properties.ssl.keystore.certificate.chain", "properties.ssl.keystore.key", "s3.endpoint", "s3.access-key", "s3.secret-key",
+	"url", "hostname", "username", "password",
 }
 
 // private returns the value of one of the [PrivateKeys], or the stand-in while that is not known.
