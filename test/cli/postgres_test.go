@@ -85,7 +85,7 @@ func TestAPipelineLooksUpAndUpsertsAChangingTable(t *testing.T) {
 	d := newDatabaseDesk(t, `CREATE TABLE customers (id int PRIMARY KEY, country text);
 		INSERT INTO customers VALUES (1, 'DE'), (2, 'FR'); CREATE TABLE revenue (country text PRIMARY KEY, total numeric)`)
 	d.write("job.yaml", pipelineOf(`
-sources: [{name: orders, file: {path: orders/, watch: {interval: 50ms}}, primaryKey: [id]}]
+sources: [{name: orders, file: {path: orders/, watch: 50ms}, primaryKey: [id]}]
 steps:
   - name: known
     lookup: {with: buyer, key: [customer], withKey: [id], type: Inner, postgres: {url: "${db}", table: customers}}

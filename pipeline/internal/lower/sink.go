@@ -1,6 +1,7 @@
 package lower
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/weirstream/weir/api/v1alpha1"
@@ -17,10 +18,13 @@ func lowerSink(at check.Place, spec *v1alpha1.PipelineSink, in relation, secrets
 	sink := &plan.Sink{Connector: plan.Stdout{}, Record: in.record, Key: sinkKey(at.Field("primaryKey"), spec.PrimaryKey, in)}
 	changes, keyed := in.Properties().Changes, len(sink.Key) > 0
 	written := in.over(expr.Column(types.Schema{{Name: expr.RecordName, Type: in.record.Type}}, 0))
+	kinds := map[string]bool{
+		"file": spec.File != nil, "kafka": spec.Kafka != nil, "postgres": spec.Postgres != nil, "stdout": spec.Stdout != nil,
+	}
 	switch {
-	case spec.File == nil && spec.Kafka == nil && spec.Stdout == nil:
-		at.Fail("set one of file, kafka and stdout; the last is written `stdout: {}`")
-	case !at.ExactlyOne(map[string]bool{"file": spec.File != nil, "kafka": spec.Kafka != nil, "stdout": spec.Stdout != nil}):
+	case !slices.Contains(slices.Collect(maps.Values(kinds)), true):
+		at.Fail("set one of file, kafka, postgres and stdout; the last is written `stdout: {}`")
+	case !at.ExactlyOne(kinds):
 	case spec.File != nil:
 		at = at.Field("file")
 		lowerFileSink(at, spec.File, sink, written, secrets)
@@ -31,6 +35,13 @@ func lowerSink(at check.Place, spec *v1alpha1.PipelineSink, in relation, secrets
 		}
 		at = at.Field("kafka")
 		sink.Connector = kafkaOutput(at, spec.Kafka, spec.PrimaryKey, written.scope(), secrets)
+	case spec.Postgres != nil:
+		if changes && !keyed {
+			at.Fail("its input is a table, whose rows change, so it needs a primaryKey, such as [id], to say which " +
+				"row replaces which")
+		}
+		at = at.Field("postgres")
+		sink.Connector = postgresOutput(at, spec.Postgres)
 	}
 	if !at.Failed() {
 		at.Report(table.CheckSink(sink))

@@ -1,6 +1,8 @@
 package endpoints
 
 import (
+	"errors"
+	"io"
 	"slices"
 	"testing"
 
@@ -22,11 +24,14 @@ func TestAScanGoesOnFromEachPosition(t *testing.T) {
 		var ids []int64
 		for split, ended := (stream.Split{}), false; !ended; {
 			reader := testenv.Must(scan.Open(t.Context(), split))(t)
-			chunk := testenv.Must(streamtest.Read(t.Context(), reader, 3))(t)
+			chunk, err := streamtest.Read(t.Context(), reader, 3)
+			if ended = errors.Is(err, io.EOF); !ended {
+				testenv.Check(t, err)
+			}
 			for _, r := range chunk.Values {
 				ids = append(ids, r.Values[0].Member("id").Int())
 			}
-			split.Position, ended = reader.Position(), chunk.EOF
+			split.Position = chunk.Position
 			testenv.Check(t, reader.Close())
 		}
 		if slices.Sort(ids); !slices.Equal(ids, []int64{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}) {

@@ -53,6 +53,8 @@ func (s sink) connect() stream.Sink[row.Row] {
 		return s.files(c)
 	case *plan.KafkaOutput:
 		return s.messages(c)
+	case *plan.PostgresOutput:
+		return s.postgres(c)
 	case plan.Discard:
 		return discard{c, s}
 	}

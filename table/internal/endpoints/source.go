@@ -158,6 +158,8 @@ func connect[Out any](op *plan.Source, d decoders[Out]) stream.Source[Out] {
 		return file.SourceWith(c.Path, decoder, c.Options...)
 	case *plan.KafkaInput:
 		return kafka.SourceWith(c.Config, d.message)
+	case *plan.PostgresInput:
+		return any(postgresScan{op, c}).(stream.Source[Out]) // It is never a table, so Out is a row.
 	}
 	return newGeneration(op.Connector.(*plan.Generator), d.generated).source()
 }
