@@ -5,6 +5,9 @@ import (
 	"time"
 	"unsafe"
 
+	"github.com/dustin/go-humanize"
+
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/statebackend/internal/sorted"
 )
 
@@ -82,6 +85,19 @@ func (b *Backend) countGuests() (bytes int64) {
 		bytes += size
 	}
 	return bytes
+}
+
+// noteReread counts a value that came from the cold tier, and warns when large ones do so all the time.
+func (s *shelfBase) noteReread(size int64) {
+	const often = 256
+	if size < leastGuestBytes {
+		return
+	}
+	if s.largeRereads++; s.largeRereads%often == 0 {
+		warning.Recurring("LargeValuesReread", s.b.task.Step, "Step %q is slow: the values of its state %q, such as one of %s, "+
+			"do not all fit in memory, so each use reads a whole one. Raise the state's memory, or keep what grows in a list or map.",
+			s.b.task.Step, s.info.Name, humanize.IBytes(uint64(size)))
+	}
 }
 
 // guestsIn returns what the guests of one entry take.

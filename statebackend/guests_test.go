@@ -85,6 +85,25 @@ func TestOnlyAFewLargeValuesStayBeyondTheShare(t *testing.T) {
 	j.until("the others are evicted", func() bool { return j.backends[0].used < (fewGuests+1)*length })
 }
 
+func TestLargeValuesThatTakeTurnsInMemoryGetAWarning(t *testing.T) {
+	for keys, warns := range map[int]bool{2: false, 40: true} {
+		log := warning.Open(func(warning.Warning) {})
+		j := newJob(t, memoryOf(1<<20), textValue).start(1, nil)
+		for key := range keys {
+			j.at(key).Set(strings.Repeat("x", leastGuestBytes))
+		}
+		for n := range 2000 {
+			j.at(n % keys).Get()
+			j.work()
+		}
+		log.Close()
+		warned := slices.ContainsFunc(log.Latest(), func(w warning.Warning) bool { return w.Reason == "LargeValuesReread" })
+		if warned != warns {
+			t.Errorf("%d keys gave the warnings %v", keys, log.Latest())
+		}
+	}
+}
+
 func TestAGrowingValueIsRefusedAtTheLimitAndSeldomEncodedBefore(t *testing.T) {
 	const piece = 16 << 10
 	coded, length := 0, 0

@@ -74,6 +74,8 @@ type shelfBase struct {
 	lifetime
 	// pointRows says that an entry is one row.
 	pointRows bool
+	// largeRereads counts the large values that came from the cold tier.
+	largeRereads int
 
 	// namespace is encoded, and nil when it is empty.
 	namespace     []byte

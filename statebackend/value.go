@@ -156,6 +156,7 @@ func (v *Value[T]) fill(e *table.Entry[T], data []byte) (err error) {
 	if e.Time, err = v.coder.decode(data, &e.Payload, v.table.ID(e)); err == nil {
 		e.Flags |= present
 		v.measure(e)
+		v.noteReread(e.Size)
 	}
 	return err
 }

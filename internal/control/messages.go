@@ -192,6 +192,8 @@ type StepStats struct {
 	LagBytes *int64 `json:"lagBytes,omitempty"`
 	// WatermarkSplit names the split that holds the source's watermark, and is empty if none does.
 	WatermarkSplit string `json:"watermarkSplit,omitempty"`
+	// AwaitsSplits says that the source holds its watermark although it has read all its splits, since more may come.
+	AwaitsSplits bool `json:"awaitsSplits,omitempty"`
 	// Progress is the share of a bounded source that has been read, and -1 for an endless one.
 	Progress float64 `json:"progress,omitempty"`
 }

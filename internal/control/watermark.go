@@ -4,6 +4,7 @@ import "github.com/weirstream/weir/internal/eventtime"
 
 // WatermarkHolder is the split that keeps a job's watermark from moving on.
 type WatermarkHolder struct {
+	// Split is empty while the source waits for new ones.
 	Source, Split string
 	// Watermark is the source's, and [eventtime.None] before it has one.
 	Watermark int64
@@ -16,7 +17,8 @@ func (s *LeadStatus) WatermarkHolder() (holder WatermarkHolder, held bool) {
 		for _, task := range step.Tasks {
 			watermark = min(watermark, task.Watermark)
 		}
-		if step.WatermarkSplit != "" && (!held || watermark < holder.Watermark) {
+		holds := step.WatermarkSplit != "" || step.AwaitsSplits
+		if holds && (!held || watermark < holder.Watermark) {
 			holder, held = WatermarkHolder{Source: step.Name, Split: step.WatermarkSplit, Watermark: watermark}, true
 		}
 	}

@@ -27,10 +27,21 @@ type Writer struct{ File *os.File }
 
 func (w Writer) Write(p []byte) (int, error) {
 	mu.Lock()
-	defer mu.Unlock()
 	if shown {
 		_, _ = os.Stderr.WriteString(erase)
 		shown = false
 	}
+	if w.File == os.Stdout && streamsAreApart() {
+		mu.Unlock() // a reader that has stalled must not silence the message that says so
+	} else {
+		defer mu.Unlock()
+	}
 	return w.File.Write(p)
 }
+
+// streamsAreApart reports whether standard output goes elsewhere than standard error.
+var streamsAreApart = sync.OnceValue(func() bool {
+	out, outErr := os.Stdout.Stat()
+	messages, messagesErr := os.Stderr.Stat()
+	return outErr == nil && messagesErr == nil && !os.SameFile(out, messages)
+})

@@ -175,8 +175,15 @@ func (r *run) wait() error {
 
 func (d *desk) start(args ...string) *run {
 	d.t.Helper()
-	r := &run{Cmd: exec.CommandContext(d.t.Context(), testenv.Build(d.t, "github.com/weirstream/weir/cmd/weir"), args...), exited: make(chan struct{})}
+	r := &run{Cmd: exec.CommandContext(d.t.Context(), testenv.Build(d.t, "github.com/weirstream/weir/cmd/weir"), args...)}
 	r.Dir, r.Env, r.Stderr = d.dir, d.env, r
+	return d.watch(r)
+}
+
+// watch starts a run, and notes its end.
+func (d *desk) watch(r *run) *run {
+	d.t.Helper()
+	r.exited = make(chan struct{})
 	testenv.Check(d.t, r.Start())
 	go func() {
 		r.err = r.Wait()

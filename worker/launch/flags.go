@@ -24,6 +24,7 @@ type Flags struct {
 	ResetWatermarks    bool
 	AcceptDestinations bool
 	CheckpointInterval time.Duration
+	ProgressDeadline   time.Duration
 	Quiet              bool
 	Against            string
 	UI                 bool
@@ -52,6 +53,8 @@ func (f *Flags) Register(set *flag.FlagSet) {
 	set.BoolVar(&f.AcceptDestinations, "accept-destinations", false,
 		"go on although a sink's database table is ahead of the restored state or behind it, which repeats or omits rows")
 	set.DurationVar(&f.CheckpointInterval, "checkpoint-interval", 0, "the `time` between checkpoints, in place of the job's own")
+	set.DurationVar(&f.ProgressDeadline, "progress-deadline", 0,
+		"fail, and name what holds the job up, after this `time` without a checkpoint")
 	set.StringVar(&f.Against, "against", "", AgainstUsage)
 	set.BoolVar(&f.Quiet, "quiet", false, "print no progress and no summary")
 	set.BoolVar(&f.UI, "ui", false, "serve a read-only dashboard of the job on 127.0.0.1")
@@ -67,7 +70,10 @@ func (f *Flags) Apply(job jobconfig.Config) (jobconfig.Config, error) {
 		return job, errors.New("--from-checkpoint needs the --storage that holds it")
 	case f.CheckpointInterval < 0:
 		return job, errors.New("--checkpoint-interval must be positive")
+	case f.ProgressDeadline < 0:
+		return job, errors.New("--progress-deadline must be positive")
 	}
+	job.Checkpoint.ProgressDeadline = cmp.Or(f.ProgressDeadline, job.Checkpoint.ProgressDeadline)
 	job.Checkpoint.Interval = cmp.Or(f.CheckpointInterval, job.Checkpoint.Interval)
 	job.Restore = jobconfig.Restore{
 		Empty: f.Fresh && f.FromSavepoint == "" && f.FromCheckpoint == 0, Checkpoint: f.FromCheckpoint,

@@ -122,7 +122,10 @@ func (p *progress) line(job *control.LeadStatus, f figures, rate float64) string
 	if job.StorageError != "" {
 		parts = slices.Insert(parts, 0, "storage is away")
 	}
-	if holder, held := job.WatermarkHolder(); held {
+	switch holder, held := job.WatermarkHolder(); {
+	case held && holder.Split == "":
+		parts = append(parts, fmt.Sprintf("watermark held by %s, which waits for input", holder.Source))
+	case held:
 		parts = append(parts, fmt.Sprintf("watermark held by %s %+q", holder.Source, ending(holder.Split)))
 	}
 	return strings.Join(parts, " | ")

@@ -37,6 +37,17 @@ func TestProgressNamesTheSplitThatHoldsTheWatermark(t *testing.T) {
 	}
 }
 
+func TestProgressNamesASourceThatHoldsTheWatermarkWithoutASplit(t *testing.T) {
+	began := time.Unix(1e9, 0)
+	got := told(t, control.LeadStatus{RunningSince: began, SampledAt: began.Add(time.Minute), Steps: []control.StepStats{
+		{Name: "busy", Kind: "Source", WatermarkSplit: "0", Tasks: []control.TaskStats{{Watermark: 2}}},
+		{Name: "quiet", Kind: "Source", AwaitsSplits: true, Tasks: []control.TaskStats{{Watermark: 1}}},
+	}})
+	if want := "watermark held by quiet, which waits for input"; !strings.Contains(got, want) {
+		t.Errorf("got %q, want %q in it", got, want)
+	}
+}
+
 func TestProgressSaysOnceThatStorageIsAwayEvenBeforeTheJobRuns(t *testing.T) {
 	away := control.LeadStatus{StorageError: "storage is away: s3://b does not answer"}
 	want := "Warning: storage is away: s3://b does not answer\nStorage answers again.\n"

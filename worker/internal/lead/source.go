@@ -44,6 +44,7 @@ type source struct {
 
 	watermark  int64
 	lastActive time.Time
+	idle       bool
 	// listAt is when to list next, and listing whether a listing is under way.
 	listAt  time.Time
 	listing bool
@@ -254,7 +255,7 @@ func (s *source) view(now time.Time) peer.SourceView {
 		// Splits that are unfinished and not active have waited out the timeout by themselves.
 		view.Idle = timeout > 0 && (total.Unfinished > 0 || now.Sub(s.lastActive) >= timeout)
 	}
-	view.Watermark = s.watermark
+	view.Watermark, s.idle = s.watermark, view.Idle
 	for _, other := range s.meets {
 		view.Slowest = min(view.Slowest, other.total().Slowest)
 	}
@@ -288,6 +289,7 @@ func (s *source) describe(stats *control.StepStats) {
 	}
 	if s.node.Source.MaxDelay != nil {
 		stats.WatermarkSplit = total.Holder
+		stats.AwaitsSplits = !s.complete && total.Unfinished == 0 && !s.idle
 	}
 	switch {
 	case !s.complete || s.endless:
