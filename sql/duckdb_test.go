@@ -25,15 +25,17 @@ const askDuckDB = `
 import duckdb, json, sys
 db = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
 for name in ("added", "changed", "other"):
-    db.execute(f"CREATE TABLE {name} (a INT, b INT, c INT)")
+    db.execute(f"CREATE TABLE {name} (a {sys.argv[1]}, b {sys.argv[1]}, c {sys.argv[1]})")
     for row in map(json.loads, open(name + ".rows")):
         db.execute(f"INSERT INTO {name} VALUES (?, ?, ?)", [row["a"], row["b"], row["c"]])
 for query in sys.stdin:
-    print(*(json.dumps(dict(zip("abc", row)), separators=(",", ":")) for row in db.execute(query).fetchall()))
+    rows = db.execute(query).fetchall()
+    print(*(json.dumps(dict(zip("abc", row)), separators=(",", ":"), default=float) for row in rows))
 `
 
 const generatedTables = `
-	CREATE TABLE added (a INT, b INT, c INT) WITH ('connector' = 'filesystem', 'path' = 'added.rows', 'format' = 'json');
+	CREATE TABLE added (a DOMAIN, b DOMAIN, c DOMAIN)
+	WITH ('connector' = 'filesystem', 'path' = 'added.rows', 'format' = 'json');
 	CREATE TABLE keyed (id INT PRIMARY KEY NOT ENFORCED)
 	WITH ('path' = 'changed.events', 'format' = 'debezium-json') LIKE added;
 	CREATE VIEW changed AS SELECT a, b, c FROM keyed;
@@ -46,17 +48,18 @@ func TestAgainstDuckDB(t *testing.T) {
 		seed := *firstSeed + uint64(done/queriesPerSeed)
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			t.Chdir(t.TempDir())
-			g := &generator{Rand: rand.New(rand.NewPCG(seed, 0))}
+			g := &generator{Rand: rand.New(rand.NewPCG(seed, 0)), domain: domains[seed%uint64(len(domains))]}
 			writeTables(t, g)
 			queries := make([]string, min(queriesPerSeed, *queryCount-done))
 			for i := range queries {
 				queries[i] = g.query(i % 3)
 			}
-			oracle := exec.CommandContext(t.Context(), "python3", "-c", askDuckDB)
+			oracle := exec.CommandContext(t.Context(), "python3", "-c", askDuckDB, g.typeName)
 			oracle.Stdin, oracle.Stderr = strings.NewReader(strings.Join(queries, "\n")), os.Stderr
 			answers := strings.Split(string(testenv.Must(oracle.Output())(t)), "\n")
 			for i, query := range queries {
-				compareQuery(t, query, 1+i%2*2, slices.Sorted(strings.FieldsSeq(answers[i])))
+				tables := strings.ReplaceAll(generatedTables, "DOMAIN", g.typeName)
+				compareQuery(t, tables, query, 1+i%2*2, parsed(t, strings.Fields(answers[i])))
 			}
 		})
 	}
@@ -77,14 +80,14 @@ func writeTables(t *testing.T, g *generator) {
 	}
 }
 
-func compareQuery(t *testing.T, query string, parallelism int, want []string) {
+func compareQuery(t *testing.T, tables, query string, parallelism int, want []string) {
 	t.Helper()
-	script, err := Compile("", generatedTables+query, Options{})
+	script, err := Compile("", tables+query, Options{})
 	var got result
 	if err == nil {
 		got, err = run(t, script.Job, parallelism)
 	}
-	if err != nil || !slices.Equal(got.rows, want) {
+	if err != nil || !slices.Equal(parsed(t, got.rows), want) {
 		t.Errorf("%s\nat parallelism %d gives the error %v and\n%s\nwant\n%s", query, parallelism, err, got.rows, want)
 	}
 }

@@ -8,10 +8,37 @@ import (
 	"strings"
 )
 
-// A generator writes queries that mean the same in Flink and in DuckDB. Every table has the integers a, b and c.
+// A generator writes queries that mean the same in Flink and in DuckDB. Every table has the columns a, b and c,
+// of one domain.
 type generator struct {
 	*rand.Rand
+	domain
 	aliases int
+}
+
+// A domain is a type of column, with a few of its values and the calls that keep to it.
+type domain struct {
+	typeName string
+	// values are in order, and are JSON too once their quotes are double.
+	values []string
+	// calls take two values, and sums has the aggregates that only numbers have.
+	calls, sums []string
+}
+
+var domains = []domain{
+	{"INT", []string{"0", "1", "2", "3", "4"}, []string{"(%s + %s)", "(%s - %s)"}, []string{"SUM(", "SUM(DISTINCT "}},
+	{"STRING", []string{"''", "'B'", "'a'", "'ab'", "'é'"}, []string{"(%s || %s)", "REPLACE(%s, 'a', %s)"}, nil},
+	{
+		"DECIMAL(6, 2)", []string{"-0.25", "0", "1.00", "1.5", "2"}, []string{"(%s + %s)", "(ABS(%s) - %s)"},
+		[]string{"SUM(", "SUM(DISTINCT "},
+	},
+}
+
+func (g *generator) literal() string { return g.oneOf(g.values...) }
+
+// counted gives a count the domain's type.
+func (g *generator) counted(count string) string {
+	return fmt.Sprintf("CAST(%s AS %s)", count, strings.Replace(g.typeName, "6", "12", 1))
 }
 
 func (g *generator) oneOf(choices ...string) string { return choices[g.IntN(len(choices))] }
@@ -28,9 +55,9 @@ func (g *generator) column(tables ...string) string {
 func (g *generator) value(tables ...string) string {
 	switch x := g.column(tables...); g.IntN(10) {
 	case 0:
-		return fmt.Sprintf("(%s %s %s)", x, g.oneOf("+", "-"), g.column(tables...))
+		return fmt.Sprintf(g.oneOf(g.calls...), x, g.column(tables...))
 	case 1:
-		return fmt.Sprintf("%s(%s, %d)", g.oneOf("COALESCE", "NULLIF"), x, g.IntN(4))
+		return fmt.Sprintf("%s(%s, %s)", g.oneOf("COALESCE", "NULLIF"), x, g.literal())
 	case 2:
 		return fmt.Sprintf("CASE WHEN %s THEN %s END", g.condition(0, tables...), x)
 	default:
@@ -49,9 +76,10 @@ func (g *generator) condition(depth int, tables ...string) string {
 		return fmt.Sprintf("(%s %s %s)", g.condition(depth, tables...), g.oneOf("AND", "OR"), g.condition(0, tables...))
 	case 2:
 		return fmt.Sprintf("(%s %s)", g.column(tables...),
-			g.oneOf("IS NULL", "IS NOT NULL", "IN (1, 3)", "NOT BETWEEN 1 AND 2"))
+			g.oneOf("IS NULL", "IS NOT NULL", fmt.Sprintf("IN (%s, %s)", g.literal(), g.literal()),
+				fmt.Sprintf("NOT BETWEEN %s AND %s", g.values[1], g.values[2])))
 	case 3:
-		return fmt.Sprintf("(%s %s %d)", g.column(tables...), g.comparison(), g.IntN(4))
+		return fmt.Sprintf("(%s %s %s)", g.column(tables...), g.comparison(), g.literal())
 	}
 	return fmt.Sprintf("(%s %s %s)", g.value(tables...), g.comparison(), g.column(tables...))
 }
@@ -83,16 +111,35 @@ func (g *generator) test(depth int, outer []string) string {
 	return fmt.Sprintf("(%s (SELECT %s %s))", operator, g.column(name), clauses)
 }
 
-func (g *generator) aggregate(table string) string {
-	call := fmt.Sprintf("%s%s)",
-		g.oneOf("COUNT(", "SUM(", "MIN(", "MAX(", "COUNT(DISTINCT ", "SUM(DISTINCT "), g.value(table))
+func (g *generator) aggregate(table string) string { return g.aggregateOver(table, "") }
+
+func (g *generator) aggregateOver(table, window string) string {
+	functions := append([]string{"COUNT(", "COUNT(DISTINCT ", "MIN(", "MAX("}, g.sums...)
+	call := g.oneOf(functions...) + g.value(table) + ")"
 	switch g.IntN(6) {
 	case 0:
-		return "COUNT(*)"
+		call = "COUNT(*)"
 	case 1:
-		return fmt.Sprintf("%s FILTER (WHERE %s)", call, g.condition(0, table))
+		call += fmt.Sprintf(" FILTER (WHERE %s)", g.condition(0, table))
 	}
-	return call
+	if strings.HasPrefix(call, "COUNT") {
+		return g.counted(call + window)
+	}
+	return call + window
+}
+
+func (g *generator) direction() string {
+	return g.oneOf("ASC", "DESC") + " NULLS " + g.oneOf("FIRST", "LAST")
+}
+
+// windowed returns a call with OVER whose result does not depend on the order of rows that tie.
+func (g *generator) windowed(t string) string {
+	window := fmt.Sprintf(" OVER (PARTITION BY %s.a ORDER BY %[1]s.b %s", t, g.direction())
+	if g.IntN(3) == 0 {
+		return g.counted(g.oneOf("RANK()", "DENSE_RANK()") + window + ")")
+	}
+	return g.aggregateOver(t, window+g.oneOf(")", " RANGE BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING)",
+		" ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)"))
 }
 
 func (g *generator) table(depth int) string {
@@ -109,13 +156,12 @@ func selecting(a, b, c string) string {
 func (g *generator) query(depth int) string {
 	t := g.alias()
 	from := fmt.Sprintf("FROM %s %s", g.table(depth), t)
-	direction := func() string { return g.oneOf("ASC", "DESC") + " NULLS " + g.oneOf("FIRST", "LAST") }
-	switch g.IntN(10) {
+	switch g.IntN(11) {
 	case 0, 1, 2:
 		return g.join(depth, t, from)
 	case 3:
 		keys := fmt.Sprintf(g.oneOf("%s.a, %[1]s.b", "%s.a, ROLLUP (%[1]s.b)", "GROUPING SETS ((%s.a), (%[1]s.b))"), t)
-		having := g.oneOf("", "", fmt.Sprintf(" HAVING %s > 1", g.aggregate(t)))
+		having := g.oneOf("", "", fmt.Sprintf(" HAVING %s > %s", g.aggregate(t), g.values[1]))
 		return fmt.Sprintf("%s %s GROUP BY %s%s", selecting(t+".a", t+".b", g.aggregate(t)), from, keys, having)
 	case 4:
 		return fmt.Sprintf("%s %s WHERE %s",
@@ -125,12 +171,14 @@ func (g *generator) query(depth int) string {
 		return fmt.Sprintf("(SELECT %sa, b, c %s) %s (%s)", g.oneOf("", "DISTINCT "), from, operator, g.query(depth-1))
 	case 6:
 		if g.IntN(2) == 0 {
-			order := fmt.Sprintf("c %s, a %s, b %s", direction(), direction(), direction())
+			order := fmt.Sprintf("c %s, a %s, b %s", g.direction(), g.direction(), g.direction())
 			return fmt.Sprintf("SELECT a, b, c %s ORDER BY %s LIMIT %d OFFSET %d", from, order, 1+g.IntN(6), g.IntN(3))
 		}
-		place := fmt.Sprintf("ROW_NUMBER() OVER (PARTITION BY %s.a ORDER BY %[1]s.b %s)", t, direction())
-		return fmt.Sprintf("SELECT * FROM (%s %s) %s WHERE c <= %d",
-			selecting(t+".a", t+".b", place), from, g.alias(), 1+g.IntN(3))
+		place := fmt.Sprintf("ROW_NUMBER() OVER (PARTITION BY %s.a ORDER BY %[1]s.b %s)", t, g.direction())
+		return fmt.Sprintf("SELECT a, b, %s AS c FROM (%s %s) %s WHERE c <= %d",
+			g.counted("c"), selecting(t+".a", t+".b", place), from, g.alias(), 1+g.IntN(3))
+	case 8:
+		return fmt.Sprintf("%s %s", selecting(t+".a", t+".b", g.windowed(t)), from)
 	case 7:
 		return fmt.Sprintf("%s %s", selecting(g.value(t), g.value(t), g.scalar(depth-1, []string{t})), from)
 	}
@@ -150,7 +198,9 @@ func (g *generator) join(depth int, left, from string) string {
 }
 
 func (g *generator) cells() string {
-	cell := func() string { return g.oneOf("null", "0", "1", "1", "2", "3", "4") }
+	cell := func() string {
+		return strings.ReplaceAll(g.oneOf(append([]string{"null", g.values[1]}, g.values...)...), "'", `"`)
+	}
 	return fmt.Sprintf(`"a":%s,"b":%s,"c":%s`, cell(), cell(), cell())
 }
 

@@ -36,12 +36,16 @@ func run(t *testing.T, job *Job, parallelism int) (result, error) {
 	if err != nil {
 		return result{}, err
 	}
-	var lines []string
+	last := job.Results[len(job.Results)-1]
+	return result{last.Columns.Names(), netted(t, linesIn(t, folder)), last.Sink.Inputs[0].Properties().Changes}, nil
+}
+
+func linesIn(t *testing.T, folder string) (lines []string) {
+	t.Helper()
 	for _, part := range testenv.Must(filepath.Glob(filepath.Join(folder, "*part-*")))(t) {
 		lines = slices.AppendSeq(lines, strings.Lines(string(testenv.Must(os.ReadFile(part))(t))))
 	}
-	last := job.Results[len(job.Results)-1]
-	return result{last.Columns.Names(), netted(t, lines), last.Sink.Inputs[0].Properties().Changes}, nil
+	return lines
 }
 
 // netted applies the changes that _op marks, and returns the rows in order.

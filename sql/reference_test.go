@@ -14,25 +14,48 @@ import (
 	"github.com/weirstream/weir/internal/testenv"
 )
 
+func referenceFolder() string { return filepath.Join(os.Getenv("WEIR_SHARED"), "sql") }
+
+func readReference(t *testing.T, path string) string {
+	t.Helper()
+	return string(testenv.Must(os.ReadFile(filepath.Join(referenceFolder(), path)))(t))
+}
+
+func referenceCases(t *testing.T) (names []string) {
+	t.Helper()
+	for _, entry := range testenv.Must(os.ReadDir(filepath.Join(referenceFolder(), "cases")))(t) {
+		names = append(names, strings.TrimSuffix(entry.Name(), ".sql"))
+	}
+	return names
+}
+
+func compileReference(t *testing.T, name string) *Job {
+	t.Helper()
+	text := readReference(t, "tables.sql") + readReference(t, "cases/"+name+".sql")
+	return testenv.Must(Compile(name, text, Options{}))(t).Job
+}
+
+func wantReference(t *testing.T, name string, rows []string) {
+	t.Helper()
+	got := parsed(t, rows)
+	want := parsed(t, slices.Collect(strings.Lines(readReference(t, "expected/"+name+".jsonl"))))
+	for i := range min(len(got), len(want)) {
+		if got[i] != want[i] {
+			t.Fatalf("row %d of %d is\n%s\nwant, of %d,\n%s", i, len(got), got[i], len(want), want[i])
+		}
+	}
+	if len(got) != len(want) {
+		t.Errorf("got %d rows, want %d", len(got), len(want))
+	}
+}
+
 // TestReference compares results with those that Flink gave, which are in the folder sql of WEIR_SHARED.
 func TestReference(t *testing.T) {
-	t.Chdir(filepath.Join(os.Getenv("WEIR_SHARED"), "sql"))
-	read := func(t *testing.T, path string) string { return string(testenv.Must(os.ReadFile(path))(t)) }
-	for _, entry := range testenv.Must(os.ReadDir("cases"))(t) {
-		name := strings.TrimSuffix(entry.Name(), ".sql")
+	t.Chdir(referenceFolder())
+	for _, name := range referenceCases(t) {
 		for _, parallelism := range []int{1, 5} {
 			t.Run(fmt.Sprint(name, "/", parallelism), func(t *testing.T) {
-				script := testenv.Must(Compile(name, read(t, "tables.sql")+read(t, "cases/"+entry.Name()), Options{}))(t)
-				got := parsed(t, testenv.Must(run(t, script.Job, parallelism))(t).rows)
-				want := parsed(t, slices.Collect(strings.Lines(read(t, "expected/"+name+".jsonl"))))
-				for i := range min(len(got), len(want)) {
-					if got[i] != want[i] {
-						t.Fatalf("row %d of %d is\n%s\nwant, of %d,\n%s", i, len(got), got[i], len(want), want[i])
-					}
-				}
-				if len(got) != len(want) {
-					t.Errorf("got %d rows, want %d", len(got), len(want))
-				}
+				wantReference(t, name, testenv.Must(run(t, compileReference(t, name), parallelism))(t).rows)
 			})
 		}
 	}

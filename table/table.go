@@ -73,8 +73,8 @@ func (d definition) build(w operator.Wiring) operator.Outputs {
 		return calc.BuildUnion(w, op)
 	case *plan.Retime:
 		return calc.BuildRetime(w, op)
-	case *plan.Watermark:
-		return calc.BuildWatermark(w, op)
+	case *plan.Stamp:
+		return calc.BuildStamp(w, op)
 	case *plan.Timely:
 		return calc.BuildTimely(w, op)
 	case *plan.Call:

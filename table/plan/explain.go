@@ -79,6 +79,9 @@ func (p *Plan) Unbounded() (warnings []string) {
 	onlyAdds := func(in Input) bool { return !in.Properties().Changes }
 	for _, n := range p.Nodes {
 		if described := n.Op.Describe(); described.Unbounded != "" && slices.ContainsFunc(n.Inputs, onlyAdds) {
+			if n.Advice != nil && strings.Contains(described.Unbounded, "ttl") {
+				described.Unbounded = n.Advice.TTL
+			}
 			warnings = append(warnings, fmt.Sprintf("%s: the state of %q grows for ever, as long as its input goes on: it keeps %s; %s",
 				n.Position, n.Step, described.State, described.Unbounded))
 		}

@@ -26,9 +26,17 @@ type Node struct {
 	Step string
 	// Position says where the user wrote it.
 	Position string
-	Op       Op
-	Inputs   []Input
+	// Advice is nil for a front end in which bad rows can be read, and steps are given a ttl.
+	Advice *Advice
+	Op     Op
+	Inputs []Input
 	Properties
+}
+
+// Advice has the ways out that messages name, in the terms of a front end.
+type Advice struct {
+	// BadRow says what to do about a row that fails, and TTL how to give state one.
+	BadRow, TTL string
 }
 
 // Port is one of a node's outputs.

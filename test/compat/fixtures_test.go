@@ -47,6 +47,7 @@ func TestTheCurrentFormatHasFixtures(t *testing.T) {
 		writePipeline(t, filepath.Join(made, "pipeline"))
 		writeCrowdedJob(t, filepath.Join(made, "crowded"))
 		writeTables(t, filepath.Join(made, "tables"))
+		writeScript(t, filepath.Join(made, "script"))
 		testenv.Check(t, os.CopyFS(dir, os.DirFS(made)))
 	}
 }

@@ -78,8 +78,13 @@ func appliedChanges(t *testing.T) (rows []string) {
 func writeTables(t *testing.T, dir string) {
 	run := tablesJob(t, true)
 	run.Job.Checkpoint.Interval = 500 * time.Millisecond
+	stopHalfway(t, run, dir, "orders")
+}
+
+// stopHalfway runs a job until a source has passed its 70th second.
+func stopHalfway(t *testing.T, run worker.Local, dir, source string) {
 	testenv.Check(t, os.MkdirAll(dir, 0o755))
-	t.Run("tables", func(t *testing.T) {
+	t.Run(source, func(t *testing.T) {
 		t.Chdir(dir)
 		ctx, stop := bounded(t)
 		ended := make(chan error)
@@ -88,7 +93,7 @@ func writeTables(t *testing.T, dir string) {
 		folder := testenv.Must(checkpoint.OpenFolder(url, objstore.Config{}))(t)
 		halfRead := func(s checkpoint.SplitState) bool { return s.Latest > start.Add(70*time.Second).UnixNano() }
 		for ; ctx.Err() == nil; time.Sleep(10 * time.Millisecond) {
-			if m, err := folder.Latest(ctx); err == nil && m != nil && slices.ContainsFunc(m.Step("orders").Source.Splits, halfRead) {
+			if m, err := folder.Latest(ctx); err == nil && m != nil && slices.ContainsFunc(m.Step(source).Source.Splits, halfRead) {
 				stop()
 			}
 		}

@@ -15,6 +15,11 @@ import (
 // maxNodes is the most operators that a job may have.
 const maxNodes = 2000
 
+var advice = &plan.Advice{
+	BadRow: "leave such rows out with WHERE, or guard the expression with CASE or TRY_CAST",
+	TTL:    "bound it in time, or SET 'table.exec.state.ttl'",
+}
+
 // A flow is a relation as the plan has it.
 type flow struct {
 	node *plan.Node
@@ -158,7 +163,7 @@ func (s step) add(kind string, op plan.Op, inputs ...flow) *plan.Node {
 	}
 	read := mapped(inputs, func(f flow) plan.Input { return plan.Input{From: f.node} })
 	n := plan.NewNode(name, s.String(), op, read...)
-	n.Step = stepName(s.owner)
+	n.Step, n.Advice = stepName(s.owner), advice
 	s.emitter.names[name], s.emitter.nodes = true, append(s.emitter.nodes, n)
 	return n
 }

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -69,7 +70,7 @@ func (op *partitioning) emit(s step) flow {
 	if calls == nil {
 		return in
 	}
-	// A collected row has the columns, then each call's argument, and last its precedence.
+	// A collected row has the columns, then each call's argument, its precedence, and last what settles a tie.
 	fields, columns := refs(passed), slices.Clone(passed)
 	for _, c := range calls {
 		fields, columns = append(fields, c.argument), append(columns, c.column)
@@ -77,17 +78,19 @@ func (op *partitioning) emit(s step) flow {
 			fields[len(fields)-1] = truth(true)
 		}
 	}
+	tie := expr.Literal(row.OfBytes(""), types.Of(types.Bytes))
+	if isAsRead(in.node) {
+		in, tie = s.stamped(in, plan.Position)
+	}
 	fields = append(fields, precedence(op.order))
+	fields = append(mapped(fields, func(e *expr.Expr) *expr.Expr { return in.lower(e).Spelled(e.String()) }), tie)
 	record := spelled("ROW", expr.Record(numbered(len(fields)), fields), fields...)
 	if record.IsVolatile() || slices.ContainsFunc(op.key, (*expr.Expr).IsVolatile) {
 		s.Fail("a value that changes from one evaluation to the next is not supported in this OVER; select it in a subquery")
 	}
-	all := &plan.Aggregate{Key: mapped(op.key, in.lower), TTL: op.ttl, Tie: arrival(), Calls: []plan.AggregateCall{
-		{Function: plan.Collect, Argument: in.lower(record), Limit: everyRow, Type: types.ArrayOf(record.Type)},
+	all := &plan.Aggregate{Key: mapped(op.key, in.lower), TTL: op.ttl, Tie: record, Calls: []plan.AggregateCall{
+		{Function: plan.Collect, Argument: record, Limit: everyRow, Type: types.ArrayOf(record.Type)},
 	}}
-	if !isAsRead(in.node) {
-		all.Tie = in.lower(record)
-	}
 	all.Columns = plan.AllOf(all.Group())
 	collected := s.add("partition", all, in)
 
@@ -109,13 +112,15 @@ func (op *partitioning) emit(s step) flow {
 
 // computePartition returns the collected rows with each call's result in place of its argument.
 func computePartition(collected row.Value, calls []partitionCall, names []string) (row.Value, error) {
-	width, fields := len(names), numbered(len(names)+1)
+	width, fields := len(names), numbered(len(names)+2)
 	var rows [][]row.Value
 	for record := range collected.Elements() {
 		rows = append(rows, mapped(fields, record.Member))
 	}
 	compare := func(a, b []row.Value) int { return strings.Compare(b[width].Bytes(), a[width].Bytes()) }
-	slices.SortStableFunc(rows, compare)
+	slices.SortStableFunc(rows, func(a, b []row.Value) int {
+		return cmp.Or(compare(a, b), strings.Compare(a[width+1].Bytes(), b[width+1].Bytes()))
+	})
 	placed := make([]placedRow, len(rows))
 	for first, next := 0, 0; first < len(rows); first = next {
 		for next < len(rows) && compare(rows[first], rows[next]) == 0 {

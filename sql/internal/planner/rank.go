@@ -219,7 +219,9 @@ func (op *ranking) emit(s step) flow {
 	if !byArrival && isAsRead(in.node) {
 		// As in Flink, the first of rows that tie stays ahead, except where the latest is asked for.
 		wantsLatest := op.limit == 1 && op.byTime && order[0].Descending
-		order = append(order, plan.Order{By: arrival(), Descending: wantsLatest})
+		tie := plan.Order{Descending: wantsLatest}
+		in, tie.By = s.stamped(in, plan.Position)
+		order = append(order, tie)
 	}
 	var n *plan.Node
 	switch {

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -32,20 +33,25 @@ func (b binder) currentWatermark(e *syntax.Expr) *expr.Expr {
 func (watermarking) reads(idSet) []*expr.Expr { return nil }
 
 func (op watermarking) emit(s step) flow {
-	in, passed := s.flow(0), s.passed(0)
+	in := s.flow(0)
 	if !isAsRead(in.node) {
 		s.Fail("CURRENT_WATERMARK is supported only over a table's own rows, where those are only added")
 	}
-	n := s.add("watermark", &plan.Watermark{Columns: in.columns(kept(passed))}, in)
-	out := flowOf(n, passed)
+	out, watermark := s.stamped(in, plan.Watermark)
 	out.values[op.id] = helper(op.meaning, op.Type, expr.Strict(func(v []row.Value) (row.Value, error) {
 		t := v[0].Time().Truncate(time.Millisecond)
 		if op.Type.Kind == types.Instant {
 			return row.OfInstant(t), nil
 		}
 		return row.OfTimestamp(t), nil
-	}), expr.Column(n.Schema, len(passed)))
+	}), watermark)
 	return out
+}
+
+// stamped returns a flow of its own with the same columns, and a fact about its rows, which must be as they were read.
+func (s step) stamped(in flow, fact plan.Fact) (flow, *expr.Expr) {
+	n := s.add(string(fact), &plan.Stamp{Fact: fact, Columns: plan.AllOf(in.node.Schema)}, in)
+	return flow{node: n, values: maps.Clone(in.values)}, expr.Column(n.Schema, len(n.Schema)-1).Spelled(string(fact))
 }
 
 // asSum returns TIMESTAMPADD(SECOND, -5, ts) as ts + -5 * INTERVAL '1' SECOND, and anything else as it is.

@@ -16,12 +16,14 @@ import (
 	"github.com/weirstream/weir/worker/jobgraph"
 )
 
+const overKind = "over"
+
 // BuildOver adds a [plan.Over]. A row is added to its key's totals as it enters the frame, and taken out as it leaves.
 func BuildOver(w operator.Wiring, op *plan.Over) operator.Outputs {
 	whole := &plan.Aggregate{Calls: op.Calls}
 	whole.Columns = plan.AllOf(whole.Group())
 	a, list := newAggregates(whole)
-	described := sequence.Operator{Kind: "over", Window: op.Frame.String(), Lists: []layout.List{list}}
+	described := sequence.Operator{Kind: overKind, Window: op.Frame.String(), Lists: []layout.List{list}}
 	for _, call := range a.stored {
 		described.Arguments = append(described.Arguments, argumentOf(call))
 	}

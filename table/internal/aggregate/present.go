@@ -21,7 +21,7 @@ func Presenter(step checkpoint.StepInfo, state checkpoint.StateInfo) func(json.R
 	switch {
 	case state.Name != runningState && state.Name != paneState:
 		return nil
-	case step.Layout != nil && step.Layout.Kind == aggregateKind:
+	case step.Layout != nil && (step.Layout.Kind == aggregateKind || step.Layout.Kind == overKind):
 		slots = step.Layout.List(aggregateList).Slots
 	case step.Layout == nil && slices.Contains(format1Types, state.Value.Type):
 		for number, meaning := range layout.Format1Aggregates(step.Fingerprint) {

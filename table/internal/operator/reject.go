@@ -89,6 +89,9 @@ func (r *Rejecter[Out]) report(ctx *stream.Context[Out], f failure) error {
 		ctx.Reject(stream.BadRecord{Origin: f.origin, Error: f.cause.Error(), Data: data})
 		return nil
 	}
-	return fmt.Errorf("%s: %w; to set such records aside, add a sink with from: [%s.errors]",
-		cmp.Or(f.origin, "the record "+row.Excerpt(string(data))), f.cause, r.wiring.Step)
+	wayOut := fmt.Sprintf("to set such records aside, add a sink with from: [%s.errors]", r.wiring.Step)
+	if r.wiring.Advice != nil {
+		wayOut = r.wiring.Advice.BadRow
+	}
+	return fmt.Errorf("%s: %w; %s", cmp.Or(f.origin, "the record "+row.Excerpt(string(data))), f.cause, wayOut)
 }

@@ -23,8 +23,10 @@ import (
 
 const (
 	// maxAttempts is the most partial matches that a key may have.
-	maxAttempts = 10_000
-	measureList = "aggregate"
+	maxAttempts  = 10_000
+	measureList  = "aggregate"
+	kind         = "match"
+	attemptState = "attempts"
 )
 
 // Build adds a [plan.Match].
@@ -34,9 +36,9 @@ func Build(w operator.Wiring, op *plan.Match) operator.Outputs {
 		list.Meanings = append(list.Meanings, r.String())
 	}
 	return sequence.Build(w, &op.Sequence, sequence.Operator{
-		Kind: "match", Settings: []string{op.Pattern(), op.Skipping()}, Lists: []layout.List{list},
+		Kind: kind, Settings: []string{op.Pattern(), op.Skipping()}, Lists: []layout.List{list},
 		Start: func(s *stream.Setup, l layout.Layout) sequence.Consumer {
-			return &task{matcher: newMatcher(op, l), stored: stream.MapOf[int64, attempt](s, "attempts")}
+			return &task{matcher: newMatcher(op, l), stored: stream.MapOf[int64, attempt](s, attemptState)}
 		},
 	})
 }

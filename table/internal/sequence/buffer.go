@@ -2,7 +2,6 @@ package sequence
 
 import (
 	"cmp"
-	"encoding/binary"
 	"iter"
 	"time"
 
@@ -79,7 +78,7 @@ func (b *buffer) orderOf(values []row.Value, origin []byte, stored row.Packed) s
 			order = append(order, 2)
 		}
 	}
-	order = appendPosition(order, origin)
+	order = operator.AppendPosition(order, origin)
 	end := len(order) + tieBytes
 	for _, v := range values[:b.width] {
 		if len(order) < end {
@@ -89,18 +88,6 @@ func (b *buffer) orderOf(values []row.Value, origin []byte, stored row.Packed) s
 	id := operator.IDOf(stored.Bytes())
 	b.scratch = append(order[:min(len(order), end)], id[:]...)
 	return string(b.scratch)
-}
-
-// appendPosition appends bytes that sort by file or partition, and then as its records do. It reads an origin's
-// binary form, since only that is the same in every process: a number, the start of a piece, and a name.
-func appendPosition(dst, origin []byte) []byte {
-	if len(origin) == 0 {
-		return append(dst, 0)
-	}
-	number, first := binary.Varint(origin)
-	start, second := binary.Varint(origin[first:])
-	dst = append(append(dst, origin[first+second:]...), 0)
-	return binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(dst, uint64(start)), uint64(number))
 }
 
 type entry struct {
