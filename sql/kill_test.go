@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -35,6 +36,9 @@ func TestReferenceAcrossKills(t *testing.T) {
 	for _, name := range referenceCases(t) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
+			if !slices.ContainsFunc(compileReference(t, name).Plan.Nodes, readsATable) {
+				t.Skip("it has only VALUES, so there is no moment at which it is part of the way")
+			}
 			// On a busy machine the input may end before the kills, and is then read more slowly.
 			for seconds := 2; seconds < 100; seconds *= 3 {
 				dir := t.TempDir()
@@ -52,6 +56,8 @@ func TestReferenceAcrossKills(t *testing.T) {
 		})
 	}
 }
+
+func readsATable(n *plan.Node) bool { return recordsOf[n.Name] > 0 }
 
 func caseProcess(t *testing.T, name, dir string, parallelism, seconds int) *exec.Cmd {
 	t.Helper()

@@ -141,7 +141,7 @@ func textToMap(c call) (*expr.Expr, error) {
 		if len(pairs) > maxParts {
 			return row.Value{}, errTooManyParts
 		}
-		for len(pairs) > 1 && pairs[len(pairs)-1] == "" {
+		for len(pairs) > 0 && pairs[len(pairs)-1] == "" {
 			pairs = pairs[:len(pairs)-1]
 		}
 		parts := make([]row.Value, 2*len(pairs))

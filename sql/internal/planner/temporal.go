@@ -70,10 +70,16 @@ func (p *planner) temporalJoin(at origin, spec join, left, right *relation, time
 		return p.lookupJoin(at, spec, left, right, table)
 	}
 	table, ok := versionsOf(right)
-	if !ok {
-		right.Fail("FOR SYSTEM_TIME AS OF needs a table with a PRIMARY KEY, or a view that keeps the latest row of each key")
+	byClock := left.roleOf(time).kind == processingTime
+	isCompared := func(part *expr.Expr) bool { return p.comparing(at, part, spec.conditions, [2]*relation{left, right}) >= 0 }
+	if compared, _ := partition(table.key, isCompared); byClock && (!ok || len(compared) < len(table.key)) {
+		return p.lookUpAll(at, spec, left, right)
 	}
-	op := &lookup{found: p.newColumn("found", boolean, "found"), asOf: left.roleOf(time).kind != processingTime}
+	if !ok {
+		right.Fail("FOR SYSTEM_TIME AS OF an event time needs a table with a PRIMARY KEY, " +
+			"or a view that keeps the latest row of each key")
+	}
+	op := &lookup{found: p.newColumn("found", boolean, "found"), asOf: !byClock}
 	if op.asOf {
 		left, table.relation = p.byEventTime(at, left, time), p.byOwnTime(at, table.relation)
 	}
@@ -85,11 +91,7 @@ func (p *planner) temporalJoin(at origin, spec join, left, right *relation, time
 	}
 	sides, rest := [2]*relation{left, project(at, table.relation, stored)}, slices.Clone(spec.conditions)
 	for _, part := range table.key {
-		found := slices.IndexFunc(rest, func(condition *expr.Expr) bool {
-			a, b, _ := equality(condition)
-			_, isKey := p.keyPair(at, condition, sides)
-			return isKey && part != nil && (sameColumn(a, part) || sameColumn(b, part))
-		})
+		found := p.comparing(at, part, rest, sides)
 		if found < 0 {
 			at.Fail("the ON of a temporal join must compare each column of the table's key with =")
 		}
@@ -114,6 +116,49 @@ func (p *planner) temporalJoin(at origin, spec join, left, right *relation, time
 		}
 	}
 	return project(at, r, out)
+}
+
+// comparing returns the index of the condition that makes a join's key of a column, which may be nil, or else -1.
+func (p *planner) comparing(at origin, part *expr.Expr, conditions []*expr.Expr, sides [2]*relation) int {
+	return slices.IndexFunc(conditions, func(condition *expr.Expr) bool {
+		a, b, _ := equality(condition)
+		_, isKey := p.keyPair(at, condition, sides)
+		return isKey && part != nil && (sameColumn(a, part) || sameColumn(b, part))
+	})
+}
+
+// lookUpAll plans a lookup that may find several rows. The table becomes one with a list of rows for each key.
+func (p *planner) lookUpAll(at origin, spec join, left, right *relation) *relation {
+	own, conditions := partition(spec.conditions, right.covers)
+	names := numbered(len(right.columns))
+	op, lists := &lookup{found: p.newColumn("found", boolean, "found")}, p.wholeGroup(at, p.filter(at, right, own...))
+	lists.ttl = 0
+	var rest []*expr.Expr
+	for _, condition := range conditions {
+		key, isKey := p.keyPair(at, condition, [2]*relation{left, right})
+		if !isKey {
+			rest = append(rest, condition)
+			continue
+		}
+		index := lists.addKey(nil, key[1])
+		op.keys[0], op.keys[1] = append(op.keys[0], key[0]), append(op.keys[1], lists.keys[index].ref())
+	}
+	switch {
+	case lists.keys == nil:
+		at.Fail("the ON of a lookup must compare a column of the table with =")
+	case rest != nil && spec.kind != plan.Inner:
+		at.Fail("a LEFT lookup by other than the table's PRIMARY KEY is supported only with = and filters of the table")
+	}
+	record := spelled("ROW", expr.Record(names, refs(right.columns)), refs(right.columns)...)
+	list := lists.add(plan.AggregateCall{Function: plan.Collect, Argument: record, Limit: everyRow})
+	table := lists.result()
+	found := newRelation(at, op, slices.Concat(left.columns, table.columns, []*column{op.found}), left.roles, left, table)
+	r, one := p.expand(at, found, retyped(list, list.Type.Nullable()), spec.kind != plan.Inner)
+	out := kept(left.columns)
+	for i, c := range right.columns {
+		out = append(out, binding{c, member(one, names[i])})
+	}
+	return p.filter(at, project(at, r, out), rest...)
 }
 
 // byOwnTime has a table's rows travel at its event time.
