@@ -41,7 +41,8 @@ type LocalRef struct {
 	Name string `json:"name"`
 }
 
-// StorageURL is a place in storage, such as s3://bucket/folder or file:///mnt/shared/folder.
+// StorageURL is a place in storage, such as s3://bucket/folder, az://container/folder, gs://bucket/folder,
+// hdfs://host:port/folder or file:///mnt/shared/folder.
 // +kubebuilder:validation:MaxLength=1024
-// +kubebuilder:validation:XValidation:rule="self.matches('^(s3://[^/@]+(/.*)?|file:///.+|memory://.*)$')",message="must be s3://bucket/folder, file:///folder or memory://, with no credentials in it"
+// +kubebuilder:validation:XValidation:rule="self.matches('^(s3://[^/@]+(/.*)?|file:///.+|memory://.*)$') || self.matches('^(az|gs|hdfs)://[^/@?]+(/.*)?$')",message="must be s3://bucket/folder, az://container/folder, gs://bucket/folder, hdfs://host:port/folder, file:///folder or memory://, with no credentials in it"
 type StorageURL string

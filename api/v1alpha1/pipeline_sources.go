@@ -78,22 +78,24 @@ type EventTime struct {
 	IdleTimeout Duration `json:"idleTimeout,omitempty"`
 }
 
-// FileLocation says where files are. An s3:// path uses the checkpoint storage's endpoint
+// FileLocation says where files are. A path in the same kind of storage as the checkpoints uses their endpoint
 // and credentials unless it names its own.
 type FileLocation struct {
-	// Path is local or starts with s3://. A source takes a file, a folder or a glob, and a sink a folder.
+	// Path is local or starts with s3://, az://, gs:// or hdfs://. A source takes a file, a folder or a glob,
+	// and a sink a folder.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=2048
 	Path string `json:"path"`
-	// Endpoint is the URL of the S3 service.
+	// Endpoint is the URL of the service, or for az:// that of the storage account.
 	// +kubebuilder:validation:MaxLength=2048
 	// +optional
 	Endpoint string `json:"endpoint,omitempty"`
-	// Region is the bucket's region.
+	// Region is an S3 bucket's region.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	Region string `json:"region,omitempty"`
-	// CredentialsSecretRef names a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+	// CredentialsSecretRef names a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or
+	// with the keys that checkpoint.storage takes for that kind of path.
 	// +optional
 	CredentialsSecretRef *PipelineSecretRef `json:"credentialsSecretRef,omitempty"`
 }

@@ -88,17 +88,18 @@ type StorageSpec struct {
 	// URL is the root under which the job has the folder <namespace>/<name>.
 	// +optional
 	URL StorageURL `json:"url,omitempty"`
-	// Endpoint is the URL of the S3 service. The default is Amazon S3.
+	// Endpoint is the URL of the service, or for az:// that of the storage account. The default is the cloud's own.
 	// +kubebuilder:validation:MaxLength=1024
-	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@ ]+/?$')",message="must be http://host[:port] or https://host[:port], with no credentials in it"
+	// +kubebuilder:validation:XValidation:rule="self.matches('^https?://[^/@ ]+/?$') || self.matches('^https?://[^/@ ]+/[a-z0-9]+/?$')",message="must be http://host[:port] or https://host[:port], for az:// perhaps with /account, and with no credentials in it"
 	// +optional
 	Endpoint string `json:"endpoint,omitempty"`
-	// Region is the bucket's region.
+	// Region is an S3 bucket's region.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	Region string `json:"region,omitempty"`
 	// CredentialsSecretRef names a Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and, optionally,
-	// AWS_SESSION_TOKEN. Leave it out to use the identity of worker.serviceAccountName.
+	// AWS_SESSION_TOKEN. For az:// it has AZURE_STORAGE_ACCOUNT and AZURE_STORAGE_KEY, for gs:// GOOGLE_CREDENTIALS,
+	// and for hdfs:// HADOOP_USER_NAME. Leave it out to use the identity of worker.serviceAccountName.
 	// +optional
 	CredentialsSecretRef *LocalRef `json:"credentialsSecretRef,omitempty"`
 	// CASecretRef names a Secret with the certificates of the endpoint's private CA.

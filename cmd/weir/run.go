@@ -13,6 +13,7 @@ import (
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/controllers/jobspec"
 	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/pipeline"
 	"github.com/weirstream/weir/worker"
@@ -99,9 +100,10 @@ func localRevision(spec []byte, env pipeline.Env) string {
 	return fmt.Sprintf("%.5x", sha256.Sum256(spec))
 }
 
-// adoptEndpoint points s3:// paths where a pod's environment would, unless this one says otherwise.
+// adoptEndpoint points paths in storage where a pod's environment would, unless this one says otherwise.
 func adoptEndpoint(storage v1alpha1.StorageSpec) error {
-	for name, value := range map[string]string{"AWS_ENDPOINT_URL": storage.Endpoint, "AWS_REGION": storage.Region} {
+	endpoint := objstore.VariablesOf(string(storage.URL)).Endpoint
+	for name, value := range map[string]string{endpoint: storage.Endpoint, "AWS_REGION": storage.Region} {
 		if value != "" && os.Getenv(name) == "" {
 			if err := os.Setenv(name, value); err != nil {
 				return fmt.Errorf("spec.checkpoint.storage: %w", err)

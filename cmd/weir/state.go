@@ -13,9 +13,11 @@ func newStateCommand() *cobra.Command {
 		Short: "Look into, copy and delete stored state, without the job's code",
 		Long: `Look into, copy and delete stored state, without the job's code or a cluster.
 
-A URL is a local path, file:// or s3://. It names a savepoint, or a job's folder
+A URL is a local path, file://, s3://, az://, gs:// or hdfs://. It names a savepoint, or a job's folder
 (<storage>/<namespace>/<name>), which stands for the job's latest checkpoint.
-S3 is reached through AWS_ENDPOINT_URL, AWS_REGION, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.`,
+S3 is reached through AWS_ENDPOINT_URL, AWS_REGION, AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY,
+Azure through AZURE_STORAGE_ACCOUNT and AZURE_STORAGE_KEY, Google through
+GOOGLE_APPLICATION_CREDENTIALS, and HDFS as HADOOP_USER_NAME.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}

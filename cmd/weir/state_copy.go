@@ -22,8 +22,9 @@ func newStateCopyCommand() *cobra.Command {
 		Long: `Make a savepoint of a checkpoint or of another savepoint.
 
 DEST must be empty, and may be in another store. If DEST_AWS_ENDPOINT_URL or DEST_AWS_ACCESS_KEY_ID
-is set, DEST is reached through the DEST_AWS_ variables alone. Within one S3 server no file is
-downloaded, so only sizes are checked. --max-parallelism and --compact read, check and rewrite every row.`,
+is set, DEST is reached through the DEST_AWS_ variables alone, and so it is with those of Azure,
+Google and HDFS. Within one server other than HDFS no file is downloaded, so only sizes are checked.
+--max-parallelism and --compact read, check and rewrite every row.`,
 		Example: `  weir state copy s3://weir/checkpoints/default/edits ./edits-backup
   weir state copy ./edits-backup ./edits-wider --max-parallelism 2880 --compact`,
 		Args: takes(2),

@@ -94,9 +94,11 @@ spec:
                 maxLength: 1024
                 type: string
                 x-kubernetes-validations:
-                - message: must be s3://bucket/folder, file:///folder or memory://,
-                    with no credentials in it
+                - message: must be s3://bucket/folder, az://container/folder, gs://bucket/folder,
+                    hdfs://host:port/folder, file:///folder or memory://, with no
+                    credentials in it
                   rule: self.matches('^(s3://[^/@]+(/.*)?|file:///.+|memory://.*)$')
+                    || self.matches('^(az|gs|hdfs)://[^/@?]+(/.*)?$')
             required:
             - jobRef
             type: object

@@ -197,7 +197,8 @@ spec:
                       credentialsSecretRef:
                         description: |-
                           CredentialsSecretRef names a Secret with AWS_ACCESS_KEY_ID, AWS_SECRET_ACCESS_KEY and, optionally,
-                          AWS_SESSION_TOKEN. Leave it out to use the identity of worker.serviceAccountName.
+                          AWS_SESSION_TOKEN. For az:// it has AZURE_STORAGE_ACCOUNT and AZURE_STORAGE_KEY, for gs:// GOOGLE_CREDENTIALS,
+                          and for hdfs:// HADOOP_USER_NAME. Leave it out to use the identity of worker.serviceAccountName.
                         properties:
                           name:
                             description: Name is the object's name.
@@ -208,16 +209,19 @@ spec:
                         - name
                         type: object
                       endpoint:
-                        description: Endpoint is the URL of the S3 service. The default
-                          is Amazon S3.
+                        description: Endpoint is the URL of the service, or for az://
+                          that of the storage account. The default is the cloud's
+                          own.
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
                         - message: must be http://host[:port] or https://host[:port],
-                            with no credentials in it
-                          rule: self.matches('^https?://[^/@ ]+/?$')
+                            for az:// perhaps with /account, and with no credentials
+                            in it
+                          rule: self.matches('^https?://[^/@ ]+/?$') || self.matches('^https?://[^/@
+                            ]+/[a-z0-9]+/?$')
                       region:
-                        description: Region is the bucket's region.
+                        description: Region is an S3 bucket's region.
                         maxLength: 64
                         type: string
                       url:
@@ -226,9 +230,11 @@ spec:
                         maxLength: 1024
                         type: string
                         x-kubernetes-validations:
-                        - message: must be s3://bucket/folder, file:///folder or memory://,
-                            with no credentials in it
+                        - message: must be s3://bucket/folder, az://container/folder,
+                            gs://bucket/folder, hdfs://host:port/folder, file:///folder
+                            or memory://, with no credentials in it
                           rule: self.matches('^(s3://[^/@]+(/.*)?|file:///.+|memory://.*)$')
+                            || self.matches('^(az|gs|hdfs)://[^/@?]+(/.*)?$')
                     type: object
                     x-kubernetes-validations:
                     - message: set caSecretRef or caConfigMapRef, not both
@@ -306,8 +312,9 @@ spec:
                               - brotli
                               type: string
                             credentialsSecretRef:
-                              description: CredentialsSecretRef names a Secret with
-                                AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                              description: |-
+                                CredentialsSecretRef names a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or
+                                with the keys that checkpoint.storage takes for that kind of path.
                               properties:
                                 name:
                                   description: Name is the Secret's name.
@@ -318,7 +325,8 @@ spec:
                               - name
                               type: object
                             endpoint:
-                              description: Endpoint is the URL of the S3 service.
+                              description: Endpoint is the URL of the service, or
+                                for az:// that of the storage account.
                               maxLength: 2048
                               type: string
                             format:
@@ -360,13 +368,14 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             path:
-                              description: Path is local or starts with s3://. A source
-                                takes a file, a folder or a glob, and a sink a folder.
+                              description: |-
+                                Path is local or starts with s3://, az://, gs:// or hdfs://. A source takes a file, a folder or a glob,
+                                and a sink a folder.
                               maxLength: 2048
                               minLength: 1
                               type: string
                             region:
-                              description: Region is the bucket's region.
+                              description: Region is an S3 bucket's region.
                               maxLength: 64
                               type: string
                             roll:
@@ -903,8 +912,9 @@ spec:
                               - zstd
                               type: string
                             credentialsSecretRef:
-                              description: CredentialsSecretRef names a Secret with
-                                AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                              description: |-
+                                CredentialsSecretRef names a Secret with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or
+                                with the keys that checkpoint.storage takes for that kind of path.
                               properties:
                                 name:
                                   description: Name is the Secret's name.
@@ -927,7 +937,8 @@ spec:
                               maxLength: 64
                               type: string
                             endpoint:
-                              description: Endpoint is the URL of the S3 service.
+                              description: Endpoint is the URL of the service, or
+                                for az:// that of the storage account.
                               maxLength: 2048
                               type: string
                             format:
@@ -954,8 +965,9 @@ spec:
                               type: array
                               x-kubernetes-list-type: atomic
                             path:
-                              description: Path is local or starts with s3://. A source
-                                takes a file, a folder or a glob, and a sink a folder.
+                              description: |-
+                                Path is local or starts with s3://, az://, gs:// or hdfs://. A source takes a file, a folder or a glob,
+                                and a sink a folder.
                               maxLength: 2048
                               minLength: 1
                               type: string
@@ -966,7 +978,7 @@ spec:
                               maxLength: 1
                               type: string
                             region:
-                              description: Region is the bucket's region.
+                              description: Region is an S3 bucket's region.
                               maxLength: 64
                               type: string
                             separator:
@@ -2096,9 +2108,11 @@ spec:
                     maxLength: 1024
                     type: string
                     x-kubernetes-validations:
-                    - message: must be s3://bucket/folder, file:///folder or memory://,
-                        with no credentials in it
+                    - message: must be s3://bucket/folder, az://container/folder,
+                        gs://bucket/folder, hdfs://host:port/folder, file:///folder
+                        or memory://, with no credentials in it
                       rule: self.matches('^(s3://[^/@]+(/.*)?|file:///.+|memory://.*)$')
+                        || self.matches('^(az|gs|hdfs)://[^/@?]+(/.*)?$')
                 type: object
                 x-kubernetes-validations:
                 - message: set at most one of savepointRef, url, empty and checkpoint
@@ -2133,9 +2147,11 @@ spec:
                     maxLength: 1024
                     type: string
                     x-kubernetes-validations:
-                    - message: must be s3://bucket/folder, file:///folder or memory://,
-                        with no credentials in it
+                    - message: must be s3://bucket/folder, az://container/folder,
+                        gs://bucket/folder, hdfs://host:port/folder, file:///folder
+                        or memory://, with no credentials in it
                       rule: self.matches('^(s3://[^/@]+(/.*)?|file:///.+|memory://.*)$')
+                        || self.matches('^(az|gs|hdfs)://[^/@?]+(/.*)?$')
                 required:
                 - schedule
                 type: object

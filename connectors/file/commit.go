@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -19,11 +17,11 @@ import (
 
 // A commit publishes the tokens of one attempt in three steps, each of which can be repeated.
 //
-//  1. Each file is joined or packed from its segments: on S3 under its own name, on disk still hidden.
+//  1. Each file is joined or packed from its segments: in a bucket under its own name, on disk or HDFS still hidden.
 //  2. A receipt says so, and from then on step 1 is skipped, whatever consumers do with the files.
-//  3. The segments are deleted, and on disk the file is renamed.
+//  3. The segments are deleted, and on disk or HDFS the file is renamed.
 //
-// So on disk a file appears at most once. S3 has no rename: if the lead dies between steps 1 and 2,
+// So there a file appears at most once. A bucket has no rename: if the lead dies between steps 1 and 2,
 // and a consumer takes the file away before the restore, it appears again under the same name.
 type commit struct {
 	store  objstore.Store
@@ -154,7 +152,7 @@ func (c *commit) join(ctx context.Context, t token, f stagedFile) error {
 
 // target is where a file is joined.
 func (c *commit) target(t token, f stagedFile) string {
-	if isLocal(c.store.URL()) {
+	if c.store.CanMove() {
 		return t.joined(f)
 	}
 	return f.Name
@@ -197,13 +195,13 @@ func (c *commit) writeReceipts(ctx context.Context, tokens []token) error {
 }
 
 func (c *commit) finish(ctx context.Context, t token, f stagedFile) error {
-	local := isLocal(c.store.URL())
-	if !local || !f.isItsSegment() {
+	renames := c.store.CanMove()
+	if !renames || !f.isItsSegment() {
 		spent := t.segments(f)
-		if f.Packed && !local {
+		if f.Packed && !renames {
 			spent = append(spent, t.joined(f))
 		}
-		if err := c.store.Delete(ctx, spent...); err != nil || !local {
+		if err := c.store.Delete(ctx, spent...); err != nil || !renames {
 			return err
 		}
 	}
@@ -216,32 +214,11 @@ func (c *commit) finish(ctx context.Context, t token, f stagedFile) error {
 	if committed, err := c.exists(ctx, f.Name); committed || err != nil {
 		return errors.Join(err, c.store.Delete(ctx, t.joined(f)))
 	}
-	err := renameDurably(c.store.URL(), t.joined(f), f.Name)
+	err := c.store.Move(ctx, t.joined(f), f.Name)
 	if errors.Is(err, fs.ErrNotExist) {
 		if renamed, _ := c.exists(ctx, f.Name); renamed { // by another that is in this commit
 			return nil
 		}
 	}
 	return err
-}
-
-// renameDurably moves a file within root, and syncs the folders that lead to it.
-func renameDurably(root, from, to string) error {
-	if err := os.MkdirAll(filepath.Join(root, filepath.Dir(to)), 0o777); err != nil {
-		return err
-	}
-	if err := os.Rename(filepath.Join(root, from), filepath.Join(root, to)); err != nil {
-		return err
-	}
-	for to != "." {
-		to = filepath.Dir(to)
-		dir, err := os.Open(filepath.Join(root, to))
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(dir.Sync(), dir.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -1,4 +1,5 @@
-// Package file reads and writes files, on local disk or on S3.
+// Package file reads and writes files, on local disk or on S3. For az://, gs:// and hdfs:// paths,
+// also import connectors/azure, connectors/gcs or connectors/hdfs.
 //
 // A source reads JSON Lines, JSON arrays and CSV, plain or compressed. It resumes only where it can tell that
 // the file has not changed under its position. A sink writes JSON Lines or CSV exactly once:
@@ -16,7 +17,7 @@ import (
 	"github.com/weirstream/weir/stream"
 )
 
-// Source reads a file, a folder or a glob, given as a local path or an s3:// URL.
+// Source reads a file, a folder or a glob, given as a local path or a URL.
 //
 // JSON Lines are decoded by encoding/json. CSV columns fill the struct fields of the same name,
 // or of the name in their csv or json tag; any other T is decoded from the row as a JSON object.
@@ -53,7 +54,7 @@ type Decoder[T any] struct {
 // and AppendJSON(dst) the whole row as a JSON object. Both refuse a number that is ambiguous.
 type Row = table.Row
 
-// Sink writes records as JSON Lines, or as [CSV], into a folder, given as a local path or an s3:// URL.
+// Sink writes records as JSON Lines, or as [CSV], into a folder, given as a local path or a URL.
 func Sink[T any](path string, opts ...SinkOption) stream.Sink[T] {
 	return SinkWith(path, Encoder[T]{}, opts...)
 }

@@ -85,7 +85,7 @@ func (c *commit) copyUncommitted(ctx context.Context, t token, f stagedFile, to 
 
 // finishJoined renames a file whose job died after it had joined the file on disk and deleted the segments.
 func (c *commit) finishJoined(ctx context.Context, t token, f stagedFile) error {
-	if !isLocal(c.store.URL()) {
+	if !c.store.CanMove() {
 		return nil
 	}
 	for object, err := range c.store.List(ctx, t.joinedPrefix(f)) {

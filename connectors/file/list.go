@@ -36,8 +36,8 @@ type listedFile struct {
 	link bool
 }
 
-func (s S3) list(ctx context.Context, url string) (listing, error) {
-	switch info, err := s.stat(ctx, url); {
+func (a access) list(ctx context.Context, url string) (listing, error) {
+	switch info, err := a.stat(ctx, url); {
 	case err == nil:
 		file := listedFile{Info: info}
 		if isLocal(url) {
@@ -58,7 +58,7 @@ func (s S3) list(ctx context.Context, url string) (listing, error) {
 		return listLocal(strings.TrimPrefix(folder, "./"), glob)
 	}
 	l := listing{root: folder}
-	store, err := s.open(folder)
+	store, err := a.open(folder)
 	if err != nil {
 		return l, err
 	}
@@ -75,7 +75,7 @@ func (s S3) list(ctx context.Context, url string) (listing, error) {
 }
 
 // stat describes a file. A folder does not exist for it.
-func (s S3) stat(ctx context.Context, url string) (objstore.Info, error) {
+func (a access) stat(ctx context.Context, url string) (objstore.Info, error) {
 	if isLocal(url) {
 		info, err := os.Stat(url)
 		switch {
@@ -92,7 +92,7 @@ func (s S3) stat(ctx context.Context, url string) (objstore.Info, error) {
 	if name == "" || strings.ContainsAny(folder, "*?") {
 		return objstore.Info{}, fs.ErrNotExist
 	}
-	store, err := s.open(folder)
+	store, err := a.open(folder)
 	if err != nil {
 		return objstore.Info{}, err
 	}

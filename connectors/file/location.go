@@ -3,35 +3,67 @@ package file
 import (
 	"cmp"
 	"errors"
+	"fmt"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/weirstream/weir/internal/objstore"
 )
 
-func (s S3) open(url string) (objstore.Store, error) {
-	cfg := objstore.FromEnv()
-	cfg.Endpoint = cmp.Or(s.Endpoint, cfg.Endpoint)
-	cfg.Region = cmp.Or(s.Region, cfg.Region)
-	cfg.CAFile = cmp.Or(s.CAFile, cfg.CAFile)
-	if s.AccessKeyID != "" {
-		cfg.AccessKeyID, cfg.SecretAccessKey, cfg.SessionToken = s.AccessKeyID, s.SecretAccessKey, s.SessionToken
+// Variables is an option that says how to reach an az://, gs:// or hdfs:// path. It holds variables, such as
+// AZURE_STORAGE_KEY, that count in place of the environment's. If it has any credentials, no secret comes from there.
+type Variables map[string]string
+
+func (v Variables) applyToSource(c *sourceConfig) { c.s3.variables = maps.Clone(v) }
+func (v Variables) applyToSink(c *sinkConfig)     { c.s3.variables = maps.Clone(v) }
+
+// access is what the options say of how to reach a path.
+type access struct {
+	S3
+	variables Variables
+}
+
+func (a access) open(url string) (objstore.Store, error) {
+	cfg := objstore.FromEnvExcept(url, a.variables)
+	cfg.Endpoint = cmp.Or(a.Endpoint, cfg.Endpoint)
+	cfg.Region = cmp.Or(a.Region, cfg.Region)
+	cfg.CAFile = cmp.Or(a.CAFile, cfg.CAFile)
+	if a.AccessKeyID != "" {
+		cfg.AccessKeyID, cfg.SecretAccessKey, cfg.SessionToken = a.AccessKeyID, a.SecretAccessKey, a.SessionToken
 	}
 	return objstore.Open(url, cfg)
 }
 
 // validate checks a path and how to reach it, without the environment or any file.
-func (s S3) validate(url string) error {
+func (a access) validate(url string) error {
 	switch {
 	case url == "":
-		return errors.New("path is empty; give a local path or an s3:// URL")
-	case s != S3{} && !strings.HasPrefix(url, "s3://"):
+		return errors.New("path is empty; give a local path or a URL, such as s3://bucket/folder")
+	case a.S3 != S3{} && !strings.HasPrefix(url, "s3://"):
 		return errors.New("S3 settings are given, but the path does not start with s3://")
-	case (s.AccessKeyID == "") != (s.SecretAccessKey == ""):
+	case (a.AccessKeyID == "") != (a.SecretAccessKey == ""):
 		return errors.New("S3 credentials need both an access key id and a secret access key")
 	}
-	_, err := objstore.Open(url, objstore.Config{Endpoint: s.Endpoint, AccessKeyID: "unused", SecretAccessKey: "unused"})
+	for _, name := range slices.Sorted(maps.Keys(a.variables)) {
+		if !isStorageVariable(name) {
+			return fmt.Errorf("%s is no variable that says how to reach storage; correct its name", name)
+		}
+	}
+	if a.Endpoint == "" {
+		return objstore.CheckURL(url)
+	}
+	_, err := objstore.Open(url, objstore.Config{Endpoint: a.Endpoint, AccessKeyID: "unused", SecretAccessKey: "unused"})
 	return err
+}
+
+func isStorageVariable(name string) (read bool) {
+	objstore.FromVariables(func(asked string) string {
+		read = read || asked == name
+		return ""
+	})
+	return read
 }
 
 func isLocal(url string) bool { return !strings.Contains(url, "://") }

@@ -14,7 +14,7 @@ type SourceOption interface{ applyToSource(*sourceConfig) }
 type SinkOption interface{ applyToSink(*sinkConfig) }
 
 type sourceConfig struct {
-	s3          S3
+	s3          access
 	format      Format
 	compression Compression
 	watch       *time.Duration
@@ -24,7 +24,7 @@ type sourceConfig struct {
 }
 
 type sinkConfig struct {
-	s3           S3
+	s3           access
 	format       Format
 	compression  Compression
 	rollSize     int64
@@ -53,8 +53,8 @@ type S3 struct {
 	CAFile string
 }
 
-func (s S3) applyToSource(c *sourceConfig) { c.s3 = s }
-func (s S3) applyToSink(c *sinkConfig)     { c.s3 = s }
+func (s S3) applyToSource(c *sourceConfig) { c.s3.S3 = s }
+func (s S3) applyToSink(c *sinkConfig)     { c.s3.S3 = s }
 
 // A Format is an option that says what files hold. By default a source goes by their extensions,
 // and a sink writes JSON Lines.

@@ -115,6 +115,7 @@ func (b *bucket) upload(ctx context.Context, name string, query url.Values, r io
 		return "--" + boundary + "\r\nContent-Type: " + contentType + "\r\n\r\n"
 	}
 	query.Set("uploadType", "multipart")
+	query.Set("name", b.place.Prefix+name)
 	var written object
 	err = b.call(ctx, rest.Request{
 		Method: http.MethodPost, Path: "/upload" + api + b.objects(), Query: query,

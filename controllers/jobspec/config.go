@@ -15,6 +15,7 @@ import (
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/internal/objstore"
 )
 
 const (
@@ -52,6 +53,9 @@ func Config(job *v1alpha1.StreamJob) (jobconfig.Config, error) {
 	}
 	if len(spec.Variables) > 0 && spec.Image != "" {
 		read.fail("spec.variables", "a job written in Go has no text to put them in; use spec.args or spec.worker.env")
+	}
+	if spec.Checkpoint.Storage.Endpoint != "" && objstore.VariablesOf(config.Checkpoint.URL).Endpoint == "" {
+		read.fail("spec.checkpoint.storage.endpoint", "an hdfs:// URL names its server itself; remove the endpoint")
 	}
 	if read.err != nil {
 		return jobconfig.Config{}, read.err

@@ -11,6 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/internal/objstore"
 )
 
 // Defaults are the parts of a spec that the operator can give every job.
@@ -51,6 +52,11 @@ func (d Defaults) Apply(spec *v1alpha1.StreamJobSpec) (*v1alpha1.StreamJobSpec, 
 	}
 	if storage := spec.Checkpoint.Storage; storage.CASecretRef != nil || storage.CAConfigMapRef != nil {
 		merged.Checkpoint.Storage.CASecretRef, merged.Checkpoint.Storage.CAConfigMapRef = nil, nil
+	}
+	// One cloud's endpoint and credentials mean nothing to another.
+	url, usual := string(spec.Checkpoint.Storage.URL), string(d.Checkpoint.Storage.URL)
+	if url != "" && objstore.KindOf(url) != objstore.KindOf(usual) {
+		merged.Checkpoint.Storage = v1alpha1.StorageSpec{}
 	}
 	inherited := merged.Worker
 	merged.Worker.Env, merged.Worker.EnvFrom, merged.Worker.PodTemplate = nil, nil, nil

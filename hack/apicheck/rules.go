@@ -14,12 +14,21 @@ import (
 
 var (
 	presenceTest = regexp.MustCompile(`has\(self\.(\w+)\)`)
+	patternTest  = regexp.MustCompile(`^self\.matches\('[^']*'\)$`)
 	counts       = strings.NewReplacer("(true?1:0)", "1", "(false?1:0)", "0")
 )
 
 // sparesOldObjects reports whether a rule is sure to hold for every object that the old schema allowed.
-// It tries each way in which such an object can have or lack the fields that the rule tests for.
+// Unless the rule only adds a pattern to an old one, it tries each way in which such an object can have or lack
+// the fields that the rule tests for.
 func sparesOldObjects(rule string, was *schema) bool {
+	widens := func(old apiext.ValidationRule) bool {
+		added, extends := strings.CutPrefix(rule, old.Rule+" || ")
+		return extends && patternTest.MatchString(added)
+	}
+	if slices.ContainsFunc(was.XValidations, widens) {
+		return true
+	}
 	var holdsGiven func(present map[string]bool, open [][]string) bool
 	holdsGiven = func(present map[string]bool, open [][]string) bool {
 		if len(open) == 0 {

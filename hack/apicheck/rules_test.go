@@ -21,6 +21,8 @@ func TestARuleThatOldObjectsSatisfyIsNoBreak(t *testing.T) {
 		"has(self.a) || self.name == 'x'":                          false,
 		"has(self.name) && self.name != 'x'":                       false,
 		"has(self.name) || true ? false : true":                    false,
+		"has(self.a) != has(self.b) || self.matches('x?')":         true,
+		"has(self.a) != has(self.b) || true ? false : true":        false,
 		"has(self.added)":                                          false,
 	} {
 		if got := sparesOldObjects(rule, was); got != want {

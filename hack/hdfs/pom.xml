@@ -1,5 +1,5 @@
 <?xml version="1.0" encoding="UTF-8"?>
-<!-- The jars of HDFS's NameNode and DataNode. hack/hdfs.sh gives the version. -->
+<!-- The jars of HDFS's NameNode and DataNode. hack/stores.sh gives the version. -->
 <project xmlns="http://maven.apache.org/POM/4.0.0">
   <modelVersion>4.0.0</modelVersion>
   <groupId>io.weirstream</groupId>

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/objstore/storetest"
 	"github.com/weirstream/weir/internal/testenv"
 )
 
@@ -50,7 +51,7 @@ func TestFailedRenewal(t *testing.T) {
 			withoutKeys(t, b)
 			t.Setenv("AWS_CONTAINER_CREDENTIALS_FULL_URI", issuer.URL)
 			s := open(t, b.URL, objstore.FromEnv())
-			put(t, s, "a", "content")
+			storetest.Put(t, s, "a", "content")
 
 			down.Store(true)
 			objstore.RenewCredentials(s)
@@ -64,7 +65,7 @@ func TestFailedRenewal(t *testing.T) {
 				t.Errorf("got %v", err)
 			}
 			down.Store(false)
-			put(t, s, "a", "after the outage")
+			storetest.Put(t, s, "a", "after the outage")
 		})
 	}
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/objstore/storetest"
 	"github.com/weirstream/weir/internal/testenv"
 )
 
@@ -35,7 +36,7 @@ func TestConflictSendsNoBareETag(t *testing.T) {
 	})
 	s := open(t, b.URL, b.Config)
 	first := testenv.Must(s.Swap(t.Context(), "a", objstore.Absent, []byte("first")))(t)
-	put(t, s, "a", "another writer's")
+	storetest.Put(t, s, "a", "another writer's")
 	if _, err := s.Swap(t.Context(), "a", first, []byte("stale")); !errors.Is(err, objstore.ErrConflict) {
 		t.Error(err)
 	}
@@ -63,8 +64,8 @@ func throttling(t *testing.T, b testenv.Bucket, matches func(*http.Request) bool
 func TestEveryCallOutlastsAShortSlowDown(t *testing.T) {
 	b, ctx := testenv.MinIO(t), t.Context()
 	direct, local := open(t, b.URL, b.Config), open(t, t.TempDir(), objstore.Config{})
-	put(t, direct, "a", "content")
-	put(t, local, "a", "content")
+	storetest.Put(t, direct, "a", "content")
+	storetest.Put(t, local, "a", "content")
 	var group sync.WaitGroup
 	try := func(name, method string, call func(objstore.Store) error) {
 		s := throttling(t, b, func(r *http.Request) bool { return r.Method == method })
@@ -92,7 +93,7 @@ func TestEveryCallOutlastsAShortSlowDown(t *testing.T) {
 	})
 	group.Wait()
 	for _, name := range []string{"put", "copy", "upload", "swap"} {
-		if got := get(t, direct, name, 0, objstore.ToEnd); got != "content" {
+		if got := storetest.Get(t, direct, name, 0, objstore.ToEnd); got != "content" {
 			t.Errorf("%s wrote %q", name, got)
 		}
 	}
@@ -104,7 +105,7 @@ func TestThrottledListingGoesOnWhereItWas(t *testing.T) {
 	var want, got []string
 	for i := range 1010 { // a page holds 1,000
 		want = append(want, fmt.Sprintf("%04d", i))
-		put(t, direct, want[i], "")
+		storetest.Put(t, direct, want[i], "")
 	}
 	s := throttling(t, b, func(r *http.Request) bool {
 		return r.URL.Query().Has("continuation-token") || r.URL.Query().Has("start-after")
@@ -150,10 +151,10 @@ func TestEveryWriteCarriesAChecksumForObjectLock(t *testing.T) {
 	testenv.Must(s.Swap(t.Context(), "head", objstore.Absent, []byte("first")))(t)
 	for _, size := range []int{0, 10, 6 << 20} {
 		content := strings.Repeat("x", size)
-		put(t, s, "put", content)
-		put(t, local, "a", content)
+		storetest.Put(t, s, "put", content)
+		storetest.Put(t, local, "a", content)
 		testenv.Check(t, s.Copy(t.Context(), "uploaded", local, "a"))
-		if got := get(t, s, "uploaded", 0, objstore.ToEnd); got != content {
+		if got := storetest.Get(t, s, "uploaded", 0, objstore.ToEnd); got != content {
 			t.Errorf("%d bytes came back as %d", size, len(got))
 		}
 	}

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/objstore/storetest"
 	"github.com/weirstream/weir/internal/testenv"
 )
 
@@ -40,7 +41,7 @@ func TestMistakesAreExplained(t *testing.T) {
 		{"s3://no-such", b.Config, `the bucket "no-such" does not exist`},
 		{"s3://no-such", noRegion, `the bucket "no-such" does not exist`},
 	} {
-		for call, err := range everyCall(t.Context(), open(t, tc.url, tc.cfg), "a") {
+		for call, err := range storetest.EveryCall(t.Context(), open(t, tc.url, tc.cfg), "a") {
 			if text := fmt.Sprint(err); !strings.Contains(text, tc.want) || strings.Contains(text, "hush") || strings.Contains(text, "\n") ||
 				errors.Is(err, objstore.ErrNotFound) || errors.Is(err, objstore.ErrUnavailable) {
 				t.Errorf("%s: got %v, want %q", call, err, tc.want)
@@ -128,15 +129,15 @@ func TestCutBodiesResumeOnlyTheSameObject(t *testing.T) {
 	})
 	s := open(t, b.URL, cutting.Config)
 	const alphabet = "abcdefghijklmnopqrstuvwxyz"
-	put(t, direct, "a", alphabet)
-	if whole, part := get(t, s, "a", 0, objstore.ToEnd), get(t, s, "a", 3, 10); whole != alphabet || part != alphabet[3:13] {
+	storetest.Put(t, direct, "a", alphabet)
+	if whole, part := storetest.Get(t, s, "a", 0, objstore.ToEnd), storetest.Get(t, s, "a", 3, 10); whole != alphabet || part != alphabet[3:13] {
 		t.Errorf("got %q and %q", whole, part)
 	}
 
 	body, err := s.Get(t.Context(), "a", 0, objstore.ToEnd)
 	testenv.Check(t, err)
 	defer body.Close()
-	put(t, direct, "a", strings.ToUpper(alphabet))
+	storetest.Put(t, direct, "a", strings.ToUpper(alphabet))
 	if data, err := io.ReadAll(body); !errors.Is(err, objstore.ErrConflict) {
 		t.Errorf("across a replacement: %q, %v", data, err)
 	}
@@ -153,7 +154,7 @@ func TestStoresShareConnectionsAndCopyOnTheServer(t *testing.T) {
 		server.ServeHTTP(w, r)
 	})
 	const stores = 10
-	put(t, open(t, b.URL+"/0", b.Config), "a", "content")
+	storetest.Put(t, open(t, b.URL+"/0", b.Config), "a", "content")
 	for i := range stores {
 		to, from := open(t, fmt.Sprint(b.URL, "/", i+1), b.Config), open(t, fmt.Sprint(b.URL, "/", i), b.Config)
 		testenv.Check(t, to.Copy(t.Context(), "a", from, "a"))
@@ -180,7 +181,7 @@ func TestPrivateAuthority(t *testing.T) {
 	}
 	cfg.CAFile = filepath.Join(t.TempDir(), "ca.crt")
 	testenv.Check(t, os.WriteFile(cfg.CAFile, pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}), 0o600))
-	if got := get(t, open(t, "s3://bucket", cfg), "a", 0, objstore.ToEnd); got != "content" {
+	if got := storetest.Get(t, open(t, "s3://bucket", cfg), "a", 0, objstore.ToEnd); got != "content" {
 		t.Errorf("got %q", got)
 	}
 }

@@ -27,16 +27,21 @@ const (
 read -r _; kill -9 $!; wait; rm -rf "$0"`
 )
 
-// A Bucket is an empty bucket of a MinIO server on loopback.
+// A Bucket is an empty bucket, container or folder of a server on loopback.
 type Bucket struct {
 	Config objstore.Config
-	// URL has the form s3://bucket.
+	// URL has a form such as s3://bucket.
 	URL string
+
+	nameNode string
 }
 
 // Env returns the variables that lead a child process to the bucket's server. They override
-// all that [objstore.FromEnv] reads for S3.
+// all that [objstore.FromEnv] reads for its kind.
 func (b Bucket) Env() []string {
+	if objstore.KindOf(b.URL) != "s3" {
+		return b.otherEnv()
+	}
 	return []string{
 		"AWS_ENDPOINT_URL=" + b.Config.Endpoint,
 		"AWS_ENDPOINT_URL_S3=",
@@ -89,7 +94,7 @@ func makeBucket(t testing.TB, options minio.MakeBucketOptions) Bucket {
 	if server.err != nil {
 		t.Fatalf("cannot start MinIO: %v", server.err)
 	}
-	name := fmt.Sprintf("bucket-%d", server.buckets.Add(1))
+	name := newName()
 	if err := server.client.MakeBucket(t.Context(), name, options); err != nil {
 		t.Fatalf("cannot make a bucket: %v", err)
 	}

@@ -16,10 +16,7 @@ import (
 // That may pass it to the real server, and may count, delay, change or drop it or its reply.
 func (b Bucket) Through(t testing.TB, intercept func(w http.ResponseWriter, r *http.Request, server http.Handler)) Bucket {
 	t.Helper()
-	target, err := url.Parse(b.Config.Endpoint)
-	if err != nil {
-		t.Fatal(err)
-	}
+	target := &url.URL{Scheme: "http", Host: b.Address()}
 	transport := &http.Transport{MaxIdleConnsPerHost: 256, DisableCompression: true}
 	server := httputil.NewSingleHostReverseProxy(target) // it keeps the Host header, which is signed
 	server.Transport, server.ErrorLog = transport, log.New(io.Discard, "", 0)
@@ -29,8 +26,7 @@ func (b Bucket) Through(t testing.TB, intercept func(w http.ResponseWriter, r *h
 		proxy.Close()
 		transport.CloseIdleConnections()
 	})
-	b.Config.Endpoint = proxy.URL
-	return b
+	return b.At(t, proxy.Listener.Addr().String())
 }
 
 // RefusingQuotedETags returns the bucket as Ceph and DigitalOcean Spaces are reported to serve it.

@@ -4,8 +4,10 @@ import (
 	"flag"
 	"fmt"
 	"strings"
+	"syscall"
 	"testing"
 
+	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/faults"
 	"github.com/weirstream/weir/statetool"
 )
@@ -14,18 +16,30 @@ var (
 	rounds = flag.Int("rounds", 1, "how often each kind of fault strikes in each trial")
 	trials = flag.Int("trials", 1, "how many trials to run, each with the next seed")
 	seed   = flag.Uint64("seed", 1, "the first trial's seed, which fixes the order and shape of its faults")
+	stores = flag.String("stores", "s3", "where the ledger runs, of s3, oss, azure, gcs and hdfs, between commas")
 )
 
 // shards splits a trial's faults over jobs that run side by side, since most of the time is spent waiting.
 const shards = 2
 
-func TestLedgerSurvivesEveryKindOfFault(t *testing.T) {
+func onEachStore(t *testing.T, test func(t *testing.T, store string)) {
 	t.Parallel()
+	for store := range strings.SplitSeq(*stores, ",") {
+		t.Run(store, func(t *testing.T) {
+			t.Parallel()
+			test(t, store)
+		})
+	}
+}
+
+func TestLedgerSurvivesEveryKindOfFault(t *testing.T) { onEachStore(t, surviveEveryKind) }
+
+func surviveEveryKind(t *testing.T, store string) {
 	for n := range *trials * shards {
 		seed := *seed + uint64(n/shards)
 		t.Run(fmt.Sprintf("seed %d shard %d", seed, n%shards), func(t *testing.T) {
 			t.Parallel()
-			tr := newTrial(t, seed*shards+uint64(n%shards), 2)
+			tr := newTrialOn(t, store, seed*shards+uint64(n%shards), 2)
 			var plan []fault
 			for i, f := range allFaults() {
 				for round := range *rounds {
@@ -47,6 +61,25 @@ func TestLedgerSurvivesEveryKindOfFault(t *testing.T) {
 			t.Logf("survived %d faults", len(plan))
 		})
 	}
+}
+
+// The zombie sleeps through enough checkpoints for a head that is a chain to have dropped the links that it knew.
+func TestAZombieIsFenced(t *testing.T) {
+	onEachStore(t, func(t *testing.T, store string) {
+		tr := newTrialOn(t, store, 1, 1)
+		zombie := tr.Workers[0]
+		tr.springOnce(faults.BeforeHead, "stop")
+		tr.recover()
+		tr.Heal(true, func() error { return tr.AwaitCheckpoints(20) })
+		zombie.Signal(syscall.SIGCONT)
+		tr.Until("the zombie gives up", func() bool { return zombie.Status().Failure != nil })
+		if failure := zombie.Status().Failure; failure.Reason != control.ReasonSuperseded {
+			t.Errorf("the zombie ended with %s: %v", failure.Reason, failure)
+		}
+		if err := tr.audit(); err != nil {
+			t.Fatal(err)
+		}
+	})
 }
 
 // The audit is only worth something if it fails when a rule is broken.

@@ -1,4 +1,4 @@
-// Package faults_test puts the checkpoint protocol under faults, on real worker processes and real MinIO.
+// Package faults_test puts the checkpoint protocol under faults, on real worker processes and real storage.
 package faults_test
 
 import (
@@ -30,7 +30,12 @@ type trial struct {
 
 func newTrial(t *testing.T, seed uint64, workers int, env ...string) *trial {
 	t.Helper()
-	bucket := testenv.MinIO(t)
+	return newTrialOn(t, "s3", seed, workers, env...)
+}
+
+func newTrialOn(t *testing.T, store string, seed uint64, workers int, env ...string) *trial {
+	t.Helper()
+	bucket := testenv.Store(t, store)
 	tr := &trial{
 		t: t, random: rand.New(rand.NewPCG(seed, 0)), bucket: bucket, env: env,
 		ledger: workload.Ledger{Rate: 2000, Output: bucket.URL + "/out"},

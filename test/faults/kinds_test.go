@@ -40,11 +40,11 @@ func allFaults() []fault {
 		{"kill at a random moment", killAtRandom},
 		{"zombie lead", zombieLead},
 		{"partition", partition},
-		{"S3 errors", s3(rig.ServerError)},
-		{"S3 throttling", s3(rig.Throttle)},
-		{"S3 stalls", s3(rig.Stall)},
-		{"S3 cut bodies", s3(rig.CutBody)},
-		{"S3 lost replies", s3(rig.LoseReply)},
+		{"storage errors", harmStorage(rig.ServerError)},
+		{"storage throttling", harmStorage(rig.Throttle)},
+		{"storage stalls", harmStorage(rig.Stall)},
+		{"storage cut bodies", harmStorage(rig.CutBody)},
+		{"storage lost replies", harmStorage(rig.LoseReply)},
 		{"full disk", fullDisk},
 		{"two jobs on one path", secondJob},
 		{"restore from a killed job's folder", func(tr *trial) { tr.inherit(tr.anyCommitPoint(), nil) }},
@@ -121,8 +121,8 @@ func partition(tr *trial) {
 	tr.Replace(victim, false)
 }
 
-// s3 harms requests during checkpoints, a restore, or both. Writes of the head are the most at risk.
-func s3(mischief rig.Mischief) func(*trial) {
+// harmStorage harms requests during checkpoints, a restore, or both. Writes of the head are the most at risk.
+func harmStorage(mischief rig.Mischief) func(*trial) {
 	return func(tr *trial) {
 		var mu sync.Mutex
 		random := rand.New(rand.NewPCG(tr.random.Uint64(), 0))
@@ -131,23 +131,23 @@ func s3(mischief rig.Mischief) func(*trial) {
 		if mischief != rig.Stall && random.IntN(3) == 0 {
 			share, harm = 1, 12
 		}
-		enough := tr.S3.Harmed.Load() + harm
-		tr.S3.Plan(func(request *http.Request) rig.Mischief {
+		enough := tr.Storage.Harmed.Load() + harm
+		tr.Storage.Plan(func(request *http.Request) rig.Mischief {
 			mu.Lock()
 			defer mu.Unlock()
 			luck := random.Float64()
-			if luck < share || strings.HasSuffix(request.URL.Path, "/head.json") && luck < 0.7 {
+			if luck < share || strings.Contains(request.URL.String(), "head") && luck < 0.7 {
 				return mischief
 			}
 			return rig.None
 		})
-		defer tr.S3.Plan(nil)
+		defer tr.Storage.Plan(nil)
 		if tr.random.IntN(2) == 0 {
-			tr.Replace(tr.anyWorker(), false) // its successor has an empty disk, and must read from S3
+			tr.Replace(tr.anyWorker(), false) // its successor has an empty disk, and must read from storage
 			tr.Deploy()
 		}
 		tr.Heal(true, func() error {
-			return tr.Await("requests are harmed", func(control.Phase, control.LeadStatus) bool { return tr.S3.Harmed.Load() >= enough })
+			return tr.Await("requests are harmed", func(control.Phase, control.LeadStatus) bool { return tr.Storage.Harmed.Load() >= enough })
 		})
 	}
 }

@@ -64,7 +64,7 @@ func TestOutageFailsCheckpointsAndHeals(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, 1, 2)
 	// The sinks' folder stays up: without it they cannot prepare, which restarts the job.
-	tr.S3.Plan(func(request *http.Request) rig.Mischief {
+	tr.Storage.Plan(func(request *http.Request) rig.Mischief {
 		if strings.Contains(request.URL.Path, "/checkpoints/") {
 			return rig.ServerError
 		}
@@ -73,7 +73,7 @@ func TestOutageFailsCheckpointsAndHeals(t *testing.T) {
 	testenv.Check(t, tr.Await("checkpoints fail", func(_ control.Phase, job control.LeadStatus) bool {
 		return job.FailedCheckpoints >= 2 && job.CheckpointError != ""
 	}))
-	tr.S3.Plan(nil)
+	tr.Storage.Plan(nil)
 	testenv.Check(t, tr.Await("they succeed again", func(_ control.Phase, job control.LeadStatus) bool { return job.CheckpointError == "" }))
 	testenv.Check(t, tr.audit())
 }
@@ -81,7 +81,7 @@ func TestOutageFailsCheckpointsAndHeals(t *testing.T) {
 func TestStatusSaysWhileStorageIsAway(t *testing.T) {
 	t.Parallel()
 	tr := newTrial(t, 1, 1)
-	tr.S3.Plan(func(request *http.Request) rig.Mischief {
+	tr.Storage.Plan(func(request *http.Request) rig.Mischief {
 		if strings.Contains(request.URL.Path, "/checkpoints/") {
 			return rig.Throttle
 		}
@@ -90,7 +90,7 @@ func TestStatusSaysWhileStorageIsAway(t *testing.T) {
 	testenv.Check(t, tr.Await("it says so", func(_ control.Phase, job control.LeadStatus) bool {
 		return strings.Contains(job.StorageError, tr.folder())
 	}))
-	tr.S3.Plan(nil)
+	tr.Storage.Plan(nil)
 	testenv.Check(t, tr.Await("it is over", func(_ control.Phase, job control.LeadStatus) bool { return job.StorageError == "" }))
 }
 
@@ -121,7 +121,7 @@ func TestALeadThatIsPausedAfterItsSwapCommitsNothingWhenItWakes(t *testing.T) {
 	tr.springOnce(faults.AfterHead, "stop")
 	tr.recover()
 	var committed atomic.Bool
-	tr.S3.Plan(func(request *http.Request) rig.Mischief {
+	tr.Storage.Plan(func(request *http.Request) rig.Mischief {
 		if strings.HasSuffix(request.URL.Query().Get("prefix"), receipts) {
 			committed.Store(true)
 		}

@@ -27,7 +27,7 @@ func BenchmarkDiskBound(b *testing.B) {
 			defer j.close()
 			j.Patience, j.Job.Checkpoint.Interval = 20*time.Minute, 2*time.Second
 			j.Job.State.DiskBytes, j.Job.State.MemoryBytes = *smallMB*1e6/4, 64<<20
-			j.S3.Latency.Store(int64(latency))
+			j.Storage.Latency.Store(int64(latency))
 			j.Grow(1)
 			j.Deploy()
 			var most int64
@@ -63,7 +63,7 @@ func BenchmarkFiftyRescales(b *testing.B) {
 		b.Run(fmt.Sprintf("s3+%v", latency), func(b *testing.B) {
 			j := load(b, *smallMB, func(r *rig.Rig) { r.Job.Checkpoint.Interval = 2 * time.Second })
 			defer j.close()
-			j.S3.Latency.Store(int64(latency))
+			j.Storage.Latency.Store(int64(latency))
 			readRate := func() float64 {
 				j.bulk.WriteEvery, j.bulk.Rate = 0, 0
 				j.rescale(2, true)

@@ -18,7 +18,7 @@ func BenchmarkState(b *testing.B) {
 			j := load(b, megabytes, func(r *rig.Rig) { r.Job.Checkpoint.Interval = 5 * time.Second })
 			defer j.close()
 			for _, latency := range latencies {
-				j.S3.Latency.Store(int64(latency))
+				j.Storage.Latency.Store(int64(latency))
 				measure := func(name string, run func(*bench, *testing.B)) {
 					b.Run(fmt.Sprintf("s3+%v/%s", latency, name), func(b *testing.B) {
 						run(j, b)
@@ -105,7 +105,7 @@ func (j *bench) measureUploads(b *testing.B) {
 	interval := j.Job.Checkpoint.Interval
 	j.Job.Checkpoint.Interval, j.bulk.WriteEvery = time.Hour, 1
 	j.setRate(float64(j.bulk.Keys) / 100 / 3)
-	sent := j.S3.Sent.Load()
+	sent := j.Storage.Sent.Load()
 	for n := range int64(checkpoints) {
 		j.must(j.Await("1% has changed", func(control.Phase, control.LeadStatus) bool { return j.processed() >= (n+1)*j.bulk.Keys/100 }))
 		_, job := j.Lead()
@@ -113,15 +113,15 @@ func (j *bench) measureUploads(b *testing.B) {
 		j.must(j.AwaitCheckpoints(1))
 	}
 	changed := float64(j.processed()) / float64(j.bulk.Keys)
-	b.ReportMetric(float64(j.S3.Sent.Load()-sent)/size/changed, "%-uploaded/1%-changed")
+	b.ReportMetric(float64(j.Storage.Sent.Load()-sent)/size/changed, "%-uploaded/1%-changed")
 
 	j.must(j.Hold())
 	_, job := j.Lead()
-	sent, fetched := j.S3.Sent.Load(), j.S3.Fetched.Load()
+	sent, fetched := j.Storage.Sent.Load(), j.Storage.Fetched.Load()
 	wish := control.SavepointWish{ID: fmt.Sprint(job.LastStarted), URL: fmt.Sprintf("%s/savepoint-%d", j.bucket.URL, job.LastStarted)}
 	j.Wish(control.Wishes{Hold: job.Hold, HoldFor: time.Hour, Savepoints: []control.SavepointWish{wish}})
 	j.must(j.Await("the savepoint is done", func(_ control.Phase, job control.LeadStatus) bool { return job.Savepoints[wish.ID].Done }))
-	b.ReportMetric(float64(j.S3.Sent.Load()-sent+j.S3.Fetched.Load()-fetched)/1e6, "MB-through-workers/savepoint")
+	b.ReportMetric(float64(j.Storage.Sent.Load()-sent+j.Storage.Fetched.Load()-fetched)/1e6, "MB-through-workers/savepoint")
 
 	j.Job.Checkpoint.Interval, j.bulk.WriteEvery = interval, 10
 	j.setRate(steadyRate)

@@ -74,7 +74,7 @@ func (j *bench) checkpoint() time.Duration {
 func (j *bench) measureCheckpoints() {
 	const checkpoints, apart = 5, 2 * time.Second
 	var requests atomic.Int64
-	j.S3.Plan(func(*http.Request) rig.Mischief {
+	j.Storage.Plan(func(*http.Request) rig.Mischief {
 		requests.Add(1)
 		return rig.None
 	})
@@ -123,9 +123,9 @@ func (j *bench) measureProcesses() {
 
 // measureShrinking reports the last checkpoint, which stops the sources, plus the time until every task has restored.
 func (j *bench) measureShrinking(workers int) {
-	fetched := j.S3.Fetched.Load()
+	fetched := j.Storage.Fetched.Load()
 	j.must(j.Prepare(workers))
-	j.b.ReportMetric(float64(j.S3.Fetched.Load()-fetched)/1000/float64(workers), "kB-fetched-ahead/worker")
+	j.b.ReportMetric(float64(j.Storage.Fetched.Load()-fetched)/1000/float64(workers), "kB-fetched-ahead/worker")
 	j.must(j.Hold())
 	_, held := j.Lead()
 	j.Workers = j.Workers[:workers]

@@ -63,7 +63,7 @@ func TestTheAPIServerRefusesMistakes(t *testing.T) {
 		`image: a, worker: {resources: {limits: {cpu: "1e-999999999"}}}`:            "spec.worker.resources.limits.cpu",
 		`image: a, restart: {limit: 99999999999}`:                                   "spec.restart.limit",
 		`image: a, checkpoint: {interval: often}`:                                   "spec.checkpoint.interval",
-		`image: a, checkpoint: {storage: {url: "gs://bucket"}}`:                     "must be s3://",
+		`image: a, checkpoint: {storage: {url: "ftp://bucket"}}`:                    "must be s3://",
 		`image: a, checkpoint: {storage: {endpoint: "http://user:pass@host:9000"}}`: "no credentials",
 		`image: a, restore: {empty: true, url: "s3://a/b"}`:                         "at most one",
 		`image: a, restore: {empty: true, required: true}`:                          "contradict",

@@ -39,7 +39,7 @@ func (f *Flags) Register(set *flag.FlagSet) {
 		}
 		return nil
 	})
-	set.StringVar(&f.Storage, "storage", "", "keep checkpoints in this folder or s3:// `URL`, and resume from them")
+	set.StringVar(&f.Storage, "storage", "", "keep checkpoints in this folder, or s3://, az://, gs:// or hdfs:// `URL`, and resume from them")
 	set.BoolVar(&f.Fresh, "fresh", false, "start over, discarding the checkpoints in --storage; output that was already written stays, and is written again")
 	set.StringVar(&f.FromSavepoint, "from-savepoint", "", "start from the savepoint or job folder at this `URL`; the same again resumes, unless --fresh")
 	set.Uint64Var(&f.FromCheckpoint, "from-checkpoint", 0, "go back to the retained checkpoint with this `ID`, which repeats later output")

@@ -22,6 +22,7 @@ import (
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
+	"github.com/weirstream/weir/internal/objstore"
 )
 
 // TemplateLabel is equal on pods that are interchangeable.
@@ -132,10 +133,18 @@ func reachStorage(pod *corev1.PodTemplateSpec, storage v1alpha1.StorageSpec) {
 			*env = append(*env, corev1.EnvVar{Name: name, Value: literal(value)})
 		}
 	}
-	set("AWS_ENDPOINT_URL", storage.Endpoint)
+	onS3, variables := objstore.KindOf(string(storage.URL)) == "s3", objstore.VariablesOf(string(storage.URL))
+	set(variables.Endpoint, storage.Endpoint)
 	set("AWS_REGION", storage.Region)
-	if ref := storage.CredentialsSecretRef; ref != nil {
-		for _, key := range []string{"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY", "AWS_SESSION_TOKEN"} {
+	switch ref := storage.CredentialsSecretRef; {
+	case ref == nil:
+	case !onS3:
+		// Which keys it has is the user's choice, and Azure's webhook would not set a variable that the pod names.
+		secret := &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}}
+		container := &pod.Spec.Containers[0]
+		container.EnvFrom = append(slices.Clip(container.EnvFrom), corev1.EnvFromSource{SecretRef: secret})
+	default:
+		for _, key := range variables.Credentials {
 			*env = append(*env, corev1.EnvVar{Name: key, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
 				LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: key, Optional: new(key == "AWS_SESSION_TOKEN"),
 			}}})
@@ -153,7 +162,11 @@ func reachStorage(pod *corev1.PodTemplateSpec, storage v1alpha1.StorageSpec) {
 		volume.Secret.Items = items
 	}
 	mount(pod, "weir-storage-ca", caDir, volume)
-	set("AWS_CA_BUNDLE", caDir+"/ca.crt")
+	if onS3 {
+		set("AWS_CA_BUNDLE", caDir+"/ca.crt") // the name that older images know
+	} else {
+		set(objstore.CAVariable, caDir+"/ca.crt")
+	}
 }
 
 // customize adds the user's variables and pod template, and returns the worker's container.

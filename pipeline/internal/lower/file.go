@@ -11,18 +11,6 @@ import (
 	"github.com/weirstream/weir/table/plan"
 )
 
-func access(at check.Place, spec *v1alpha1.FileLocation, secrets Secrets) file.S3 {
-	at.Field("path").Require(spec.Path)
-	s3 := file.S3{Endpoint: spec.Endpoint, Region: spec.Region}
-	if ref := spec.CredentialsSecretRef; ref != nil {
-		at := at.Field("credentialsSecretRef")
-		s3.AccessKeyID = secrets.read(at, ref, "AWS_ACCESS_KEY_ID", true)
-		s3.SecretAccessKey = secrets.read(at, ref, "AWS_SECRET_ACCESS_KEY", true)
-		s3.SessionToken = secrets.read(at, ref, "AWS_SESSION_TOKEN", false)
-	}
-	return s3
-}
-
 func fileInput(at check.Place, spec *v1alpha1.FileSource, secrets Secrets) *plan.FileInput {
 	options := []file.SourceOption{
 		access(at, &spec.FileLocation, secrets), compression(at, spec.Compression, "None", "Gzip", "Zstd"),

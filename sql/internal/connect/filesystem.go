@@ -118,7 +118,7 @@ func fileOf(in plan.Reading) string {
 var fileMetadata = map[string]metadata{
 	"file.name": {text, func(in plan.Reading) (row.Value, error) { return row.OfString(path.Base(fileOf(in))), nil }},
 	"file.path": {text, func(in plan.Reading) (row.Value, error) {
-		if inBucket, is := strings.CutPrefix(fileOf(in), "s3://"); is {
+		if _, inBucket, is := strings.Cut(fileOf(in), "://"); is {
 			_, key, _ := strings.Cut(inBucket, "/")
 			return row.OfString("/" + key), nil
 		}

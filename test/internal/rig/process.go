@@ -74,7 +74,7 @@ func (r *Rig) start(dir string) *Process {
 	r.must(errors.Join(err1, err2))
 
 	p.cmd = exec.CommandContext(r.t.Context(), r.binary)
-	p.cmd.Env = append(r.bucket.Env(), "AWS_ENDPOINT_URL="+r.S3.URL(),
+	p.cmd.Env = append(r.bucket.Env(),
 		control.EnvListen+"="+p.Address, control.EnvHTTPListen+"="+p.Web, control.EnvTLSDir+"="+r.tlsDir,
 		control.EnvStateDir+"="+p.Dir, faults.EnvDir+"="+r.trapDir, "TMPDIR="+r.dir)
 	p.cmd.Env = append(p.cmd.Env, r.Env...)

@@ -1,4 +1,4 @@
-// Package rig runs real worker processes against real MinIO, and plays the operator for them
+// Package rig runs real worker processes against real storage, and plays the operator for them
 // without Kubernetes, so that a test decides what happens when.
 //
 // A Rig belongs to its test's goroutine.
@@ -32,7 +32,7 @@ type Rig struct {
 	Env []string
 	// Workers are those of the next deployment. The first leads.
 	Workers []*Process
-	S3      *S3Proxy
+	Storage *StorageProxy
 	// Wired puts a wire between each two workers, for [Rig.Isolate].
 	Wired bool
 	// Deployed is when the last deployment was sent.
@@ -68,7 +68,7 @@ func (s signal) Ring() {
 func New(t testing.TB, bucket testenv.Bucket, spec workload.Spec) *Rig {
 	t.Helper()
 	r := &Rig{
-		t: t, bucket: bucket, dir: t.TempDir(), changed: make(signal, 1),
+		t: t, dir: t.TempDir(), changed: make(signal, 1),
 		Patience: 3 * time.Minute, Silence: 5 * control.Heartbeat,
 		binary: testenv.Build(t, "github.com/weirstream/weir/test/internal/workload/cmd/workload", "-tags=faults"),
 		Job: jobconfig.Config{
@@ -78,8 +78,9 @@ func New(t testing.TB, bucket testenv.Bucket, spec workload.Spec) *Rig {
 	}
 	r.Run(spec)
 	var err error
-	r.S3, err = newS3Proxy(bucket.Config.Endpoint)
+	r.Storage, err = newStorageProxy(bucket)
 	r.must(err)
+	r.bucket = bucket.At(t, r.Storage.address)
 
 	r.tlsDir, r.trapDir = filepath.Join(r.dir, "tls"), filepath.Join(r.dir, "traps")
 	r.must(errors.Join(os.Mkdir(r.tlsDir, 0o700), os.Mkdir(r.trapDir, 0o700)))
@@ -133,7 +134,7 @@ func (r *Rig) Close() {
 		r.must(p.Discard())
 	}
 	r.all, r.Workers = nil, nil
-	r.S3.close()
+	r.Storage.close()
 }
 
 // Run sets the workload of the next deployment.

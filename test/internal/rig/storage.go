@@ -11,9 +11,12 @@ import (
 	"net/url"
 	"sync/atomic"
 	"time"
+
+	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/testenv"
 )
 
-// Mischief is what the S3 proxy does to a request.
+// Mischief is what the storage proxy does to a request.
 type Mischief int
 
 // The kinds of mischief.
@@ -32,23 +35,24 @@ const (
 
 const stallFor = 1500 * time.Millisecond
 
-// S3Proxy stands between workers and real MinIO.
-type S3Proxy struct {
-	server  *httptest.Server
+// StorageProxy stands between workers and the storage's real server.
+type StorageProxy struct {
+	address string
+	close   func()
 	forward *httputil.ReverseProxy
 	plan    atomic.Pointer[func(*http.Request) Mischief]
 	// Latency is added to every request, in nanoseconds.
 	Latency atomic.Int64
-	// Harmed counts the requests that met mischief. Sent and Fetched count the bytes of bodies, to and from MinIO.
+	// Harmed counts the requests that met mischief. Sent and Fetched count the bytes of bodies, to and from the server.
 	Harmed, Sent, Fetched atomic.Int64
 }
 
-func newS3Proxy(endpoint string) (*S3Proxy, error) {
-	target, err := url.Parse(endpoint)
-	if err != nil {
-		return nil, err
+func newStorageProxy(bucket testenv.Bucket) (*StorageProxy, error) {
+	p := &StorageProxy{}
+	if objstore.KindOf(bucket.URL) == "hdfs" {
+		return p, p.standBeforeNameNode(bucket.Address())
 	}
-	p := &S3Proxy{}
+	target := &url.URL{Scheme: "http", Host: bucket.Address()}
 	p.forward = &httputil.ReverseProxy{
 		// The Host header is signed, so it stays as the worker sent it.
 		Rewrite:   func(r *httputil.ProxyRequest) { r.SetURL(target); r.Out.Host = r.In.Host },
@@ -61,28 +65,36 @@ func newS3Proxy(endpoint string) (*S3Proxy, error) {
 			return nil
 		},
 	}
-	p.server = httptest.NewServer(http.HandlerFunc(p.serve))
+	server := httptest.NewServer(http.HandlerFunc(p.serve))
+	p.address = server.Listener.Addr().String()
+	p.close = func() {
+		server.CloseClientConnections()
+		server.Close()
+	}
 	return p, nil
 }
 
-// URL is the endpoint that workers use.
-func (p *S3Proxy) URL() string { return p.server.URL }
-
 // Plan has choose decide the fate of each request from now on, concurrently. Nil ends the mischief.
-func (p *S3Proxy) Plan(choose func(*http.Request) Mischief) { p.plan.Store(&choose) }
+func (p *StorageProxy) Plan(choose func(*http.Request) Mischief) { p.plan.Store(&choose) }
 
-func (p *S3Proxy) serve(w http.ResponseWriter, r *http.Request) {
-	time.Sleep(time.Duration(p.Latency.Load()))
-	p.Sent.Add(max(r.ContentLength, 0))
-	mischief := None
+func (p *StorageProxy) fateOf(r *http.Request) (mischief Mischief) {
 	if choose := p.plan.Load(); choose != nil && *choose != nil {
 		mischief = (*choose)(r)
 	}
+	if mischief != None {
+		p.Harmed.Add(1)
+	}
+	return mischief
+}
+
+func (p *StorageProxy) serve(w http.ResponseWriter, r *http.Request) {
+	time.Sleep(time.Duration(p.Latency.Load()))
+	p.Sent.Add(max(r.ContentLength, 0))
+	mischief := p.fateOf(r)
 	if mischief == None {
 		p.forward.ServeHTTP(w, r)
 		return
 	}
-	p.Harmed.Add(1)
 	body, err := io.ReadAll(r.Body)
 	if err != nil {
 		return
@@ -127,9 +139,4 @@ func relay(w http.ResponseWriter, reply *httptest.ResponseRecorder, bodyBytes in
 	w.WriteHeader(reply.Code)
 	_, _ = w.Write(reply.Body.Bytes()[:bodyBytes])
 	_ = http.NewResponseController(w).Flush()
-}
-
-func (p *S3Proxy) close() {
-	p.server.CloseClientConnections()
-	p.server.Close()
 }
