@@ -71,7 +71,9 @@ func (p *planner) temporalJoin(at origin, spec join, left, right *relation, time
 	}
 	table, ok := versionsOf(right)
 	byClock := left.roleOf(time).kind == processingTime
-	isCompared := func(part *expr.Expr) bool { return p.comparing(at, part, spec.conditions, [2]*relation{left, right}) >= 0 }
+	isCompared := func(part *expr.Expr) bool {
+		return p.comparing(at, part, spec.conditions, [2]*relation{left, right}) >= 0
+	}
 	if compared, _ := partition(table.key, isCompared); byClock && (!ok || len(compared) < len(table.key)) {
 		return p.lookUpAll(at, spec, left, right)
 	}
