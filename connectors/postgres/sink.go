@@ -60,9 +60,6 @@ func (s *sink[T]) Validate() error {
 	return errors.Join(pg.Database(s.Database).Validate(), pg.CheckName(s.Table), unfit)
 }
 
-// Destination is equal for sinks that write to the same place.
-func (s *sink[T]) Destination() string { return s.Table + " in " + s.Database.String() }
-
 // Group implements ledger.Keeper.
 func (s *sink[T]) Group() string { return pg.Database(s.Database).Login() }
 

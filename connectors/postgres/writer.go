@@ -15,6 +15,9 @@ import (
 // chunkBytes is how much a writer gathers before it sends. It fills the next chunk while one is on its way.
 const chunkBytes = 1 << 20
 
+// mostStages bounds the tables of one task and checkpoint, since the commit takes a lock on each.
+const mostStages = 64
+
 // deletions is the shape of the stage that holds keys to delete.
 const deletions = "-"
 
@@ -86,6 +89,10 @@ func (w *writer[T]) stageOfRow() (*stage, error) {
 	}
 	if s := w.stages[string(w.shape)]; s != nil {
 		return s, nil
+	}
+	if len(w.stages) == mostStages {
+		return nil, fmt.Errorf("records leave out the columns of %v that have defaults in more than %d combinations; "+
+			"have a step give those fields a value", w.target, mostStages)
 	}
 	columns, err := w.columnsOfRow()
 	if err != nil {
@@ -190,10 +197,10 @@ func (w *writer[T]) Close() error {
 	defer cancel()
 	w.session.Patience = 0
 	for _, s := range w.stages {
-		drop := func(conn *pg.Conn) error { return conn.Run(ctx, "DROP TABLE IF EXISTS "+s.name) }
 		if s.rows == 0 {
 			continue
 		}
+		drop := func(conn *pg.Conn) error { return conn.Run(ctx, "DROP TABLE IF EXISTS "+s.name) }
 		if err := w.session.Do(ctx, drop); err != nil {
 			return err
 		}
