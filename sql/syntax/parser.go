@@ -7,7 +7,9 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
+	"github.com/weirstream/weir/internal/password"
 	"github.com/weirstream/weir/internal/spelling"
 )
 
@@ -145,7 +147,9 @@ func (p *parser) expected(what string) {
 	if t.kind == endToken {
 		panic(&Error{Pos: p.here(), Message: "expected " + what + ", but the script ends here", Incomplete: true})
 	}
-	found := []rune(p.text[t.start:t.end])
+	// What stands before a string may say that it is a password.
+	before := p.text[strings.LastIndexByte(p.text[:t.start], '\n')+1 : t.start]
+	found := []rune(password.Masked(before + p.text[t.start:t.end]))[utf8.RuneCountInString(before):]
 	p.here().Fail("expected %s but found %q%s", what, string(found[:min(len(found), 40)]), p.advice())
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"github.com/weirstream/weir/internal/password"
 )
 
 // An excerpt shows this many characters on either side of a mistake.
@@ -62,7 +64,8 @@ func (e *Error) Error() string {
 		return e.Message
 	}
 	_, before, after := e.around()
-	left, right := []rune(strings.Map(visible, before)), []rune(strings.Map(visible, after))
+	line, split := []rune(password.Masked(strings.Map(visible, before+after))), utf8.RuneCountInString(before)
+	left, right := line[:split], line[split:]
 	if len(left) > excerptReach {
 		left = append([]rune("..."), left[len(left)-excerptReach:]...)
 	}

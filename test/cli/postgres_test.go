@@ -159,3 +159,16 @@ func TestLookupJoinsEqualPostgreSQLsJoins(t *testing.T) {
 		d.wantLines(query, d.print("", d.run("job.sql", "--parallelism=2")...), want...)
 	}
 }
+
+func TestAMistakeNearAPasswordDoesNotShowIt(t *testing.T) {
+	d := databaseDesk{desk: newDesk(t)}
+	url := "postgres://ann:" + testenv.PostgresPassword + "@127.0.0.1:1/shop"
+	for _, options := range []string{
+		"'url' = '" + url + "', 'table-name' = 'a.b.c'", "'url' '" + url + "'", "'password' '" + testenv.PostgresPassword + "'",
+	} {
+		d.write("job.sql", "CREATE TABLE t (id INT) WITH ('connector' = 'jdbc', "+options+"); SELECT * FROM t;")
+		d.wantRefusal([]string{"validate", "job.sql"}, "****")
+	}
+	d.write("job.yaml", pipelineOf("\nsources: [{name: in, generator: {}}]\nsinks: [{name: out, postgres: '"+url+"'}]"))
+	d.wantRefusal([]string{"validate", "job.yaml"}, "must be a mapping")
+}

@@ -22,6 +22,8 @@ type reader struct {
 	job string
 	// session has the tables and views of the page's SQL so far.
 	session *sql.Session
+	// database stands for the reader's own, once a command has named that.
+	database testenv.Database
 	// printed is the output of the last block, if that ran a command.
 	printed *string
 }
@@ -77,7 +79,8 @@ func checkDisplay(t *testing.T, b block, printed *string) {
 		if input.MatchString(line) {
 			t.Errorf("%q looks like input; mark its block as sh or yaml", line)
 		}
-		if printed != nil && json.Valid([]byte(line)) && !strings.Contains(*printed, line) {
+		isResult := json.Valid([]byte(line)) || psqlRow.MatchString(line)
+		if printed != nil && isResult && !strings.Contains(*printed, line) {
 			t.Errorf("the page shows\n%sbut the commands before it printed\n%.2000s", line, *printed)
 		}
 	}

@@ -47,6 +47,8 @@ func (r *reader) commands(t *testing.T, b block) (commands [][]string) {
 func (r *reader) shell(t *testing.T, b block) {
 	for _, words := range r.commands(t, b) {
 		switch program, args := words[0], words[1:]; {
+		case slices.ContainsFunc(args, exampleDatabase.MatchString):
+			r.inDatabase(t, words)
 		case program == "weir" && r.selfContained(t, args):
 			t.Log("running", words)
 			r.runWeir(t, args)

@@ -1,6 +1,9 @@
 package lower
 
 import (
+	"regexp"
+	"slices"
+
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/connectors/postgres"
 	"github.com/weirstream/weir/internal/pg"
@@ -12,7 +15,11 @@ import (
 func postgresDatabase(at check.Place, spec *v1alpha1.PostgresTable) postgres.Database {
 	database := postgres.Database{URL: spec.URL, User: spec.User, Password: spec.Password}
 	at.Field("url").Report(pg.Database(database).Validate())
-	at.Field("table").Report(pg.CheckName(spec.Table))
+	if spec.Table == "" {
+		at.Field("table").Require(spec.Table)
+	} else {
+		at.Field("table").Report(pg.CheckName(spec.Table))
+	}
 	return database
 }
 
@@ -43,11 +50,16 @@ func (s *step) lookUpInPostgres(at check.Place, spec *v1alpha1.LookupStep) relat
 	return s.extend(out, nil, plan.Columns{{Name: string(spec.With), Expr: out.column(-1)}})
 }
 
+var plainName = regexp.MustCompile(`^\w+$`)
+
 // lookupKey names each part of the key after the table's column.
 func lookupKey(at check.Place, spec *v1alpha1.JoinKeys, in relation) (key plan.Columns) {
 	columns := spec.WithKey
 	if len(columns) == 0 {
 		columns = spec.Key
+		if slices.ContainsFunc(columns, func(e v1alpha1.Expression) bool { return !plainName.MatchString(string(e)) }) {
+			at.Field("withKey").Fail("the key is not just names of fields, so name the table's columns here, as in [id]")
+		}
 	}
 	values := exprsOf(keys(at.Field("key"), spec.Key, 1, in.scope()))
 	if len(columns) != len(spec.Key) {

@@ -12,6 +12,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/api/resource"
 
+	"github.com/weirstream/weir/internal/password"
 	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/table/row"
 )
@@ -97,7 +98,8 @@ func (w *walker) value(node *yaml.Node, t reflect.Type, path string) any {
 			return w.fail(node, path, "a variable can stand only for text, but this must be %s", describe(t))
 		}
 	}
-	found := map[yaml.Kind]string{yaml.MappingNode: "a mapping", yaml.SequenceNode: "a list", yaml.ScalarNode: fmt.Sprintf("%q", row.Excerpt(node.Value))}
+	text := fmt.Sprintf("%q", row.Excerpt(password.Masked(node.Value)))
+	found := map[yaml.Kind]string{yaml.MappingNode: "a mapping", yaml.SequenceNode: "a list", yaml.ScalarNode: text}
 	return w.fail(node, path, "it is %s, but must be %s", found[node.Kind], describe(t))
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/weirstream/weir/connectors/file"
 	"github.com/weirstream/weir/connectors/kafka"
+	"github.com/weirstream/weir/connectors/postgres"
 	"github.com/weirstream/weir/connectors/stdout"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/stream/streamtest"
@@ -43,5 +44,5 @@ var (
 		ErrNoSuchCard error
 	}
 
-	_ = []any{errors.Is, testing.Short, file.Watch, kafka.At, stdout.Sink[int], streamtest.New}
+	_ = []any{errors.Is, testing.Short, file.Watch, kafka.At, postgres.Sink[Alert], stdout.Sink[int], streamtest.New}
 )
