@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -72,9 +74,41 @@ func knownOID(types *pgtype.Map, t pg.Type) uint32 {
 	return pg.Text
 }
 
-func misfit(f field, c pg.Column) error {
-	return fmt.Errorf("the field %s is a %v, which does not go with the column %q of type %s",
-		f.Name, f.Type, c.Name, c.Type.SQL)
+// A fieldWriter appends the text of a field's value, or returns nil for NULL.
+type fieldWriter func(dst []byte, v reflect.Value) ([]byte, error)
+
+func writerOf(f field, c pg.Column, types *pgtype.Map) (fieldWriter, error) {
+	oid := knownOID(types, c.Type)
+	byDriver := func(dst []byte, v reflect.Value) ([]byte, error) {
+		return types.Encode(oid, pgtype.TextFormatCode, v.Interface(), dst)
+	}
+	// A type of the user's may refuse its zero value alone.
+	if _, err := byDriver(nil, reflect.Zero(f.Type)); err != nil && f.Type.PkgPath() == "" {
+		return nil, fmt.Errorf("the field %s is a %v, which does not go with the column %q of type %s",
+			f.Name, f.Type, c.Name, c.Type.SQL)
+	}
+	// The driver allocates for each value, and would take most of a sink's time over the commonest types.
+	switch reflect.Zero(f.Type).Interface().(type) {
+	case string:
+		return func(dst []byte, v reflect.Value) ([]byte, error) { return append(dst, v.String()...), nil }, nil
+	case int, int16, int32, int64:
+		return func(dst []byte, v reflect.Value) ([]byte, error) { return strconv.AppendInt(dst, v.Int(), 10), nil }, nil
+	case float64:
+		return func(dst []byte, v reflect.Value) ([]byte, error) {
+			return strconv.AppendFloat(dst, v.Float(), 'f', -1, 64), nil
+		}, nil
+	case time.Time:
+		if oid == pg.Timestamptz || oid == pg.Timestamp {
+			return writeTime, nil
+		}
+	}
+	return byDriver, nil
+}
+
+// writeTime gives a column without a zone the time in UTC.
+func writeTime(dst []byte, v reflect.Value) ([]byte, error) {
+	at, _ := reflect.TypeAssert[time.Time](v)
+	return at.UTC().Truncate(time.Microsecond).AppendText(dst)
 }
 
 func structEncoder[T any](t *pg.Table) (encoder pg.Encoder[T], err error) {
@@ -86,12 +120,10 @@ func structEncoder[T any](t *pg.Table) (encoder pg.Encoder[T], err error) {
 	if err != nil {
 		return encoder, err
 	}
-	types, oids := pgtype.NewMap(), make([]uint32, len(fields))
+	types, writers := pgtype.NewMap(), make([]fieldWriter, len(fields))
 	for i, f := range fields {
-		c, zero := t.Columns[positions[i]], reflect.Zero(f.Type).Interface()
-		oids[i] = knownOID(types, c.Type)
-		if _, err := types.Encode(oids[i], pgtype.TextFormatCode, zero, nil); err != nil && f.Type.PkgPath() == "" {
-			return encoder, misfit(f, c)
+		if writers[i], err = writerOf(f, t.Columns[positions[i]], types); err != nil {
+			return encoder, err
 		}
 	}
 	record := new(T)
@@ -101,8 +133,7 @@ func structEncoder[T any](t *pg.Table) (encoder pg.Encoder[T], err error) {
 		*record = v
 		to.Deleted = deletable != nil && deletable.Deleted()
 		for i, at := range positions {
-			member := value.FieldByIndex(fields[i].Index).Interface()
-			text, err := types.Encode(oids[i], pgtype.TextFormatCode, member, to.Buffer(at))
+			text, err := writers[i](to.Buffer(at), value.FieldByIndex(fields[i].Index))
 			if err != nil {
 				return fmt.Errorf("column %q of %v: %w", t.Columns[at].Name, t, err)
 			}

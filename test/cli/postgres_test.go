@@ -172,3 +172,13 @@ func TestAMistakeNearAPasswordDoesNotShowIt(t *testing.T) {
 	d.write("job.yaml", pipelineOf("\nsources: [{name: in, generator: {}}]\nsinks: [{name: out, postgres: '"+url+"'}]"))
 	d.wantRefusal([]string{"validate", "job.yaml"}, "must be a mapping")
 }
+
+func TestThePostgreSQLSampleRuns(t *testing.T) {
+	d := newDatabaseDesk(t, `CREATE TABLE customers AS SELECT id, 'DE' AS country FROM generate_series(1, 3) id;
+		CREATE TABLE revenue (country text PRIMARY KEY, total numeric)`)
+	d.write("job.sql", string(testenv.Must(os.ReadFile("../../config/samples/postgres.sql"))(t)))
+	r := d.start(d.run("job.sql", "--checkpoint-interval=50ms")...)
+	d.await(r, "there was a total", func() bool { return len(d.db.Rows(t, "SELECT 1 FROM revenue WHERE total > 0")) == 1 })
+	testenv.Check(t, r.Process.Signal(os.Interrupt))
+	testenv.Check(t, r.wait())
+}
