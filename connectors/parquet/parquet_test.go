@@ -17,6 +17,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	library "github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 
 	"github.com/weirstream/weir/connectors/file"
 	"github.com/weirstream/weir/connectors/parquet"
@@ -210,6 +211,15 @@ func TestRowGroupsAreSplitsThatResumeAtAnyRow(t *testing.T) {
 			t.Errorf("got %d splits, want %d:\n%.2000s", len(splits), wantSplits, diff)
 		}
 	}
+}
+
+func TestSparksTimestampsAreRead(t *testing.T) {
+	type old struct{ At deprecated.Int96 }
+	type record struct{ At time.Time }
+	const noon, julian2000 = 12*time.Hour + 1, 2_451_545
+	path := filepath.Join(t.TempDir(), "in.parquet")
+	testenv.Check(t, library.WriteFile(path, []old{{deprecated.Int96{uint32(noon % (1 << 32)), uint32(noon >> 32), julian2000}}}))
+	wantRecords(t, path, record{time.Date(2000, 1, 1, 12, 0, 0, 1, time.UTC)})
 }
 
 func TestAFileMayBeTouchedButNotChangedUnderItsPosition(t *testing.T) {

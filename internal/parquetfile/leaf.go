@@ -17,9 +17,10 @@ type leaf struct {
 	column   *parquet.Column
 	repeated bool
 
-	pages  parquet.Pages
-	page   parquet.Page
-	reader parquet.ValueReader
+	widened bool
+	pages   parquet.Pages
+	page    parquet.Page
+	reader  parquet.ValueReader
 	// ahead is the part of batch that follows the row.
 	batch, ahead []parquet.Value
 	// passed counts the rows of the row group that have been taken from ahead.
@@ -62,15 +63,29 @@ func (l *leaf) gather() {
 	}
 }
 
+func (l *leaf) open() {
+	file, group, column := l.row.file, l.row.group, l.column.Index()
+	l.widened = isNarrowDeltas(&file.Metadata().RowGroups[group].Columns[column].MetaData)
+	if l.widened {
+		var err error
+		file, err = l.row.wide()
+		l.check(err)
+	}
+	l.pages, l.batch = file.RowGroups()[group].ColumnChunks()[column].Pages(), make([]parquet.Value, leafBatch)
+}
+
 // refill reports false at the end of the row group.
 func (l *leaf) refill() bool {
 	if l.pages == nil {
-		l.pages, l.batch = l.row.group.ColumnChunks()[l.column.Index()].Pages(), make([]parquet.Value, leafBatch)
+		l.open()
 	}
 	for {
 		if l.reader != nil {
 			n, err := l.reader.ReadValues(l.batch)
 			l.check(err)
+			if l.widened {
+				narrow(l.batch[:n])
+			}
 			if l.ahead = l.batch[:n]; n > 0 {
 				return true
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"sync"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -17,11 +18,16 @@ type Row struct {
 	// Folders has those of the file's folders that stand for a column which the file lacks.
 	Folders []wholefile.Folder
 
+	file *parquet.File
+	// wide gives the file as [widened] does.
+	wide   func() (*parquet.File, error)
 	leaves []*leaf
-	group  parquet.RowGroup
-	// number counts from the row group's first row.
+	// group is the position of the row group in the file, and number counts from its first row.
+	group  int
 	number int64
 }
+
+const magic = "PAR1"
 
 // Decoder returns how the file source reads Parquet. For each piece of a file it calls bind,
 // and then for each of its rows the function that bind has returned.
@@ -32,7 +38,7 @@ func Decoder[T, Origin any](bind func(*Row) (func(Origin) (T, error), error)) wh
 			return nil, err
 		}
 		groups, err := groupsOf(file)
-		return &contents[T, Origin]{file, groups, f.Folders, bind}, err
+		return &contents[T, Origin]{f, file, groups, bind}, err
 	}
 }
 
@@ -50,18 +56,23 @@ func open(f wholefile.File) (_ *parquet.File, err error) {
 		return nil, errors.New("the file is empty, which no Parquet file is; replace it, or leave it out with a glob")
 	case string(first[:]) == "PARE":
 		return nil, errors.New("the file is encrypted, which Weir cannot read; decrypt it")
-	case string(first[:]) != "PAR1":
+	case string(first[:]) != magic:
 		return nil, fmt.Errorf("the file is not Parquet, for it starts with %q; correct the format, or leave it out with a glob",
 			first[:min(4, f.Size)])
 	case last != first || f.Size < 12:
 		return nil, errors.New("the file is cut short or still being written, for it lacks Parquet's footer; replace it")
 	}
-	file, err := parquet.OpenFile(f, f.Size, parquet.SkipMagicBytes(true), parquet.SkipPageIndex(true),
-		parquet.SkipBloomFilters(true), parquet.ReadBufferSize(f.ReadSize))
+	file, err := openChecked(f, f.Size, f.ReadSize)
 	if err != nil {
 		return nil, damaged(err)
 	}
 	return file, nil
+}
+
+// openChecked reads only the footer.
+func openChecked(r io.ReaderAt, size int64, readSize int) (*parquet.File, error) {
+	return parquet.OpenFile(r, size, parquet.SkipMagicBytes(true), parquet.SkipPageIndex(true),
+		parquet.SkipBloomFilters(true), parquet.ReadBufferSize(readSize))
 }
 
 func damaged(cause any) error {
@@ -77,15 +88,15 @@ func catch(err *error) {
 
 // A group is a row group. Its Start adds up the sizes of those before, since writers differ in the offsets they give.
 type group struct {
-	parquet.RowGroup
 	wholefile.Piece
-	size int64
+	index      int
+	size, rows int64
 }
 
 func groupsOf(file *parquet.File) (groups []group, err error) {
 	var next wholefile.Piece
 	for i, described := range file.Metadata().RowGroups {
-		g := group{RowGroup: file.RowGroups()[i], Piece: next}
+		g := group{Piece: next, index: i, rows: described.NumRows}
 		for _, chunk := range described.Columns {
 			size := chunk.MetaData.TotalCompressedSize
 			if chunk.FilePath != "" {
@@ -108,10 +119,10 @@ func groupsOf(file *parquet.File) (groups []group, err error) {
 }
 
 type contents[T, Origin any] struct {
-	file    *parquet.File
-	groups  []group
-	folders []wholefile.Folder
-	bind    func(*Row) (func(Origin) (T, error), error)
+	stored wholefile.File
+	file   *parquet.File
+	groups []group
+	bind   func(*Row) (func(Origin) (T, error), error)
 }
 
 func (c *contents[T, Origin]) Pieces(size int64) (pieces []wholefile.Piece, _ error) {
@@ -126,27 +137,27 @@ func (c *contents[T, Origin]) Pieces(size int64) (pieces []wholefile.Piece, _ er
 
 func (c *contents[T, Origin]) Records(piece wholefile.Piece, end, skip int64) (_ wholefile.Records[T, Origin], err error) {
 	defer catch(&err)
-	r := &records[T, Origin]{row: newRow(c.file, c.folders)}
+	r := &records[T, Origin]{row: newRow(c.file, c.stored)}
 	for _, g := range c.groups {
 		switch {
 		case g.Start < piece.Start || end > 0 && g.Start >= end:
-		case r.groups == nil && skip >= g.NumRows():
-			skip -= g.NumRows()
+		case r.groups == nil && skip >= g.rows:
+			skip -= g.rows
 		default:
 			r.groups = append(r.groups, g)
 		}
 	}
 	if len(r.groups) > 0 {
-		r.row.group, r.row.number, r.rows = r.groups[0].RowGroup, skip-1, r.groups[0].NumRows()
+		r.row.group, r.row.number, r.rows = r.groups[0].index, skip-1, r.groups[0].rows
 	}
 	r.decode, err = c.bind(r.row)
 	return r, err
 }
 
-func newRow(file *parquet.File, folders []wholefile.Folder) *Row {
-	r := &Row{}
+func newRow(file *parquet.File, stored wholefile.File) *Row {
+	r := &Row{file: file, wide: sync.OnceValues(func() (*parquet.File, error) { return widened(file, stored.ReadSize) })}
 	r.Columns = r.members(file.Root())
-	for _, folder := range folders {
+	for _, folder := range stored.Folders {
 		r.Folders = slices.DeleteFunc(r.Folders, func(outer wholefile.Folder) bool { return outer.Name == folder.Name })
 		if !slices.ContainsFunc(r.Columns, func(c *Column) bool { return c.Name == folder.Name }) {
 			r.Folders = append(r.Folders, folder)
@@ -169,7 +180,7 @@ func (r *records[T, Origin]) Next(at Origin) (v T, err error) {
 		if r.groups = r.groups[min(1, len(r.groups)):]; len(r.groups) == 0 {
 			return v, io.EOF
 		}
-		r.row.group, r.row.number, r.rows = r.groups[0].RowGroup, 0, r.groups[0].NumRows()
+		r.row.group, r.row.number, r.rows = r.groups[0].index, 0, r.groups[0].rows
 	}
 	defer catch(&err)
 	return r.decode(at)
@@ -177,11 +188,11 @@ func (r *records[T, Origin]) Next(at Origin) (v T, err error) {
 
 func (r *records[T, Origin]) Left() (bytes, rows int64) {
 	for i, g := range r.groups {
-		left := g.NumRows()
+		left := g.rows
 		if i == 0 {
 			left -= r.row.number + 1
 		}
-		bytes, rows = bytes+int64(float64(g.size)*float64(left)/float64(g.NumRows())), rows+left
+		bytes, rows = bytes+int64(float64(g.size)*float64(left)/float64(g.rows)), rows+left
 	}
 	return bytes, rows
 }
