@@ -2,8 +2,8 @@ package v1alpha1
 
 import "k8s.io/apimachinery/pkg/api/resource"
 
-// PipelineSource reads records from files, from Kafka or from a generator.
-// +kubebuilder:validation:XValidation:rule="(has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.generator)?1:0)==1",message="set exactly one of file, kafka and generator"
+// PipelineSource reads records from files, Kafka, PostgreSQL or a generator.
+// +kubebuilder:validation:XValidation:rule="(has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.postgres)?1:0)+(has(self.generator)?1:0)==1",message="set exactly one of file, kafka, postgres and generator"
 type PipelineSource struct {
 	// Name is how steps refer to this source. It identifies the source's position across upgrades.
 	Name StepName `json:"name"`
@@ -13,6 +13,9 @@ type PipelineSource struct {
 	// Kafka reads JSON messages.
 	// +optional
 	Kafka *KafkaSource `json:"kafka,omitempty"`
+	// Postgres reads a table of PostgreSQL and its changes. It needs no primaryKey.
+	// +optional
+	Postgres *PostgresSource `json:"postgres,omitempty"`
 	// Generator makes up records, the same ones on every run.
 	// +optional
 	Generator *GeneratorSource `json:"generator,omitempty"`

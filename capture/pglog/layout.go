@@ -191,22 +191,21 @@ func isWithin(some, all []string) bool {
 }
 
 // namesIn returns the table's own spelling of the names of columns.
-func namesIn(table *pg.Table, names []string) (own []string, err error) {
-	for _, name := range names {
-		c, err := table.Column(name)
-		if err != nil {
-			return nil, err
-		}
-		own = append(own, c.Name)
-	}
-	return own, nil
+func namesIn(table *pg.Table, names []string) ([]string, error) {
+	positions, err := table.Positions(names)
+	return table.Names(positions), err
 }
 
 func (l *layout) findColumns(ctx context.Context, conn *pg.Conn, table *pg.Table, spec *Table) error {
-	needed, err := namesIn(table, slices.Concat(spec.Columns, l.Key))
+	spell := spec.Spell
+	if spell == nil {
+		spell = func(t *pg.Table) ([]string, error) { return namesIn(t, spec.Columns) }
+	}
+	needed, err := spell(table)
 	if err != nil {
 		return err
 	}
+	needed = append(needed, l.Key...)
 	found, err := conn.Query(ctx, attributeFacts, l.oid())
 	if err != nil {
 		return err

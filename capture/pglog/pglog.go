@@ -52,6 +52,8 @@ type Table struct {
 	Name, Step string
 	// Columns names those to read, beside the key. With none, all are read.
 	Columns []string
+	// Spell, if set, returns the table's own names for them.
+	Spell func(*pg.Table) ([]string, error)
 	// Key, if the job relies on one, must identify a row.
 	Key []string
 	// Prepare refuses columns that the job cannot read. It returns what gives a row's event time, or nil.

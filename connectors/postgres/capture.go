@@ -56,18 +56,14 @@ type Change[T any] struct {
 // Changes adds a step that emits an insert for each row of a table, such as orders or shop.orders, and then its
 // changes. It keeps the rows in its state, so Before is always whole.
 //
-// T is a struct. Each exported field reads the column that its `db` tag names, or else the one with its name in
-// snake case; `db:"-"` leaves a field out. A column that may be NULL needs a pointer. A row that does not fit is a
-// bad record.
+// T is a struct whose fields stand for columns, as for [Sink]. A column that may be NULL needs a pointer.
+// A row that does not fit is a bad record.
 func Changes[T any](c *Capture, name, table string) stream.Stream[Change[T]] {
-	fields, err := capturedFields[T]()
+	fields, err := fieldsOf[T]()
 	if err != nil {
 		c.job.Fail(fmt.Errorf("step %q: %w", name, err))
 	}
-	spec := capture.Table[*T]{
-		Table:      pglog.Table{Name: table, Step: name, Columns: fields.columns()},
-		NewDecoder: func(columns []pg.Column) (capture.Decoder[*T], error) { return decoderOf[T](fields, columns), nil },
-	}
+	spec := capturedAs[T](table, name, fields)
 	return capture.Read(c.log, name+".input", spec, func(ctx *stream.Context[Change[T]], c capture.Change[*T]) {
 		var change Change[T]
 		if c.HasBefore {

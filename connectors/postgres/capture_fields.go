@@ -3,11 +3,8 @@ package postgres
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"reflect"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgtype"
 
@@ -16,50 +13,47 @@ import (
 	"github.com/weirstream/weir/internal/pg"
 )
 
-// fieldsByColumn has the index of each of a struct's fields that reads a column.
-type fieldsByColumn map[string]int
-
-var wordEnds = regexp.MustCompile(`([a-z0-9])([A-Z])|([A-Z])([A-Z][a-z])`)
-
-func capturedFields[T any]() (fieldsByColumn, error) {
-	t, fields := reflect.TypeFor[T](), fieldsByColumn{}
-	for i := 0; t.Kind() == reflect.Struct && i < t.NumField(); i++ {
-		field := t.Field(i)
-		column := cmp.Or(field.Tag.Get("db"), strings.ToLower(wordEnds.ReplaceAllString(field.Name, "$1${3}_$2$4")))
-		if field.IsExported() && column != "-" {
-			fields[column] = i
-		}
+// capturedAs says how a table's rows are read into a struct with those fields.
+func capturedAs[T any](table, step string, fields []field) capture.Table[*T] {
+	var names []string
+	for _, f := range fields {
+		names = append(names, cmp.Or(f.tagged, f.Name))
 	}
-	if len(fields) == 0 {
-		return nil, fmt.Errorf("a table's rows are read into a struct with exported fields, and %v is none", t)
+	slices.Sort(names)
+	spell := func(t *pg.Table) ([]string, error) {
+		positions, err := positionsOf(fields, t)
+		return t.Names(positions), err
 	}
-	return fields, nil
+	return capture.Table[*T]{
+		Table:      pglog.Table{Name: table, Step: step, Columns: names, Spell: spell},
+		NewDecoder: func(columns []pg.Column) (capture.Decoder[*T], error) { return changeDecoder[T](fields, columns), nil },
+	}
 }
 
-func (f fieldsByColumn) columns() []string { return slices.Sorted(maps.Keys(f)) }
-
-// decoderOf leaves a field zero if the rows are older than it.
-func decoderOf[T any](fields fieldsByColumn, columns []pg.Column) capture.Decoder[*T] {
-	table, types, fieldOf := &pg.Table{Columns: columns}, pgtype.NewMap(), map[string]int{}
-	for name, field := range fields {
-		if column, err := table.Column(name); err == nil {
-			fieldOf[column.Name] = field
+// changeDecoder leaves a field zero if the rows are older than it.
+func changeDecoder[T any](fields []field, columns []pg.Column) capture.Decoder[*T] {
+	type reading struct {
+		field  []int
+		column int
+		pgtype.ScanPlan
+	}
+	var readings []reading
+	types := pgtype.NewMap()
+	for _, f := range fields {
+		if at, err := positionsOf([]field{f}, &pg.Table{Columns: columns}); err == nil {
+			oid, target := knownOID(types, columns[at[0]].Type), reflect.New(f.Type).Interface()
+			readings = append(readings, reading{f.Index, at[0], types.PlanScan(oid, pgtype.TextFormatCode, target)})
 		}
 	}
 	return func(values []pglog.Value, _ int64) (*T, error) {
 		row := new(T)
-		for i, column := range columns {
-			field, isRead := fieldOf[column.Name]
-			if !isRead {
-				continue
-			}
+		for _, r := range readings {
 			var text []byte
-			if !values[i].Null {
-				text = append([]byte{}, values[i].Text...)
+			if v := values[r.column]; !v.Null {
+				text = append([]byte{}, v.Text...)
 			}
-			into := reflect.ValueOf(row).Elem().Field(field).Addr().Interface()
-			if err := types.Scan(column.Type.OID, pgtype.TextFormatCode, text, into); err != nil {
-				return nil, fmt.Errorf("column %q: %w", column.Name, err)
+			if err := r.Scan(text, reflect.ValueOf(row).Elem().FieldByIndex(r.field).Addr().Interface()); err != nil {
+				return nil, fmt.Errorf("column %q: %w", columns[r.column].Name, err)
 			}
 		}
 		return row, nil

@@ -72,7 +72,7 @@ type Table struct {
 	ForgetDeletes time.Duration
 }
 
-// A SourceConnector is a [FileInput], a [KafkaInput] or a [Generator].
+// A SourceConnector is a [FileInput], a [KafkaInput], a [PostgresChanges] or a [Generator].
 type SourceConnector interface {
 	// IsEndless reports whether the source never ends.
 	IsEndless() bool
@@ -148,8 +148,12 @@ const MessageColumn = "message"
 
 func (s *Source) derive([]Properties) Properties {
 	out := Properties{Schema: s.Columns.Schema(), Timed: s.Time != nil, Changes: s.Table != nil, InOrder: true}
+	if s.isCaptured() {
+		// The log may identify rows by another key, so two rows that have this one in turn may be in two tasks.
+		out.InOrder = len(s.Table.Key) == 0
+	}
 	switch {
-	case s.Table == nil:
+	case s.Table == nil, s.isCaptured() && len(s.Table.Key) == 0:
 	case s.Table.Unkeyed:
 		out.InOrder = false // A row may be added in one file or partition, and removed in another.
 	case s.Table.ByMessage:
@@ -186,6 +190,10 @@ func (s *Source) Describe() Description {
 	}
 	if s.Table.Debezium {
 		d.Details = append(d.Details, "Debezium")
+	}
+	if s.isCaptured() {
+		d.State = "the table's rows"
+		return d
 	}
 	d.State = "the table's rows, and each key that was deleted"
 	if keep := s.Table.ForgetDeletes; keep > 0 {

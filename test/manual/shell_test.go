@@ -78,7 +78,7 @@ func (r *reader) shell(t *testing.T, b block) {
 	}
 }
 
-var needsServer = regexp.MustCompile(`kafka:|path: "?s3://|kafka'|'s3://`)
+var needsServer = regexp.MustCompile(`kafka:|postgres:|path: "?s3://|kafka'|'s3://`)
 
 // selfContained reports whether a weir command needs no cluster, bucket or broker.
 func (r *reader) selfContained(t *testing.T, args []string) bool {

@@ -26,7 +26,10 @@ type sourceUse struct {
 // lowerSource returns a source even after a mistake, so that the rest of the pipeline can be checked.
 func lowerSource(at check.Place, spec *v1alpha1.PipelineSource, use sourceUse, secrets Secrets) *plan.Source {
 	connector, connectorAt := plan.SourceConnector(&plan.FileInput{}), at
-	kinds := map[string]bool{"file": spec.File != nil, "kafka": spec.Kafka != nil, "generator": spec.Generator != nil}
+	kinds := map[string]bool{
+		"file": spec.File != nil, "kafka": spec.Kafka != nil, "postgres": spec.Postgres != nil,
+		"generator": spec.Generator != nil,
+	}
 	switch {
 	case !at.ExactlyOne(kinds):
 	case spec.File != nil:
@@ -35,6 +38,9 @@ func lowerSource(at check.Place, spec *v1alpha1.PipelineSource, use sourceUse, s
 	case spec.Kafka != nil:
 		connectorAt = at.Field("kafka")
 		connector = kafkaInput(connectorAt, spec.Kafka, secrets)
+	case spec.Postgres != nil:
+		connectorAt = at.Field("postgres")
+		connector = postgresInput(connectorAt, spec.Postgres)
 	default:
 		connectorAt = at.Field("generator")
 		connector = generatorInput(connectorAt, spec.Generator)
@@ -94,6 +100,9 @@ func eventTimeOf(at check.Place, spec *v1alpha1.EventTime, needsDelay bool) *pla
 
 // tableOf returns nil for a source whose rows are only added.
 func tableOf(at check.Place, spec *v1alpha1.PipelineSource, use sourceUse) *plan.Table {
+	if spec.Postgres != nil {
+		return capturedTable(at, spec, use)
+	}
 	t := &plan.Table{
 		Key:           primaryKey(at.Field("primaryKey"), declaredKey(spec)),
 		Debezium:      at.Field("envelope").OneOf(spec.Envelope, "Debezium") != "",

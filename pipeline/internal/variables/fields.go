@@ -25,7 +25,7 @@ var addresses = []string{
 // choices are the fields whose values the API server checks against a list.
 var choices = []string{
 	"format", "compression", "delivery", "mechanism", "envelope", "tombstones", "type", "emit", "asOf",
-	"keyFormat", "subjectNaming",
+	"keyFormat", "subjectNaming", "snapshot",
 }
 
 func (f field) isAddress() bool { return slices.Contains(addresses, f.name) }

@@ -22,6 +22,7 @@ var connectors = map[string]connector{
 	"kafka":        {kafkaKeys, kafkaSource, kafkaSink},
 	"upsert-kafka": {kafkaKeys, kafkaSource, kafkaSink},
 	"jdbc":         {jdbcKeys, jdbcSource, jdbcSink},
+	"postgres-cdc": {keys: cdcKeys, source: cdcSource},
 	"datagen":      {keys: datagenKeys, source: datagenSource},
 	"print":        {keys: printKeys, sink: printSink},
 	"blackhole":    {keys: func(vocabulary, options) {}, sink: blackhole},
@@ -29,7 +30,8 @@ var connectors = map[string]connector{
 
 func (o options) connectorName() string {
 	o.required("connector")
-	return o.oneOf("connector", "filesystem", "kafka", "upsert-kafka", "jdbc", "datagen", "print", "blackhole")
+	return o.oneOf("connector",
+		"filesystem", "kafka", "upsert-kafka", "jdbc", "postgres-cdc", "datagen", "print", "blackhole")
 }
 
 func (o options) check(c connector, otherSide ...string) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/weirstream/weir/capture"
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/connectors/file"
 	"github.com/weirstream/weir/connectors/kafka"
@@ -28,16 +29,23 @@ type Sources struct {
 	// rows and changes have what each source reads, for the source that continues it.
 	rows    map[*plan.Node]operator.Rows
 	changes map[*plan.Node]stream.Stream[upsert.Change]
+	// logs has the one source of each database whose changes are read.
+	logs map[string]*capture.Log
 }
 
 // NewSources returns what adds the plan's sources to the job.
 func NewSources(job *stream.Job, p *plan.Plan) *Sources {
-	return &Sources{job, p, map[*plan.Node]operator.Rows{}, map[*plan.Node]stream.Stream[upsert.Change]{}}
+	return &Sources{
+		job, p, map[*plan.Node]operator.Rows{}, map[*plan.Node]stream.Stream[upsert.Change]{}, map[string]*capture.Log{},
+	}
 }
 
 // Build adds a source. One that it continues must have been added before.
 func (all *Sources) Build(w operator.Wiring, op *plan.Source) operator.Outputs {
 	s := newSource(w.Name, op)
+	if input, ok := op.Connector.(*plan.PostgresChanges); ok {
+		return all.buildCaptured(w, s, input)
+	}
 	if op.Table != nil && op.Table.Unkeyed {
 		return all.buildEdits(w, s)
 	}
@@ -166,6 +174,9 @@ func connect[Out any](op *plan.Source, d decoders[Out]) stream.Source[Out] {
 
 // CheckSource returns what a source's connector finds wrong with its settings.
 func CheckSource(op *plan.Source) error {
+	if input, ok := op.Connector.(*plan.PostgresChanges); ok {
+		return checkCaptured(input)
+	}
 	s := newSource("", op)
 	s.spellingChecked.Do(func() {}) // which is left to the job that runs
 	if g, ok := op.Connector.(*plan.Generator); ok {

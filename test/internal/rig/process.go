@@ -73,7 +73,7 @@ func (r *Rig) start(dir string) *Process {
 	p.Web, err2 = freeAddress()
 	r.must(errors.Join(err1, err2))
 
-	p.cmd = exec.CommandContext(r.t.Context(), r.binary)
+	p.cmd = exec.CommandContext(r.t.Context(), r.command[0], r.command[1:]...)
 	p.cmd.Env = append(r.bucket.Env(),
 		control.EnvListen+"="+p.Address, control.EnvHTTPListen+"="+p.Web, control.EnvTLSDir+"="+r.tlsDir,
 		control.EnvStateDir+"="+p.Dir, faults.EnvDir+"="+r.trapDir, "TMPDIR="+r.dir)

@@ -43,7 +43,7 @@ type Rig struct {
 	Silence time.Duration
 
 	t         testing.TB
-	binary    string
+	command   []string
 	bucket    testenv.Bucket
 	authority *pki.Authority
 
@@ -67,16 +67,23 @@ func (s signal) Ring() {
 // New returns a rig without workers, for a job with a new uid that checkpoints to the bucket.
 func New(t testing.TB, bucket testenv.Bucket, spec workload.Spec) *Rig {
 	t.Helper()
+	r := NewOf(t, bucket, testenv.Build(t, "github.com/weirstream/weir/test/internal/workload/cmd/workload", "-tags=faults"))
+	r.Run(spec)
+	return r
+}
+
+// NewOf is [New] for workers that the command starts. The test gives [Rig.Job] what they run.
+func NewOf(t testing.TB, bucket testenv.Bucket, command ...string) *Rig {
+	t.Helper()
 	r := &Rig{
 		t: t, dir: t.TempDir(), changed: make(signal, 1),
 		Patience: 3 * time.Minute, Silence: 5 * control.Heartbeat,
-		binary: testenv.Build(t, "github.com/weirstream/weir/test/internal/workload/cmd/workload", "-tags=faults"),
+		command: command,
 		Job: jobconfig.Config{
 			Namespace: "test", Name: "job", Cluster: "rig", UID: strings.ToLower(rand.Text()),
 			Checkpoint: jobconfig.Checkpoint{URL: bucket.URL + "/checkpoints"},
 		},
 	}
-	r.Run(spec)
 	var err error
 	r.Storage, err = newStorageProxy(bucket)
 	r.must(err)

@@ -1,0 +1,142 @@
+package capture_test
+
+import (
+	"fmt"
+	"net"
+	"strings"
+	"testing"
+
+	"github.com/weirstream/weir/internal/testenv"
+)
+
+func printing(db testenv.Database, source string) string {
+	return manifest(fmt.Sprintf(`
+checkpoint: {interval: 100ms}
+pipeline:
+  sources: [{name: t, postgres: {url: %q, table: t}, %s}]
+  sinks: [{name: out, stdout: {}}]`, db.URL, source))
+}
+
+// with returns the options of a table in SQL.
+func with(db testenv.Database, table string) string {
+	host, port, _ := net.SplitHostPort(db.Server.Address)
+	return fmt.Sprintf(`WITH ('connector' = 'postgres-cdc', 'hostname' = '%s', 'port' = '%s', 'username' = '%s',
+		'password' = '%s', 'database-name' = '%s', 'schema-name' = 'public', 'table-name' = '%s',
+		'slot.name' = '%[5]s_%[6]s', 'decoding.plugin.name' = 'pgoutput');`,
+		host, port, testenv.PostgresUser, testenv.PostgresPassword, db.Name, table)
+}
+
+func TestAPipelineSeesColumnsThatAreAdded(t *testing.T) {
+	t.Parallel()
+	db := testenv.Postgres(t)
+	db.Exec(t, `CREATE TABLE t (id int PRIMARY KEY, price numeric(6, 2), tags text[], doc jsonb);
+		INSERT INTO t VALUES (1, 1.50, '{a}', '{"b": 2}'), (2, NULL, NULL, NULL)`)
+	job := run(t, t.TempDir(), "job.yaml", printing(db, ""))
+	job.prints(`{"id":1,"price":1.50,"tags":["a"],"doc":{"b":2},"_op":"+I"}`)
+	db.Exec(t, "ALTER TABLE t ADD note text; UPDATE t SET note = 'new' WHERE id = 2")
+	job.prints(`{"id":2,"price":null,"tags":null,"doc":null,"_op":"-U"}`,
+		`{"id":2,"price":null,"tags":null,"doc":null,"note":"new","_op":"+U"}`)
+	if said := job.read("stderr"); strings.Contains(said, "copied again") {
+		t.Errorf("a column without a default had the table copied:\n%s", said)
+	}
+	// The log has no word of this value, since no row is written.
+	db.Exec(t, "ALTER TABLE t ADD stars int DEFAULT 3")
+	job.prints(`{"id":1,"price":1.50,"tags":["a"],"doc":{"b":2},"note":null,"stars":3,"_op":"+U"}`)
+	job.stop()
+}
+
+func TestAScriptGainsAColumnButKeepsItsTypes(t *testing.T) {
+	t.Parallel()
+	db, dir := testenv.Postgres(t), t.TempDir()
+	db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, price numeric, note text); INSERT INTO t VALUES (1, 1.25, 'old')")
+	script := func(columns string) string {
+		return "CREATE TABLE t (" + columns + ", name STRING METADATA FROM 'table_name' VIRTUAL) " + with(db, "t") +
+			"SELECT * FROM t;"
+	}
+	job := run(t, dir, "job.sql", script("ID INT, price DECIMAL(5, 2)"))
+	job.prints(`{"ID":1,"price":1.25,"name":"t","_op":"+I"}`)
+	job.stop()
+	job = run(t, dir, "job.sql", script("ID INT, price DECIMAL(5, 2), note STRING NOT NULL"))
+	job.prints(`{"ID":1,"price":1.25,"note":"old","name":"t","_op":"+U"}`)
+	job.stop()
+	job = run(t, dir, "job.sql", script("ID INT, price DECIMAL(5, 1)"))
+	testenv.WantError(t, job.end(), "price as DECIMAL(5, 2)", "dropState")
+}
+
+func TestTablesShareTheirSlotAndTheirWatermark(t *testing.T) {
+	t.Parallel()
+	db := testenv.Postgres(t)
+	db.Exec(t, `CREATE TABLE rates (currency text PRIMARY KEY, rate int, since timestamp(3));
+		CREATE TABLE orders (id int PRIMARY KEY, currency text, placed timestamp(3));
+		INSERT INTO rates VALUES ('EUR', 2, '2024-01-01'); INSERT INTO orders VALUES (1, 'EUR', '2024-01-02')`)
+	job := run(t, t.TempDir(), "job.sql", `
+		CREATE TABLE rates (currency STRING PRIMARY KEY NOT ENFORCED, rate INT, since TIMESTAMP(3),
+			WATERMARK FOR since AS since) `+with(db, "rates")+`
+		CREATE TABLE orders (id INT PRIMARY KEY NOT ENFORCED, currency STRING, placed TIMESTAMP(3),
+			WATERMARK FOR placed AS placed - INTERVAL '1' HOUR) `+with(db, "orders")+`
+		SELECT id, rate FROM orders o JOIN rates FOR SYSTEM_TIME AS OF placed r ON o.currency = r.currency;`)
+	job.until("it has copied the tables", patience, func() bool {
+		return len(db.Rows(t, "SELECT FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'START_R%'")) > 0
+	})
+	db.Exec(t, "INSERT INTO orders VALUES (2, 'EUR', '2024-01-03')")
+	job.prints(`{"id":1,"rate":2,"_op":"+I"}`)
+	db.Exec(t, `UPDATE rates SET rate = 3, since = '2024-01-04';
+		INSERT INTO orders VALUES (3, 'EUR', '2024-01-05'), (4, 'EUR', '2024-01-06')`)
+	job.prints(`{"id":2,"rate":2,"_op":"+I"}`, `{"id":3,"rate":3,"_op":"+I"}`)
+	if slots := db.Rows(t, "SELECT slot_name FROM pg_replication_slots WHERE database = current_database()"); len(slots) != 1 {
+		t.Errorf("the job has the slots %v, want one", slots)
+	}
+	job.stop()
+}
+
+func TestALongTransactionIsNoStuckJob(t *testing.T) {
+	t.Parallel()
+	db := testenv.Postgres(t)
+	db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (0)")
+	text := strings.Replace(printing(db, "rateLimit: 100"), "100ms", "100ms, timeout: 3s, progressDeadline: 6s", 1)
+	job := run(t, t.TempDir(), "job.yaml", text)
+	job.prints(`{"id":0,"_op":"+I"}`)
+	db.Exec(t, "INSERT INTO t SELECT generate_series(1, 800)")
+	job.prints(`{"id":800,"_op":"+I"}`)
+	job.stop()
+}
+
+func TestARetainedCheckpointCanBeRestored(t *testing.T) {
+	t.Parallel()
+	db, dir := testenv.Postgres(t), t.TempDir()
+	db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (0)")
+	text := strings.Replace(printing(db, ""), "100ms", "100ms, retain: 100", 1)
+	job := run(t, dir, "job.yaml", text)
+	job.prints(`{"id":0,"_op":"+I"}`)
+	job.stop()
+	_, after, _ := strings.Cut(job.read("stderr"), "Stopped at checkpoint ")
+	checkpoint := strings.Fields(after)[0]
+
+	db.Exec(t, "INSERT INTO t VALUES (1)")
+	job = run(t, dir, "job.yaml", text)
+	job.prints(`{"id":1,"_op":"+I"}`)
+	job.until("it has gone on for a while", patience, func() bool { return strings.Contains(job.read("stderr"), "lag") })
+	job.stop()
+	job = run(t, dir, "job.yaml", text, "--from-checkpoint="+checkpoint)
+	job.prints(`{"id":1,"_op":"+I"}`)
+	job.stop()
+}
+
+func TestAJobThatDoesNotFitItsTableIsRefused(t *testing.T) {
+	t.Parallel()
+	db := testenv.Postgres(t)
+	db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, day date)")
+	for source, want := range map[string]string{
+		"primaryKey: [day]":                     "no unique index says so",
+		"schema: day BOOLEAN":                   "declare it as DATE",
+		"schema: night DATE":                    `declares "night"`,
+		"envelope: Debezium":                    "has no envelope",
+		"eventTime: {field: day, maxAhead: 1h}": "takes every row",
+	} {
+		err := run(t, t.TempDir(), "job.yaml", printing(db, source)).end()
+		testenv.WantError(t, err, want)
+		if strings.Contains(err.Error(), testenv.PostgresPassword) {
+			t.Errorf("%q shows the password", err)
+		}
+	}
+}
