@@ -27,7 +27,7 @@ func TestOptionsAreAppliedWarnedOfOrRefused(t *testing.T) {
 		files + `, 'csv.null-literal' = ''`:                      "no option 'csv.null-literal'",
 		files + `, 'source.path.regex-pattern' = '.*'`:           "does not support the option 'source.path.regex-pattern'",
 		files + `, 'source.monitor-interval' = 'soon'`:           "must be a duration",
-		strings.Replace(files, "json", "avro", 1):                "'avro', which Weir does not support",
+		strings.Replace(files, "json", "orc", 1):                 "'orc', which Weir does not support",
 		`'connector' = 'print'`:                                  "can only be written",
 		`'connector' = 'datagen', 'fields.m.min' = '1'`:          "no option 'fields.m.min'",
 		`'connector' = 'datagen', 'fields.n.max' = '9999999999'`: "whole number",

@@ -13,6 +13,7 @@ import (
 
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/connectors/internal/jsonvalue"
+	"github.com/weirstream/weir/internal/framing"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -42,6 +43,9 @@ func Source[T any](cfg SourceConfig) stream.Source[T] {
 		if r.Value == nil {
 			return v, errors.New("the record is a tombstone, which has no JSON; decode it with kafka.SourceWith")
 		}
+		if err := framing.NotJSON(r.Value); err != nil {
+			return v, err
+		}
 		return jsonvalue.Decode[T](r.Value)
 	})
 }
@@ -60,7 +64,8 @@ func Sink[T any](cfg SinkConfig) stream.Sink[T] {
 	})
 }
 
-// SinkWith writes the records that encode returns, and keeps their slices. An error fails the job.
+// SinkWith writes the records that encode returns, and keeps their slices. An error fails the job, but
+// one marked by [stream.Retryable] is first tried again.
 // Keys pick partitions as in Kafka's Java client. A zero Timestamp becomes the time of writing.
 func SinkWith[T any](cfg SinkConfig, encode func(v T, eventTime time.Time) (Record, error)) stream.Sink[T] {
 	return newSink(cfg, encode)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kgo"
 
+	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -27,17 +28,19 @@ type sink[T any] struct {
 	cfg    SinkConfig
 	encode func(T, time.Time) (Record, error)
 	*committer
+	// badFormat is what is wrong with the settings of the formats that encode uses.
+	badFormat error
 }
 
 func newSink[T any](cfg SinkConfig, encode func(T, time.Time) (Record, error)) *sink[T] {
-	return &sink[T]{cfg, encode, &committer{admin: &admin{connection: cfg.connection()}, cfg: cfg}}
+	return &sink[T]{cfg: cfg, encode: encode, committer: &committer{admin: &admin{connection: cfg.connection()}, cfg: cfg}}
 }
 
 func (s *sink[T]) Validate() error {
 	if s.encode == nil {
 		return errors.New("the Kafka sink needs an encode function; kafka.Sink writes JSON")
 	}
-	return s.cfg.validate()
+	return cmp.Or(s.cfg.validate(), s.badFormat)
 }
 
 func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer[T], error) {
@@ -48,7 +51,7 @@ func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer
 	if err != nil {
 		return nil, err
 	}
-	w := &writer[T]{encode: s.encode, release: release}
+	w := &writer[T]{ctx: ctx, encode: s.encode, release: release}
 	if _, err = s.admin.describe(ctx, client, s.cfg.Topic, time.Second); err == nil {
 		w.output, err = s.output(ctx, client, task)
 	}
@@ -82,6 +85,7 @@ type output interface {
 }
 
 type writer[T any] struct {
+	ctx     context.Context
 	encode  func(T, time.Time) (Record, error)
 	output  output
 	release func()
@@ -89,6 +93,9 @@ type writer[T any] struct {
 
 func (w *writer[T]) Write(v T, eventTime time.Time) error {
 	r, err := w.encode(v, eventTime)
+	if err != nil {
+		r, err = w.encodeAgain(v, eventTime, err)
+	}
 	if err != nil {
 		return fmt.Errorf("cannot make a Kafka record: %w", err)
 	}
@@ -100,6 +107,15 @@ func (w *writer[T]) Write(v T, eventTime time.Time) error {
 		record.Headers = append(record.Headers, kgo.RecordHeader(h))
 	}
 	return w.output.send(record)
+}
+
+// encodeAgain rides out a fault that is not the record's, such as an outage of a schema registry.
+func (w *writer[T]) encodeAgain(v T, eventTime time.Time, cause error) (r Record, err error) {
+	err = retry.Decoding.WhilePassing(w.ctx, cause, func() (err error) {
+		r, err = w.encode(v, eventTime)
+		return err
+	})
+	return r, err
 }
 
 // Flush need not push: the client sends by itself within milliseconds.

@@ -26,6 +26,8 @@ type source[T any] struct {
 	decode    func(Record, connectors.Origin) (T, error)
 	admin     *admin
 	consumers *consumers
+	// badFormat is what is wrong with the settings of the format that decode uses.
+	badFormat error
 }
 
 func newSource[T any](cfg SourceConfig, decode func(Record, connectors.Origin) (T, error)) *source[T] {
@@ -43,7 +45,7 @@ func (s *source[T]) Validate() error {
 	if s.decode == nil {
 		return errors.New("the Kafka source needs a decode function; kafka.Source reads JSON")
 	}
-	return s.cfg.validate()
+	return cmp.Or(s.cfg.validate(), s.badFormat)
 }
 
 // A partition is a split.

@@ -2,7 +2,11 @@
 // The formats in the packages avro and protobuf take its [Config].
 package registry
 
-import "crypto/tls"
+import (
+	"crypto/tls"
+
+	"github.com/weirstream/weir/internal/confluent"
+)
 
 // Config says where a registry is, and under which subjects schemas are written. The zero Config is no registry.
 type Config struct {
@@ -20,15 +24,18 @@ type Config struct {
 	ReadOnly bool
 }
 
+// Validate returns what is wrong with the settings, as the formats also do. It does no I/O.
+func (c Config) Validate() error { return confluent.Config(c).Validate() }
+
 // Naming is a way to name the subject of a schema that is written.
-type Naming string
+type Naming = confluent.Naming
 
 // The ways of Confluent's serializers.
 const (
 	// ByTopic, the default, gives orders-value and orders-key.
-	ByTopic Naming = "Topic"
+	ByTopic = confluent.ByTopic
 	// ByRecord gives the full name of the record or message, such as shop.Order.
-	ByRecord Naming = "Record"
+	ByRecord = confluent.ByRecord
 	// ByTopicAndRecord gives orders-shop.Order.
-	ByTopicAndRecord Naming = "TopicAndRecord"
+	ByTopicAndRecord = confluent.ByTopicAndRecord
 )

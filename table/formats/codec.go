@@ -34,6 +34,8 @@ type Settings struct {
 	Registry registry.Config
 	// Defaults reads a field that is not set as its default, where it would be null.
 	Defaults bool
+	// NoLocalTimes writes a TIMESTAMP as the point in time that it is in UTC, as Flink does by default.
+	NoLocalTimes bool
 }
 
 // ValueField is the field that holds a message which is a single value, and not a record.
@@ -50,4 +52,12 @@ func Sole(v row.Value) row.Value {
 		return v
 	}
 	return sole
+}
+
+// Record returns the whole record for input that is a single value.
+func (s Selection) Record(single row.Value) row.Value {
+	if s.Single == "" {
+		return single
+	}
+	return new(row.Builder).Of([]string{s.Single}, []row.Value{single})
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/weirstream/weir/connectors/file"
 	"github.com/weirstream/weir/connectors/kafka"
 	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
 )
@@ -74,6 +75,8 @@ type KafkaOutput struct {
 	Key, Value            *expr.Expr
 	Timestamp, HeaderList *expr.Expr
 	Headers               Columns
+	// EncodeKey and EncodeValue are nil for text and JSON.
+	EncodeKey, EncodeValue formats.Encoder
 }
 
 func (k *KafkaOutput) isExactlyOnce() bool { return k.Config.Delivery != kafka.AtLeastOnce }

@@ -9,6 +9,7 @@ import (
 	"github.com/weirstream/weir/connectors/file"
 	"github.com/weirstream/weir/connectors/kafka"
 	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/timefmt"
 	"github.com/weirstream/weir/table/types"
 )
@@ -95,6 +96,8 @@ func (f *FileInput) describeInput() string { return "files " + f.Path }
 // KafkaInput reads topics.
 type KafkaInput struct {
 	Config kafka.SourceConfig
+	// Values is nil for JSON, and Keys for keys that are taken as text or bytes. Neither counts with a [Decoding].
+	Values, Keys formats.Codec
 	// Metadata has the fields that come from the message rather than from its value.
 	Metadata []MetadataField
 	// Tombstones says what becomes of a message without a value, unless the source is a table.

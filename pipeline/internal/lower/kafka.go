@@ -23,6 +23,8 @@ func kafkaInput(at check.Place, spec *v1alpha1.KafkaSource, secrets Secrets) *pl
 		DiscoverEvery:   at.Field("discoverEvery").Positive(spec.DiscoverEvery),
 		ReadUncommitted: spec.ReadUncommitted, SkipDeleted: spec.SkipDeleted,
 	}}
+	in.Values, in.Keys = kafkaCodecs(at, &spec.KafkaFormats, false, secrets)
+	refuseSubjects(at.Field("registry"), spec.Registry)
 	for _, name := range slices.Sorted(maps.Keys(spec.Metadata)) {
 		at := at.Field("metadata").Field(name)
 		at.Require(spec.Metadata[name])

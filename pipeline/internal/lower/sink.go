@@ -34,7 +34,9 @@ func lowerSink(at check.Place, spec *v1alpha1.PipelineSink, in relation, secrets
 				"message replaces which")
 		}
 		at = at.Field("kafka")
-		sink.Connector = kafkaOutput(at, spec.Kafka, spec.PrimaryKey, written.scope(), secrets)
+		output := kafkaOutput(at, spec.Kafka, spec.PrimaryKey, written.scope(), secrets)
+		addEncoders(at, spec.Kafka, output, sink, secrets)
+		sink.Connector = output
 	case spec.Postgres != nil:
 		if changes && !keyed {
 			at.Fail("its input is a table, whose rows change, so it needs a primaryKey, such as [id], to say which " +

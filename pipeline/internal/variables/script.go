@@ -40,7 +40,7 @@ func (s Set) ExpandScript(name, text string, privateKeys []string, filler string
 		if part[0] == '-' || part[0] == '/' {
 			continue
 		}
-		isPrivate := match[2] >= 0 && slices.Contains(privateKeys, text[match[2]:match[3]])
+		isPrivate := match[2] >= 0 && isAmong(text[match[2]:match[3]], privateKeys)
 		for _, place := range reference.FindAllStringIndex(part, -1) {
 			start, ref := match[0]+place[0], part[place[0]:place[1]]
 			at := func() string {
@@ -68,6 +68,14 @@ func (s Set) ExpandScript(name, text string, privateKeys []string, filler string
 	}
 	script.Text = expanded.String() + text[done:]
 	return script, nil
+}
+
+// isAmong takes a * in a pattern for any start.
+func isAmong(key string, patterns []string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		ending, isOpen := strings.CutPrefix(pattern, "*")
+		return key == pattern || isOpen && strings.HasSuffix(key, ending)
+	})
 }
 
 // maxExpandedBytes is more than the parser takes, which then gives the exact limit.

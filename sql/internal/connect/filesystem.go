@@ -154,6 +154,9 @@ func fileSink(o options, values plan.Columns, in plan.Properties) *plan.Sink {
 		o.refuseChanges(in, "use the format json or debezium-json")
 		whole, own, _ := o.wholeFormat()
 		output.Format, output.Schema = whole.Format, content.fields
+		if whole.stored != nil {
+			output.Schema = whole.stored(own, types.RowOf(content.fields)).Fields
+		}
 		output.Options = append(output.Options, whole.compression(own))
 	case format.JSON:
 		output.Options = append(output.Options, file.JSONLines)

@@ -1,6 +1,8 @@
 package connect
 
 import (
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
@@ -23,7 +25,11 @@ var formatKeys = map[string]string{
 // formatName returns the name that the option `format` has, and the options of that format.
 func (o options) formatName() (string, options) {
 	o.required("format")
-	name := o.oneOf("format", "json", "csv", "raw", "debezium-json")
+	others := maps.Keys(codedNames)
+	if o.prefix == "" && o.connectorName() == "filesystem" {
+		others = maps.Keys(wholeFormats)
+	}
+	name := o.oneOf("format", append([]string{"json", "csv", "raw", "debezium-json"}, slices.Sorted(others)...)...)
 	return name, o.under(name + ".")
 }
 
@@ -32,11 +38,18 @@ func (v vocabulary) addFormat(o options) {
 	name, own := o.formatName()
 	v.add(applied, o.prefix, "format")
 	v.add(applied, own.prefix, formatKeys[name])
+	if coded, found := codedNames[name]; found {
+		v.addCoded(coded, own)
+	}
 }
 
 // format returns the format for rows with those fields.
 func (o options) format(fields types.Schema) format.Format {
-	switch name, own := o.formatName(); name {
+	name, own := o.formatName()
+	if coded, found := codedNames[name]; found {
+		return own.coded(coded)
+	}
+	switch name {
 	case "json":
 		return own.json()
 	case "debezium-json":

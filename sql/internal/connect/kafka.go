@@ -71,9 +71,9 @@ func (o options) messageParts() (key, value part) {
 	value.format = o.valueOptions().format(value.fields)
 	switch {
 	case key.hasChanges() || o.upserts() && value.hasChanges():
-		o.Fail("debezium-json can only be the format of the values of the connector kafka")
+		o.Fail("Debezium's events can only be the values of the connector kafka")
 	case len(o.PrimaryKey) > 0 && !o.upserts() && !value.hasChanges():
-		o.Fail("the table %s has a PRIMARY KEY, which needs the connector upsert-kafka or the format debezium-json", o.Name)
+		o.Fail("the table %s has a PRIMARY KEY, which needs the connector upsert-kafka or a format of Debezium", o.Name)
 	}
 	return key, value
 }

@@ -22,6 +22,9 @@ type messageWriter struct {
 func kafkaSink(o options, values plan.Columns, in plan.Properties) *plan.Sink {
 	w := messageWriter{upserts: o.upserts()}
 	w.key, w.value = o.messageParts()
+	config := o.sinkConfig()
+	o.bind(&w.key, format.Destination{Topic: config.Topic, Key: true})
+	o.bind(&w.value, format.Destination{Topic: config.Topic})
 	for i, c := range o.Columns {
 		if w.metadata = append(w.metadata, c.Metadata); c.Metadata == "" {
 			continue
@@ -31,7 +34,7 @@ func kafkaSink(o options, values plan.Columns, in plan.Properties) *plan.Sink {
 		}
 		values[i].Expr = o.cast(c, values[i].Expr, kafkaMetadata[c.Metadata].Type)
 	}
-	sink := &plan.Sink{Connector: &plan.KafkaOutput{Config: o.sinkConfig(), Message: w.message}, Record: recordOf(values)}
+	sink := &plan.Sink{Connector: &plan.KafkaOutput{Config: config, Message: w.message}, Record: recordOf(values)}
 	if events, is := w.value.format.(format.Debezium); is {
 		o.checkEvents(events, in)
 	} else if !w.upserts {
@@ -40,6 +43,16 @@ func kafkaSink(o options, values plan.Columns, in plan.Properties) *plan.Sink {
 		sink.Key = o.keyIn(values)
 	}
 	return sink
+}
+
+// bind tells a part's format where it writes, if it must know.
+func (t *Table) bind(p *part, to format.Destination) {
+	if bound, is := p.format.(format.Bound); is {
+		var err error
+		if p.format, err = bound.WritingTo(to, p.fields); err != nil {
+			t.Fail("the table %s cannot be written: %v", t.Name, err)
+		}
+	}
 }
 
 func (o options) sinkConfig() kafka.SinkConfig {

@@ -56,11 +56,11 @@ func (o options) required(key string) string {
 	return o.text(key, "")
 }
 
-// PrivateKeys lists the options whose values no plan, checkpoint or report shows.
+// PrivateKeys lists the options whose values no plan, checkpoint or report shows. A * stands for any start.
 var PrivateKeys = []string{
-	"properties.bootstrap.servers", "properties.sasl.jaas.config", "properties.ssl.truststore.certificates",
-	"properties.ssl.keystore.certificate.chain", "properties.ssl.keystore.key", "s3.endpoint", "s3.access-key", "s3.secret-key",
-	"url", "hostname", "username", "password",
+	"properties.bootstrap.servers", "properties.sasl.jaas.config", "*.ssl.truststore.certificates",
+	"*.ssl.keystore.certificate.chain", "*.ssl.keystore.key", "s3.endpoint", "s3.access-key", "s3.secret-key",
+	"url", "hostname", "username", "password", "*.url", "*.basic-auth.user-info", "*.bearer-auth.token",
 }
 
 // private returns the value of one of the [PrivateKeys], or the stand-in while that is not known.

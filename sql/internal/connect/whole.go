@@ -18,9 +18,14 @@ type wholeFormat struct {
 	// applied and ignored list its options.
 	applied, ignored string
 	compression      func(options) file.Compression
+	// stored, if set, gives the type that a column has in the files.
+	stored func(options, types.Type) types.Type
 }
 
 var wholeFormats = map[string]wholeFormat{
+	"avro": {
+		Format: file.Avro, applied: "codec encoding timestamp_mapping.legacy", compression: avroCompression, stored: avroType,
+	},
 	"parquet": {
 		Format: file.Parquet, applied: "compression", compression: parquetCompression,
 		ignored: `batch-size block.size page.size dictionary.page.size enable.dictionary writer.version

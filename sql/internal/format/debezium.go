@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
@@ -16,6 +17,8 @@ import (
 // Debezium has a change event for each row that is added, removed or updated.
 type Debezium struct {
 	JSON
+	// Coded, if set, is the format of the events in place of JSON.
+	Coded *Coded
 	// Wrapped says that each event is the payload of an object that also has its schema.
 	Wrapped bool
 	// Keyed says that the table has a primary key, so that an update need not have the row that it replaces.
@@ -58,7 +61,8 @@ type debeziumDecoder struct {
 	Debezium
 	fields        types.Schema
 	wanted        []bool
-	parser        *row.Decoder
+	parse         formats.Decoder[[]byte]
+	convert       conversion
 	before, after image
 	// found has the op, the two images and the metadata.
 	found []row.Value
@@ -80,22 +84,38 @@ func (d Debezium) NewDecoder(fields types.Schema, wanted []bool) Decoder {
 	}
 	found, width := make([]row.Value, len(paths)), len(fields)+len(d.Metadata)
 	decoder := &debeziumDecoder{
-		Debezium: d, fields: fields, wanted: wanted, parser: row.NewDecoder(paths), found: found,
+		Debezium: d, fields: fields, wanted: wanted, found: found,
 		before: image{"before", found[1:], make([]row.Value, width)},
 		after:  image{"after", found[1+size:], make([]row.Value, width)},
 	}
+	if d.Coded != nil {
+		decoder.parse = d.Coded.Decoder(formats.Selection{Paths: paths, Declared: eventFields(fields)})
+		decoder.convert = CastColumn
+		return leniency(d.Coded.IgnoreErrors).records(decoder.decode)
+	}
+	parser := row.NewDecoder(paths)
+	decoder.parse = func(data []byte, found []row.Value) error { return parse(parser, data, found) }
+	decoder.convert = d.read
 	return leniency(d.IgnoreErrors).records(decoder.decode)
 }
 
+// eventFields returns those of an event whose rows have these.
+func eventFields(fields types.Schema) types.Schema {
+	image := types.RowOf(fields)
+	return types.Schema{{Name: "before", Type: image}, {Name: "after", Type: image}, {Name: "op", Type: text}}
+}
+
 func (d *debeziumDecoder) decode(data []byte) (rows plan.Decoded, err error) {
-	if data = bytes.TrimSpace(data); len(data) == 0 || string(data) == "null" {
+	if trimmed := bytes.TrimSpace(data); len(trimmed) == 0 || string(trimmed) == "null" {
 		return rows, nil // a tombstone, which follows a delete
 	}
-	if err := parse(d.parser, data, d.found); err != nil {
+	if err := d.parse(data, d.found); err != nil {
 		return rows, err
 	}
 	op := d.found[0]
 	switch {
+	case op.IsNull() && d.Coded != nil:
+		return rows, errors.New("the message has no `op`, so it is not a Debezium event; use a format without debezium-")
 	case op.IsNull():
 		return rows, fmt.Errorf("the event has no `%s`; 'debezium-json.schema-include' says whether events are "+
 			"wrapped in a payload", strings.Join(d.path("op"), "."))
@@ -121,14 +141,14 @@ func (d *debeziumDecoder) rowOf(im image) (_ []row.Value, err error) {
 	if whole := im.found[0]; whole.Kind() != row.Object {
 		return nil, fmt.Errorf("the event's `%s` is %s, but must be the row", im.name, whole.Describe())
 	}
-	if err := d.readFields(im.values, im.found[1:], d.fields, d.wanted); err != nil {
+	if err := readFields(d.convert, im.values, im.found[1:], d.fields, d.wanted); err != nil {
 		return nil, err
 	}
 	for i, v := range d.found[len(d.found)-len(d.Metadata):] {
 		t := DebeziumMetadata[d.Metadata[i]]
 		if t.Kind == types.Instant && v.Kind() == row.Int {
 			v = row.OfInstant(time.UnixMilli(v.Int()))
-		} else if v, err = d.read(v, t); err != nil {
+		} else if v, err = d.convert(v, t); err != nil {
 			return nil, inField(d.Metadata[i], err)
 		}
 		im.values[len(d.fields)+i] = v
@@ -136,8 +156,25 @@ func (d *debeziumDecoder) rowOf(im image) (_ []row.Value, err error) {
 	return im.values, nil
 }
 
+// WritingTo implements [Bound].
+func (d Debezium) WritingTo(to Destination, fields types.Schema) (Format, error) {
+	if d.Coded == nil {
+		return d, nil
+	}
+	bound, err := d.Coded.WritingTo(to, eventFields(fields))
+	d.Coded = new(bound.(Coded))
+	return d, err
+}
+
 // Append implements [Format]. An update is written as a delete and an insert.
 func (d Debezium) Append(dst []byte, fields types.Schema, values []row.Value, change row.Change) ([]byte, error) {
+	if d.Coded != nil {
+		event := []row.Value{{}, recordOf(fields, values), row.OfString("c")}
+		if change.Removes() {
+			event = []row.Value{event[1], {}, row.OfString("d")}
+		}
+		return d.Coded.Append(dst, eventFields(nil), event, change)
+	}
 	start, end := `{"before":null,"after":`, `,"op":"c"}`
 	if change.Removes() {
 		start, end = `{"before":`, `,"after":null,"op":"d"}`

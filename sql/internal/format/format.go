@@ -1,4 +1,5 @@
-// Package format reads and writes rows as Flink's formats json, csv, raw and debezium-json do.
+// Package format reads and writes rows as Flink's formats do. It has the rules of json, csv and raw,
+// in which a column's type decides what a text means, and takes any other format from package formats.
 //
 // A Format is safe for concurrent use. Each of its decoders belongs to one goroutine.
 package format
@@ -7,6 +8,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/weirstream/weir/connectors"
+	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
@@ -18,6 +21,14 @@ type Format interface {
 	NewDecoder(fields types.Schema, wanted []bool) Decoder
 	// Append appends a row. Where dst is nil and stays so, the message is a tombstone.
 	Append(dst []byte, fields types.Schema, values []row.Value, change row.Change) ([]byte, error)
+}
+
+// Destination says where a format writes.
+type Destination = connectors.Destination
+
+// A Bound format must know where it writes before it can append.
+type Bound interface {
+	WritingTo(to Destination, fields types.Schema) (Format, error)
 }
 
 // A Decoder reads a line or a message, which is nil in a tombstone. It keeps no reference to data.
@@ -40,8 +51,8 @@ func (l leniency) records(decode Decoder) Decoder {
 		return decode
 	}
 	return func(data []byte) (plan.Decoded, error) {
-		if rows, err := decode(data); err == nil {
-			return rows, nil
+		if rows, err := decode(data); err == nil || retry.IsPassing(err) {
+			return rows, err
 		}
 		return plan.Decoded{}, nil
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/weirstream/weir/internal/framing"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
@@ -44,11 +45,14 @@ func (j JSON) NewDecoder(fields types.Schema, wanted []bool) Decoder {
 				return none, err
 			}
 		}
-		return plan.Decoded{Added: values}, j.readFields(values, found, fields, wanted)
+		return plan.Decoded{Added: values}, readFields(j.read, values, found, fields, wanted)
 	})
 }
 
 func parse(parser *row.Decoder, data []byte, found []row.Value) error {
+	if err := framing.NotJSON(data); err != nil {
+		return err
+	}
 	if !utf8.Valid(data) {
 		return errNotUTF8
 	}
@@ -65,14 +69,17 @@ func pathsOf(object []string, fields types.Schema, wanted []bool) (paths [][]str
 	return paths
 }
 
+// A conversion gives a value that was read the type of its column.
+type conversion func(row.Value, types.Type) (row.Value, error)
+
 // readFields converts what was found at the paths of [pathsOf].
-func (j JSON) readFields(values, found []row.Value, fields types.Schema, wanted []bool) (err error) {
-	for i, f := range fields {
+func readFields(read conversion, values, found []row.Value, fields types.Schema, wanted []bool) (err error) {
+	for i := range fields {
 		if !wanted[i] {
 			continue
 		}
-		if values[i], err = j.read(found[0], f.Type); err != nil {
-			return inField(f.Name, err)
+		if values[i], err = read(found[0], fields[i].Type); err != nil {
+			return inField(fields[i].Name, err)
 		}
 		found = found[1:]
 	}

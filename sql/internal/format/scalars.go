@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/table/cast"
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/typed"
 	"github.com/weirstream/weir/table/types"
@@ -101,7 +102,7 @@ func (s Style) readClock(v row.Value, t types.Type) (row.Value, error) {
 	if err != nil && s.ISO {
 		at, err = time.Parse(strings.Replace(layout, clockLayout, "15:04", 1), text)
 	}
-	if err != nil || at.UTC().Year() < 1 || at.UTC().Year() > 9999 {
+	if err != nil || t.Kind != types.Time && !formats.IsInYears(at) {
 		return v, fmt.Errorf("%w, which is written like %s%s", misfit(v, t), exampleTime.Format(layout), s.clockHint(v, t))
 	}
 	// Flink keeps milliseconds whatever the type says.

@@ -6,7 +6,6 @@ package parquet
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/weirstream/weir/connectors"
@@ -120,7 +119,7 @@ func (c *cursor) at(path []string, declared types.Type) getter {
 	case i < 0:
 		return constant(row.Value{})
 	case i >= len(c.Columns):
-		return constant(folderValue(c.Folders[i-len(c.Columns)]).Reach(rest))
+		return constant(formats.FolderValue(c.Folders[i-len(c.Columns)]).Reach(rest))
 	}
 	column := c.Columns[i]
 	for ; len(rest) > 0 && column.Kind == parquetfile.Struct; rest = rest[1:] {
@@ -141,15 +140,4 @@ func (c *cursor) at(path []string, declared types.Type) getter {
 		}
 		return v, nil
 	}
-}
-
-// folderValue reads a number only from text that a declared STRING would get back whole.
-func folderValue(folder wholefile.Folder) row.Value {
-	if folder.Null {
-		return row.Value{}
-	}
-	if n, err := strconv.ParseInt(folder.Value, 10, 64); err == nil && strconv.FormatInt(n, 10) == folder.Value {
-		return row.OfInt(n)
-	}
-	return row.OfString(folder.Value)
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/weirstream/weir/table/internal/upsert"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/types"
 )
 
 // errTombstone stands for a tombstone that was written as a wrapper with nothing in it.
@@ -69,7 +70,8 @@ func newDebezium[In any](s *source, format formats.Format[In]) *debezium[In] {
 			d.metadata, paths = append(d.metadata, field.Name), append(paths, []string{field.Name})
 		}
 	}
-	d.decode, d.values = format(formats.Selection{Paths: paths}), make([]row.Value, len(paths))
+	images := types.Schema{{Name: "before", Type: types.RecordOf(s.Declared)}, {Name: "after", Type: types.RecordOf(s.Declared)}}
+	d.decode, d.values = format(formats.Selection{Paths: paths, Declared: images}), make([]row.Value, len(paths))
 	d.typed = formats.Typed(formats.Objects, s.Declared)(formats.Selection{Paths: [][]string{nil}})
 	return d
 }

@@ -2,10 +2,10 @@ package endpoints
 
 import (
 	"encoding/base64"
-	"math/big"
 	"strconv"
 	"time"
 
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
 )
@@ -88,11 +88,10 @@ func decimalOfBytes(encoded, scale, otherwise row.Value) row.Value {
 	if err != nil || scaleErr != nil || encoded.Kind() != row.String || len(data) == 0 {
 		return otherwise
 	}
-	unscaled := new(big.Int).SetBytes(data)
-	if data[0] >= 0x80 {
-		unscaled.Sub(unscaled, new(big.Int).Lsh(big.NewInt(1), uint(8*len(data))))
+	if v, err := formats.DecimalOfBytes(data, int64(places)); err == nil {
+		return v
 	}
-	return row.OfBigDecimal(unscaled, int(places))
+	return otherwise
 }
 
 func (l *logicalTypes) apply(object row.Value, b *row.Builder) row.Value {

@@ -2,11 +2,13 @@ package endpoints
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/weirstream/weir/connectors/kafka"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/formats/json"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
@@ -20,6 +22,14 @@ type messagePart struct {
 	set     func(*kafka.Record, row.Value) error
 }
 
+// encoded gives nil for null. Without an encoder, it spells a value in the plain way.
+func encoded(v row.Value, encode formats.Encoder, plain func(row.Value) ([]byte, error)) ([]byte, error) {
+	if encode == nil || v.IsNull() {
+		return plain(v)
+	}
+	return encode(nil, v)
+}
+
 func partsOf(c *plan.KafkaOutput) (parts []messagePart) {
 	add := func(what string, e *expr.Expr, set func(*kafka.Record, row.Value) error) {
 		if e != nil {
@@ -27,10 +37,13 @@ func partsOf(c *plan.KafkaOutput) (parts []messagePart) {
 		}
 	}
 	add("the message's key", c.Key, func(m *kafka.Record, v row.Value) (err error) {
-		m.Key, err = wireBytes(v)
+		m.Key, err = encoded(v, c.EncodeKey, wireBytes)
 		return err
 	})
-	add("the message's value", c.Value, setValue)
+	add("the message's value", c.Value, func(m *kafka.Record, v row.Value) (err error) {
+		m.Value, err = encoded(v, c.EncodeValue, valueBytes)
+		return err
+	})
 	add("headerList", c.HeaderList, func(m *kafka.Record, v row.Value) (err error) {
 		m.Headers, err = listedHeaders(v)
 		return err
@@ -50,14 +63,26 @@ func partsOf(c *plan.KafkaOutput) (parts []messagePart) {
 	return parts
 }
 
-// setValue is like [wireBytes], but JSON stays as it was written, since nothing compares values.
-func setValue(m *kafka.Record, v row.Value) (err error) {
+// valueBytes is like [wireBytes], but JSON stays as it was written, since nothing compares values.
+func valueBytes(v row.Value) ([]byte, error) {
 	if _, isBytes := untagged(bytesTag, v); !isBytes && (v.Kind() == row.Object || v.Kind() == row.Array || v.IsNumber()) {
-		m.Value = json.Append(nil, v)
-		return nil
+		return json.Append(nil, v), nil
 	}
-	m.Value, err = wireBytes(v)
-	return err
+	return wireBytes(v)
+}
+
+func recordBytes(record row.Value) ([]byte, error) {
+	return json.Append(make([]byte, 0, record.HeapSize()*3/2), record), nil
+}
+
+// keyFields returns the fields of a record that are its primary key, with their own types. A dot becomes _.
+func keyFields(record row.Value, names []string) row.Value {
+	var b row.Builder
+	for _, name := range names {
+		v, _ := reach(record, name)
+		b.Add(strings.ReplaceAll(name, ".", "_"), v)
+	}
+	return b.Record()
 }
 
 func (s sink) messages(c *plan.KafkaOutput) stream.Sink[row.Row] {
@@ -72,14 +97,23 @@ func (s sink) messages(c *plan.KafkaOutput) stream.Sink[row.Row] {
 	}
 	parts, keyNames := partsOf(c), s.Key.Schema().Names()
 	return kafka.SinkWith(c.Config, func(r row.Row, eventTime time.Time) (message kafka.Record, err error) {
-		if len(keyNames) > 0 && c.Key == nil {
+		makesKey := len(keyNames) > 0 && c.Key == nil
+		if makesKey && c.EncodeKey == nil {
 			// Equal keys must be equal bytes, however their rows spell them.
 			key := row.Key(r.Values[1].Text()).Values(len(keyNames))
 			message.Key = json.Append(nil, new(row.Builder).Of(keyNames, key))
 		}
-		err = s.withRecord(r, eventTime, func(frame *expr.Frame) error {
-			if record := frame.Columns[0]; c.Value == nil && !r.Change.Removes() {
-				message.Value = json.Append(make([]byte, 0, record.HeapSize()*3/2), record)
+		err = s.withRecord(r, eventTime, func(frame *expr.Frame) (err error) {
+			record := frame.Columns[0]
+			if makesKey && c.EncodeKey != nil {
+				if message.Key, err = c.EncodeKey(nil, keyFields(record, keyNames)); err != nil {
+					return fmt.Errorf("the message's key: %w", err)
+				}
+			}
+			if c.Value == nil && !r.Change.Removes() {
+				if message.Value, err = encoded(record, c.EncodeValue, recordBytes); err != nil {
+					return err
+				}
 			}
 			for _, part := range parts {
 				v, err := part.program.Eval(frame)

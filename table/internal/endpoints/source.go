@@ -141,7 +141,7 @@ func (s *source) rowDecoders() decoders[row.Row] {
 		line:      rowsOf(s, json.Format),
 		cells:     rowsOf(s, csv.Format),
 		cursor:    withoutSpellingCheck(s, rowsOf(s, formats.Cursors)),
-		message:   s.messageRows(json.Format),
+		message:   s.messageRows(),
 		generated: rowsOf(s, formats.Objects),
 	}
 }
@@ -154,7 +154,7 @@ func (s *source) changeDecoders() decoders[upsert.Change] {
 		line:      s.lineChanges(json.Format),
 		cells:     changesOf(s, csv.Format),
 		cursor:    changesOf(s, formats.Cursors),
-		message:   s.messageChanges(json.Format),
+		message:   s.messageChanges(),
 		generated: changesOf(s, formats.Objects),
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/weirstream/weir/internal/wholefile"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/formats"
+	"github.com/weirstream/weir/table/formats/avro"
 	"github.com/weirstream/weir/table/formats/parquet"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
@@ -18,6 +19,7 @@ import (
 func wholeDecoders[Out any](decode decodeFunc[formats.Cursor, Out]) map[file.Format]wholefile.Decoder[Out, connectors.Origin] {
 	return map[file.Format]wholefile.Decoder[Out, connectors.Origin]{
 		file.Parquet: parquet.Files(decode),
+		file.Avro:    avro.Files(decode),
 	}
 }
 
@@ -39,6 +41,8 @@ func (s sink) wholeEncoding(c *plan.FileOutput) *wholefile.Encoding[row.Row] {
 	switch c.Format {
 	case file.Parquet:
 		records = parquet.Encoding(record)
+	case file.Avro:
+		records = avro.Encoding(record)
 	default:
 		return nil
 	}
