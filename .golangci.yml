@@ -1,7 +1,7 @@
 version: "2"
 
 run:
-  build-tags: [browser, e2e, faults, flink, install, kafka, large, reference, stores]
+  build-tags: [browser, e2e, faults, flink, iceberg, install, kafka, large, reference, stores]
 
 formatters:
   enable: [gofmt, goimports]

@@ -12,6 +12,9 @@ import (
 	"strings"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/internal/control"
+	"github.com/weirstream/weir/internal/iceberg"
+	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/pipeline/internal/variables"
 	"github.com/weirstream/weir/sql"
@@ -40,8 +43,8 @@ type script struct {
 }
 
 // compile plans a script. Only one that has a file of its own is named otherwise than by its field.
-func compile(name string, text variables.Script, values variables.Set) (s script, err error) {
-	planned, err := sql.Compile(name, text.Text, sql.Options{Reveal: values.RevealAll})
+func compile(name string, text variables.Script, options sql.Options) (s script, err error) {
+	planned, err := sql.Compile(name, text.Text, options)
 	if err != nil {
 		return s, err
 	}
@@ -71,7 +74,7 @@ func examineScript(name, text string, declared []v1alpha1.Variable, given map[st
 	if err != nil {
 		return script{}, err
 	}
-	s, err := compile(name, first, values)
+	s, err := compile(name, first, sql.Options{Reveal: values.RevealAll})
 	if err == nil {
 		_, err = table.Graph(s.plan)
 	}
@@ -79,7 +82,7 @@ func examineScript(name, text string, declared []v1alpha1.Variable, given map[st
 		return s, err
 	}
 	second, _ := values.ExpandScript(name, text, sql.PrivateKeys(), "1") // The filler has no bearing on its mistakes.
-	s, otherErr := compile(name, second, values)
+	s, otherErr := compile(name, second, sql.Options{Reveal: values.RevealAll})
 	if otherErr == nil || otherErr.Error() != err.Error() {
 		return s, nil
 	}
@@ -127,7 +130,21 @@ func planScript(text string, env Env) (*plan.Plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	s, err := compile(name, expanded, values)
+	var outage error // is no mistake in the script, so the job must be tried again
+	options := sql.Options{Reveal: values.RevealAll}
+	if !env.SkipSecrets {
+		options.Describe = func(catalog iceberg.Catalog, table iceberg.Name) (iceberg.Schema, error) {
+			schema, err := iceberg.Describe(catalog, table)
+			if retry.IsPassing(err) {
+				outage = control.Failf(control.ReasonStepFailed, "%v", err)
+			}
+			return schema, err
+		}
+	}
+	s, err := compile(name, expanded, options)
+	if outage != nil {
+		return nil, outage
+	}
 	if err == nil && !env.SkipSecrets { // The graph is going to run.
 		for _, warning := range s.warnings {
 			warnOf(warning)

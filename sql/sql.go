@@ -1,6 +1,6 @@
 // Package sql makes a plan of a script in Flink's SQL. It is not part of Weir's Go API.
 //
-// It does no I/O. [Compile] is safe for concurrent use, and a [Session] belongs to one goroutine.
+// It does no I/O but through [Options]. [Compile] is safe for concurrent use, and a [Session] belongs to one goroutine.
 package sql
 
 import (

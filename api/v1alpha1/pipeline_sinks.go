@@ -2,8 +2,8 @@ package v1alpha1
 
 import "k8s.io/apimachinery/pkg/api/resource"
 
-// PipelineSink writes records to files, to Kafka, to a database or to standard output.
-// +kubebuilder:validation:XValidation:rule="(has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.postgres)?1:0)+(has(self.stdout)?1:0)==1",message="set exactly one of file, kafka, postgres and stdout"
+// PipelineSink writes records to files, to Kafka, to a database, to a lake or to standard output.
+// +kubebuilder:validation:XValidation:rule="(has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.postgres)?1:0)+(has(self.iceberg)?1:0)+(has(self.stdout)?1:0)==1",message="set exactly one of file, kafka, postgres, iceberg and stdout"
 type PipelineSink struct {
 	// Name identifies the sink's pending output across upgrades.
 	Name StepName `json:"name"`
@@ -27,6 +27,9 @@ type PipelineSink struct {
 	// Postgres appends to a PostgreSQL table or upserts into it, exactly once.
 	// +optional
 	Postgres *PostgresSink `json:"postgres,omitempty"`
+	// Iceberg appends to an Apache Iceberg table or upserts into it, exactly once.
+	// +optional
+	Iceberg *IcebergSink `json:"iceberg,omitempty"`
 	// Stdout prints each record at once, so a record may be printed again after a failure.
 	// +optional
 	Stdout *StdoutSink `json:"stdout,omitempty"`

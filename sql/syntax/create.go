@@ -1,13 +1,18 @@
 package syntax
 
+import (
+	"slices"
+	"strings"
+)
+
 func (p *parser) create() Command {
 	c := Creation{OrReplace: p.take("OR", "REPLACE"), Temporary: p.take("TEMPORARY")}
 	at := p.here()
 	p.take("SYSTEM")
-	if what := p.takeAny("FUNCTION", "CATALOG", "MODEL", "MATERIALIZED TABLE"); what != "" {
+	if what := p.takeAny("FUNCTION", "MODEL", "MATERIALIZED TABLE"); what != "" {
 		at.Fail("CREATE %s is not supported", what)
 	}
-	what := p.needAny("TABLE", "VIEW", "DATABASE")
+	what := p.needAny("TABLE", "VIEW", "DATABASE", "CATALOG")
 	c.IfNotExists, c.Name = p.take("IF", "NOT", "EXISTS"), p.qualifiedName()
 	switch what {
 	case "TABLE":
@@ -16,7 +21,10 @@ func (p *parser) create() Command {
 		return p.createView(c)
 	}
 	c.Comment = p.comment()
-	p.options()
+	options := p.options()
+	if what == "CATALOG" {
+		return &CreateCatalog{c, options}
+	}
 	return &CreateDatabase{c}
 }
 
@@ -50,7 +58,7 @@ func (p *parser) createTable(c Creation) *CreateTable {
 	p.refuse("DISTRIBUTED")
 	if p.take("PARTITIONED") {
 		p.need("BY")
-		t.PartitionedBy = bracketed(p, p.ident)
+		p.partitions(t)
 	}
 	t.Options = p.options()
 	switch {
@@ -60,6 +68,35 @@ func (p *parser) createTable(c Creation) *CreateTable {
 		t.As = p.query()
 	}
 	return t
+}
+
+// partitions reads columns, each of which may stand in one of Iceberg's transforms.
+func (p *parser) partitions(t *CreateTable) {
+	t.PartitionedBy = bracketed(p, func() Ident {
+		opening := p.takeAny("YEAR (", "YEARS (", "MONTH (", "MONTHS (", "DAY (", "DAYS (", "HOUR (", "HOURS (",
+			"BUCKET (", "TRUNCATE (")
+		if opening == "" {
+			column := p.ident()
+			t.Transforms = append(t.Transforms, column.Name)
+			return column
+		}
+		text := strings.ToLower(strings.ReplaceAll(opening, " ", ""))
+		if p.peek().kind == numberToken {
+			text += p.advance().text + ", "
+			p.need(",")
+		}
+		column := p.ident()
+		text += column.Name
+		if p.take(",") {
+			text += ", " + p.advance().text
+		}
+		p.need(")")
+		t.Transforms = append(t.Transforms, text+")")
+		return column
+	})
+	if slices.Equal(t.Transforms, Names(t.PartitionedBy)) {
+		t.Transforms = nil
+	}
 }
 
 func (p *parser) options() []Option {

@@ -108,7 +108,7 @@ func (p *parser) setting(until string) string {
 
 func (p *parser) drop() *Drop {
 	drop := &Drop{Temporary: p.take("TEMPORARY")}
-	drop.What = p.needAny("TABLE", "VIEW", "DATABASE")
+	drop.What = p.needAny("TABLE", "VIEW", "DATABASE", "CATALOG")
 	drop.IfExists, drop.Name = p.take("IF", "EXISTS"), p.qualifiedName()
 	return drop
 }

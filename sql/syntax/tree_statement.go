@@ -17,6 +17,7 @@ func (*Query) command()          {}
 func (*CreateTable) command()    {}
 func (*CreateView) command()     {}
 func (*CreateDatabase) command() {}
+func (*CreateCatalog) command()  {}
 func (*Inserts) command()        {}
 func (*Set) command()            {}
 func (*Reset) command()          {}
@@ -41,9 +42,11 @@ type CreateTable struct {
 	// Watermark, Like and As may be nil.
 	Watermark                 *Watermark
 	PrimaryKey, PartitionedBy []Ident
-	Options                   []Option
-	Like                      *Like
-	As                        *Query
+	// Transforms spells out each of PartitionedBy, as in day(ts), unless all are plain columns.
+	Transforms []string
+	Options    []Option
+	Like       *Like
+	As         *Query
 }
 
 // Column is one column of a table's declaration.
@@ -81,6 +84,12 @@ type CreateView struct {
 // CreateDatabase declares a database.
 type CreateDatabase struct{ Creation }
 
+// CreateCatalog declares a catalog.
+type CreateCatalog struct {
+	Creation
+	Options []Option
+}
+
 // Inserts is one INSERT, or a statement set.
 type Inserts struct{ All []*Insert }
 
@@ -102,7 +111,7 @@ type Set struct{ Option }
 // Reset takes back one setting or, without a key, all.
 type Reset struct{ Key string }
 
-// Drop removes a TABLE, a VIEW or a DATABASE.
+// Drop removes a TABLE, a VIEW, a DATABASE or a CATALOG.
 type Drop struct {
 	What                string
 	Name                []Ident

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/weirstream/weir/internal/iceberg"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/internal/printable"
@@ -39,7 +40,8 @@ type Shell struct {
 
 // New returns a shell without tables. size is nil unless out is a terminal.
 func New(out, errOut io.Writer, size func() (columns, lines int)) *Shell {
-	return &Shell{session: sql.NewSession(sql.Options{}), out: out, errOut: errOut, size: size}
+	session := sql.NewSession(sql.Options{Describe: iceberg.Describe})
+	return &Shell{session: session, out: out, errOut: errOut, size: size}
 }
 
 // RunScript runs statements in order, each job to its end, and stops at the first mistake.

@@ -19,11 +19,12 @@ func lowerSink(at check.Place, spec *v1alpha1.PipelineSink, in relation, secrets
 	changes, keyed := in.Properties().Changes, len(sink.Key) > 0
 	written := in.over(expr.Column(types.Schema{{Name: expr.RecordName, Type: in.record.Type}}, 0))
 	kinds := map[string]bool{
-		"file": spec.File != nil, "kafka": spec.Kafka != nil, "postgres": spec.Postgres != nil, "stdout": spec.Stdout != nil,
+		"file": spec.File != nil, "kafka": spec.Kafka != nil, "postgres": spec.Postgres != nil,
+		"iceberg": spec.Iceberg != nil, "stdout": spec.Stdout != nil,
 	}
 	switch {
 	case !slices.Contains(slices.Collect(maps.Values(kinds)), true):
-		at.Fail("set one of file, kafka, postgres and stdout; the last is written `stdout: {}`")
+		at.Fail("set one of file, kafka, postgres, iceberg and stdout; the last is written `stdout: {}`")
 	case !at.ExactlyOne(kinds):
 	case spec.File != nil:
 		at = at.Field("file")
@@ -37,11 +38,13 @@ func lowerSink(at check.Place, spec *v1alpha1.PipelineSink, in relation, secrets
 		output := kafkaOutput(at, spec.Kafka, spec.PrimaryKey, written.scope(), secrets)
 		addEncoders(at, spec.Kafka, output, sink, secrets)
 		sink.Connector = output
+	case changes && !keyed && spec.Stdout == nil:
+		at.Fail("its input is a table, whose rows change, so it needs a primaryKey, such as [id], to say which " +
+			"row replaces which")
+	case spec.Iceberg != nil:
+		at = at.Field("iceberg")
+		sink.Connector = icebergOutput(at, spec.Iceberg, in.record.Type, secrets)
 	case spec.Postgres != nil:
-		if changes && !keyed {
-			at.Fail("its input is a table, whose rows change, so it needs a primaryKey, such as [id], to say which " +
-				"row replaces which")
-		}
 		at = at.Field("postgres")
 		sink.Connector = postgresOutput(at, spec.Postgres)
 	}

@@ -23,6 +23,7 @@ var connectors = map[string]connector{
 	"upsert-kafka": {kafkaKeys, kafkaSource, kafkaSink},
 	"jdbc":         {jdbcKeys, jdbcSource, jdbcSink},
 	"postgres-cdc": {keys: cdcKeys, source: cdcSource},
+	"iceberg":      {keys: icebergKeys, sink: icebergSink},
 	"datagen":      {keys: datagenKeys, source: datagenSource},
 	"print":        {keys: printKeys, sink: printSink},
 	"blackhole":    {keys: func(vocabulary, options) {}, sink: blackhole},
@@ -31,13 +32,16 @@ var connectors = map[string]connector{
 func (o options) connectorName() string {
 	o.required("connector")
 	return o.oneOf("connector",
-		"filesystem", "kafka", "upsert-kafka", "jdbc", "postgres-cdc", "datagen", "print", "blackhole")
+		"filesystem", "kafka", "upsert-kafka", "jdbc", "postgres-cdc", "iceberg", "datagen", "print", "blackhole")
 }
 
 func (o options) check(c connector, otherSide ...string) {
 	v := vocabulary{}
 	v.add(applied, "", "connector scan.watermark.idle-timeout")
 	v.add(ignored, "", "scan.parallelism sink.parallelism scan.watermark.emit.strategy scan.watermark.alignment.*")
+	if o.Transforms != nil && o.connectorName() != "iceberg" {
+		o.Fail("only an Iceberg table can be partitioned by a transform; give %s a column with that value", o.Name)
+	}
 	c.keys(v, o)
 	v.check(o.Table, o.env, otherSide...)
 }

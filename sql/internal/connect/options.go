@@ -61,6 +61,7 @@ var PrivateKeys = []string{
 	"properties.bootstrap.servers", "properties.sasl.jaas.config", "*.ssl.truststore.certificates",
 	"*.ssl.keystore.certificate.chain", "*.ssl.keystore.key", "s3.endpoint", "s3.access-key", "s3.secret-key",
 	"url", "hostname", "username", "password", "*.url", "*.basic-auth.user-info", "*.bearer-auth.token",
+	"uri", "token", "credential", "s3.access-key-id", "s3.secret-access-key", "s3.session-token",
 }
 
 // private returns the value of one of the [PrivateKeys], or the stand-in while that is not known.

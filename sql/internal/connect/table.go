@@ -5,6 +5,7 @@ package connect
 import (
 	"time"
 
+	"github.com/weirstream/weir/internal/iceberg"
 	"github.com/weirstream/weir/sql/syntax"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/types"
@@ -16,6 +17,11 @@ type Table struct {
 	// Columns has the physical and the metadata columns, in order. For a sink it lacks the virtual ones.
 	Columns                   []syntax.Column
 	PrimaryKey, PartitionedBy []string
+	// Transforms is as in [syntax.CreateTable].
+	Transforms []string
+	// Database is the name of the one that the table is in.
+	Database string
+	Origin   Origin
 	// Options has each key once.
 	Options []syntax.Option
 	// Time is nil without a WATERMARK.
@@ -23,6 +29,17 @@ type Table struct {
 	// Zone is the session's.
 	Zone *time.Location
 }
+
+// Origin says how a table's columns are known.
+type Origin int
+
+// The origins. Only an Iceberg catalog has tables that are not Declared.
+const (
+	Declared Origin = iota
+	Described
+	// Unknown is for a job that is only checked. The columns are guessed from the query.
+	Unknown
+)
 
 // Schema returns the names and types of the Columns.
 func (t *Table) Schema() types.Schema {
@@ -49,4 +66,6 @@ type Environment struct {
 	// Reveal, if set, puts the values of variables into one of the [PrivateKeys]. They are kept out of the script's
 	// text, which messages quote. It reports false if a value is not known, as while a job is only checked.
 	Reveal func(text string) (string, bool)
+	// Describe, if set, asks a catalog for a table that the script does not declare.
+	Describe func(iceberg.Catalog, iceberg.Name) (iceberg.Schema, error)
 }

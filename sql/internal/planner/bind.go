@@ -152,7 +152,7 @@ func (b binder) function(e *syntax.Expr) *expr.Expr {
 	case readsWatermark(e):
 		return b.currentWatermark(e)
 	case e.Is("CURRENT_DATABASE") && len(e.Args) == 0:
-		return stringOf(b.catalog.database)
+		return stringOf(b.catalog.database.name)
 	}
 	if plain := simplified(e); plain != nil {
 		return b.bind(plain)

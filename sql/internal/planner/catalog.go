@@ -1,9 +1,11 @@
 package planner
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
+	"github.com/weirstream/weir/sql/internal/connect"
 	"github.com/weirstream/weir/sql/syntax"
 )
 
@@ -16,7 +18,9 @@ const (
 type object struct {
 	syntax.Creation
 	// name is what its state is named after, and statement the text that made it.
-	name, statement, database string
+	name, statement string
+	database        database
+	origin          connect.Origin
 	// Either table, with all that LIKE gave it, or view is set.
 	table *syntax.CreateTable
 	view  *syntax.CreateView
@@ -35,48 +39,71 @@ func (o *object) kind() string {
 	return "TABLE"
 }
 
+// A database is known by its catalog's name and its own.
+type database struct{ catalog, name string }
+
+var builtIn = database{catalogName, defaultDatabase}
+
+// A catalog has all that a script has declared, also in the catalogs that it has created.
 type catalog struct {
-	databases map[string]map[string]*object
-	database  string
+	databases map[database]map[string]*object
+	database  database
+	lakes     map[string]lake
 	// version changes whenever a name may have come to mean something else.
 	version int
 }
 
 func newCatalog() catalog {
-	return catalog{databases: map[string]map[string]*object{defaultDatabase: {}}, database: defaultDatabase}
+	return catalog{databases: map[database]map[string]*object{builtIn: {}}, database: builtIn, lakes: map[string]lake{}}
 }
 
-func checkCatalog(name syntax.Ident) {
-	if name.Name != catalogName {
-		name.Fail("there is no catalog %q; the only one is %s", name.Name, catalogName)
+// names returns those of all catalogs.
+func (c *catalog) names() []string {
+	return slices.AppendSeq([]string{catalogName}, maps.Keys(c.lakes))
+}
+
+func (c *catalog) checkCatalog(name syntax.Ident) {
+	if !slices.Contains(c.names(), name.Name) {
+		name.Fail("there is no catalog %q%s", name.Name, hint(name.Name, c.names()))
 	}
 }
 
-// databaseName returns the last part of a path that may have the catalog before it.
-func databaseName(path []syntax.Ident) syntax.Ident {
+func (c *catalog) databaseNames(catalog string) (names []string) {
+	for d := range c.databases {
+		if d.catalog == catalog {
+			names = append(names, d.name)
+		}
+	}
+	return names
+}
+
+// databaseName returns what a path stands for that may have the catalog before it, and where its last part is.
+func (c *catalog) databaseName(path []syntax.Ident) (database, syntax.Pos) {
+	last := path[len(path)-1]
 	switch len(path) {
 	case 1:
+		return database{c.database.catalog, last.Name}, last.Pos
 	case 2:
-		checkCatalog(path[0])
+		c.checkCatalog(path[0])
 	default:
 		path[0].Fail("this name has too many parts")
 	}
-	return path[len(path)-1]
+	return database{path[0].Name, last.Name}, last.Pos
 }
 
-// databaseAt returns the name of the database at a path, or of the current one if the path is empty.
-func (c *catalog) databaseAt(path []syntax.Ident) string {
+// databaseAt returns the database at a path, or the current one if the path is empty. A lake may have any.
+func (c *catalog) databaseAt(path []syntax.Ident) database {
 	if len(path) == 0 {
 		return c.database
 	}
-	name := databaseName(path)
-	if c.databases[name.Name] == nil {
-		name.Fail("there is no database %q%s", name.Name, hint(name.Name, slices.Collect(maps.Keys(c.databases))))
+	d, at := c.databaseName(path)
+	if c.databases[d] == nil && d.catalog == catalogName {
+		at.Fail("there is no database %q%s", d.name, hint(d.name, c.databaseNames(d.catalog)))
 	}
-	return name.Name
+	return d
 }
 
-func (c *catalog) locate(path []syntax.Ident) (database string, name syntax.Ident) {
+func (c *catalog) locate(path []syntax.Ident) (database, syntax.Ident) {
 	return c.databaseAt(path[:len(path)-1]), path[len(path)-1]
 }
 
@@ -96,8 +123,11 @@ func (c *catalog) prepare(creation syntax.Creation, statement string) *object {
 	database, name := c.locate(creation.Name)
 	o := &object{Creation: creation, name: name.Name, statement: statement, database: database}
 	o.planned = map[string]*relation{}
-	if database != defaultDatabase {
-		o.name = database + "-" + name.Name
+	if database != builtIn {
+		o.name = database.name + "-" + o.name
+	}
+	if database.catalog != catalogName {
+		o.name = database.catalog + "-" + o.name
 	}
 	switch existing := c.databases[database][name.Name]; {
 	case existing == nil, creation.OrReplace:
@@ -112,6 +142,9 @@ func (c *catalog) prepare(creation syntax.Creation, statement string) *object {
 }
 
 func (c *catalog) add(o *object) {
+	if c.databases[o.database] == nil {
+		c.databases[o.database] = map[string]*object{}
+	}
 	objects, name := c.databases[o.database], o.Name[len(o.Name)-1].Name
 	if objects[name] != nil {
 		c.version++
@@ -120,28 +153,39 @@ func (c *catalog) add(o *object) {
 }
 
 func (c *catalog) createDatabase(create *syntax.CreateDatabase) {
-	switch name := databaseName(create.Name); {
-	case c.databases[name.Name] == nil:
-		c.databases[name.Name] = map[string]*object{}
+	switch d, at := c.databaseName(create.Name); {
+	case c.databases[d] == nil:
+		c.databases[d] = map[string]*object{}
 	case !create.IfNotExists:
-		name.Fail("there is already a database %q", name.Name)
+		at.Fail("there is already a database %q", d.name)
 	}
 }
 
 func (c *catalog) use(use *syntax.Use) {
-	if use.Catalog {
-		checkCatalog(syntax.Ident{Pos: use.Name[0].Pos, Name: dotted(use.Name)})
+	if !use.Catalog {
+		c.database = c.databaseAt(use.Name)
 		return
 	}
-	c.database = c.databaseAt(use.Name)
+	name := syntax.Ident{Pos: use.Name[0].Pos, Name: dotted(use.Name)}
+	c.checkCatalog(name)
+	if name.Name != c.database.catalog {
+		c.database = database{name.Name, cmp.Or(c.lakes[name.Name].defaultDatabase, defaultDatabase)}
+	}
 }
 
 func (c *catalog) drop(drop *syntax.Drop) {
-	if drop.What == "DATABASE" {
+	switch drop.What {
+	case "CATALOG":
+		c.dropCatalog(drop)
+		return
+	case "DATABASE":
 		c.dropDatabase(drop)
 		return
 	}
 	database, name := c.locate(drop.Name)
+	if database.catalog != catalogName && drop.What == "TABLE" && !drop.Temporary {
+		name.Fail("Weir drops no Iceberg table, since a job's script runs again at each start; use another tool")
+	}
 	if drop.IfExists && c.databases[database][name.Name] == nil {
 		return
 	}
@@ -157,12 +201,15 @@ func (c *catalog) drop(drop *syntax.Drop) {
 }
 
 func (c *catalog) dropDatabase(drop *syntax.Drop) {
-	name := databaseName(drop.Name)
-	if drop.IfExists && c.databases[name.Name] == nil {
+	d, at := c.databaseName(drop.Name)
+	if d.catalog != catalogName {
+		at.Fail("Weir drops no database of an Iceberg catalog; use another tool")
+	}
+	if drop.IfExists && c.databases[d] == nil {
 		return
 	}
-	if len(c.databases[c.databaseAt(drop.Name)]) > 0 || name.Name == c.database {
-		name.Fail("the database %q is in use or is not empty", name.Name)
+	if len(c.databases[c.databaseAt(drop.Name)]) > 0 || d == c.database {
+		at.Fail("the database %q is in use or is not empty", d.name)
 	}
-	delete(c.databases, name.Name)
+	delete(c.databases, d)
 }

@@ -37,6 +37,7 @@ func (s *Session) createTable(create *syntax.CreateTable, statement string) {
 		selected = s.takeColumns(&t)
 	}
 	checkTable(&t)
+	t.Options = s.catalog.optionsIn(o.database, t.Options)
 	o.table = &t
 	s.tableOf(o, nil)
 	if t.As != nil {
@@ -86,7 +87,9 @@ func checkTable(t *syntax.CreateTable) {
 		t.Name[0].Fail("a table needs at least one column")
 	}
 	checkDistinct(t.PrimaryKey)
-	checkDistinct(t.PartitionedBy)
+	if t.Transforms == nil {
+		checkDistinct(t.PartitionedBy)
+	}
 	for _, name := range slices.Concat(t.PrimaryKey, t.PartitionedBy) {
 		if !isPhysical(t.Columns[findColumn(t.Columns, name)]) {
 			name.Fail("%q is a computed or a metadata column, which cannot be a part of a key", name.Name)
@@ -167,7 +170,7 @@ func (s *Session) inherit(t *syntax.CreateTable) {
 		t.PrimaryKey = base.PrimaryKey
 	}
 	if takes("PARTITIONS", "partitions", t.PartitionedBy != nil && base.PartitionedBy != nil) && t.PartitionedBy == nil {
-		t.PartitionedBy = base.PartitionedBy
+		t.PartitionedBy, t.Transforms = base.PartitionedBy, base.Transforms
 	}
 	options := overridden(base.Options, t.Options)
 	if takes("OPTIONS", "one of the options", len(options) < len(base.Options)+len(t.Options)) {

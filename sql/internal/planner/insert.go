@@ -34,7 +34,7 @@ func (s *Session) addOutputs(command syntax.Command) {
 		return
 	}
 	for _, insert := range command.(*syntax.Inserts).All {
-		s.outputs = append(s.outputs, s.insert(insert, s.catalog.find(insert.Table)))
+		s.outputs = append(s.outputs, s.insert(insert, s.findTable(insert.Table)))
 	}
 }
 
@@ -69,6 +69,9 @@ func (s *Session) insert(insert *syntax.Insert, o *object) *relation {
 	}
 	defer s.ownSink(o.name)()
 	at, r := s.at(insert.Pos), s.orderedQuery(insert.Query, nil, true)
+	if o.origin != connect.Declared {
+		s.fitUndeclared(o, insert, r)
+	}
 	written, _ := partition(o.table.Columns, func(c syntax.Column) bool { return c.Computed == nil && !c.Virtual })
 	var bindings []binding
 	var present []*expr.Expr

@@ -118,6 +118,8 @@ func (s *Session) Execute(statement syntax.Statement) (answer *Answer, err error
 		s.createTable(command, statement.Text)
 	case *syntax.CreateView:
 		s.createView(command, statement.Text)
+	case *syntax.CreateCatalog:
+		s.createCatalog(command)
 	case *syntax.CreateDatabase:
 		s.catalog.createDatabase(command)
 	case *syntax.Drop:

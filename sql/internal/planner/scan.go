@@ -17,7 +17,10 @@ func (p *planner) lookUp(t *syntax.Table, outer *scope) *relation {
 	options := p.optionHints(t.Hints)
 	r := outer.findView(t.Name[0].Name)
 	if r == nil || len(t.Name) > 1 {
-		o := p.catalog.find(t.Name, outer.viewNames()...)
+		o := p.findTable(t.Name, outer.viewNames()...)
+		if o.origin == connect.Unknown {
+			t.Fail("the script declares no table or view %s, and Weir cannot read one of Iceberg", dotted(t.Name))
+		}
 		if o.table != nil {
 			return p.tableOf(o, options)
 		}
@@ -58,6 +61,7 @@ func (p *planner) connection(o *object, columns []syntax.Column, hinted []syntax
 	return &connect.Table{
 		Ident: o.Name[len(o.Name)-1], Columns: columns, Options: overridden(o.table.Options, hinted), Zone: p.settings.zone,
 		PrimaryKey: syntax.Names(o.table.PrimaryKey), PartitionedBy: syntax.Names(o.table.PartitionedBy),
+		Transforms: o.table.Transforms, Database: o.database.name, Origin: o.origin,
 	}
 }
 

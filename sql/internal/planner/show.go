@@ -46,13 +46,13 @@ func (s *Session) listed(show *syntax.Show) *Answer {
 	case "COLUMNS":
 		return s.describe(show.Name)
 	case "DATABASES":
-		return listOf("database name", slices.Collect(maps.Keys(s.catalog.databases))...)
+		return listOf("database name", s.catalog.databaseNames(s.catalog.database.catalog)...)
 	case "CATALOGS":
-		return listOf("catalog name", catalogName)
+		return listOf("catalog name", s.catalog.names()...)
 	case "CURRENT DATABASE":
-		return listOf("current database name", s.catalog.database)
+		return listOf("current database name", s.catalog.database.name)
 	case "CURRENT CATALOG":
-		return listOf("current catalog name", catalogName)
+		return listOf("current catalog name", s.catalog.database.catalog)
 	}
 	return listOf("result", s.catalog.find(show.Name).statement)
 }
@@ -79,7 +79,7 @@ func (s *Session) Names() []string {
 var roleMarks = map[roleKind]string{eventTime: " *ROWTIME*", processingTime: " *PROCTIME*"}
 
 func (s *Session) describe(name []syntax.Ident) *Answer {
-	o, r := s.catalog.find(name), s.lookUp(&syntax.Table{Pos: name[0].Pos, Name: name}, nil)
+	o, r := s.findTable(name), s.lookUp(&syntax.Table{Pos: name[0].Pos, Name: name}, nil)
 	answer := &Answer{Columns: []string{"name", "type", "null", "key", "extras", "watermark", "comment"}}
 	for i, c := range r.columns {
 		t := c.Type.Nullable().String() + roleMarks[r.roles[c.id].kind]

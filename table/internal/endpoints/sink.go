@@ -55,6 +55,8 @@ func (s sink) connect() stream.Sink[row.Row] {
 		return s.messages(c)
 	case *plan.PostgresOutput:
 		return s.postgres(c)
+	case *plan.IcebergOutput:
+		return s.iceberg(c)
 	case plan.Discard:
 		return discard{c, s}
 	}

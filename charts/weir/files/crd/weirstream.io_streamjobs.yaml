@@ -283,7 +283,7 @@ spec:
                       it has `from`.
                     items:
                       description: PipelineSink writes records to files, to Kafka,
-                        to a database or to standard output.
+                        to a database, to a lake or to standard output.
                       properties:
                         file:
                           description: File writes files, exactly once.
@@ -449,6 +449,130 @@ spec:
                           maxItems: 32
                           type: array
                           x-kubernetes-list-type: atomic
+                        iceberg:
+                          description: Iceberg appends to an Apache Iceberg table
+                            or upserts into it, exactly once.
+                          properties:
+                            catalog:
+                              description: Catalog is the REST catalog that has the
+                                table.
+                              properties:
+                                headers:
+                                  additionalProperties:
+                                    type: string
+                                  description: Headers go with each request to the
+                                    catalog.
+                                  maxProperties: 32
+                                  type: object
+                                scope:
+                                  description: Scope is what tokens are asked for.
+                                    The default is catalog.
+                                  maxLength: 1024
+                                  type: string
+                                secretRef:
+                                  description: SecretRef names a Secret with a token,
+                                    or with clientID and clientSecret. Its ca.crt,
+                                    if it has one, is trusted.
+                                  properties:
+                                    name:
+                                      description: Name is the Secret's name.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                tokenURL:
+                                  description: TokenURL gives tokens for clientID
+                                    and clientSecret. The default is the catalog's
+                                    /v1/oauth/tokens.
+                                  maxLength: 2048
+                                  type: string
+                                url:
+                                  description: URL is the catalog's, without /v1,
+                                    such as http://catalog:8181.
+                                  maxLength: 2048
+                                  minLength: 1
+                                  type: string
+                                warehouse:
+                                  description: Warehouse names one of the catalog's
+                                    warehouses.
+                                  maxLength: 2048
+                                  type: string
+                              required:
+                              - url
+                              type: object
+                            commitInterval:
+                              description: |-
+                                CommitInterval is rounded to a number of checkpoints, which then share a snapshot and its files.
+                                By default each checkpoint with rows makes a snapshot.
+                              maxLength: 96
+                              pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                              type: string
+                            create:
+                              description: Create makes the table, and its namespace,
+                                if there is none. It needs a schema unless all fields'
+                                types are known.
+                              type: boolean
+                            partitionBy:
+                              description: |-
+                                PartitionBy partitions a table that the sink creates. Each is a column, year(ts), month(ts), day(ts), hour(ts),
+                                bucket(16, id) or truncate(4, name).
+                              items:
+                                maxLength: 256
+                                type: string
+                              maxItems: 32
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            properties:
+                              additionalProperties:
+                                type: string
+                              description: Properties are those of a table that the
+                                sink creates.
+                              maxProperties: 64
+                              type: object
+                            s3:
+                              description: S3 says how to reach the table's files.
+                                What it leaves out comes from the catalog, or else
+                                from the environment.
+                              properties:
+                                credentialsSecretRef:
+                                  description: CredentialsSecretRef names a Secret
+                                    with AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY.
+                                  properties:
+                                    name:
+                                      description: Name is the Secret's name.
+                                      maxLength: 253
+                                      pattern: ^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                                      type: string
+                                  required:
+                                  - name
+                                  type: object
+                                endpoint:
+                                  description: Endpoint is the URL of the S3 service.
+                                  maxLength: 2048
+                                  type: string
+                                region:
+                                  description: Region is the bucket's region.
+                                  maxLength: 64
+                                  type: string
+                              type: object
+                            schema:
+                              description: Schema lists the fields to write, in SQL's
+                                types, as in "id BIGINT, total DECIMAL(10, 2)". By
+                                default all are written.
+                              maxLength: 16384
+                              type: string
+                            table:
+                              description: Table is a name with its namespace, such
+                                as shop.orders.
+                              maxLength: 1024
+                              minLength: 1
+                              type: string
+                          required:
+                          - catalog
+                          - table
+                          type: object
                         kafka:
                           description: Kafka writes JSON messages.
                           properties:
@@ -819,8 +943,9 @@ spec:
                       - name
                       type: object
                       x-kubernetes-validations:
-                      - message: set exactly one of file, kafka, postgres and stdout
-                        rule: (has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.postgres)?1:0)+(has(self.stdout)?1:0)==1
+                      - message: set exactly one of file, kafka, postgres, iceberg
+                          and stdout
+                        rule: (has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.postgres)?1:0)+(has(self.iceberg)?1:0)+(has(self.stdout)?1:0)==1
                     maxItems: 32
                     minItems: 1
                     type: array

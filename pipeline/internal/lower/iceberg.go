@@ -1,0 +1,64 @@
+package lower
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"slices"
+	"strings"
+
+	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/internal/iceberg"
+	"github.com/weirstream/weir/internal/spelling"
+	"github.com/weirstream/weir/pipeline/internal/check"
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/types"
+)
+
+func icebergOutput(at check.Place, spec *v1alpha1.IcebergSink, record types.Type, secrets Secrets) *plan.IcebergOutput {
+	at.Field("table").Require(spec.Table)
+	out := &plan.IcebergOutput{Columns: schemaOf(at.Field("schema"), spec.Schema)}
+	for _, name := range out.Columns.Names() {
+		if fields := record.Fields.Names(); record.Kind == types.Row && !slices.Contains(fields, name) {
+			at.Field("schema").Fail("the sink's records have no field %q; %s", name, spelling.Hint(name, fields))
+		}
+	}
+	out.Config = iceberg.Config{
+		Catalog: icebergCatalog(at.Field("catalog"), &spec.Catalog, secrets), Table: strings.Split(spec.Table, "."),
+		Create: spec.Create, PartitionBy: spec.PartitionBy, Properties: spec.Properties,
+		CommitInterval: at.Field("commitInterval").Positive(spec.CommitInterval),
+	}
+	if s3 := spec.S3; s3 != nil {
+		files := &out.Config.S3
+		files.Endpoint, files.Region = s3.Endpoint, s3.Region
+		if ref, at := s3.CredentialsSecretRef, at.Field("s3").Field("credentialsSecretRef"); ref != nil {
+			files.AccessKeyID = secrets.read(at, ref, "AWS_ACCESS_KEY_ID", true)
+			files.SecretAccessKey = secrets.read(at, ref, "AWS_SECRET_ACCESS_KEY", true)
+			files.SessionToken = secrets.read(at, ref, "AWS_SESSION_TOKEN", false)
+		}
+	}
+	return out
+}
+
+func icebergCatalog(at check.Place, spec *v1alpha1.IcebergCatalog, secrets Secrets) iceberg.Catalog {
+	at.Field("url").Require(spec.URL)
+	c := iceberg.Catalog{
+		URI: spec.URL, Warehouse: spec.Warehouse, TokenURL: spec.TokenURL, Scope: spec.Scope, Headers: spec.Headers,
+	}
+	ref, at := spec.SecretRef, at.Field("secretRef")
+	if ref == nil {
+		return c
+	}
+	c.Token, c.ClientID = secrets.read(at, ref, "token", false), secrets.read(at, ref, "clientID", false)
+	c.ClientSecret = secrets.read(at, ref, "clientSecret", c.ClientID != "")
+	authorities := secrets.read(at, ref, "ca.crt", false)
+	if c.Token+c.ClientSecret+authorities == "" && !secrets.Skip && !at.Failed() {
+		at.Fail("the Secret %q has none of the keys token, clientSecret and ca.crt", ref.Name)
+	}
+	if authorities != "" {
+		c.TLS = &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
+		if !c.TLS.RootCAs.AppendCertsFromPEM([]byte(authorities)) {
+			at.Fail("ca.crt in the Secret %q holds no PEM certificate", ref.Name)
+		}
+	}
+	return c
+}
