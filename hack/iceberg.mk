@@ -1,4 +1,4 @@
-.PHONY: test-iceberg soak-iceberg
+.PHONY: test-iceberg soak-iceberg bench-iceberg
 
 ICEBERG_VERSION ?= 1.10.1
 ICEBERG_TESTS ?= .
@@ -14,3 +14,6 @@ soak-iceberg: ## Upsert into an Iceberg table through 50 kills and rescales, cho
 	$(TEST_ICEBERG) -timeout 1h -v -run ThroughKills -kills 50
 
 soak: soak-iceberg
+
+bench-iceberg: ## Time a job that appends to one partition and to 1,000, and measure its memory.
+	$(TEST_ICEBERG) -run '^$$' -bench . -benchtime 1x

@@ -78,11 +78,16 @@ func (r *reader) shell(t *testing.T, b block) {
 	}
 }
 
-var needsServer = regexp.MustCompile(`kafka:|postgres:|path: "?s3://|kafka'|'s3://`)
+const remoteStorage = `(s3|az|gs|hdfs)://`
+
+var (
+	namesStorage = regexp.MustCompile(remoteStorage)
+	needsServer  = regexp.MustCompile(`kafka:|postgres:|kafka'|iceberg[:']|(path: "?|')` + remoteStorage)
+)
 
 // selfContained reports whether a weir command needs no cluster, bucket or broker.
 func (r *reader) selfContained(t *testing.T, args []string) bool {
-	if strings.Contains(strings.Join(args, " "), "s3://") || slices.Contains(args, "") { // a word that another command would have printed
+	if namesStorage.MatchString(strings.Join(args, " ")) || slices.Contains(args, "") { // a word that another command would have printed
 		return false
 	}
 	switch args[0] {

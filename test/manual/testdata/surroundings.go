@@ -8,7 +8,9 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/connectors/file"
+	"github.com/weirstream/weir/connectors/iceberg"
 	"github.com/weirstream/weir/connectors/kafka"
+	"github.com/weirstream/weir/connectors/parquet"
 	"github.com/weirstream/weir/connectors/postgres"
 	"github.com/weirstream/weir/connectors/stdout"
 	"github.com/weirstream/weir/stream"
@@ -45,4 +47,5 @@ var (
 	}
 
 	_ = []any{errors.Is, testing.Short, file.Watch, kafka.At, postgres.Sink[Alert], stdout.Sink[int], streamtest.New}
+	_ = []any{iceberg.Sink[Alert], parquet.Sink[Alert]}
 )
