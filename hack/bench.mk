@@ -1,8 +1,11 @@
-.PHONY: bench bench-large bench-cliffs bench-workers
+.PHONY: bench bench-sql bench-large bench-cliffs bench-workers
 
 bench: ## Compare with Flink on Nexmark. BENCH holds flags; see hack/nexmark/README.md.
 	go build -o bin/nexmark ./examples/nexmark
-	go run ./hack/nexmark $(BENCH)
+	go run ./hack/nexmark go $(BENCH)
+
+bench-sql: build ## Compare with Flink on Nexmark's SQL, from a file and from Kafka.
+	go run ./hack/nexmark sql $(BENCH)
 
 bench-large: tools ## Measure rescaling, recovery and checkpoints with gigabytes of state.
 	hack/bench-large.sh $(BENCH)

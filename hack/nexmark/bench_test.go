@@ -31,7 +31,7 @@ func TestTableComparesWithTheFasterFlink(t *testing.T) {
 
 func TestOnlyAMissedIntervalCostsAnotherRun(t *testing.T) {
 	var intervals []time.Duration
-	slow := engine{name: "slow", guess: time.Second, run: func(_ context.Context, j job) (result, error) {
+	slow := engine{name: "slow", isFlink: true, guess: time.Second, run: func(_ context.Context, j job) (result, error) {
 		intervals = append(intervals, j.interval)
 		return result{Running: time.Minute, Checkpoints: int(time.Minute / j.interval)}, nil
 	}}

@@ -15,15 +15,21 @@ type table struct {
 }
 
 func (t *table) add(query string, results []result) error {
-	ours := results[0]
 	for i, r := range results {
-		if r.Rows != ours.Rows || r.Digest != ours.Digest {
-			return fmt.Errorf("%s gives %d rows with digest %s on %s, but %d with %s on %s",
-				query, ours.Rows, ours.Digest, t.engines[0].title, r.Rows, r.Digest, t.engines[i].title)
+		if err := sameTable(query, t.engines[0].title, results[0], t.engines[i].title, r); err != nil {
+			return err
 		}
 	}
 	t.queries, t.rows = append(t.queries, query), append(t.rows, results)
 	return nil
+}
+
+func sameTable(query, oneTitle string, one result, otherTitle string, other result) error {
+	if one.Rows == other.Rows && one.Digest == other.Digest {
+		return nil
+	}
+	return fmt.Errorf("%s gives %d rows with digest %s on %s, but %d with %s on %s",
+		query, one.Rows, one.Digest, oneTitle, other.Rows, other.Digest, otherTitle)
 }
 
 // ratios divides each of Weir's rates by that of the fastest Flink on one backend. It returns nil if none ran.
@@ -58,21 +64,33 @@ func (t table) String() string {
 			return fmt.Sprintf("%.0f (%d)", t.rows[row][i].Rate/1000, t.rows[row][i].Checkpoints)
 		})
 	}
-	for i, title := range []string{"Weir ÷ faster on RocksDB", "Weir ÷ heap"} {
+	titles := []string{"Weir ÷ faster on RocksDB", "Weir ÷ heap"}
+	if len(t.engines) == 2 {
+		titles[0] = "Weir ÷ Flink"
+	}
+	for i, title := range titles {
 		if ratios := t.ratios(i == 0); ratios != nil {
 			addColumn(title, fmt.Sprintf("**%.2f×**", geometricMean(ratios)), func(row int) string { return fmt.Sprintf("%.2f×", ratios[row]) })
 		}
 	}
 	addColumn("Weir's peak MiB", "", func(row int) string { return fmt.Sprint(t.rows[row][0].PeakMiB) })
 
-	var out strings.Builder
-	for line := range columns[0] {
-		for _, column := range columns {
-			fmt.Fprintf(&out, "| %s ", column[line])
+	lines := make([][]string, len(columns[0]))
+	for _, column := range columns {
+		for i, cell := range column {
+			lines[i] = append(lines[i], cell)
 		}
-		out.WriteString("|\n")
-		if line == 0 {
-			fmt.Fprintf(&out, "|---|%s\n", strings.Repeat("--:|", len(columns)-1))
+	}
+	return markdown(lines)
+}
+
+// markdown makes a table whose first line has the titles, and whose first column alone is not of figures.
+func markdown(lines [][]string) string {
+	var out strings.Builder
+	for i, cells := range lines {
+		fmt.Fprintf(&out, "| %s |\n", strings.Join(cells, " | "))
+		if i == 0 {
+			fmt.Fprintf(&out, "|---|%s\n", strings.Repeat("--:|", len(cells)-1))
 		}
 	}
 	return out.String()

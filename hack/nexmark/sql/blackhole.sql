@@ -1,0 +1,1 @@
+CREATE TABLE discarded WITH ('connector' = 'blackhole') AS SELECT * FROM answer;
