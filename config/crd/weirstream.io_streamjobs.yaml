@@ -953,8 +953,8 @@ spec:
                   sources:
                     description: Sources read records.
                     items:
-                      description: PipelineSource reads records from files, from Kafka
-                        or from a generator.
+                      description: PipelineSource reads records from files, Kafka,
+                        PostgreSQL or a generator.
                       properties:
                         after:
                           description: After names a source that must end first. This
@@ -1500,6 +1500,56 @@ spec:
                           maxLength: 63
                           pattern: ^[A-Za-z0-9][A-Za-z0-9_-]*$
                           type: string
+                        postgres:
+                          description: Postgres reads a table of PostgreSQL and its
+                            changes. It needs no primaryKey.
+                          properties:
+                            password:
+                              description: Password takes the place of the one in
+                                the URL, and needs no escaping.
+                              maxLength: 2048
+                              type: string
+                            publication:
+                              description: Publication names the publication, to which
+                                the table is added if need be. By default it is named
+                                as the slot is.
+                              maxLength: 63
+                              type: string
+                            slot:
+                              description: Slot names the replication slot, which
+                                is created if need be. By default its name is made
+                                of the job's.
+                              maxLength: 63
+                              type: string
+                            snapshot:
+                              description: |-
+                                Snapshot says when the table is copied. With Initial, the default, a job whose state is behind its slot is
+                                refused. With WhenNeeded it copies its tables again, and emits the difference.
+                              enum:
+                              - Initial
+                              - WhenNeeded
+                              type: string
+                            table:
+                              description: Table is a name such as orders or shop.orders.
+                              maxLength: 256
+                              minLength: 1
+                              type: string
+                            url:
+                              description: |-
+                                URL is postgres://user:password@host:5432/database, with any of libpq's parameters, or JDBC's form.
+                                Take it, or the password, from a variable that a Secret fills.
+                              maxLength: 2048
+                              minLength: 1
+                              type: string
+                            user:
+                              description: User takes the place of the one in the
+                                URL.
+                              maxLength: 256
+                              type: string
+                          required:
+                          - table
+                          - url
+                          type: object
                         primaryKey:
                           description: |-
                             PrimaryKey names the fields that identify a row, which makes the source a table: a later row
@@ -1525,8 +1575,8 @@ spec:
                       - name
                       type: object
                       x-kubernetes-validations:
-                      - message: set exactly one of file, kafka and generator
-                        rule: (has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.generator)?1:0)==1
+                      - message: set exactly one of file, kafka, postgres and generator
+                        rule: (has(self.file)?1:0)+(has(self.kafka)?1:0)+(has(self.postgres)?1:0)+(has(self.generator)?1:0)==1
                     maxItems: 32
                     minItems: 1
                     type: array
