@@ -54,12 +54,15 @@ func TestProtobufNamesWhatDoesNotFit(t *testing.T) {
 		testenv.WantError(t, s.writeOrders("", line), want)
 	}
 	frame := framing.Append(nil, s.register("in-value", sr.TypeProtobuf, orderProto))
-	for _, rest := range []string{"\x02\x12", "\x00\x08\x01", "\x02\x02\x0a\x01a", "\x02\x02\x08"} {
+	for _, rest := range []string{
+		"\x02\x12", "\x00\x08\x01", "\x02\x02\x0a\x01a", "\x02\x02\x08", "\x02\x02\x1a\x02\x08\x01",
+	} {
 		s.send(nil, append(frame[:5:5], rest...))
 	}
 	testenv.Check(t, s.yaml("sources: [{name: in, kafka: {$IN, format: Protobuf, message: Order, $REGISTRY}}]"+toFiles))
 	s.wantParts(s.lines("bad"), "no message at the position [9]", "is a shop.Key of schema 1, but the job reads Order",
-		"field 1 was not written as the int64", "is no shop.Order")
+		"field 1 was not written as the int64", "is no shop.Order",
+		"field 1 was not written as the string that shop.Order.Line.sku is")
 }
 
 func TestProtobufInSQL(t *testing.T) {

@@ -1,7 +1,8 @@
 package formats
 
 import (
-	"path/filepath"
+	"os"
+	"strings"
 	"testing"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -11,17 +12,30 @@ import (
 	"github.com/weirstream/weir/pipeline"
 )
 
-// sample returns a site, and a sample's spec that points to it.
-func sample(t *testing.T, name string, topics ...string) (*site, v1alpha1.StreamJobSpec) {
-	spec := testenv.Must(pipeline.Load(filepath.Join("../../config/samples", name)))(t).Spec
-	s := newSite(t)
-	testenv.Must(kadm.NewClient(s.client).CreateTopics(t.Context(), 1, 1, nil, topics...))(t)
-	spec.Variables = []v1alpha1.Variable{{Name: "brokers", Value: &s.broker}, {Name: "registry", Value: &s.url}}
-	return s, spec
+// eachExample runs a test on a format's sample, and on the job that opens its page. Each gets a site of its own.
+func eachExample(t *testing.T, format string, test func(*site, v1alpha1.StreamJobSpec)) {
+	_, rest, _ := strings.Cut(string(testenv.Must(os.ReadFile("../../docs/"+format+".md"))(t)), "```yaml\n")
+	opening, _, _ := strings.Cut(rest, "```")
+	sample := string(testenv.Must(os.ReadFile("../../config/samples/" + format + ".yaml"))(t))
+	for name, text := range map[string]string{"page": opening, "sample": sample} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t)
+			s.write("job.yaml", strings.NewReplacer("kafka:9092", s.broker, "http://registry:8081", s.url).Replace(text))
+			test(s, testenv.Must(pipeline.Load("job.yaml"))(t).Spec)
+		})
+	}
 }
 
-func TestTheAvroSample(t *testing.T) {
-	s, spec := sample(t, "avro.yaml", "shop.orders", "shop.customers", "orders-by-country")
+func (s *site) create(topics ...string) {
+	testenv.Must(kadm.NewClient(s.client).CreateTopics(s.Context(), 1, 1, nil, topics...))(s)
+}
+
+func TestTheAvroExamples(t *testing.T) { eachExample(t, "avro", joinsOrders) }
+
+func TestTheProtobufExamples(t *testing.T) { eachExample(t, "protobuf", writesOrders) }
+
+func joinsOrders(s *site, spec v1alpha1.StreamJobSpec) {
+	s.create("shop.orders", "shop.customers", "orders-by-country")
 	for _, source := range spec.Pipeline.Sources {
 		source.Kafka.StopAt = "Latest"
 	}
@@ -32,18 +46,18 @@ func TestTheAvroSample(t *testing.T) {
 	created("shop.orders", `,{"name":"customer","type":"int"},
 		{"name":"total","type":{"type":"bytes","logicalType":"decimal","precision":10,"scale":2}}`,
 		object{"id": 1, "customer": 7, "total": "12.25"})
-	testenv.Check(t, s.runSpec(spec))
+	testenv.Check(s, s.runSpec(spec))
 	s.want(s.receivedAvro("orders-by-country"), "map[id:1] map[country:NG id:1 total:49/4]")
 }
 
-func TestTheProtobufSample(t *testing.T) {
-	s, spec := sample(t, "protobuf.yaml", "orders")
-	testenv.Check(t, s.runSpec(spec))
-	testenv.Check(t, s.yaml(`
+func writesOrders(s *site, spec v1alpha1.StreamJobSpec) {
+	s.create("orders")
+	testenv.Check(s, s.runSpec(spec))
+	testenv.Check(s, s.yaml(`
 sources: [{name: in, kafka: {brokers: [$BROKER], topics: [orders], stopAt: Latest, format: Protobuf, $REGISTRY}}]
-steps: [{name: whole, filter: cents >= 100 && time != nil && shop != ""}]
+steps: [{name: whole, filter: cents >= 100 && time != nil}]
 sinks: [{name: out, file: {path: out}}]`))
 	if got := len(s.lines("out")); got != 1000 {
-		t.Errorf("%d whole orders are read back, want 1000", got)
+		s.Errorf("%d whole orders are read back, want 1000", got)
 	}
 }

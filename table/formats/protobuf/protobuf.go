@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"github.com/twmb/franz-go/pkg/sr"
-	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/types/dynamicpb"
@@ -81,22 +80,6 @@ func (c *codec) Decoder(s formats.Selection) formats.Decoder[[]byte] {
 		}
 		return r.pick(m, tree, declared, values)
 	}
-}
-
-// checkWireTypes finds a field that was written with another type, which the parser sets aside as unknown.
-func checkWireTypes(m protoreflect.Message) error {
-	for rest := m.GetUnknown(); len(rest) > 0; {
-		number, _, size := protowire.ConsumeField(rest)
-		if size < 0 {
-			return protowire.ParseError(size)
-		}
-		if f := m.Descriptor().Fields().ByNumber(number); f != nil && f.Enum() == nil {
-			return fmt.Errorf("field %d was not written as the %v that %s is, so the message has another schema",
-				number, f.Kind(), f.FullName())
-		}
-		rest = rest[size:]
-	}
-	return nil
 }
 
 // unframe returns the type to read a message as, and what follows its frame if it has one.

@@ -2,10 +2,12 @@ package protobuf
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 	"unicode/utf8"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/weirstream/weir/table/cast"
@@ -136,6 +138,9 @@ func content(data string, isText bool) (row.Value, error) {
 
 // message reads a well-known type as what it stands for, unless a ROW is declared, as Flink has it.
 func (r *reader) message(m protoreflect.Message, declared types.Type) (row.Value, error) {
+	if err := checkWireTypes(m); err != nil {
+		return row.Value{}, err
+	}
 	known, isKnown := wellKnownTypes[m.Descriptor().FullName()]
 	switch {
 	case isWrapper(m.Descriptor()) && declared.Kind != types.Row:
@@ -150,4 +155,20 @@ func (r *reader) message(m protoreflect.Message, declared types.Type) (row.Value
 		return fields, err
 	}
 	return known.read(fields, m.Descriptor())
+}
+
+// checkWireTypes finds a field that was written with another type, which the parser sets aside as unknown.
+func checkWireTypes(m protoreflect.Message) error {
+	for rest := m.GetUnknown(); len(rest) > 0; {
+		number, _, size := protowire.ConsumeField(rest)
+		if size < 0 {
+			return protowire.ParseError(size)
+		}
+		if f := m.Descriptor().Fields().ByNumber(number); f != nil && f.Enum() == nil {
+			return fmt.Errorf("field %d was not written as the %v that %s is, so the message has another schema",
+				number, f.Kind(), f.FullName())
+		}
+		rest = rest[size:]
+	}
+	return nil
 }
