@@ -17,6 +17,10 @@ import (
 // maxMessageBytes leaves room for a manifest, or for a batch of very large records.
 const maxMessageBytes = 1 << 30
 
+// windowBytes is fixed, since gRPC would otherwise size it with a ping and its answer for nearly every small message.
+// It sets no memory aside: what workers send each other is bounded by their channels.
+const windowBytes = 8 << 20
+
 // Bytes is a message that travels as it is. Every other message travels as JSON.
 type Bytes []byte
 
@@ -52,6 +56,8 @@ func Dial(address string, config *tls.Config) (*grpc.ClientConn, error) {
 			MinConnectTimeout: 5 * time.Second,
 		}),
 		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 10 * time.Second, Timeout: 10 * time.Second}),
+		grpc.WithStaticStreamWindowSize(windowBytes),
+		grpc.WithStaticConnWindowSize(windowBytes),
 		// One operator holds a connection to every worker, so idle ones must be cheap.
 		grpc.WithReadBufferSize(0),
 		grpc.WithDefaultCallOptions(grpc.CallContentSubtype(messageCodec{}.Name()), grpc.MaxCallRecvMsgSize(maxMessageBytes)),
@@ -63,6 +69,8 @@ func NewServer(config *tls.Config) *grpc.Server {
 	return grpc.NewServer(
 		grpc.Creds(credentials.NewTLS(config)),
 		grpc.MaxRecvMsgSize(maxMessageBytes),
+		grpc.StaticStreamWindowSize(windowBytes),
+		grpc.StaticConnWindowSize(windowBytes),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: 10 * time.Second, Timeout: 10 * time.Second}),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: time.Second, PermitWithoutStream: true}),
 		grpc.WaitForHandlers(true),
