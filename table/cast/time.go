@@ -34,7 +34,10 @@ func onTheClock(v row.Value, t types.Type) (row.Value, bool) {
 
 // Truncate keeps that many digits after the seconds of t.
 func Truncate(t time.Time, precision int) time.Time {
-	return t.Add(-time.Duration(t.Nanosecond() % int(math.Pow10(9-precision))))
+	if excess := t.Nanosecond() % int(math.Pow10(9-precision)); excess > 0 {
+		return t.Add(-time.Duration(excess))
+	}
+	return t
 }
 
 func moment(v row.Value, t types.Type) (time.Time, bool) {

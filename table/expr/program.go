@@ -44,6 +44,7 @@ type Frame struct {
 	variables []row.Value
 	operands  []row.Value
 	builder   row.Builder
+	slab      row.Slab
 }
 
 // Release lets go of the row, which may be large, when no other may come for a while.
@@ -86,12 +87,18 @@ func Constant(v row.Value) Term {
 type Program struct {
 	source *Expr
 	term   Term
+	// column is the one that the expression is, or -1.
+	column int
 }
 
 // Compile works out the constant parts of an expression, which also finds their mistakes before any row comes.
 func Compile(e *Expr) (*Program, error) {
 	term, err := compile(e)
-	return &Program{source: e, term: term}, err
+	p := &Program{source: e, term: term, column: -1}
+	if e.Op == OpColumn {
+		p.column = e.Index
+	}
+	return p, err
 }
 
 // MustCompile is for the expressions of a plan, which has compiled them once. It panics if [Compile] fails.
@@ -105,8 +112,8 @@ func MustCompile(e *Expr) *Program {
 
 // Eval evaluates the program for the frame's row. An error names the expression.
 func (p *Program) Eval(f *Frame) (row.Value, error) {
-	if p.source.Op == OpColumn {
-		return f.Columns[p.source.Index], nil
+	if p.column >= 0 {
+		return f.Columns[p.column], nil
 	}
 	f.spent, f.operands = 0, f.operands[:0]
 	v, err := p.term.Eval(f)
@@ -149,6 +156,10 @@ func MustCompileAll(exprs []*Expr) Programs {
 // Append appends the value of each program to dst.
 func (all Programs) Append(dst []row.Value, f *Frame) ([]row.Value, error) {
 	for _, p := range all {
+		if p.column >= 0 {
+			dst = append(dst, f.Columns[p.column])
+			continue
+		}
 		v, err := p.Eval(f)
 		if err != nil {
 			return nil, err
@@ -156,6 +167,12 @@ func (all Programs) Append(dst []row.Value, f *Frame) ([]row.Value, error) {
 		dst = append(dst, v)
 	}
 	return dst, nil
+}
+
+// Row returns the value of each program, for a row that travels and is not stored.
+func (all Programs) Row(f *Frame) ([]row.Value, error) {
+	values, err := all.Append(f.slab.Take(len(all))[:0], f)
+	return f.slab.Settle(values), err
 }
 
 func compile(e *Expr) (Term, error) {

@@ -113,10 +113,11 @@ func (e *Expr) IsPlain() bool {
 
 // Path returns the column and the path inside it if e is a column, or a field of one.
 func (e *Expr) Path() (column int, path []string, ok bool) {
-	if e.Is(field) && e.Args[0].Op == OpColumn {
-		return e.Args[0].Index, e.Names, true
+	if !e.Is(field) {
+		return e.Index, nil, e.Op == OpColumn
 	}
-	return e.Index, nil, e.Op == OpColumn
+	column, path, ok = e.Args[0].Path()
+	return column, slices.Concat(path, e.Names), ok
 }
 
 // Locate returns the path inside e's value at which that part of a column stands, unchanged.

@@ -75,7 +75,7 @@ func (v Value) appendCBOR(dst []byte) []byte {
 		return append(dst, itemNull)
 	case v.kind == Bool:
 		return append(dst, itemFalse+byte(v.n))
-	case v.packed:
+	case v.isPacked():
 		return v.appendPacked(dst)
 	case v.kind == Bytes:
 		return append(codec.AppendHead(dst, majorBytes, uint64(len(v.text))), v.text...)
@@ -124,7 +124,7 @@ func (v Value) appendTimeItem(dst []byte) []byte {
 }
 
 func packItems(values []Value) string {
-	var space [256]byte
+	var space [512]byte
 	items := space[:0]
 	for _, v := range values {
 		items = v.appendCBOR(items)
@@ -155,6 +155,18 @@ func cutItem(items string) (item, rest string) {
 		end += int(n)
 	}
 	return items[:end], items[end:]
+}
+
+// cutValue is [cutItem] and [ofItem], with one look at the head of the most common kinds.
+func cutValue(items string) (v Value, rest string) {
+	switch n, start := cutHead(items); items[0] & majorMask {
+	case majorText:
+		return OfString(items[start : start+int(n)]), items[start+int(n):]
+	case majorUint:
+		return OfInt(int64(n)), items[start:]
+	}
+	item, rest := cutItem(items)
+	return ofItem(item), rest
 }
 
 // cutField splits the first field off a record's body.
@@ -200,7 +212,7 @@ func ofTagged(tag string, content Value) Value {
 	case tagJSON:
 		return ofJSON(content.text)
 	case tagPacked, tagEntries:
-		v := Value{kind: Array, packed: true, text: content.text[1 : len(content.text)-1]}
+		v := Value{kind: Array, extra: packedItems, text: content.text[1 : len(content.text)-1]}
 		if tag == tagEntries {
 			v.kind = Map
 		} else if content.text[:1] == openMap {

@@ -122,5 +122,5 @@ func recordOfFormat1(data string) (Value, bool) {
 		_, data, _ = checkedItem(data)
 	}
 	body, ok := enclosed(data, openMap)
-	return Value{kind: Object, packed: true, text: body}, ok && isRecordBody(body)
+	return Value{kind: Object, extra: packedItems, text: body}, ok && isRecordBody(body)
 }

@@ -13,22 +13,33 @@ import (
 // Decoder reads JSON objects in one pass. It checks all of a record, and keeps only the parts that it was asked for.
 type Decoder struct {
 	root level
-	// found locates each path's JSON in texts, and is empty where the record at hand lacks it.
-	found []span
-	texts []byte
+	// values are those of the record at hand, which is number record. Those that need memory come last, from texts.
+	values []Value
+	record uint64
+	found  []span
+	texts  []byte
 	// body is that of the whole record, if that is wanted.
 	body   []byte
 	hashes []uint64
 	seed   maphash.Seed
+
+	metNonObject bool
 }
 
-type span struct{ start, end int }
+// A span locates a path's JSON in texts. It is empty where there is none, or the value has been set.
+type span struct {
+	start, end int
+	// plain says that it is a string without escapes.
+	plain bool
+}
 
 // A level is a value that a path leads to, or passes through.
 type level struct {
 	inner map[string]*level
 	// ending has the paths that end here, and passing those that go further in.
 	ending, passing []int
+	// seenIn is the last record that had a value here.
+	seenIn uint64
 	// shape holds the fields of the last object here. The next one usually has the same, which
 	// spares scanning and looking up each name.
 	shape []shapeField
@@ -70,6 +81,10 @@ func (d *Decoder) Decode(data []byte, values []Value) error {
 	// The view saves copying the record. All that outlives this call is copied out of it.
 	s := scanner{text: unsafe.String(unsafe.SliceData(data), len(data))}
 	d.body, d.texts = d.body[:0], d.texts[:0]
+	d.metNonObject = false
+	d.values = values[:len(d.found)]
+	d.record++
+	clear(d.values)
 	clear(d.found)
 	i := s.space(0)
 	if s.at(i) != '{' {
@@ -94,6 +109,9 @@ func (d *Decoder) Decode(data []byte, values []Value) error {
 	return nil
 }
 
+// MetNonObject reports whether a path led through a value of the last record that was neither an object nor null.
+func (d *Decoder) MetNonObject() bool { return d.metNonObject }
+
 // copyOut makes the values of what was found, which all share one allocation with the record that it returns.
 func (d *Decoder) copyOut(values []Value) (record Value) {
 	var all string
@@ -103,13 +121,14 @@ func (d *Decoder) copyOut(values []Value) (record Value) {
 		all = string(d.texts) + string(d.body)
 	}
 	for column, at := range d.found {
-		if at.end > at.start {
+		if at.plain {
+			values[column] = OfString(all[at.start+1 : at.end-1])
+		} else if at.end > at.start {
 			values[column] = ofJSON(all[at.start:at.end])
-		} else {
-			values[column] = Value{}
 		}
 	}
-	return Value{kind: Object, packed: true, text: all[len(d.texts):]}
+	d.values = nil
+	return Value{kind: Object, extra: packedItems, text: all[len(d.texts):]}
 }
 
 func notAnObject(s *scanner, i int) error {
@@ -142,16 +161,24 @@ func (d *Decoder) object(s *scanner, l *level, i, depth int) (end int, reshaped 
 		}
 		spaced = spaced || field.spaced
 		s.escaped, s.spaced = false, false
-		// Nulls, booleans and text are most values, and here cost no call to find out which.
+		if field.level != nil {
+			d.enter(field.level)
+		}
+		// These are most values, and here cost no call to find out which.
 		switch rest := s.text[start:]; {
 		case len(rest) > 5 && rest[0] == '"':
-			i = s.string(start)
+			if i = plainEnd(s.text, start+1) + 1; s.at(i-1) != '"' {
+				i = s.string(start)
+			}
+		case len(rest) > 0 && rest[0]-'1' <= 8:
+			if i = digitsEnd(s.text, start); s.at(i) != ',' && s.at(i) != '}' {
+				i = s.value(start, depth)
+			}
 		case len(rest) > 5 && (rest[:4] == "null" || rest[:4] == "true"):
 			i = start + 4
 		case len(rest) > 5 && rest[:5] == "false":
 			i = start + 5
 		case field.level != nil && field.level.inner != nil && s.at(start) == '{' && depth < MaxDepth:
-			d.forget(field.level)
 			i, _ = d.object(s, field.level, start, depth+1)
 		default:
 			i = s.value(start, depth)
@@ -184,21 +211,42 @@ func (d *Decoder) keep(s *scanner, l *level, field *shapeField, text string) {
 	if field.level == nil {
 		return
 	}
-	if ending := field.level.ending; len(ending) > 0 {
-		d.texts = append(d.texts, text...)
-		for _, column := range ending {
-			d.found[column] = span{len(d.texts) - len(text), len(d.texts)}
-		}
+	isNull := text[0] == 'n'
+	if field.level.inner != nil && text[0] != '{' && !isNull {
+		d.metNonObject = true
 	}
-	if text[0] != '{' {
-		d.forget(field.level)
+	if ending := field.level.ending; len(ending) > 0 && !isNull {
+		d.set(ending, text, s.escaped)
 	}
 }
 
-// forget drops what was found inside an earlier field of the same name.
+func (d *Decoder) set(columns []int, text string, escaped bool) {
+	if text[0] != '"' {
+		if n, ok := shortInt(text); ok {
+			for _, column := range columns {
+				d.values[column] = OfInt(n)
+			}
+			return
+		}
+	}
+	d.texts = append(d.texts, text...)
+	for _, column := range columns {
+		d.found[column] = span{len(d.texts) - len(text), len(d.texts), text[0] == '"' && !escaped}
+	}
+}
+
+// enter notes that the record has a value at a level.
+func (d *Decoder) enter(l *level) {
+	if l.seenIn == d.record {
+		d.forget(l)
+	}
+	l.seenIn = d.record
+}
+
+// forget drops what was found in an earlier field of the same name.
 func (d *Decoder) forget(l *level) {
-	for _, column := range l.passing {
-		d.found[column] = span{}
+	for _, column := range slices.Concat(l.ending, l.passing) {
+		d.values[column], d.found[column] = Value{}, span{}
 	}
 }
 

@@ -82,9 +82,11 @@ func (v Value) AppendJSON(dst []byte) []byte {
 		return strconv.AppendBool(dst, v.IsTrue())
 	case v.IsNumber():
 		return v.appendNumber(dst)
+	case v.isOnTheClock():
+		return append(v.appendClock(append(dst, '"')), '"')
 	case !v.isNested():
 		return appendQuoted(dst, v.Text())
-	case !v.packed:
+	case !v.isPacked():
 		return append(dst, v.text...)
 	case v.kind == Array:
 		return v.appendElements(dst, Value.AppendJSON)

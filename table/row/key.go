@@ -1,10 +1,13 @@
 package row
 
 import (
+	"bytes"
 	"encoding/binary"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
+	"sync"
 )
 
 // Key is canonical JSON that is the same exactly for equal lists of values: one value
@@ -24,8 +27,15 @@ func KeyOf(values ...Value) Key { return keyOf(values, false) }
 // for a fraction that is written with more digits than a float keeps.
 func RoundedKeyOf(values ...Value) Key { return keyOf(values, true) }
 
+// keySpace saves each key a buffer, which would escape.
+var keySpace = sync.Pool{New: func() any { return new([256]byte) }}
+
 func keyOf(values []Value, rounded bool) Key {
-	var space [128]byte
+	if len(values) == 1 && values[0].kind == Int {
+		return Key(strconv.FormatInt(values[0].n, 10))
+	}
+	space := keySpace.Get().(*[256]byte)
+	defer keySpace.Put(space)
 	text := space[:0]
 	if len(values) == 1 {
 		text = values[0].appendCanonical(text, rounded)
@@ -63,23 +73,18 @@ func (v Value) appendCanonical(dst []byte, rounded bool) []byte {
 	case v.IsNumber():
 		return v.appendExact(dst)
 	}
-	// A buffer of its own keeps the caller's on the stack.
-	return append(dst, v.canonicalOther(rounded)...)
-}
-
-func (v Value) canonicalOther(rounded bool) []byte {
 	switch v.kind {
 	case Array:
-		return v.appendElements(nil, func(element Value, dst []byte) []byte { return element.appendCanonical(dst, rounded) })
+		return v.appendElements(dst, func(element Value, dst []byte) []byte { return element.appendCanonical(dst, rounded) })
 	case Object, Map:
 		members := maps.Collect(v.Members())
-		dst := []byte{'{'}
+		dst = append(dst, '{')
 		for _, name := range slices.Sorted(maps.Keys(members)) {
 			dst = append(members[name].appendCanonical(append(appendQuoted(dst, name), ':'), rounded), ',')
 		}
 		return closeWith(dst, '}')
 	}
-	return v.AppendJSON(nil)
+	return v.AppendJSON(dst)
 }
 
 // AppendOrdered appends bytes that sort as [Compare] does, or the other way round. No value's
@@ -89,6 +94,8 @@ func (v Value) AppendOrdered(dst []byte, descending bool) []byte {
 	dst = append(dst, byte(min(v.kind, Int)))
 	switch {
 	case v.kind == Null:
+	case v.kind == Int && v.n > 0:
+		dst = appendOrderedPositive(dst, v.n)
 	case v.IsNumber():
 		dst = v.digits().appendOrdered(dst)
 	case v.kind == String || v.kind == Bytes:
@@ -118,8 +125,22 @@ func (d digits) appendOrdered(dst []byte) []byte {
 	return dst
 }
 
+// appendOrderedPositive gives what [digits.appendOrdered] does, with no allocation.
+func appendOrderedPositive(dst []byte, n int64) []byte {
+	var space [20]byte
+	text := strconv.AppendInt(space[:0], n, 10)
+	dst = binary.BigEndian.AppendUint32(append(dst, 2), uint32(len(text))^1<<31)
+	return append(append(dst, bytes.TrimRight(text, "0")...), 0)
+}
+
 func appendTerminated(dst []byte, text string) []byte {
-	return append(append(dst, strings.ReplaceAll(text, "\x00", "\x00\xff")...), 0, 1)
+	for i := range len(text) {
+		dst = append(dst, text[i])
+		if text[i] == 0 {
+			dst = append(dst, 0xff)
+		}
+	}
+	return append(dst, 0, 1)
 }
 
 func invert(data []byte) {

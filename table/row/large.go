@@ -13,7 +13,7 @@ func OfLargeArray(elements iter.Seq[Value]) Value {
 
 // OfLargeList is to [OfList] as [OfLargeArray] is to OfArray.
 func OfLargeList(elements iter.Seq[Value]) Value {
-	return Value{kind: Array, packed: true, text: joinTwice(elements, Value.appendCBOR, "", "", "")}
+	return Value{kind: Array, extra: packedItems, text: joinTwice(elements, Value.appendCBOR, "", "", "")}
 }
 
 func joinTwice(elements iter.Seq[Value], encode func(Value, []byte) []byte, opening, between, closing string) string {

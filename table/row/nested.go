@@ -21,18 +21,18 @@ func OfArray(elements []Value) Value {
 
 // OfList returns an array whose elements keep their kinds.
 func OfList(elements []Value) Value {
-	return Value{kind: Array, packed: true, text: packItems(elements)}
+	return Value{kind: Array, extra: packedItems, text: packItems(elements)}
 }
 
 // OfMap returns a map of keys and values that alternate. No key may repeat.
-func OfMap(pairs []Value) Value { return Value{kind: Map, packed: true, text: packItems(pairs)} }
+func OfMap(pairs []Value) Value { return Value{kind: Map, extra: packedItems, text: packItems(pairs)} }
 
 // Elements yields an array's elements, and nothing for any other value.
 func (v Value) Elements() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
 		switch {
 		case v.kind != Array:
-		case v.packed:
+		case v.isPacked():
 			eachItem(v.text, yield)
 		default:
 			v.jsonElements(yield)
@@ -61,7 +61,7 @@ func (v Value) Members() iter.Seq2[string, Value] {
 		case v.kind == Map:
 			v.Entries()(func(key, value Value) bool { return yield(key.Text(), value) })
 		case v.kind != Object:
-		case v.packed:
+		case v.isPacked():
 			v.packedMembers(func(name, item string) bool { return yield(name, ofItem(item)) })
 		default:
 			v.jsonMembers(func(name, text string) bool { return yield(name, ofJSON(text)) })
@@ -85,7 +85,7 @@ func (v Value) Lookup(name string) (member Value, found bool) {
 			}
 		}
 	case v.kind != Object:
-	case v.packed:
+	case v.isPacked():
 		for candidate, item := range v.packedMembers {
 			if candidate == name {
 				return ofItem(item), true
@@ -148,7 +148,7 @@ func reused(buffer []byte) []byte {
 
 // Record returns the fields added so far, and starts the next record.
 func (b *Builder) Record() Value {
-	record := Value{kind: Object, packed: true, text: string(b.body)}
+	record := Value{kind: Object, extra: packedItems, text: string(b.body)}
 	b.Reset()
 	return record
 }
@@ -192,7 +192,7 @@ func (b *Builder) Without(object Value, names []string) Value {
 }
 
 func (v Value) asRecord() Value {
-	if v.kind == Object && v.packed {
+	if v.kind == Object && v.isPacked() {
 		return v
 	}
 	return OfFields(v.Members())

@@ -119,9 +119,9 @@ func Pack(values ...Value) Packed { return Packed{packItems(values)} }
 // AppendValues appends the values to dst.
 func (p Packed) AppendValues(dst []Value) []Value {
 	for rest := p.items; rest != ""; {
-		var item string
-		item, rest = cutItem(rest)
-		dst = append(dst, ofItem(item))
+		var v Value
+		v, rest = cutValue(rest)
+		dst = append(dst, v)
 	}
 	return dst
 }

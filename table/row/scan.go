@@ -178,14 +178,19 @@ func plainEnd(text string, i int) int {
 	return i
 }
 
+func digitsEnd(text string, i int) int {
+	for i < len(text) && text[i]-'0' <= 9 {
+		i++
+	}
+	return i
+}
+
 // numberEnd returns the offset after the JSON number at i, or that of the first byte that does not fit.
 func numberEnd(text string, i int) (end int, ok bool) {
 	is := func(a, b byte) bool { return i < len(text) && (text[i] == a || text[i] == b) }
 	digits := func() bool {
 		start := i
-		for i < len(text) && text[i]-'0' <= 9 {
-			i++
-		}
+		i = digitsEnd(text, i)
 		return i > start
 	}
 	if is('-', '-') {

@@ -3,7 +3,7 @@ package row
 const (
 	slabValues = 256
 	// largeRow is the bytes of a row that should not be kept alive by its neighbours.
-	largeRow = 512
+	largeRow = 1024
 )
 
 // A Slab hands out the values of many small rows from one allocation. A row that stays alive keeps the others

@@ -8,7 +8,6 @@ var timeLayouts = [...]string{
 	Time:      time.RFC3339Nano,
 	Date:      time.DateOnly,
 	TimeOfDay: "15:04:05.999999999",
-	Timestamp: "2006-01-02T15:04:05.999999999",
 	Instant:   time.RFC3339Nano,
 }
 
@@ -64,4 +63,13 @@ func (v Value) Time() time.Time {
 		return time.Unix(0, v.n).UTC()
 	}
 	return time.Unix(0, v.n).In(time.FixedZone("", int(v.extra)))
+}
+
+func (v Value) appendClock(dst []byte) []byte {
+	if v.kind != Timestamp {
+		return v.Time().AppendFormat(dst, timeLayouts[v.kind])
+	}
+	// Package time writes this one layout several times as fast as any other.
+	dst = v.Time().AppendFormat(dst, time.RFC3339Nano)
+	return dst[:len(dst)-len("Z")]
 }

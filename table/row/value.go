@@ -7,6 +7,7 @@ package row
 import (
 	"cmp"
 	"encoding/base64"
+	"math"
 	"strings"
 	"unicode/utf8"
 )
@@ -49,16 +50,21 @@ var kindNames = [...]string{
 func (k Kind) String() string { return kindNames[min(k, Int)] }
 
 // Value is the content of a column. The zero Value is null.
+//
+// It has four fields, since the compiler keeps no larger struct in registers.
 type Value struct {
 	kind Kind
-	// packed says that text holds CBOR items, which keep their kinds, and not JSON.
-	packed bool
-	// extra is a Time's offset in seconds, a Timestamp's or Instant's nanoseconds, or a Decimal's scale.
+	// extra is a Time's offset in seconds, a Timestamp's or Instant's nanoseconds, a Decimal's scale, or packedItems.
 	extra int32
 	n     int64
 	// text is the content of text or bytes, of an array, object or map, or a number as it was written.
 	text string
 }
+
+// packedItems marks a nested value whose text holds CBOR items, which keep their kinds, and not JSON.
+const packedItems = math.MinInt32
+
+func (v Value) isPacked() bool { return v.extra == packedItems }
 
 // OfBool returns b as a value.
 func OfBool(b bool) Value {
@@ -100,12 +106,12 @@ func (v Value) Text() string {
 	switch {
 	case v.kind == Bytes:
 		return base64.StdEncoding.EncodeToString([]byte(v.text))
-	case v.kind == String || v.text != "" && !v.packed:
+	case v.kind == String || v.text != "" && !v.isPacked():
 		return v.text
 	case v.kind == Duration:
 		return v.Duration().String()
 	case v.isOnTheClock():
-		return v.Time().Format(timeLayouts[v.kind])
+		return string(v.appendClock(make([]byte, 0, 40)))
 	}
 	return string(v.AppendJSON(nil))
 }
@@ -146,6 +152,8 @@ func SameKind(a, b Value) bool { return min(a.kind, Int) == min(b.kind, Int) }
 // Compare orders any two values. Numbers compare exactly, whatever their kinds.
 func Compare(a, b Value) int {
 	switch {
+	case a.kind == Int && b.kind == Int:
+		return cmp.Compare(a.n, b.n)
 	case !SameKind(a, b):
 		return cmp.Compare(a.kind, b.kind)
 	case a.IsNumber():

@@ -1,8 +1,6 @@
 package calc
 
 import (
-	"slices"
-
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
@@ -16,6 +14,7 @@ func BuildStamp(w operator.Wiring, op *plan.Stamp) operator.Outputs {
 	columns := operator.NewProjection(op.Columns)
 	out := operator.PerRow(w, 0, w.Name, func(*stream.Setup) operator.RowFunc[row.Row] {
 		var origin, position []byte
+		var slab row.Slab
 		return func(ctx *stream.Context[row.Row], frame *expr.Frame, r row.Row) error {
 			values, err := columns.Of(frame)
 			if err != nil {
@@ -32,7 +31,8 @@ func BuildStamp(w operator.Wiring, op *plan.Stamp) operator.Outputs {
 			case r.Watermark != eventtime.None:
 				fact = row.OfInstant(eventtime.ToTime(r.Watermark))
 			}
-			ctx.Emit(r.With(append(slices.Clip(values), fact)))
+			stamped := append(append(slab.Take(len(values) + 1)[:0], values...), fact)
+			ctx.Emit(r.With(slab.Settle(stamped)))
 			return nil
 		}
 	})

@@ -45,6 +45,7 @@ type task struct {
 	sides     [2]*side
 	condition *expr.Program
 	frame     expr.Frame
+	slab      row.Slab
 }
 
 func newTask(s *stream.Setup, w operator.Wiring, op *plan.Join, l layout.Layout, keyed stream.Keyed[row.Key, operator.Keyed]) *task {
@@ -198,7 +199,8 @@ func (t *task) pair(own *side, ownRow, otherRow row.Packed) []row.Value {
 	if own.index == 1 {
 		ownRow, otherRow = otherRow, ownRow
 	}
-	return right.Append(left.Append(make([]row.Value, 0, left.Width()+right.Width()), ownRow), otherRow)
+	values := t.slab.Take(left.Width() + right.Width())[:0]
+	return t.slab.Settle(right.Append(left.Append(values, ownRow), otherRow))
 }
 
 func emit(ctx *context, values []row.Value, change row.Change, count, at int64) {

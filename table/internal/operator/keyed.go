@@ -43,7 +43,7 @@ func WithKeys(w Wiring, input int, helper string, k Keying) stream.Stream[Keyed]
 			if err != nil || hasNull && k.DropNulls {
 				return err
 			}
-			r.Values, err = programs.Append(make([]row.Value, 0, len(programs)), frame)
+			r.Values, err = programs.Row(frame)
 			if err == nil {
 				ctx.Emit(Keyed{Key: key, HasNull: hasNull, Second: input == 1, Row: r})
 			}

@@ -119,5 +119,5 @@ func (p Projection) Of(frame *expr.Frame) ([]row.Value, error) {
 	if width := len(p.programs); p.isPrefix {
 		return frame.Columns[:width:width], nil
 	}
-	return p.programs.Append(make([]row.Value, 0, len(p.programs)), frame)
+	return p.programs.Row(frame)
 }

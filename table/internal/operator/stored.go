@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"time"
+	"unsafe"
 
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
@@ -18,7 +19,7 @@ type ID [16]byte
 
 // IDOf returns the ID of some bytes.
 func IDOf(data string) ID {
-	sum := sha256.Sum256([]byte(data))
+	sum := sha256.Sum256(unsafe.Slice(unsafe.StringData(data), len(data))) // which only reads
 	return ID(sum[:16])
 }
 
@@ -62,6 +63,14 @@ func (p *Packer) Pack(values []row.Value) row.Packed {
 
 // Append appends the columns of a stored row. Those that it was stored without are null, as are all of the zero row.
 func (p *Packer) Append(dst []row.Value, stored row.Packed) []row.Value {
+	if p.inOrder {
+		end := len(dst) + len(p.slots)
+		dst = stored.AppendValues(dst)
+		for len(dst) < end {
+			dst = append(dst, row.Value{})
+		}
+		return dst[:end]
+	}
 	present := stored.AppendValues(p.scratch[:0])
 	for _, slot := range p.slots {
 		if slot < len(present) {
