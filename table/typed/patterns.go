@@ -13,7 +13,7 @@ var patterns = map[string]function{
 	"LIKE":       {{params: "ss|s", resolve: matching(compileLike)}},
 	"SIMILAR TO": {{params: "ss|s", resolve: matching(compileSimilar)}},
 
-	"REGEXP":             {{params: "ss", result: boolean, bind: preparing(1, compileJava, regexpFinds)}},
+	"REGEXP":             {{params: "ss", result: boolean, bind: preparing(1, compileSearch, regexpFinds)}},
 	"REGEXP_COUNT":       searching("ss", integer, regexpCount),
 	"REGEXP_EXTRACT":     searching("ss|i", text, regexpExtract),
 	"REGEXP_EXTRACT_ALL": searching("ss|i", types.ArrayOf(text.Nullable()), regexpExtractAll),
@@ -24,25 +24,29 @@ var patterns = map[string]function{
 }
 
 // searching defines a function whose second argument is a regular expression. It is null if that is malformed.
-func searching(params string, result types.Type, run func(*regexp.Regexp, []row.Value) (row.Value, error)) function {
-	unlessMalformed := func(re *regexp.Regexp, v []row.Value) (row.Value, error) {
+func searching(params string, result types.Type, run func(*search, []row.Value) (row.Value, error)) function {
+	unlessMalformed := func(re *search, v []row.Value) (row.Value, error) {
 		if re == nil {
 			return row.Value{}, nil
 		}
 		return run(re, v)
 	}
-	return function{{params: params, result: result.Nullable(), bind: preparing(1, compileJava, unlessMalformed)}}
+	return function{{params: params, result: result.Nullable(), bind: preparing(1, compileSearch, unlessMalformed)}}
 }
 
-func regexpFinds(re *regexp.Regexp, v []row.Value) (row.Value, error) {
-	return row.OfBool(re != nil && re.MatchString(v[0].Text())), nil
+func regexpFinds(re *search, v []row.Value) (row.Value, error) {
+	if re == nil {
+		return row.OfBool(false), nil
+	}
+	s, possible := re.tail(v[0].Text())
+	return row.OfBool(possible && re.MatchString(s)), nil
 }
 
 // looksBack finds what makes a match depend on the text before it.
 var looksBack = regexp.MustCompile(`(^|[^\[\\])\^|\\[AbB]`)
 
 // allMatches also finds an empty match right after another, as Java does and Go does not.
-func allMatches(re *regexp.Regexp, s string) (all [][]int, err error) {
+func allMatches(re *search, s string) (all [][]int, err error) {
 	limit := maxParts / (re.NumSubexp() + 1)
 	matches := re.FindAllStringSubmatchIndex(s, limit+1)
 	if len(matches) > limit {
@@ -77,16 +81,20 @@ func groupOf(s string, match []int, group int) row.Value {
 	return row.OfString(s[match[2*group]:match[2*group+1]])
 }
 
-func regexpCount(re *regexp.Regexp, v []row.Value) (row.Value, error) {
+func regexpCount(re *search, v []row.Value) (row.Value, error) {
 	matches, err := allMatches(re, v[0].Text())
 	return row.OfInt(int64(len(matches))), err
 }
 
-func regexpExtract(re *regexp.Regexp, v []row.Value) (row.Value, error) {
-	return groupOf(v[0].Text(), re.FindStringSubmatchIndex(v[0].Text()), intOr(v, 2, 0)), nil
+func regexpExtract(re *search, v []row.Value) (row.Value, error) {
+	s, possible := re.tail(v[0].Text())
+	if !possible {
+		return row.Value{}, nil
+	}
+	return groupOf(s, re.FindStringSubmatchIndex(s), intOr(v, 2, 0)), nil
 }
 
-func regexpExtractAll(re *regexp.Regexp, v []row.Value) (row.Value, error) {
+func regexpExtractAll(re *search, v []row.Value) (row.Value, error) {
 	group := intOr(v, 2, 1)
 	if group < 0 || group > re.NumSubexp() {
 		return row.Value{}, nil
@@ -99,14 +107,14 @@ func regexpExtractAll(re *regexp.Regexp, v []row.Value) (row.Value, error) {
 	return row.OfList(found), err
 }
 
-func regexpPosition(re *regexp.Regexp, v []row.Value) (row.Value, error) {
+func regexpPosition(re *search, v []row.Value) (row.Value, error) {
 	if match := re.FindStringIndex(v[0].Text()); match != nil {
 		return positionOfByte(v[0].Text(), match[0]), nil
 	}
 	return row.OfInt(0), nil
 }
 
-func regexpReplace(re *regexp.Regexp, v []row.Value) (row.Value, error) {
+func regexpReplace(re *search, v []row.Value) (row.Value, error) {
 	s, replacement := v[0].Text(), v[2].Text()
 	matches, err := allMatches(re, s)
 	if err != nil {

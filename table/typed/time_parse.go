@@ -26,10 +26,10 @@ func (p timePattern) parse(s string, zone *time.Location) (time.Time, bool) {
 		switch {
 		case piece.letter == 0:
 			r.rest, ok = strings.CutPrefix(r.rest, piece.literal)
-		case piece.layout() != "":
+		case piece.layout != "":
 			ok = r.name(piece)
 		default:
-			abuts := i+1 < len(p.pieces) && p.pieces[i+1].letter != 0 && p.pieces[i+1].layout() == ""
+			abuts := i+1 < len(p.pieces) && p.pieces[i+1].letter != 0 && p.pieces[i+1].layout == ""
 			ok = r.number(piece, abuts, p.old)
 		}
 		if !ok {

@@ -25,6 +25,9 @@ type piece struct {
 	letter  byte
 	count   int
 	literal string
+	// layout is Go's for a run that stands for a name or a zone, and number gives what any other run stands for.
+	layout string
+	number func(time.Time) int
 }
 
 func compilePattern(pattern string) (timePattern, error) {
@@ -53,7 +56,7 @@ func (p timePattern) compile(pattern, letters string) (timePattern, error) {
 			next.literal, length = cmp.Or(strings.ReplaceAll(quoted[1], "''", "'"), "'"), len(quoted[0])
 		case strings.IndexByte(letters, first) >= 0:
 			length = len(rest) - len(strings.TrimLeft(rest, rest[:1]))
-			next = piece{letter: first, count: length}
+			next = piece{letter: first, count: length, layout: layoutOf(first, length), number: p.numberOf(first, length)}
 		case isReserved:
 			return p, fmt.Errorf("the pattern %q has the letter %c, which Weir lacks; to have it as text, quote it",
 				row.Excerpt(pattern), first)
@@ -64,23 +67,31 @@ func (p timePattern) compile(pattern, letters string) (timePattern, error) {
 }
 
 func (p timePattern) format(t time.Time) string {
-	var out []byte
-	for _, piece := range p.pieces {
-		switch layout := piece.layout(); {
+	out := make([]byte, 0, 64)
+	for i := range p.pieces {
+		switch piece := &p.pieces[i]; {
 		case piece.letter == 0:
 			out = append(out, piece.literal...)
 		case piece.letter == 'V':
 			out = append(out, t.Location().String()...)
-		case layout != "":
-			out = t.AppendFormat(out, layout)
+		case piece.layout != "":
+			out = t.AppendFormat(out, piece.layout)
 		case piece.letter == 'S' && !p.old:
 			out = append(out, strconv.Itoa(1e9 + t.Nanosecond())[1:1+min(piece.count, 9)]...)
 		default:
-			digits := strconv.Itoa(p.number(piece, t))
-			out = append(append(out, strings.Repeat("0", max(piece.count-len(digits), 0))...), digits...)
+			out = appendPadded(out, piece.number(t), piece.count)
 		}
 	}
 	return string(out)
+}
+
+func appendPadded(dst []byte, n, width int) []byte {
+	var space [20]byte
+	digits := strconv.AppendInt(space[:0], int64(n), 10)
+	for range width - len(digits) {
+		dst = append(dst, '0')
+	}
+	return append(dst, digits...)
 }
 
 // layouts has Go's layout for each length of a run, and none where the run stands for a number.
@@ -90,9 +101,9 @@ var layouts = map[byte][]string{
 	'X': {"Z07", "Z0700", "Z07:00"}, 'x': {"-07", "-0700", "-07:00"}, 'V': {"MST"},
 }
 
-func (p piece) layout() string {
-	if all := layouts[p.letter]; all != nil {
-		return all[min(p.count, len(all))-1]
+func layoutOf(letter byte, count int) string {
+	if all := layouts[letter]; all != nil {
+		return all[min(count, len(all))-1]
 	}
 	return ""
 }
@@ -102,25 +113,28 @@ var fieldOfLetter = map[byte]string{
 	'H': "HOUR", 'k': "HOUR", 'K': "HOUR", 'h': "HOUR", 'm': "MINUTE", 's': "SECOND",
 }
 
-func (p timePattern) number(piece piece, t time.Time) int {
-	if piece.letter == 'Y' || piece.letter == 'w' {
-		t = t.AddDate(0, 0, int(time.Saturday-t.Weekday())) // A week belongs to the year in which it ends.
-	}
-	switch letter := piece.letter; {
+func (p timePattern) numberOf(letter byte, count int) func(time.Time) int {
+	switch {
 	case letter == 'w':
-		return (t.YearDay() + 6) / 7
+		return func(t time.Time) int { return (endOfWeek(t).YearDay() + 6) / 7 }
+	case letter == 'Y':
+		year := p.numberOf('y', count)
+		return func(t time.Time) int { return year(endOfWeek(t)) }
 	case letter == 'S':
-		return t.Nanosecond() / 1e6
+		return func(t time.Time) int { return t.Nanosecond() / 1e6 }
 	case letter == 'u' && p.old:
-		return timeFields["ISODOW"](t)
+		return timeFields["ISODOW"]
 	case letter == 'k':
-		return cmp.Or(t.Hour(), 24)
+		return func(t time.Time) int { return cmp.Or(t.Hour(), 24) }
 	case letter == 'K':
-		return t.Hour() % 12
+		return func(t time.Time) int { return t.Hour() % 12 }
 	case letter == 'h':
-		return cmp.Or(t.Hour()%12, 12)
-	case fieldOfLetter[letter] == "YEAR" && piece.count == 2:
-		return t.Year() % 100
+		return func(t time.Time) int { return cmp.Or(t.Hour()%12, 12) }
+	case fieldOfLetter[letter] == "YEAR" && count == 2:
+		return func(t time.Time) int { return t.Year() % 100 }
 	}
-	return timeFields[fieldOfLetter[piece.letter]](t)
+	return timeFields[fieldOfLetter[letter]]
 }
+
+// endOfWeek returns the day by whose year a week goes.
+func endOfWeek(t time.Time) time.Time { return t.AddDate(0, 0, int(time.Saturday-t.Weekday())) }
