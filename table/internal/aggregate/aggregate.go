@@ -158,7 +158,7 @@ func (e *evaluator) evaluate(g *group) ([]row.Value, error) {
 		}
 		e.frame.Columns = append(e.frame.Columns, v)
 	}
-	return e.columns.Append(make([]row.Value, 0, len(e.columns)), &e.frame)
+	return e.columns.Row(&e.frame)
 }
 
 func noResult(call *plan.AggregateCall, cause error) error {

@@ -31,12 +31,14 @@ type part struct {
 // more is what counts and plain sums do without.
 type more struct {
 	// Problem says why the aggregate has no result. No one row is to blame for it.
-	Problem string    `cbor:"problem"`
-	Ranked  *bag      `cbor:"ranked"`
-	Seen    *bag      `cbor:"seen"`
-	Sum     *exactSum `cbor:"sum"`
-	Bins    bins      `cbor:"bins"`
-	Sketch  *sketch   `cbor:"sketch"`
+	Problem string `cbor:"problem"`
+	Ranked  *bag   `cbor:"ranked"`
+	Seen    *bag   `cbor:"seen"`
+	// Keys stands for Seen while that would be small, and hold nothing but keys.
+	Keys   keySet    `cbor:"keys"`
+	Sum    *exactSum `cbor:"sum"`
+	Bins   bins      `cbor:"bins"`
+	Sketch *sketch   `cbor:"sketch"`
 }
 
 // nothingMore is read in place of a part's missing More.
@@ -77,6 +79,19 @@ func (p *part) seen() *bag {
 	return p.More.Seen
 }
 
+// outweighs reports whether it is better to merge the other part into this one than the reverse. A bag that has
+// spilled never goes into one that has not, which might spill to the same place meanwhile.
+func (p *part) outweighs(other *part) bool {
+	own, theirs := p.read(), other.read()
+	mayCollide := theirs.Ranked.spilled() && !own.Ranked.spilled() || theirs.Seen.spilled() && !own.Seen.spilled()
+	return !mayCollide && own.weight() > theirs.weight()
+}
+
+func (m *more) weight() int64 {
+	const bytesPerKey = 8
+	return m.Ranked.len() + m.Seen.len() + int64(len(m.Keys)/bytesPerKey)
+}
+
 // empty reports whether the part is as if it had never had a value.
 func (p *part) empty() bool {
 	m := p.read()
@@ -110,7 +125,7 @@ func (g group) HeapSize() int {
 	for i := range g.Parts {
 		size += g.Parts[i].Value.HeapSize()
 		if m := g.Parts[i].More; m != nil {
-			size += int(unsafe.Sizeof(*m)) + m.Ranked.heapSize() + m.Seen.heapSize()
+			size += int(unsafe.Sizeof(*m)) + m.Ranked.heapSize() + m.Seen.heapSize() + cap(m.Keys)
 			size += m.Sum.heapSize() + m.Bins.heapSize() + m.Sketch.heapSize()
 		}
 	}

@@ -56,6 +56,7 @@ type partJSON struct {
 	More  struct {
 		Problem      string
 		Ranked, Seen bagJSON
+		Keys         keySet
 		Sum          *struct {
 			binarySum
 			Decimals json.Number
@@ -143,6 +144,9 @@ func (p *partJSON) present(function plan.AggregateFunction) any {
 	case m.Sketch != nil:
 		return estimateOf(m.Sketch)
 	case strings.HasSuffix(string(function), "Distinct"):
+		for e := range m.Keys.all() {
+			values = append(values, json.RawMessage(e.Key))
+		}
 		for _, e := range m.Seen.Entries {
 			values = append(values, json.RawMessage(e.Key))
 		}

@@ -93,9 +93,8 @@ func (t *totals) mergePart(index int, p, from *part, sign int64) {
 // absorb merges a group that is needed no more. Of two parts it moves the smaller, so that merging again and again
 // costs no more than the logarithm of the size for each value.
 func (t *totals) absorb(g, from *group) {
-	weight := func(p *part) int64 { return p.read().Ranked.len() + p.read().Seen.len() }
 	for i := range g.Parts {
-		if weight(&from.Parts[i]) > weight(&g.Parts[i]) {
+		if from.Parts[i].outweighs(&g.Parts[i]) {
 			g.Parts[i], from.Parts[i] = from.Parts[i], g.Parts[i]
 		}
 	}

@@ -1,0 +1,87 @@
+package aggregate
+
+import (
+	"slices"
+
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/row"
+)
+
+// distinct gives a function each value once.
+type distinct struct {
+	functions
+	function
+	keepsValues bool
+	key         []byte
+}
+
+func (d *distinct) add(p *part, in input, sign int64) {
+	e := entry{Key: string(d.keyOf(in.value)), Count: sign}
+	if d.keepsValues {
+		e.Value = in.value
+	}
+	d.take(p, e)
+}
+
+func (d *distinct) merge(p, from *part, sign int64) {
+	for e := range from.read().Keys.all() {
+		d.take(p, e.times(sign))
+	}
+	for e := range d.store.all(from.read().Seen) {
+		d.take(p, e.times(sign))
+	}
+}
+
+// largeSet is the size from which counting a set at its end costs less than looking each value up on disk.
+const largeSet = 4096
+
+func (d *distinct) result(p *part, call *plan.AggregateCall) (row.Value, error) {
+	if seen := p.read().Seen; seen != nil && seen.Uncounted {
+		d.store.count(seen)
+		p.Count = seen.Size
+	}
+	return d.function.result(p, call)
+}
+
+func (d *distinct) take(p *part, e entry) {
+	if d.mode == onlyAdds {
+		if d.insert(p, e) {
+			d.function.add(p, input{value: e.Value, tie: e.Value}, 1)
+		}
+		return
+	}
+	held := d.store.change(p.seen(), e)
+	switch in, before := (input{value: held.Value, tie: held.Value}), held.Count-e.Count; {
+	case before <= 0 && held.Count > 0:
+		d.function.add(p, in, 1)
+	case before > 0 && held.Count <= 0:
+		d.function.add(p, in, -1)
+	}
+}
+
+// insert adds to a set from which nothing is removed, and reports whether the entry is known to be new.
+func (d *distinct) insert(p *part, e entry) (isNew bool) {
+	seen := p.read().Seen
+	switch {
+	case !d.keepsValues && seen == nil:
+		return d.insertKey(p, e.Key)
+	case !d.keepsValues && d.oneResult && seen.spilled() && seen.Size > largeSet:
+		d.store.insertUnread(seen, e)
+		return false
+	}
+	return d.store.insert(p.seen(), e)
+}
+
+// insertKey moves the keys to a bag once they are too many.
+func (d *distinct) insertKey(p *part, key string) (isNew bool) {
+	keys := &p.more().Keys
+	d.key = append(slices.Grow(d.key[:0], len(key)+1), key...)
+	isNew = keys.insert(d.key)
+	if len(*keys) > maxInline {
+		for e := range keys.all() {
+			d.store.insert(p.seen(), e)
+		}
+		*keys = nil
+	}
+	return isNew
+}
