@@ -36,7 +36,7 @@ func (p *places) watch(key row.Key) {
 	if _, watched := p.before[key]; watched {
 		return
 	}
-	rows := p.task.ranking.first()
+	rows := p.task.first()
 	p.before[key], p.order = rows, append(p.order, key)
 	p.bytes += sizeOf(rows)
 }
@@ -55,10 +55,10 @@ func (p *places) emit(ctx *context, key row.Key) {
 	}
 	delete(p.before, key)
 	p.bytes -= sizeOf(before)
-	now := p.task.ranking.first()
-	var changed []int
+	now := p.task.first()
+	changed := make([]int, 0, maxShortlisted)
 	for i := p.task.op.Offset; i < max(len(before), len(now)); i++ {
-		if i >= min(len(before), len(now)) || before[i] != now[i] {
+		if i >= min(len(before), len(now)) || !before[i].isAlike(&now[i]) {
 			changed = append(changed, i)
 		}
 	}
@@ -83,11 +83,4 @@ func either(isUpdate bool, update, other row.Change) row.Change {
 		return update
 	}
 	return other
-}
-
-func sizeOf(rows []entry) (bytes int) {
-	for _, e := range rows {
-		bytes += 32 + e.Row.HeapSize()
-	}
-	return bytes
 }

@@ -34,7 +34,8 @@ func Build(w operator.Wiring, op *plan.Rank) operator.Outputs {
 	out := stream.Process(keyed, w.Name, func(s *stream.Setup) stream.Func[operator.Keyed, row.Row] {
 		t := &task{
 			op: op, packer: operator.NewPacker(w.Stored.In(s), "column"), debts: operator.NewDebts[row.Row](s, w, keyed, "debts"),
-			ranking: newRanking(s, op.Offset+op.Limit, w.Inputs[0].Properties().Changes),
+			ranking:   newRanking(s, op.Offset+op.Limit, w.Inputs[0].Properties().Changes),
+			shortlist: stream.Value[shortlist](s, "shortlist"),
 		}
 		if op.Numbered || op.Offset > 0 {
 			t.places = newPlaces(s, t, keyed)
@@ -45,19 +46,35 @@ func Build(w operator.Wiring, op *plan.Rank) operator.Outputs {
 }
 
 type task struct {
-	op      *plan.Rank
-	packer  *operator.Packer
-	debts   *operator.Debts
-	ranking *ranking
+	op     *plan.Rank
+	packer *operator.Packer
+	debts  *operator.Debts
+	// A key's rows are in one of these two.
+	ranking   *ranking
+	shortlist *stream.ValueState[shortlist]
 	// places is set where a row's place matters, and not just whether it is among the first.
 	places  *places
 	scratch []byte
+	slab    row.Slab
 }
 
 func (t *task) apply(ctx *context, r operator.Keyed) error {
 	order, ranked := t.orderOf(r.Values)
-	if !ranked || t.ranking.ignores(order) {
+	if !ranked {
 		return nil
+	}
+	if rows, ok := t.shortlisted(); ok {
+		t.admit(ctx, r, order, rows)
+	} else {
+		t.rank(ctx, r, string(order))
+	}
+	return nil
+}
+
+// rank makes a change to the current key's ranking.
+func (t *task) rank(ctx *context, r operator.Keyed, order string) {
+	if t.ranking.ignores(order) {
+		return
 	}
 	e := entry{Row: t.packer.Pack(r.Values), Time: operator.TimeOf(ctx)}
 	order = withTies(order, r.Values[:t.packer.Width()], e.Row)
@@ -75,29 +92,28 @@ func (t *task) apply(ctx *context, r operator.Keyed) error {
 	}
 	if t.places != nil {
 		t.places.relieve(ctx, r.Key)
-		return nil
+		return
 	}
 	t.emit(ctx, out, either(in != nil, row.UpdateBefore, row.Delete), 0)
 	t.emit(ctx, in, either(out != nil, row.UpdateAfter, row.Insert), 0)
-	return nil
 }
 
 // orderOf returns bytes that sort as the criteria do, which follow the row's columns. They are part of the stored format.
-func (t *task) orderOf(values []row.Value) (order string, ranked bool) {
+func (t *task) orderOf(values []row.Value) (order []byte, ranked bool) {
 	t.scratch = t.scratch[:0]
 	for i, criterion := range t.op.Order {
 		switch v := values[t.packer.Width()+i]; {
 		case !v.IsNull():
 			t.scratch = v.AppendOrdered(append(t.scratch, 1), criterion.Descending)
 		case criterion.SkipNulls:
-			return "", false
+			return nil, false
 		case criterion.NullsFirst:
 			t.scratch = append(t.scratch, 0)
 		default:
 			t.scratch = append(t.scratch, 2)
 		}
 	}
-	return string(t.scratch), true
+	return t.scratch, true
 }
 
 func withTies(order string, columns []row.Value, stored row.Packed) string {
@@ -116,9 +132,9 @@ func (t *task) emit(ctx *context, e *entry, change row.Change, place int) {
 	if e == nil {
 		return
 	}
-	values := t.packer.Append(make([]row.Value, 0, t.packer.Width()+1), e.Row)
+	values := t.packer.Append(t.slab.Take(t.packer.Width() + 1)[:0], e.Row)
 	if t.op.Numbered {
 		values = append(values, row.OfInt(int64(place)))
 	}
-	ctx.EmitAt(row.Row{Values: values, Change: change}, eventtime.ToTime(e.Time))
+	ctx.EmitAt(row.Row{Values: t.slab.Settle(values), Change: change}, eventtime.ToTime(e.Time))
 }

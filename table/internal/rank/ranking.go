@@ -12,7 +12,11 @@ import (
 type entry struct {
 	Row  row.Packed `cbor:"row"`
 	Time int64      `cbor:"time"`
+	// Order is set in a [shortlist]. It is that of the criteria alone.
+	Order string `cbor:"order"`
 }
+
+func (e *entry) isAlike(other *entry) bool { return e.Row == other.Row && e.Time == other.Time }
 
 // top says which of a key's rows are its first.
 type top struct {
@@ -43,6 +47,11 @@ func position(order string, number uint32) string {
 func (r *ranking) touchesTop(order string) bool {
 	t, _ := r.top.Get()
 	return t.Size < r.limit || order <= t.Last
+}
+
+func (r *ranking) isEmpty() bool {
+	_, found := r.top.Get()
+	return !found
 }
 
 func (r *ranking) ignores(order string) bool { return !r.keepsAll && !r.touchesTop(order) }
