@@ -11,6 +11,13 @@ import (
 // need only give values to those of [Source.Declared] that are wanted.
 type Decoding func(wanted []bool) func(Reading) (Decoded, error)
 
+// A Picking is a shorter way than a [Decoding] to some parts of [Source.Declared], for a source whose rows are only
+// added. It returns a decoder for one goroutine, or nil if it cannot reach those parts.
+type Picking func(parts []Part) Pick
+
+// A Pick gives a value to each of its parts, and reports whether what was read is a row.
+type Pick func(in *Reading, values []row.Value) (isRow bool, err error)
+
 // A Reading is what a connector has read.
 type Reading struct {
 	// Record has just a Value if it is from a file, and just an Offset, which counts from zero, if it is generated.

@@ -21,6 +21,8 @@ type Source struct {
 	Declared types.Schema
 	// Decoding is nil for JSON and CSV as YAML reads them. With one, a record has just the Declared fields.
 	Decoding Decoding
+	// Picking may be set beside Decoding.
+	Picking Picking
 	// Columns are over one column, the record as it was read: that column, or fields of it.
 	Columns Columns
 	// Mentioned names the undeclared fields that the user's expressions read, so that slips in them are noticed.

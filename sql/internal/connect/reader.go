@@ -31,6 +31,15 @@ type derived struct {
 	cast *expr.Program
 }
 
+// of returns the column's value. The frame has room for one column.
+func (c derived) of(frame *expr.Frame, in plan.Reading, fields []row.Value) (v row.Value, err error) {
+	frame.Columns[0], err = c.get(in, fields)
+	if err != nil {
+		return v, err
+	}
+	return c.cast.Eval(frame)
+}
+
 // A reader puts a table's rows together from formats and metadata.
 type reader struct {
 	*Table
@@ -87,7 +96,7 @@ func (t *Table) refuseMetadata(why string) {
 
 func (r *reader) source(connector plan.SourceConnector) *plan.Source {
 	source := plan.NewSource(connector, r.Schema())
-	source.Decoding = r.newDecoder
+	source.Decoding, source.Picking = r.newDecoder, r.newPicker
 	if r.upserts || r.value.hasChanges() {
 		source.Table = &plan.Table{Key: r.PrimaryKey, Unkeyed: len(r.PrimaryKey) == 0, Debezium: !r.upserts}
 	}
@@ -160,9 +169,7 @@ func (d *rowDecoder) fill(whole []row.Value, in plan.Reading, key, value []row.V
 		if !d.wanted[c.column] {
 			continue
 		}
-		if d.frame.Columns[0], err = c.get(in, value); err == nil {
-			whole[c.column], err = c.cast.Eval(&d.frame)
-		}
+		whole[c.column], err = c.of(&d.frame, in, value)
 		if err != nil {
 			return fmt.Errorf("column %s: %w", d.Columns[c.column].Name, err)
 		}
@@ -173,8 +180,12 @@ func (d *rowDecoder) fill(whole []row.Value, in plan.Reading, key, value []row.V
 func (d *rowDecoder) checkNulls(whole []row.Value) error {
 	for i, v := range whole {
 		if c := &d.Columns[i]; v.IsNull() && d.wanted[i] && c.Type.NotNull {
-			return fmt.Errorf("%s is missing or null, but its type is %v", c.Name, c.Type)
+			return nullIn(c)
 		}
 	}
 	return nil
+}
+
+func nullIn(c *syntax.Column) error {
+	return fmt.Errorf("%s is missing or null, but its type is %v", c.Name, c.Type)
 }

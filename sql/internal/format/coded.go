@@ -17,10 +17,7 @@ type Coded struct {
 
 // NewDecoder implements [Format].
 func (c Coded) NewDecoder(fields types.Schema, wanted []bool) Decoder {
-	selection := formats.Selection{Paths: pathsOf(nil, fields, wanted), Declared: fields}
-	if len(fields) == 1 {
-		selection.Single = fields[0].Name
-	}
+	selection := selectionOf(fields, pathsOf(nil, fields, wanted))
 	decode := c.Decoder(selection)
 	found, values := make([]row.Value, len(selection.Paths)), make([]row.Value, len(fields))
 	return leniency(c.IgnoreErrors).records(func(data []byte) (none plan.Decoded, err error) {

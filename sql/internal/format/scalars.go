@@ -97,13 +97,10 @@ func readInteger(v row.Value, t types.Type) (row.Value, error) {
 }
 
 func (s Style) readClock(v row.Value, t types.Type) (row.Value, error) {
-	text, layout := strings.TrimSpace(v.Text()), s.layout(t.Kind)
-	at, err := time.Parse(layout, text)
-	if err != nil && s.ISO {
-		at, err = time.Parse(strings.Replace(layout, clockLayout, "15:04", 1), text)
-	}
+	at, err := s.parseClock(strings.TrimSpace(v.Text()), t.Kind)
 	if err != nil || t.Kind != types.Time && !formats.IsInYears(at) {
-		return v, fmt.Errorf("%w, which is written like %s%s", misfit(v, t), exampleTime.Format(layout), s.clockHint(v, t))
+		example := exampleTime.Format(s.layout(t.Kind))
+		return v, fmt.Errorf("%w, which is written like %s%s", misfit(v, t), example, s.clockHint(v, t))
 	}
 	// Flink keeps milliseconds whatever the type says.
 	at = cast.Truncate(at, max(t.Precision, 3))
@@ -116,6 +113,39 @@ func (s Style) readClock(v row.Value, t types.Type) (row.Value, error) {
 		return row.OfTimestamp(at), nil
 	}
 	return row.OfInstant(at), nil
+}
+
+func (s Style) parseClock(text string, kind types.Kind) (time.Time, error) {
+	if at, ok := s.parseAsRFC3339(text, kind); ok {
+		return at, nil
+	}
+	layout := s.layout(kind)
+	at, err := time.Parse(layout, text)
+	if err != nil && s.ISO {
+		return time.Parse(strings.Replace(layout, clockLayout, "15:04", 1), text)
+	}
+	return at, err
+}
+
+// parseAsRFC3339 respells a timestamp for the one layout that package time reads quickly.
+func (s Style) parseAsRFC3339(text string, kind types.Kind) (at time.Time, ok bool) {
+	const dateEnd = len(time.DateOnly)
+	separator := byte(' ')
+	if s.ISO {
+		separator = 'T'
+	}
+	hasDateAndTime := kind == types.Timestamp || kind == types.Instant
+	if !hasDateAndTime || len(text) <= dateEnd || text[dateEnd] != separator {
+		return at, false
+	}
+	var space [40]byte
+	respelled := append(space[:0], text...)
+	respelled[dateEnd] = 'T'
+	if kind == types.Timestamp {
+		respelled = append(respelled, 'Z')
+	}
+	err := at.UnmarshalText(respelled)
+	return at, err == nil
 }
 
 var exampleTime = time.Date(2026, 3, 1, 12, 30, 0, 0, time.UTC)
@@ -146,6 +176,10 @@ func (s Style) spell(v row.Value, t types.Type) (text string, bare bool) {
 		return strconv.FormatInt(v.Duration().Milliseconds(), 10), true
 	case t.Kind == types.Bytes:
 		return base64.StdEncoding.EncodeToString([]byte(v.Bytes())), false
+	case t.Kind == types.Timestamp && s.ISO:
+		return v.Text(), false
+	case t.Kind == types.Timestamp:
+		return strings.Replace(v.Text(), "T", " ", 1), false
 	case t.Kind >= types.Date && t.Kind <= types.Instant:
 		return v.Time().Format(s.layout(t.Kind)), false
 	}

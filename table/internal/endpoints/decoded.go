@@ -23,8 +23,7 @@ type decoding struct {
 	names  []string
 	// fieldAt has the declared field that each column is, or is a part of. It is -1 for the whole record.
 	fieldAt []int
-	time    *expr.Program
-	frame   expr.Frame
+	clock
 	builder row.Builder
 }
 
@@ -44,7 +43,7 @@ func (s *source) newDecoding() *decoding {
 		wanted[i] = wantsAll || slices.Contains(d.fieldAt, i) || s.Time != nil && s.Time.Expr.Contains(isField)
 	}
 	if s.Time != nil {
-		d.time = expr.MustCompile(s.Time.Expr)
+		d.clock = s.newClock(s.Time.Expr)
 	}
 	d.decode = s.Decoding(wanted)
 	return d
@@ -53,7 +52,7 @@ func (s *source) newDecoding() *decoding {
 // decodedAs returns the decoders of a source with a [plan.Decoding].
 func decodedAs[Out any](s *source, convert func(*decoding, plan.Reading, plan.Decoded) (Out, error)) decoders[Out] {
 	pool := sync.Pool{New: func() any { return s.newDecoding() }}
-	read := func(in plan.Reading) (out Out, err error) {
+	return decodersOf(func(in plan.Reading) (out Out, err error) {
 		d := pool.Get().(*decoding)
 		defer pool.Put(d)
 		rows, err := d.decode(in)
@@ -64,7 +63,11 @@ func decodedAs[Out any](s *source, convert func(*decoding, plan.Reading, plan.De
 			return out, readhook.ErrSkip
 		}
 		return convert(d, in, rows)
-	}
+	})
+}
+
+// decodersOf hands whatever a connector has read to one function.
+func decodersOf[Out any](read func(plan.Reading) (Out, error)) decoders[Out] {
 	message := func(record kafka.Record, origin connectors.Origin) (Out, error) {
 		return read(plan.Reading{Record: record, Origin: origin})
 	}
@@ -72,29 +75,12 @@ func decodedAs[Out any](s *source, convert func(*decoding, plan.Reading, plan.De
 		return read(plan.Reading{Cursor: c, Origin: origin})
 	}
 	line := func(line []byte, origin connectors.Origin) (Out, error) {
-		return message(kafka.Record{Value: line}, origin)
+		return read(plan.Reading{Record: kafka.Record{Value: line}, Origin: origin})
 	}
 	generated := func(record row.Value, origin connectors.Origin) (Out, error) {
 		return message(kafka.Record{Offset: record.Member("index").Int()}, origin)
 	}
 	return decoders[Out]{line: line, text: line, cursor: cursor, message: message, generated: generated}
-}
-
-func (d *decoding) timeIn(fields []row.Value) (int64, error) {
-	if d.time == nil {
-		return eventtime.None, nil
-	}
-	d.frame.Columns, d.frame.Time = fields, eventtime.None
-	v, err := d.time.Eval(&d.frame)
-	switch {
-	case err != nil:
-		return eventtime.None, fmt.Errorf("the event time in %s: %w", d.Time.Field, err)
-	case v.IsNull():
-		return eventtime.None, fmt.Errorf("the event time in %s is null; a computed column can give it a default", d.Time.Field)
-	case !eventtime.InRange(v.Time()):
-		return eventtime.None, fmt.Errorf("the event time in %s is %s, outside the years 1678 to 2261", d.Time.Field, v.Text())
-	}
-	return v.Time().UnixNano(), nil
 }
 
 func (d *decoding) rowOf(fields []row.Value, origin connectors.Origin) (r row.Row, err error) {

@@ -117,18 +117,28 @@ func (s sink) files(c *plan.FileOutput) stream.Sink[row.Row] {
 		options = append(options, file.ByCheckpoint())
 	}
 	for _, partition := range c.PartitionBy {
-		program := expr.MustCompile(partition.Expr)
+		// Evaluated in place of the record, it spares putting that together.
+		folder := sink{s.Sink, expr.MustCompile(overRow(partition.Expr, written(s.Sink)))}
 		value := func(r row.Row, eventTime time.Time) (text string, err error) {
-			err = s.withRecord(r, eventTime, func(frame *expr.Frame) error {
-				v, err := program.Eval(frame)
-				text = folderText(v)
-				return err
+			err = folder.withRecord(r, eventTime, func(frame *expr.Frame) error {
+				text = folderText(frame.Columns[0])
+				return nil
 			})
 			return text, err
 		}
 		encoder.PartitionBy = append(encoder.PartitionBy, file.Partition[row.Row]{Name: partition.Name, Value: value})
 	}
 	return file.SinkWith(c.Path, encoder, options...)
+}
+
+// overRow returns an expression over a record as one over the row that the record is made of.
+func overRow(e, record *expr.Expr) *expr.Expr {
+	return e.Rewrite(func(part *expr.Expr) *expr.Expr {
+		if _, path, isOfRecord := part.Path(); isOfRecord {
+			return expr.Field(record, path...)
+		}
+		return nil
+	})
 }
 
 // folderText gives text as it is, nothing for null, and anything else as canonical JSON.

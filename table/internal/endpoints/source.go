@@ -134,6 +134,9 @@ type decoders[Out any] struct {
 }
 
 func (s *source) rowDecoders() decoders[row.Row] {
+	if pick := s.picker(); pick != nil {
+		return decodersOf(pick)
+	}
 	if s.Decoding != nil {
 		return decodedAs(s, (*decoding).inserted)
 	}

@@ -1,0 +1,127 @@
+package format
+
+import (
+	"bytes"
+
+	"github.com/weirstream/weir/internal/retry"
+	"github.com/weirstream/weir/table/formats"
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/types"
+)
+
+// A Picker is a format that can read fields of nested rows without putting those rows together.
+type Picker interface {
+	// NewPick returns nil if the format's settings need whole fields.
+	NewPick(fields types.Schema, parts []plan.Part) Pick
+}
+
+// A Pick reads a line or a message into a value for each of its parts, and reports whether that was a row.
+// It keeps no reference to data.
+type Pick func(data []byte, values []row.Value) (isRow bool, err error)
+
+// picked is a part with what its value needs.
+type picked struct {
+	path []string
+	types.Type
+}
+
+func pickedOf(fields types.Schema, parts []plan.Part) (all []picked, paths [][]string) {
+	for _, part := range parts {
+		field := fields[part.Column]
+		path := append([]string{field.Name}, part.Path...)
+		all, paths = append(all, picked{path, field.Type.Member(part.Path...)}), append(paths, path)
+	}
+	return all, paths
+}
+
+func (p *picked) blame(err error) error {
+	for i := len(p.path) - 1; i >= 0; i-- {
+		err = inField(p.path[i], err)
+	}
+	return err
+}
+
+// isReady reports whether a value needs no conversion, as most do not.
+func (p *picked) isReady(v row.Value) bool {
+	switch v.Kind() {
+	case row.Null:
+		return true
+	case row.String:
+		return p.Kind == types.String
+	case row.Int:
+		isPlain := v.HeapSize() == 0 // unlike 7.0
+		return isPlain && (p.Kind == types.BigInt || p.Kind == types.Int && v.Int() == int64(int32(v.Int())))
+	}
+	return false
+}
+
+func convertAll(read conversion, values []row.Value, parts []picked) (err error) {
+	for i := range parts {
+		if p := &parts[i]; !p.isReady(values[i]) {
+			values[i], err = read(values[i], p.Type)
+			if err != nil {
+				return p.blame(err)
+			}
+		}
+	}
+	return nil
+}
+
+// outcome is what a [Pick] returns for a record that has been read, or has failed.
+func (l leniency) outcome(err error) (isRow bool, _ error) {
+	if err != nil && bool(l) && !retry.IsPassing(err) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
+// NewPick implements [Picker].
+func (j JSON) NewPick(fields types.Schema, parts []plan.Part) Pick {
+	if j.FailOnMissingField {
+		return nil
+	}
+	all, paths := pickedOf(fields, parts)
+	wanted := make([]bool, len(fields))
+	for _, part := range parts {
+		wanted[part.Column] = true
+	}
+	parser, decodeWhole, read := row.NewDecoder(paths), j.NewDecoder(fields, wanted), j.read
+	return func(data []byte, values []row.Value) (bool, error) {
+		if len(bytes.TrimSpace(data)) == 0 {
+			return false, nil
+		}
+		err := parse(parser, data, values)
+		if err == nil && parser.MetNonObject() {
+			_, err = decodeWhole(data) // which names what stands in place of a nested row
+		}
+		if err == nil {
+			err = convertAll(read, values, all)
+		}
+		return leniency(j.IgnoreErrors).outcome(err)
+	}
+}
+
+// NewPick implements [Picker].
+func (c Coded) NewPick(fields types.Schema, parts []plan.Part) Pick {
+	all, paths := pickedOf(fields, parts)
+	decode := c.Decoder(selectionOf(fields, paths))
+	return func(data []byte, values []row.Value) (bool, error) {
+		if data == nil {
+			return false, nil
+		}
+		err := decode(data, values)
+		if err == nil {
+			err = convertAll(CastColumn, values, all)
+		}
+		return leniency(c.IgnoreErrors).outcome(err)
+	}
+}
+
+func selectionOf(fields types.Schema, paths [][]string) formats.Selection {
+	selection := formats.Selection{Paths: paths, Declared: fields}
+	if len(fields) == 1 {
+		selection.Single = fields[0].Name
+	}
+	return selection
+}

@@ -1,0 +1,76 @@
+package endpoints
+
+import (
+	"slices"
+	"sync"
+
+	"github.com/weirstream/weir/internal/readhook"
+	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/row"
+)
+
+// A picking is one goroutine's means to read a source with a [plan.Picking].
+type picking struct {
+	pick  plan.Pick
+	clock clock
+	slab  row.Slab
+	// reading is a field because its address escapes.
+	reading plan.Reading
+}
+
+// parts returns the source's columns, followed by what else its event time reads, and that time over all of those.
+// It returns false if a column is the whole record.
+func (s *source) parts() (parts []plan.Part, time *expr.Expr, ok bool) {
+	for _, path := range s.columns {
+		if len(path) == 0 {
+			return nil, nil, false
+		}
+		parts = append(parts, plan.Part{Column: s.Declared.Index(path[0]), Path: path[1:]})
+	}
+	if s.Time == nil {
+		return parts, nil, true
+	}
+	time = s.Time.Expr.Rewrite(func(e *expr.Expr) *expr.Expr {
+		column, path, isPart := e.Path()
+		if !isPart {
+			return nil
+		}
+		at := slices.IndexFunc(parts, func(p plan.Part) bool { return p.Column == column && slices.Equal(p.Path, path) })
+		if at < 0 {
+			at, parts = len(parts), append(parts, plan.Part{Column: column, Path: path})
+		}
+		return &expr.Expr{Op: expr.OpColumn, Index: at, Type: e.Type, Names: []string{e.String()}}
+	})
+	return parts, time, true
+}
+
+// picker returns what decodes a record straight into a row, or nil if the source cannot.
+func (s *source) picker() func(plan.Reading) (row.Row, error) {
+	if s.Picking == nil {
+		return nil
+	}
+	parts, time, ok := s.parts()
+	if !ok || s.Picking(parts) == nil {
+		return nil
+	}
+	pool := sync.Pool{New: func() any { return &picking{pick: s.Picking(parts), clock: s.newClock(time)} }}
+	width := len(s.columns)
+	return func(in plan.Reading) (r row.Row, err error) {
+		p := pool.Get().(*picking)
+		defer pool.Put(p)
+		p.reading = in
+		values := p.slab.Take(len(parts))
+		isRow, err := p.pick(&p.reading, values)
+		values = p.slab.Settle(values)
+		switch {
+		case err != nil:
+			return r, err
+		case !isRow:
+			return r, readhook.ErrSkip
+		}
+		r.Values, r.Origin = values[:width:width], in.Origin
+		r.Time, err = p.clock.timeIn(values)
+		return r, err
+	}
+}
