@@ -26,6 +26,9 @@ var GroupVersion = schema.GroupVersion{Group: "weirstream.io", Version: "v1alpha
 // JobLabel holds a StreamJob's name on its worker pods and on the Savepoints that it makes.
 const JobLabel = "weirstream.io/job"
 
+// UpdatesAnnotation, with the value "manual", keeps a StreamJob out of the operator's paced rollout.
+const UpdatesAnnotation = "weirstream.io/updates"
+
 // AddToScheme registers the types with a scheme.
 func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &StreamJob{}, &StreamJobList{}, &Savepoint{}, &SavepointList{})

@@ -33,7 +33,7 @@ type SavepointList struct {
 	Items           []Savepoint `json:"items"`
 }
 
-// DeletionPolicy says what becomes of a savepoint's files when the Savepoint is deleted.
+// DeletionPolicy says what becomes of the files of a Savepoint or a StreamJob when that is deleted.
 // +kubebuilder:validation:Enum=Retain;Delete
 type DeletionPolicy string
 

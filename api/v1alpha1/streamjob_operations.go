@@ -13,7 +13,8 @@ type WorkerSpec struct {
 	// +kubebuilder:validation:Maximum=256
 	// +optional
 	Slots int32 `json:"slots,omitempty"`
-	// Resources are the worker container's. By default it requests a little CPU, and memory to fit state.memory.
+	// Resources are the worker container's. By default it requests a little CPU, memory to fit state.memory,
+	// and ephemeral storage to fit localStorage.
 	// +optional
 	Resources corev1.ResourceRequirements `json:"resources,omitzero"`
 	// Env sets environment variables in the worker container.
@@ -70,8 +71,22 @@ type RestartSpec struct {
 	Limit *int32 `json:"limit,omitempty"`
 }
 
+// UpgradeStrategy says whether a new version's pods start before or after the old ones go.
+// +kubebuilder:validation:Enum=Surge;Recreate
+type UpgradeStrategy string
+
+// The upgrade strategies.
+const (
+	UpgradeSurge    UpgradeStrategy = "Surge"
+	UpgradeRecreate UpgradeStrategy = "Recreate"
+)
+
 // UpgradeSpec says how a change of the job is rolled out.
 type UpgradeSpec struct {
+	// Strategy is Surge (the default), which starts new pods while the job runs, or Recreate, which stops
+	// the job and removes its pods first. Recreate pauses for longer, and needs no room for two sets of pods.
+	// +optional
+	Strategy UpgradeStrategy `json:"strategy,omitempty"`
 	// Savepoint takes a savepoint of the running job before it is upgraded.
 	// +optional
 	Savepoint *bool `json:"savepoint,omitempty"`
@@ -83,6 +98,10 @@ type UpgradeSpec struct {
 	// a new version may take to complete its first checkpoint before it counts as failed. The default is 10m.
 	// +optional
 	Timeout Duration `json:"timeout,omitempty"`
+	// StableFor keeps a new version on trial for so long after its first checkpoint. If it fails meanwhile,
+	// the version before takes over the newest state, provided that it can. No output is written twice.
+	// +optional
+	StableFor Duration `json:"stableFor,omitempty"`
 }
 
 // AutoscaleSpec sizes a job to its load.

@@ -80,6 +80,10 @@ type CheckpointSpec struct {
 	// nothing is kept and every restart begins empty.
 	// +optional
 	Storage StorageSpec `json:"storage,omitzero"`
+	// DeletionPolicy is Retain (the default), which leaves the job's checkpoints when the StreamJob is deleted,
+	// or Delete, which removes them. Savepoints and output stay either way. Changing it restarts nothing.
+	// +optional
+	DeletionPolicy DeletionPolicy `json:"deletionPolicy,omitempty"`
 }
 
 // StorageSpec says where checkpoints go and how to get there.

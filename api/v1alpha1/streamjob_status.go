@@ -19,6 +19,8 @@ const (
 	JobSuspended  JobPhase = "Suspended"
 	JobFinished   JobPhase = "Finished"
 	JobFailed     JobPhase = "Failed"
+	// JobUnknown is the phase of a job that no operator serves.
+	JobUnknown JobPhase = "Unknown"
 )
 
 // The types of conditions. Both kinds have the first three.
@@ -39,6 +41,8 @@ const (
 	ConditionRolledBack = "RolledBack"
 	// ConditionAutoscaling is false while more pods would not help, or are not allowed.
 	ConditionAutoscaling = "Autoscaling"
+	// ConditionOutdated is present while the job runs with an image or defaults that trail the operator's.
+	ConditionOutdated = "Outdated"
 )
 
 // StreamJobStatus is what a job is doing.
@@ -47,6 +51,7 @@ type StreamJobStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 	// Phase is Pending, Starting, Running, Rescaling, Upgrading, Recovering, Suspended, Finished or Failed.
+	// It is Unknown while no operator serves the job.
 	// +optional
 	Phase JobPhase `json:"phase,omitempty"`
 	// Conditions hold the details, Ready first of all.
