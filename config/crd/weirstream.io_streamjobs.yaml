@@ -133,6 +133,14 @@ spec:
                 description: Checkpoint says when checkpoints are taken and where
                   they go.
                 properties:
+                  deletionPolicy:
+                    description: |-
+                      DeletionPolicy is Retain (the default), which leaves the job's checkpoints when the StreamJob is deleted,
+                      or Delete, which removes them. Savepoints and output stay either way. Changing it restarts nothing.
+                    enum:
+                    - Retain
+                    - Delete
+                    type: string
                   interval:
                     description: Interval is the time between checkpoints, and so
                       how long exactly-once output waits. The default is 10s.
@@ -2436,6 +2444,21 @@ spec:
                     description: Savepoint takes a savepoint of the running job before
                       it is upgraded.
                     type: boolean
+                  stableFor:
+                    description: |-
+                      StableFor keeps a new version on trial for so long after its first checkpoint. If it fails meanwhile,
+                      the version before takes over the newest state, provided that it can. No output is written twice.
+                    maxLength: 96
+                    pattern: ^(0|([0-9]+(\.[0-9]+)?(ns|us|µs|ms|s|m|h|d))+)$|\$\{[A-Za-z_][A-Za-z0-9_-]*\}
+                    type: string
+                  strategy:
+                    description: |-
+                      Strategy is Surge (the default), which starts new pods while the job runs, or Recreate, which stops
+                      the job and removes its pods first. Recreate pauses for longer, and needs no room for two sets of pods.
+                    enum:
+                    - Surge
+                    - Recreate
+                    type: string
                   timeout:
                     description: |-
                       Timeout is how long new pods may take to start before the job counts as stalled, and how long
@@ -2762,8 +2785,9 @@ spec:
                     type: object
                     x-kubernetes-preserve-unknown-fields: true
                   resources:
-                    description: Resources are the worker container's. By default
-                      it requests a little CPU, and memory to fit state.memory.
+                    description: |-
+                      Resources are the worker container's. By default it requests a little CPU, memory to fit state.memory,
+                      and ephemeral storage to fit localStorage.
                     properties:
                       claims:
                         description: |-
@@ -3015,8 +3039,9 @@ spec:
                 format: int32
                 type: integer
               phase:
-                description: Phase is Pending, Starting, Running, Rescaling, Upgrading,
-                  Recovering, Suspended, Finished or Failed.
+                description: |-
+                  Phase is Pending, Starting, Running, Rescaling, Upgrading, Recovering, Suspended, Finished or Failed.
+                  It is Unknown while no operator serves the job.
                 type: string
               restarts:
                 description: Restarts counts the times that the job was started again
