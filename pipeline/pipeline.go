@@ -72,12 +72,11 @@ func InspectWith(path string, values map[string]string) (job *v1alpha1.StreamJob
 	if err != nil {
 		return nil, nil, err
 	}
-	var slips, mistakes []check.Mistake
-	if spec := &m.Job.Spec; spec.Pipeline != nil {
-		slips, mistakes = examine(spec.Pipeline, spec.Variables, values)
-	} else if spec.SQL != "" {
-		slips, mistakes = examineField(spec, values)
-	}
+	return inspectManifest(m, values)
+}
+
+func inspectManifest(m *manifest.Manifest, values map[string]string) (*v1alpha1.StreamJob, []string, error) {
+	slips, mistakes := examineJob(&m.Job.Spec, values)
 	if mistakes != nil {
 		return nil, nil, m.Locate(mistakes...)
 	}
@@ -120,7 +119,7 @@ func examine(spec *v1alpha1.Pipeline, declared []v1alpha1.Variable, given map[st
 		}
 		return nil
 	})
-	return append(values.Warnings(spec), warnings...), mistakes
+	return slices.Concat(values.Warnings(spec), booleanNames(spec), warnings), mistakes
 }
 
 // Compile validates a pipeline, reads its variables and Secrets, and builds its graph.
@@ -148,7 +147,7 @@ func Plan(spec *v1alpha1.Pipeline, env Env) (*plan.Plan, error) {
 		return nil, joined(mistakes)
 	}
 	if !env.SkipSecrets { // The graph is going to run.
-		for _, slip := range append(values.Warnings(spec), slips...) {
+		for _, slip := range slices.Concat(values.Warnings(spec), booleanNames(spec), slips) {
 			warnOf(slip.Error())
 		}
 	}

@@ -161,6 +161,10 @@ func inspectScript(path string, values map[string]string) (*v1alpha1.StreamJob, 
 	} else if err != nil {
 		return nil, nil, err
 	}
+	return inspectScriptText(path, data, values)
+}
+
+func inspectScriptText(path string, data []byte, values map[string]string) (*v1alpha1.StreamJob, []string, error) {
 	job := &v1alpha1.StreamJob{Spec: v1alpha1.StreamJobSpec{SQL: string(data)}}
 	job.Name = nameAfter(path)
 	for _, name := range slices.Sorted(maps.Keys(values)) {

@@ -58,6 +58,11 @@ func loadLocal(path string, env pipeline.Env) (run worker.Local, err error) {
 	if err != nil {
 		return run, err
 	}
+	return localOf(job, path, env)
+}
+
+// localOf makes a job for this process of one that was read from path.
+func localOf(job *v1alpha1.StreamJob, path string, env pipeline.Env) (run worker.Local, err error) {
 	if job.Spec.Image != "" {
 		return run, fmt.Errorf("%s has no spec.pipeline; a job written in Go runs by itself, so start its binary", path)
 	}

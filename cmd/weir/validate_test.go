@@ -37,3 +37,59 @@ func TestValidateFindsWhatTheOperatorRefuses(t *testing.T) {
 		}
 	}
 }
+
+func TestValidateTakesManyJobs(t *testing.T) {
+	job := func(name, filter, more string) string {
+		return "apiVersion: weirstream.io/v1alpha1\nkind: StreamJob\nmetadata: {name: " + name + "}\nspec: {" + more +
+			"pipeline: {sources: [{name: in, generator: {}}], steps: [{name: f, filter: '" + filter + "'}], sinks: [{name: out, stdout: {}}]}}\n"
+	}
+	good, bad := job("good", "index > 1", ""), job("bad", "index >", "")
+	t.Chdir(t.TempDir())
+	for name, text := range map[string]string{
+		"good.yaml":   good,
+		"both.yaml":   "\uFEFF" + strings.ReplaceAll(bad+"---\nkind: Secret\n---\n"+good+"---\n", "\n", "\r\n"),
+		"varied.yaml": job("varied", "index > ${least}", "variables: [{name: least, value: '1'}], "),
+		"secret.yaml": "kind: Secret\n",
+		"slip.yaml":   strings.Replace(good, "StreamJob", "Streamjob", 1),
+		"bad.sql":     "SELECT nope",
+	} {
+		if err := os.WriteFile(name, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	list := "kind: List\nitems:\n- " + strings.ReplaceAll(bad, "\n", "\n  ")
+	for _, c := range []struct {
+		args, input string
+		valid       bool
+		words       []string
+	}{
+		{"-", good, true, []string{"stdin is valid"}},
+		{"-", good + "---\n" + good, true, []string{"stdin:1: good is valid", "stdin:6: good is valid"}},
+		{"-", list, false, []string{"stdin:6: spec.pipeline.steps[0].filter"}},
+		{"-", "", false, []string{"no document"}},
+		{"-", "SELECT 1", false, []string{"give --sql"}},
+		{"- --sql", "SELECT 1", true, []string{"stdin.sql is valid"}},
+		{"both.yaml absent.yaml bad.sql good.yaml", "", false, []string{
+			"both.yaml:4: spec.pipeline.steps[0].filter", "both.yaml:8: good is valid", "cannot read absent.yaml", "bad.sql:1:8", "good.yaml is valid"}},
+		{"secret.yaml good.yaml", "", true, []string{"good.yaml is valid"}},
+		{"secret.yaml secret.yaml", "", false, []string{"none of the files"}},
+		{"slip.yaml good.yaml", "", false, []string{`slip.yaml:1: Weir has no kind "Streamjob"`}},
+		{"good.yaml varied.yaml --var least=2", "", true, []string{"varied.yaml is valid"}},
+		{"good.yaml varied.yaml --var lest=2", "", false, []string{"--var lest"}},
+		{"good.yaml varied.yaml --against state", "", false, []string{"there are 2"}},
+	} {
+		var output strings.Builder
+		command := newValidateCommand()
+		command.SilenceUsage = true
+		command.SetArgs(strings.Fields(c.args))
+		command.SetIn(strings.NewReader(c.input))
+		command.SetOut(&output)
+		command.SetErr(&output)
+		err := command.ExecuteContext(t.Context())
+		for _, words := range c.words {
+			if (err == nil) != c.valid || !strings.Contains(output.String(), words) {
+				t.Errorf("%s: got %v and %q, want %q", c.args, err, &output, words)
+			}
+		}
+	}
+}

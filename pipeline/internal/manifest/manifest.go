@@ -5,17 +5,14 @@
 package manifest
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"reflect"
 	"regexp"
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/weirstream/weir/api/v1alpha1"
@@ -38,21 +35,28 @@ type Manifest struct {
 
 // Parse reads the one StreamJob among the documents of a file. The error has one line per mistake.
 func Parse(file string, data []byte) (*Manifest, error) {
-	if len(data) > MaxBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a manifest", file, MaxBytes>>20)
-	}
-	m := &Manifest{Job: &v1alpha1.StreamJob{}, file: file, lines: map[string]int{}}
-	w := &walker{Manifest: m, source: strings.Split(string(data), "\n"), order: map[string][]string{}}
-	document, err := w.pick(data)
-	if err != nil {
+	documents, err := Split(file, data)
+	switch {
+	case err != nil:
 		return nil, err
+	case len(documents) == 0:
+		return nil, fmt.Errorf("%s holds no document with `kind: StreamJob`", file)
+	case len(documents) > 1:
+		return nil, fmt.Errorf("%s:%d: this is a second StreamJob; put each job in a file of its own", file, documents[1].Line())
 	}
-	plain := w.value(document, reflect.TypeFor[v1alpha1.StreamJob](), "")
+	return documents[0].Parse()
+}
+
+// Parse reads the document's job. The error has one line per mistake.
+func (d Document) Parse() (*Manifest, error) {
+	m := &Manifest{Job: &v1alpha1.StreamJob{}, file: d.file, lines: map[string]int{"": d.Line()}}
+	w := &walker{Manifest: m, source: d.source, order: map[string][]string{}}
+	plain := w.value(d.node, reflect.TypeFor[v1alpha1.StreamJob](), "")
 	if len(w.mistakes) > 0 {
 		return nil, errors.Join(w.mistakes...)
 	}
 	if err := reencode(plain, m.Job); err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+		return nil, fmt.Errorf("%s: %w", d.file, err)
 	}
 	w.keepOrder()
 	return m, m.Locate(checkHead(m.Job)...)
@@ -95,38 +99,6 @@ func checkHead(job *v1alpha1.StreamJob) []check.Mistake {
 		"sql": job.Spec.SQL != "", "pipeline": job.Spec.Pipeline != nil, "image": job.Spec.Image != "",
 	})
 	return root.Mistakes()
-}
-
-func (w *walker) pick(data []byte) (job *yaml.Node, err error) {
-	decoder := yaml.NewDecoder(bytes.NewReader(data))
-	for {
-		var document yaml.Node
-		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
-			break
-		} else if err != nil {
-			return nil, w.syntaxError(err)
-		}
-		if len(document.Content) == 0 || !isStreamJob(document.Content[0]) {
-			continue
-		}
-		if job != nil {
-			return nil, fmt.Errorf("%s:%d: this is a second StreamJob; put each job in a file of its own", w.file, document.Content[0].Line)
-		}
-		job = document.Content[0]
-	}
-	if job == nil {
-		return nil, fmt.Errorf("%s holds no document with `kind: StreamJob`", w.file)
-	}
-	return job, nil
-}
-
-func isStreamJob(node *yaml.Node) bool {
-	for i := 0; node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
-		if node.Content[i].Value == "kind" && node.Content[i+1].Value == "StreamJob" {
-			return true
-		}
-	}
-	return false
 }
 
 var (
