@@ -4,6 +4,9 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"maps"
+	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -35,9 +38,12 @@ const (
 type jobReconciler struct {
 	kube
 	options   Options
+	defaults  operatorDefaults
 	cluster   string
 	authority *pki.Authority
 	jobs      jobRegistry
+	// turns is held while a job finds out whether it is the next to be updated.
+	turns sync.Mutex
 	// figureWriters keeps most reconcilers free for recoveries while the API server is slow.
 	figureWriters *semaphore.Weighted
 	queue         workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -45,21 +51,29 @@ type jobReconciler struct {
 
 func (r *jobReconciler) setUp(mgr manager.Manager) error {
 	r.figureWriters = semaphore.NewWeighted(reconcilers / 4)
-	edited := predicate.Funcs{UpdateFunc: func(change event.UpdateEvent) bool {
-		return change.ObjectOld.GetGeneration() != change.ObjectNew.GetGeneration() || change.ObjectOld.GetUID() != change.ObjectNew.GetUID()
-	}}
+	toOwner := handler.EnqueueRequestForOwner(mgr.GetScheme(), mgr.GetRESTMapper(), &v1alpha1.StreamJob{}, handler.OnlyControllerOwner())
+	toJob := handler.EnqueueRequestsFromMapFunc(func(_ context.Context, savepoint client.Object) []reconcile.Request {
+		return []reconcile.Request{{NamespacedName: jobOf(savepoint)}}
+	})
 	return builder.ControllerManagedBy(mgr).
-		For(&v1alpha1.StreamJob{}, builder.WithPredicates(edited)).
-		Owns(&corev1.Pod{}).
-		Watches(&v1alpha1.Savepoint{}, handler.EnqueueRequestsFromMapFunc(func(_ context.Context, savepoint client.Object) []reconcile.Request {
-			return []reconcile.Request{{NamespacedName: jobOf(savepoint)}}
-		})).
+		Named("streamjob").
+		WatchesRawSource(r.scope.Source(&v1alpha1.StreamJob{}, &handler.EnqueueRequestForObject{}, predicate.Funcs{UpdateFunc: edited})).
+		WatchesRawSource(r.scope.Source(&corev1.Pod{}, toOwner)).
+		WatchesRawSource(r.scope.Source(&v1alpha1.Savepoint{}, toJob)).
 		WatchesRawSource(source.Func(func(_ context.Context, queue workqueue.TypedRateLimitingInterface[reconcile.Request]) error {
 			r.queue = queue
 			return nil
 		})).
 		WithOptions(retrySoon()).
 		Complete(r)
+}
+
+// edited reports whether more than a job's status has changed. The start of its deletion raises its generation.
+func edited(change event.UpdateEvent) bool {
+	was, now := change.ObjectOld, change.ObjectNew
+	sameSpec := was.GetUID() == now.GetUID() && was.GetGeneration() == now.GetGeneration()
+	sameMarks := maps.Equal(was.GetLabels(), now.GetLabels()) && maps.Equal(was.GetAnnotations(), now.GetAnnotations())
+	return !sameSpec || !sameMarks || !slices.Equal(was.GetFinalizers(), now.GetFinalizers())
 }
 
 // jobPass is one reconcile of one job.
@@ -75,6 +89,10 @@ type jobPass struct {
 // Reconcile observes, decides and acts. A StreamJob has no finalizer: its pods go by
 // garbage collection, checkpointing as they do, and its files stay.
 func (r *jobReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	if !r.serves(request.Namespace) {
+		r.jobs.replace(request.NamespacedName, nil)
+		return reconcile.Result{}, nil
+	}
 	job := &v1alpha1.StreamJob{}
 	err := r.client.Get(ctx, request.NamespacedName, job)
 	if apierrors.IsNotFound(err) || err == nil && job.DeletionTimestamp != nil {
@@ -138,6 +156,7 @@ func (r *jobReconciler) recall(ctx context.Context, request reconcile.Request, j
 		}
 	}
 	memory.ledger = l
+	memory.updating.Store(l.Update != "")
 	memory.published.Store(&job.Status)
 	memory.crew = fleet.NewCrew(r.authority.ClientConfig(string(job.UID)), func() { r.queue.Add(request) })
 	r.jobs.replace(request.NamespacedName, memory)

@@ -30,6 +30,10 @@ type ledger struct {
 	AskedPods int32 `json:"askedPods,omitempty"`
 	// ScheduleFrom is the time after which the next scheduled savepoint falls due.
 	ScheduleFrom time.Time `json:"scheduleFrom,omitzero"`
+	// Operator is the own namespace of the operator that last served the job.
+	Operator string `json:"operator,omitempty"`
+	// Update is the revision that the paced rollout has made, until that has proved itself.
+	Update string `json:"update,omitempty"`
 }
 
 func ledgerOf(job *v1alpha1.StreamJob) (ledger, error) {
@@ -46,11 +50,13 @@ func ledgerOf(job *v1alpha1.StreamJob) (ledger, error) {
 // jobMemory is what the operator knows of a job. Only the leader writes a job's status, so from the first
 // reconcile on this is the truth, and the cache, which lags behind the operator's own writes, is not asked.
 //
-// Other goroutines than the job's reconcile may use uid, crew and published alone.
+// Other goroutines than the job's reconcile may use uid, crew, published and updating alone.
 type jobMemory struct {
 	uid       types.UID
 	crew      *fleet.Crew
 	published atomic.Pointer[v1alpha1.StreamJobStatus]
+	// updating means that it is this job's turn in the paced rollout.
+	updating atomic.Bool
 
 	ledger ledger
 	status v1alpha1.StreamJobStatus
@@ -71,6 +77,7 @@ type jobMemory struct {
 	// stuck holds the kubelet's latest complaint about a pod that it cannot set up, as of stuckAt.
 	stuck   rollout.Problem
 	stuckAt time.Time
+	lag     lag
 	// guarded is the number of pods that the disruption budget was last written for.
 	guarded int
 	scaler  autoscale.Scaler

@@ -29,6 +29,9 @@ func (p *jobPass) observe(ctx context.Context) (rollout.World, error) {
 	if world.Awaiting, err = p.readSpec(ctx); err != nil {
 		return world, err
 	}
+	if err := p.keepUpToDate(ctx); err != nil {
+		return world, err
+	}
 	world.Policy, world.Invalid, world.Revisions = p.policy, p.invalid, p.revisionFacts()
 
 	var savepoints v1alpha1.SavepointList
@@ -58,7 +61,7 @@ func (p *jobPass) readSpec(ctx context.Context) (awaiting rollout.Problem, err e
 		return awaiting, nil
 	}
 	p.checked, p.invalid = 0, rollout.Problem{}
-	spec, err := p.options.Defaults.Apply(&v1alpha1.StreamJobSpec{
+	spec, err := p.defaults.settings.Apply(&v1alpha1.StreamJobSpec{
 		Restart: p.job.Spec.Restart, Upgrade: p.job.Spec.Upgrade, Autoscale: p.job.Spec.Autoscale, Savepoints: p.job.Spec.Savepoints,
 	})
 	if err != nil {

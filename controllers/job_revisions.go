@@ -43,33 +43,48 @@ func (p *jobPass) retarget(ctx context.Context) (awaiting rollout.Problem, err e
 		}
 	}
 
-	defaults, good := p.options.Defaults, p.frozen[p.ledger.Good]
-	staying := !p.restores(restore.Generation)
+	if p.defaults.mistake != nil {
+		return p.defaults.problem(), nil
+	}
+	next, err := p.draft()
+	if err != nil {
+		p.invalid = rollout.Problem{Reason: reasonInvalidSpec, Message: err.Error()}
+		return awaiting, nil
+	}
+	if restore.SavepointRef != nil && p.restores(restore.Generation) {
+		if next, awaiting, err = p.withSavepoint(ctx, next); err != nil || awaiting.Exists() {
+			return awaiting, err
+		}
+	}
+	return awaiting, p.aimAt(ctx, next)
+}
+
+// draft returns the revision that the spec makes with the operator's image and defaults. An error is the user's to fix.
+func (p *jobPass) draft() (*revision.Revision, error) {
+	defaults, good := p.defaults.settings, p.frozen[p.ledger.Good]
+	staying := !p.restores(p.job.Spec.Restore.Generation)
 	if staying && p.job.Spec.Checkpoint.Storage.URL == "" && defaults.Checkpoint.Storage.URL != good.Spec.Checkpoint.Storage.URL {
 		defaults.Checkpoint.Storage = good.Spec.Checkpoint.Storage // new defaults do not move a job away from its state
 	}
 	next, err := revision.New(p.job, defaults, p.options.WorkerImage)
 	if err == nil && staying && folderOf(next) != folderOf(good) {
-		err = fmt.Errorf("spec.checkpoint.storage.url: the job's state is in %s and would be left behind; "+
+		return nil, fmt.Errorf("spec.checkpoint.storage.url: the job's state is in %s and would be left behind; "+
 			"put the URL back, or take a savepoint and name it in spec.restore with a higher generation", folderOf(good))
 	}
-	if err != nil {
-		p.invalid = rollout.Problem{Reason: reasonInvalidSpec, Message: err.Error()}
-		return awaiting, nil
-	}
-	if restore.SavepointRef != nil && !staying {
-		if next, awaiting, err = p.withSavepoint(ctx, next); err != nil || awaiting.Exists() {
-			return awaiting, err
-		}
-	}
+	return next, err
+}
+
+// aimAt stores a revision, and makes it the target.
+func (p *jobPass) aimAt(ctx context.Context, next *revision.Revision) error {
 	if p.frozen[next.ID] == nil {
-		if next, err = p.revisions.Save(ctx, p.job, revisionName(p.job, next.ID), next); err != nil {
-			return awaiting, err
+		stored, err := p.revisions.Save(ctx, p.job, revisionName(p.job, next.ID), next)
+		if err != nil {
+			return err
 		}
-		p.frozen[next.ID] = next
+		p.frozen[next.ID] = stored
 	}
 	p.ledger.Target = next.ID
-	return awaiting, nil
+	return nil
 }
 
 // restores reports whether spec.restore's source counts at a generation, rather than the job's own state.

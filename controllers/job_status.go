@@ -45,6 +45,10 @@ func (p *jobPass) describe(plan rollout.Plan, lead *control.Status) {
 	if report.Reason == string(control.ReasonStateRequired) && !p.job.Spec.Restore.Required && plan.Ledger.Good != "" {
 		report.Message += ". State is required because the job has checkpointed before; to start over, set spec.restore.empty with a higher generation."
 	}
+	if report.Reason == "PodRefused" {
+		report.Message += explainResources(report.Message, &p.job.Spec, p.frozen[plan.Ledger.Target])
+	}
+	p.markServed()
 	p.noteChanges(plan, report)
 	p.relayWarnings()
 
@@ -59,6 +63,7 @@ func (p *jobPass) describe(plan rollout.Plan, lead *control.Status) {
 	c.flag(v1alpha1.ConditionRolledBack, rejected.RolledBack, rejected.Reason,
 		fmt.Sprintf("Revision %s failed before its first checkpoint and was rolled back to %s. "+
 			"To try the same spec again, change an annotation in spec.worker.podTemplate. The failure: %s", rejected.Revision, plan.Ledger.Good, rejected.Message))
+	p.describeLag()
 	p.describeRestore()
 	p.describeCheckpoints(lead)
 	status.Watermark = watermarkOf(lead)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"regexp"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -22,6 +23,7 @@ import (
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/controllers/internal/revision"
 	"github.com/weirstream/weir/controllers/internal/rollout"
+	"github.com/weirstream/weir/controllers/internal/scope"
 )
 
 // kube is both reconcilers' way to the API server.
@@ -31,7 +33,14 @@ type kube struct {
 	direct    client.Reader
 	recorder  events.EventRecorder
 	revisions revision.Store
+	scope     *scope.Scope
+	// home is the operator's own namespace.
+	home string
+	// filesLeft counts the calls of leaveFiles.
+	filesLeft *atomic.Int64
 }
+
+func (k kube) serves(namespace string) bool { return k.scope.Of(namespace) == scope.Served }
 
 // retrySoon bounds the wait after an error. By default it grows to a quarter of an hour, while a job may be down.
 func retrySoon() controller.Options {

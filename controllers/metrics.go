@@ -30,6 +30,8 @@ var (
 	savepointsMetric         = jobMetric("savepoints", "Savepoints of the job, by phase.", "phase")
 	savepointTimeMetric      = jobMetric("last_savepoint_timestamp_seconds", "When the job's newest savepoint completed.")
 	backlogMetric            = jobMetric("backlog_records", "Records that a source has yet to read, if it can tell.", "source")
+	outdatedMetric           = jobMetric("outdated", "1 if the job's image or defaults trail the operator's, and else 0.")
+	updatingMetric           = jobMetric("updating", "1 for the job whose turn it is in the paced rollout, and else 0.")
 	lagMetric                = jobMetric("lag_bytes", "Bytes of its log that a database keeps for a source.", "source")
 )
 
@@ -58,11 +60,12 @@ func (c jobCollector) Collect(out chan<- prometheus.Metric) {
 		}
 		status := memory.published.Load()
 		collectStatus(status, gauge)
+		gauge(updatingMetric, oneIf(memory.updating.Load()))
 		var savepoints v1alpha1.SavepointList
-		if err := c.cache.List(context.Background(), &savepoints, client.InNamespace(key.Namespace), client.MatchingFields{byJob: key.Name}); err != nil {
-			out <- prometheus.NewInvalidMetric(savepointsMetric, err)
+		// A namespace that has just left has no cache, which must not fail the scrape of the others.
+		if c.cache.List(context.Background(), &savepoints, client.InNamespace(key.Namespace), client.MatchingFields{byJob: key.Name}) == nil {
+			collectSavepoints(savepoints.Items, gauge)
 		}
-		collectSavepoints(savepoints.Items, gauge)
 		out <- prometheus.MustNewConstMetric(restartsMetric, prometheus.CounterValue, float64(status.Restarts), key.Namespace, key.Name)
 		if lead := memory.lead(); lead != nil {
 			for _, step := range lead.Lead.Steps {
@@ -77,16 +80,20 @@ func (c jobCollector) Collect(out chan<- prometheus.Metric) {
 	}
 }
 
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
+
 func collectStatus(status *v1alpha1.StreamJobStatus, gauge func(*prometheus.Desc, float64, ...string)) {
 	gauge(phaseMetric, 1, string(status.Phase))
 	gauge(podsMetric, float64(status.Parallelism))
 	for _, condition := range status.Conditions {
-		value := 0.0
-		if meta.IsStatusConditionTrue(status.Conditions, condition.Type) {
-			value = 1
-		}
-		gauge(conditionMetric, value, condition.Type)
+		gauge(conditionMetric, oneIf(meta.IsStatusConditionTrue(status.Conditions, condition.Type)), condition.Type)
 	}
+	gauge(outdatedMetric, oneIf(meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionOutdated)))
 	if status.DesiredParallelism != 0 {
 		gauge(desiredPodsMetric, float64(status.DesiredParallelism))
 	}

@@ -8,20 +8,16 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
-	appsv1 "k8s.io/api/apps/v1"
-	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
-	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
-	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/client-go/rest"
-	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/config"
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
@@ -29,116 +25,115 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	"sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"github.com/weirstream/weir/api/v1alpha1"
-	"github.com/weirstream/weir/controllers/internal/revision"
-	"github.com/weirstream/weir/controllers/jobspec"
 	"github.com/weirstream/weir/internal/pki"
 )
 
 const (
+	// operatorName is that of the operator's lease and Service, and the one under which it writes.
+	operatorName = "weir-operator"
 	// authoritySecret, in the operator's namespace, is the one Secret that the operator reads.
 	authoritySecret = "weir-ca"
-	leaseName       = "weir-operator"
 	// reconcilers is how many objects of each kind are reconciled at once.
 	reconcilers = 16
 
-	// The cache's indexes.
-	byOwner = "owner"
-	byJob   = "job"
+	// The lease is short, because a job whose node took the leader with it waits for the next one.
+	leaseDuration = 10 * time.Second
+	leaseDeadline = 7 * time.Second
+	leaseRetry    = time.Second
 )
 
 // Options configures the operator.
 type Options struct {
 	// Namespace is the operator's own, which holds its lease and its certificate authority.
 	Namespace string
-	// WatchNamespaces limits the operator to these. When empty, it serves all.
-	WatchNamespaces []string
+	// WatchNamespaces limits the operator to these, or NamespaceSelector to those that it matches. With neither, it serves all.
+	WatchNamespaces   []string
+	NamespaceSelector labels.Selector
 	// WorkerImage runs pipelines and storage tasks. When empty, it is the image of the operator's own pod, PodName.
 	WorkerImage, PodName string
-	Defaults             jobspec.Defaults
+	// DefaultsFile holds the settings of jobs that do not set them. It may be empty.
+	DefaultsFile string
+	// RolloutInterval is how long an updated job must run well before the next is updated. Zero updates none.
+	RolloutInterval time.Duration
 	// CertificateLifetime is that of a job's certificate, which is renewed when half of it has passed.
 	CertificateLifetime time.Duration
 	LeaderElection      bool
-	// MetricsAddress and ProbeAddress are host:port, or "0" for none.
-	MetricsAddress, ProbeAddress string
+	// MetricsAddress, ProbeAddress and WebhookAddress are host:port, or "0" for none.
+	MetricsAddress, ProbeAddress, WebhookAddress string
+	// WebhookCertDir holds the webhook's tls.crt and tls.key. When empty, the operator's authority signs one.
+	WebhookCertDir string
 }
 
 // Run runs the operator until ctx ends or it loses its lease. Call it once in a process.
 func Run(ctx context.Context, cluster *rest.Config, options Options) error {
+	defaults, err := readDefaults(options.DefaultsFile)
+	if err != nil {
+		return err
+	}
 	mgr, err := newManager(cluster, options)
 	if err != nil {
 		return err
 	}
+	shared, err := newKube(ctx, mgr, options)
+	if err != nil {
+		return err
+	}
 	var system corev1.Namespace
-	if err := mgr.GetAPIReader().Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
+	if err := shared.direct.Get(ctx, client.ObjectKey{Name: metav1.NamespaceSystem}, &system); err != nil {
 		return fmt.Errorf("cannot read the namespace kube-system, whose uid identifies the cluster: %w", err)
 	}
 	if options.WorkerImage == "" {
-		var own corev1.Pod
-		if err := mgr.GetAPIReader().Get(ctx, client.ObjectKey{Namespace: options.Namespace, Name: options.PodName}, &own); err != nil {
+		if options.WorkerImage, err = ownImage(ctx, shared.direct, options); err != nil {
 			return fmt.Errorf("cannot find the operator's own image to run workers from; give --worker-image: %w", err)
 		}
-		options.WorkerImage = own.Spec.Containers[max(slices.IndexFunc(own.Spec.Containers, func(c corev1.Container) bool { return c.Name == "operator" }), 0)].Image
 	}
-	authority, err := loadAuthority(ctx, mgr.GetClient(), options.Namespace)
+	authority, err := loadAuthority(ctx, shared.client, options.Namespace)
 	if err != nil {
 		return fmt.Errorf("cannot use the certificate authority in Secret %s/%s: %w", options.Namespace, authoritySecret, err)
 	}
-	if err := addIndexes(ctx, mgr.GetFieldIndexer()); err != nil {
+
+	jobs := &jobReconciler{kube: shared, options: options, defaults: defaults, cluster: string(system.UID), authority: authority}
+	savepoints := &savepointReconciler{kube: shared, image: options.WorkerImage, jobs: &jobs.jobs}
+	hook := webhookServer{kube: shared, options: options, defaults: defaults, authority: authority}
+	err = errors.Join(
+		mgr.Add(shared.scope),
+		jobs.setUp(mgr),
+		savepoints.setUp(mgr),
+		hook.setUp(mgr),
+		defaults.setUp(mgr),
+		mgr.AddHealthzCheck("ping", healthz.Ping),
+		metrics.Registry.Register(jobCollector{jobs: &jobs.jobs, cache: shared.client}),
+		metrics.Registry.Register(operatorCollector{kube: shared, elected: mgr.Elected(), defaults: defaults}),
+	)
+	if err != nil {
 		return err
 	}
-	shared := kube{
-		client:    mgr.GetClient(),
-		direct:    mgr.GetAPIReader(),
-		recorder:  mgr.GetEventRecorder("weir-operator"),
-		revisions: revision.Store{Client: mgr.GetClient()},
-	}
-	jobs := &jobReconciler{kube: shared, options: options, cluster: string(system.UID), authority: authority}
-	savepoints := &savepointReconciler{kube: shared, image: options.WorkerImage, jobs: &jobs.jobs}
-	for _, setUp := range []func(manager.Manager) error{jobs.setUp, savepoints.setUp, addProbes} {
-		if err := setUp(mgr); err != nil {
+	// Only the lease shows that a job outside the scope is not served by another operator with the same home.
+	if options.LeaderElection && shared.scope.Limited() {
+		if err := mgr.Add(caretaker{kube: shared, authority: authority.Fingerprint()}); err != nil {
 			return err
 		}
-	}
-	if err := metrics.Registry.Register(jobCollector{jobs: &jobs.jobs, cache: shared.client}); err != nil {
-		return err
 	}
 	return mgr.Start(ctx)
 }
 
 func newManager(cluster *rest.Config, options Options) (manager.Manager, error) {
-	scheme := runtime.NewScheme()
-	builder := runtime.NewSchemeBuilder(corev1.AddToScheme, appsv1.AddToScheme, batchv1.AddToScheme, policyv1.AddToScheme, v1alpha1.AddToScheme)
-	if err := builder.AddToScheme(scheme); err != nil {
-		return nil, err
-	}
-	workers, err := labels.Parse(v1alpha1.JobLabel)
+	scheme, err := newScheme()
 	if err != nil {
 		return nil, err
 	}
-	caching := cache.Options{
-		DefaultTransform: cache.TransformStripManagedFields(),
-		ByObject:         map[client.Object]cache.ByObject{&corev1.Pod{}: {Label: workers, Transform: trimPod}},
-	}
-	if len(options.WatchNamespaces) > 0 {
-		caching.DefaultNamespaces = map[string]cache.Config{}
-		for _, namespace := range options.WatchNamespaces {
-			caching.DefaultNamespaces[namespace] = cache.Config{}
-		}
-	}
 	mgr, err := manager.New(cluster, manager.Options{
-		Scheme: scheme,
-		Cache:  caching,
-		Client: client.Options{FieldOwner: "weir-operator", Cache: &client.CacheOptions{
-			DisableFor: []client.Object{&corev1.Secret{}, &appsv1.ControllerRevision{}, &batchv1.Job{}},
-		}},
+		Scheme:                        scheme,
 		Controller:                    config.Controller{MaxConcurrentReconciles: reconcilers, ReconciliationTimeout: time.Minute},
 		Metrics:                       server.Options{BindAddress: options.MetricsAddress},
 		HealthProbeBindAddress:        options.ProbeAddress,
 		LeaderElection:                options.LeaderElection,
-		LeaderElectionID:              leaseName,
+		LeaderElectionID:              operatorName,
 		LeaderElectionNamespace:       options.Namespace,
 		LeaderElectionReleaseOnCancel: true,
+		LeaseDuration:                 new(leaseDuration),
+		RenewDeadline:                 new(leaseDeadline),
+		RetryPeriod:                   new(leaseRetry),
 	})
 	if err != nil {
 		return nil, fmt.Errorf("cannot reach the cluster: %w", err)
@@ -146,38 +141,13 @@ func newManager(cluster *rest.Config, options Options) (manager.Manager, error) 
 	return mgr, nil
 }
 
-// trimPod keeps the cache small: the operator reads a pod's name, labels and status, never its spec.
-func trimPod(object any) (any, error) {
-	if pod, ok := object.(*corev1.Pod); ok {
-		pod.Spec, pod.ManagedFields, pod.Annotations = corev1.PodSpec{}, nil, nil
+func ownImage(ctx context.Context, cluster client.Reader, options Options) (string, error) {
+	var own corev1.Pod
+	if err := cluster.Get(ctx, client.ObjectKey{Namespace: options.Namespace, Name: options.PodName}, &own); err != nil {
+		return "", err
 	}
-	return object, nil
-}
-
-func addIndexes(ctx context.Context, indexer client.FieldIndexer) error {
-	err := indexer.IndexField(ctx, &corev1.Pod{}, byOwner, func(pod client.Object) []string {
-		if owner := metav1.GetControllerOf(pod); owner != nil {
-			return []string{string(owner.UID)}
-		}
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	err = indexer.IndexField(ctx, &v1alpha1.Savepoint{}, byJob, func(object client.Object) []string {
-		return []string{jobOf(object).Name}
-	})
-	if err != nil {
-		return fmt.Errorf("cannot watch Savepoints; install Weir's CRDs first: %w", err)
-	}
-	return nil
-}
-
-func addProbes(mgr manager.Manager) error {
-	if err := mgr.AddHealthzCheck("ping", healthz.Ping); err != nil {
-		return err
-	}
-	return mgr.AddReadyzCheck("ping", healthz.Ping)
+	operator := slices.IndexFunc(own.Spec.Containers, func(c corev1.Container) bool { return c.Name == "operator" })
+	return own.Spec.Containers[max(operator, 0)].Image, nil
 }
 
 // loadAuthority makes the authority if there is none. When replicas race, all use the winner's.

@@ -16,6 +16,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
@@ -42,7 +43,11 @@ type savepointReconciler struct {
 }
 
 func (r *savepointReconciler) setUp(mgr manager.Manager) error {
-	return builder.ControllerManagedBy(mgr).For(&v1alpha1.Savepoint{}).WithOptions(retrySoon()).Complete(r)
+	return builder.ControllerManagedBy(mgr).
+		Named("savepoint").
+		WatchesRawSource(r.scope.Source(&v1alpha1.Savepoint{}, &handler.EnqueueRequestForObject{})).
+		WithOptions(retrySoon()).
+		Complete(r)
 }
 
 // jobOf returns the name of the job that a Savepoint is of.
@@ -70,6 +75,9 @@ type savepointPass struct {
 // Reconcile moves a Savepoint on by one step. Its writes name the version that they were
 // decided on, so a decision from a stale cache fails rather than replace a final phase.
 func (r *savepointReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
+	if !r.serves(request.Namespace) {
+		return reconcile.Result{}, nil
+	}
 	pass := &savepointPass{savepointReconciler: r, savepoint: &v1alpha1.Savepoint{}, job: &v1alpha1.StreamJob{}, poll: taskPoll}
 	savepoint := pass.savepoint
 	if err := r.client.Get(ctx, request.NamespacedName, savepoint); err != nil {

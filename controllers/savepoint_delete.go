@@ -9,7 +9,6 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
-	"sigs.k8s.io/controller-runtime/pkg/log"
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/controllers/internal/rollout"
@@ -58,18 +57,26 @@ func (p *savepointPass) release(ctx context.Context) error {
 		return nil
 	}
 	if state.failure != "" {
-		message := fmt.Sprintf("The files in %s were not deleted; remove them with `weir state delete`. %s", p.savepoint.Status.Location, state.failure)
-		p.announce(p.savepoint, true, "FilesLeft", message)
-		log.FromContext(ctx).Info(message) // the Event may go with its namespace
+		if err := p.leaveFiles(ctx, p.savepoint, p.savepoint.Status.Location, state.failure); err != nil {
+			return err
+		}
 	}
 	_, err = p.editFinalizers(ctx, controllerutil.RemoveFinalizer)
 	return err
 }
 
+// ownFolder returns the folder whose files are a Savepoint's to delete, or "" if there is none.
+func ownFolder(savepoint *v1alpha1.Savepoint) string {
+	// A folder that the user named, and that the savepoint failed to take, may hold someone else's files.
+	if savepoint.Status.Phase == v1alpha1.SavepointFailed && savepoint.Spec.URL != "" {
+		return ""
+	}
+	return savepoint.Status.Location
+}
+
 func (p *savepointPass) deleteFiles(ctx context.Context) (taskState, error) {
 	status := &p.savepoint.Status
-	// A folder that the user named, and that the savepoint failed to take, may hold someone else's files.
-	if status.Location == "" || status.Phase == v1alpha1.SavepointFailed && p.savepoint.Spec.URL != "" {
+	if ownFolder(p.savepoint) == "" {
 		return taskState{done: true}, nil
 	}
 	source, err := p.access(ctx)

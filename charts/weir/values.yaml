@@ -9,11 +9,22 @@ imagePullSecrets: []
 
 # One replica acts, and the others stand by.
 replicas: 2
-# Serve only these namespaces, which must exist, and hold rights in no others. Empty means all.
+# Serve only these namespaces, which must exist, and run pods in no others. Empty means all.
 watchNamespaces: []
+# Or serve the namespaces whose labels match, such as weirstream.io/enabled=true. The operator then has rights in all.
+namespaceSelector: ""
+# Let the operator list StreamJobs and Savepoints everywhere, so that it can mark the jobs that it no longer
+# serves, and keep its finalizer from holding up the deletion of a namespace.
+caretaker: true
 # Settings for jobs that do not set them: state, checkpoint, worker, restart and upgrade.
-# A change reaches a job at its next upgrade, and restarts none.
+# A change reaches a job at its next upgrade, and restarts none unless rolloutInterval is set.
 defaults: {}
+# Update outdated jobs one at a time, each after the one before has run well for this long, such as 10m. Empty means never.
+rolloutInterval: ""
+# Refuse a StreamJob with a mistake when it is applied.
+webhook: true
+# Let a drain take only one replica at a time.
+podDisruptionBudget: true
 # More flags for `weir operator`, such as --log-level=debug.
 extraArgs: []
 

@@ -48,6 +48,7 @@ func newRootCommand() *cobra.Command {
 		newSavepointCommand(),
 		newUICommand(),
 		newOperatorCommand(),
+		newRetireCommand(),
 	)
 	return root
 }

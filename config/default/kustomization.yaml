@@ -1,5 +1,5 @@
 # Everything that Weir needs. Deleting this deletes the CRDs, and with them every job;
-# docs/operations.md says how to remove the operator alone.
+# docs/platform.md says how to remove the operator alone.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -1,4 +1,4 @@
-# Settings for jobs that do not set them. A change reaches a job at its next upgrade, and restarts none.
+# Settings for jobs that do not set them. A change reaches a job at its next upgrade, and restarts none without --rollout-interval.
 #
 # checkpoint:
 #   interval: 30s

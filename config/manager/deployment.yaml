@@ -17,6 +17,10 @@ spec:
       securityContext:
         runAsNonRoot: true
         seccompProfile: {type: RuntimeDefault}
+      # By default a replica on a lost node is replaced only after five minutes.
+      tolerations:
+        - {key: node.kubernetes.io/unreachable, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
+        - {key: node.kubernetes.io/not-ready, operator: Exists, effect: NoExecute, tolerationSeconds: 30}
       topologySpreadConstraints:
         - topologyKey: kubernetes.io/hostname
           maxSkew: 1
@@ -26,7 +30,7 @@ spec:
       containers:
         - name: operator
           image: localhost/weir:dev
-          args: [operator, --defaults=/etc/weir/defaults.yaml]
+          args: [operator, --defaults=/etc/weir/defaults.yaml, "--webhook-address=:9443"]
           env:
             - name: POD_NAME
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
@@ -35,6 +39,7 @@ spec:
           ports:
             - {name: metrics, containerPort: 8080}
             - {name: probes, containerPort: 8081}
+            - {name: webhook, containerPort: 9443}
           readinessProbe:
             httpGet: {path: /readyz, port: probes}
             periodSeconds: 2

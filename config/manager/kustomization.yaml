@@ -4,6 +4,8 @@ namespace: weir-system
 resources:
   - deployment.yaml
   - service.yaml
+  - disruption_budget.yaml
+  - webhook.yaml
 configMapGenerator:
   - name: weir-defaults
     files: [defaults.yaml]

@@ -9,3 +9,4 @@ spec:
   selector: *labels
   ports:
     - {name: metrics, port: 8080, targetPort: metrics}
+    - {name: webhook, port: 443, targetPort: webhook}

@@ -15,6 +15,72 @@ tests:
 
   - interval: 1m
     input_series:
+      - {series: 'weir_operator_leader{pod="a"}', values: 0+0x90}
+      - {series: 'weir_operator_leader{pod="b"}', values: 1+0x10 0+0x80}
+    promql_expr_test:
+      - expr: ALERTS{alertname="WeirOperatorHasNoLeader"}
+        eval_time: 9m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="WeirOperatorHasNoLeader", alertstate="firing"})
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{severity="critical"}', value: 1}
+
+  - interval: 1m
+    input_series:
+      - {series: 'weir_operator_defaults_valid{pod="a"}', values: 1+0x90}
+      - {series: 'weir_operator_defaults_valid{pod="b"}', values: _x10 0+0x80}
+    promql_expr_test:
+      - expr: ALERTS{alertname="WeirDefaultsInvalid"}
+        eval_time: 9m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="WeirDefaultsInvalid", alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{severity="critical"}', value: 1}
+
+  - interval: 1m
+    input_series:
+      - {series: 'weir_operator_namespace_served{job_namespace="well"}', values: 1+0x90}
+      - {series: 'weir_operator_namespace_served{job_namespace="sick"}', values: 1+0x10 0+0x80}
+    promql_expr_test:
+      - expr: ALERTS{alertname="WeirNamespaceNotServed"}
+        eval_time: 9m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="WeirNamespaceNotServed", alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{job_namespace="sick", severity="warning"}', value: 1}
+
+  - interval: 1m
+    input_series:
+      - {series: 'weir_operator_files_left_total{pod="a"}', values: 0+0x10 1+0x80}
+    promql_expr_test:
+      - expr: ALERTS{alertname="WeirFilesLeft"}
+        eval_time: 9m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="WeirFilesLeft", alertstate="firing"})
+        eval_time: 20m
+        exp_samples:
+          - {labels: '{severity="warning"}', value: 1}
+
+  - interval: 1m
+    input_series:
+      - {series: 'weir_job_updating{job_namespace="shop", job_name="sick"}', values: 1+0x90}
+      - {series: 'weir_job_condition{job_namespace="shop", job_name="sick", type="Ready"}', values: 1+0x10 0+0x80}
+      - {series: 'weir_job_updating{job_namespace="shop", job_name="other"}', values: 0+0x90}
+      - {series: 'weir_job_condition{job_namespace="shop", job_name="other", type="Ready"}', values: 0+0x90}
+    promql_expr_test:
+      - expr: ALERTS{alertname="WeirRolloutStopped"}
+        eval_time: 9m
+        exp_samples: []
+      - expr: sum without (alertname, alertstate) (ALERTS{alertname="WeirRolloutStopped", alertstate="firing"})
+        eval_time: 30m
+        exp_samples:
+          - {labels: '{job_namespace="shop", job_name="sick", severity="warning"}', value: 1}
+
+  - interval: 1m
+    input_series:
       - {series: 'weir_job_condition{job_namespace="shop", job_name="sick", type="Stalled"}', values: 1+0x90}
       - {series: 'weir_job_condition{job_namespace="shop", job_name="well", type="Ready"}', values: 1+0x90}
     promql_expr_test:

@@ -6,5 +6,9 @@ labels:
 resources:
   - operator.yaml
   - operator_home.yaml
+  - caretaker.yaml
+  - namespaces.yaml
+  - webhook.yaml
   - secret_guard.yaml
+  - spec_guard.yaml
   - users.yaml

@@ -21,6 +21,10 @@ rules:
   - apiGroups: [""]
     resources: [secrets]
     verbs: [create]
+  # For the record of files that were left in storage.
+  - apiGroups: [""]
+    resources: [configmaps]
+    verbs: [create, patch]
   # To learn its own image, which is also the workers'.
   - apiGroups: [""]
     resources: [pods]

@@ -87,6 +87,18 @@ func (a *Authority) Issue(jobUID string, expiry time.Time) (map[string][]byte, e
 	return data, nil
 }
 
+// Certificate returns the authority's own, in PEM, for those who are to trust it.
+func (a *Authority) Certificate() []byte { return a.pem }
+
+// Serve returns a certificate for a server in this process. Its key goes nowhere else, so it lives as long as the authority.
+func (a *Authority) Serve(host string) (tls.Certificate, error) {
+	data, err := a.leaf(host, a.pair.Leaf.NotAfter, x509.ExtKeyUsageServerAuth)
+	if err != nil {
+		return tls.Certificate{}, err
+	}
+	return keyPair(data)
+}
+
 // ClientConfig is how the operator connects to the workers of one job, and of no other.
 func (a *Authority) ClientConfig(jobUID string) *tls.Config {
 	return &tls.Config{

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
-	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/test/internal/kubetest"
@@ -29,9 +28,14 @@ func TestMistakesAreExplained(t *testing.T) {
 		t.Errorf("kubectl says of a misspelt field: %s", out)
 	}
 
+	badExpression := pipelineJob{name: "bad-expression", filter: "isRobot &&"}.manifest(s)
+	s.Await("the webhook to refuse a bad expression", func() bool {
+		out, err := s.TryKubectl(badExpression, "apply", "--dry-run=server", "--filename=-")
+		return err != nil && strings.Contains(out, "spec.pipeline.steps[0].filter")
+	})
+
 	unmounted := pipelineJob{name: "missing-mounted-secret"}
 	cases := map[pipelineJob]string{
-		{name: "bad-expression", filter: "isRobot &&"}:               "spec.pipeline.steps[0].filter",
 		{name: "missing-file", input: s.Root + "/nowhere/a.jsonl"}:   "nowhere/a.jsonl",
 		{name: "malformed-line", input: s.Root + "/broken/"}:         "edits.jsonl",
 		{name: "wrong-credentials", secret: "wrong"}:                 "AWS_SECRET_ACCESS_KEY",
@@ -52,10 +56,6 @@ func TestMistakesAreExplained(t *testing.T) {
 		if strings.Contains(ready.Message, "not-the-password") || strings.Contains(ready.Message, "goroutine") {
 			t.Errorf("%s: the message shows what it must not", job.name)
 		}
-	}
-	s.WantKstatus("StreamJob", "bad-expression", kstatus.FailedStatus)
-	if pods := s.Job("bad-expression").Pods(); len(pods) > 0 {
-		t.Errorf("a job with a bad expression has %d pods", len(pods))
 	}
 
 	// What was missing is put right without touching the job, and the rest can be deleted.

@@ -62,7 +62,7 @@ func TestJobsOutliveTheOperator(t *testing.T) {
 	job := s.Tally("tally", kubetest.Pods(2))
 	was := job.Running()
 
-	// The steps of docs/operations.md.
+	// The steps of docs/platform.md.
 	s.Kubectl("delete", operatorNamespace, "--kustomize=../../config/manager", "--cascade=foreground")
 	s.Kubectl("delete", operatorNamespace, "--kustomize=../../config/rbac")
 	stale := job.Get().Status.LastCheckpoint.ID

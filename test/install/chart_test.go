@@ -60,6 +60,56 @@ func TestChartRefusesMisspeltValues(t *testing.T) {
 	run(t, "helm", "lint", "--strict", chart, "--kube-version", "1.34.0")
 }
 
+func TestChartChecksDefaults(t *testing.T) {
+	for defaults, words := range map[string]string{
+		`{"checkpoint": {"intervall": "30s"}}`:                                                    "defaults.checkpoint.intervall is unknown; use one of",
+		`{"checkpoint": {"storage": {"ulr": "s3://a"}}}`:                                          "defaults.checkpoint.storage.ulr is unknown",
+		`{"worker": {"env": [{"name": "A", "valeu": "b"}]}}`:                                      "defaults.worker.env[0].valeu is unknown",
+		`{"worker": {"resources": {"limit": {"cpu": "1"}}}}`:                                      "defaults.worker.resources.limit is unknown",
+		`{"worker": {"resources": {"limits": {"cpu": "a"}}}}`:                                     `defaults.worker.resources.limits.cpu: "a" is not valid`,
+		`{"checkpoint": {"interval": 30}}`:                                                        "defaults.checkpoint.interval: 30 is not valid",
+		`{"checkpoint": {"storage": "s3://a"}}`:                                                   "is not a mapping",
+		`{"checkpoint": {"retain": "3"}}`:                                                         "must be of the type integer",
+		`{"state": {"backend": "Rocks"}}`:                                                         "use one of Pebble, Heap",
+		`{"checkpoint": {"Interval": "30s", "storage": null}}`:                                    "",
+		`{"state": {"memory": {"fraction": 0.4}}}`:                                                "",
+		`{"upgrade": {"savepoint": true}, "restart": {"limit": 3}}`:                               "",
+		`{"worker": {"env": [{"name": "A", "value": 1}], "resources": {"limits": {"cpu": 0.5}}}}`: "",
+		`{"worker": {"podTemplate": {"spec": {"nodeSelector": {"pool": "a"}}}}}`:                  "",
+	} {
+		out, err := try(t, "helm", "template", chart, "--kube-version=1.34.0", "--show-only=templates/operator.yaml", "--set-json=defaults="+defaults)
+		if (err == nil) != (words == "") || !strings.Contains(out, words) {
+			t.Errorf("%s: got %v, want %q: %.300s", defaults, err, words, out)
+		}
+		if _, mistake := jobspec.ParseDefaults([]byte(defaults)); (mistake == nil) != (err == nil) {
+			t.Errorf("%s: the chart says %v, but the operator %v", defaults, err, mistake)
+		}
+	}
+}
+
+func TestChartSwitches(t *testing.T) {
+	usual := objects(t, render(t))
+	for values, gone := range map[string][]string{
+		"webhook=false":             {"ValidatingWebhookConfiguration//weir", "ClusterRoleBinding//weir-webhook"},
+		"caretaker=false":           {"ClusterRoleBinding//weir-caretaker"},
+		"podDisruptionBudget=false": {"PodDisruptionBudget/weir-system/weir-operator"},
+		"watchNamespaces={shop}":    {"ClusterRoleBinding//weir-webhook", "ClusterRoleBinding//weir-namespaces"},
+	} {
+		all := objects(t, render(t, "--set", values))
+		for _, name := range gone {
+			if usual[name] == nil || all[name] != nil {
+				t.Errorf("%s does not remove %s", values, name)
+			}
+		}
+	}
+	manifests := render(t, "--set", "namespaceSelector=streams=on,rolloutInterval=10m,tolerations[0].key=pool")
+	for _, want := range []string{"--namespace-selector=streams=on", "--rollout-interval=10m", "key: pool", "key: node.kubernetes.io/unreachable"} {
+		if !strings.Contains(manifests, want) {
+			t.Errorf("the manifests lack %s", want)
+		}
+	}
+}
+
 func TestChartWrapsTheMonitoringFiles(t *testing.T) {
 	all := objects(t, render(t, "--set", "monitoring.podMonitors=true,monitoring.alerts=true,monitoring.dashboard=true,monitoring.labels.release=metrics"))
 	want := objects(t, run(t, "kubectl", "kustomize", root+"/config/prometheus"))
@@ -82,6 +132,8 @@ func startCluster(t *testing.T) {
 	t.Helper()
 	env := &envtest.Environment{UseExistingCluster: new(false)}
 	env.ControlPlane.GetAPIServer().Path = testenv.Binary(t, "kube-apiserver")
+	// No pod serves the webhook. Going by endpoints, the API server sees that, and does not dial the Service's address.
+	env.ControlPlane.GetAPIServer().Configure().Set("enable-aggregator-routing", "true")
 	env.ControlPlane.Etcd = &envtest.Etcd{Path: testenv.Binary(t, "etcd")}
 	env.ControlPlaneStartTimeout, env.ControlPlaneStopTimeout = patience, patience
 	_, err := env.Start()
@@ -143,7 +195,7 @@ func TestChartInstallsUpgradesAndKeepsJobs(t *testing.T) {
 	checkOperator(t, "streams", "default", false)
 	deployment := get("deployment/weir-operator", "{.spec}")
 	for _, want := range []string{
-		`"--watch-namespaces=shop,streams","--log-level=debug"`, `"localhost/weir:next"`, `"replicas":1`, `"memory":"1Gi"`, `"pool":"system"`, `"team":"data"`,
+		`"--webhook-cert-dir=/etc/weir-webhook","--watch-namespaces=shop,streams","--log-level=debug"`, `"localhost/weir:next"`, `"replicas":1`, `"memory":"1Gi"`, `"pool":"system"`, `"team":"data"`,
 	} {
 		if !strings.Contains(deployment, want) {
 			t.Errorf("the deployment lacks %s: %s", want, deployment)
@@ -155,6 +207,13 @@ func TestChartInstallsUpgradesAndKeepsJobs(t *testing.T) {
 	}
 	if guard := get("validatingadmissionpolicy/weir-secret-guard", "{.spec}"); !strings.Contains(guard, "serviceaccount:streams:weir-operator") {
 		t.Errorf("the guard watches another operator: %s", guard)
+	}
+
+	// Confined, the operator gets its webhook's certificate from the chart, and keeps it through upgrades.
+	trusted := get("validatingwebhookconfiguration/weir-confined", "{.webhooks[0].clientConfig.caBundle}")
+	run(t, "helm", append(install, "--reuse-values")...)
+	if served := get("secret/weir-webhook", `{.data.tls\.crt}`); served == "" || served != trusted {
+		t.Errorf("the webhook has the certificate %q, but %q is trusted", served, trusted)
 	}
 
 	run(t, "helm", "uninstall", "weir", "--namespace", "streams")

@@ -58,6 +58,7 @@ func declaredMetrics(t *testing.T) map[string]bool {
 	names := map[string]bool{}
 	for _, d := range []struct{ path, pattern, name string }{
 		{"controllers/metrics.go", `jobMetric\("(\w+)"`, "weir_job_${1}"},
+		{"controllers/metrics_operator.go", `operatorMetric\("(\w+)"`, "weir_operator_${1}"},
 		{"worker/metrics.go", `Metric\("(\w+)"`, "${1}"},
 		{"statebackend/metrics.go", `\.(?:gauge\(|flag\(|put\([\w.]+, )"(\w+)"`, "weir_state_${1}"},
 		{"statebackend/metrics.go", `\.counter\("(\w+)"`, "weir_state_${1}_total"},

@@ -91,6 +91,8 @@ func startServers(t *testing.T) {
 	testenv.MinIO(t).Setenv(t)
 	env := &envtest.Environment{UseExistingCluster: new(false), ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience}
 	env.ControlPlane.GetAPIServer().Path = testenv.Binary(t, "kube-apiserver")
+	// No pod serves the webhook. Going by endpoints, the API server sees that, and does not dial the Service's address.
+	env.ControlPlane.GetAPIServer().Configure().Set("enable-aggregator-routing", "true")
 	env.ControlPlane.Etcd = &envtest.Etcd{Path: testenv.Binary(t, "etcd")}
 	testenv.Must(env.Start())(t)
 	t.Cleanup(func() { testenv.Check(t, env.Stop()) })

@@ -22,7 +22,7 @@ import (
 	"github.com/weirstream/weir/test/internal/kubetest"
 )
 
-// stockImage is what the operator is told to run pipelines from. Any other image stands for the tally program.
+// stockImage is what the operator is told to run pipelines from. It may have a tag. Any other image stands for the tally program.
 const stockImage = "weir"
 
 // plane is the API server that all tests share.
@@ -83,6 +83,8 @@ func startPlane(t testing.TB) (err error) {
 	}
 	for _, args := range [][]string{
 		{"apply", "--server-side", "--kustomize=../../config/default"},
+		// No pod stands behind its address. The webhook's test puts one in its place that leads to this machine.
+		{"delete", "--namespace=weir-system", "service/weir-operator"},
 		{"wait", "--for=condition=Established", "crd", "--all", "--timeout=3m"},
 	} {
 		if out, err := exec.Command(testenv.Binary(t, "kubectl"), append(args, "--kubeconfig", plane.admin)...).CombinedOutput(); err != nil {
@@ -136,8 +138,14 @@ func build(t testing.TB, command string) string {
 
 func startOperator(s *kubetest.Space, kubeconfig string, flags ...string) *exec.Cmd {
 	s.T.Helper()
+	return startUnboundOperator(s, kubeconfig, append([]string{"--watch-namespaces=" + s.Namespace}, flags...)...)
+}
+
+// startUnboundOperator leaves it to the flags which namespaces are served.
+func startUnboundOperator(s *kubetest.Space, kubeconfig string, flags ...string) *exec.Cmd {
+	s.T.Helper()
 	operator := exec.Command(build(s.T, "cmd/weir"), append([]string{
-		"operator", "--watch-namespaces=" + s.Namespace, "--worker-image=" + stockImage, "--leader-elect=false", "--metrics-address=0", "--probe-address=0",
+		"operator", "--worker-image=" + stockImage, "--leader-elect=false", "--metrics-address=0", "--probe-address=0",
 	}, flags...)...)
 	var output bytes.Buffer
 	operator.Env, operator.Stderr = []string{"KUBECONFIG=" + kubeconfig}, &output

@@ -52,7 +52,7 @@ func processes(t testing.TB) containerRuntime {
 	stock, tally := build(t, "cmd/weir-entrypoint"), build(t, "test/internal/tally")
 	return func(c container) (int, error) {
 		binary := tally
-		if c.image == stockImage {
+		if name, _, _ := strings.Cut(c.image, ":"); name == stockImage {
 			binary = stock
 		}
 		process := exec.Command(binary, c.args...)

@@ -9,6 +9,42 @@ groups:
         annotations:
           summary: No Weir operator is up.
           description: Jobs keep running and checkpointing, but a lost pod is not replaced.
+      - alert: WeirOperatorHasNoLeader
+        expr: max(weir_operator_leader) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Replicas of the Weir operator are up, but none leads.
+          description: A lost pod is not replaced, and most other alerts cannot fire. The replicas' logs give the cause.
+      - alert: WeirDefaultsInvalid
+        expr: min(weir_operator_defaults_valid) == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: The Weir operator's defaults have a mistake.
+          description: While such a replica leads, no job is started or upgraded. Its log names the mistake.
+      - alert: WeirNamespaceNotServed
+        expr: max by (job_namespace) (weir_operator_namespace_served) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The Weir operator cannot read the namespace {{ $labels.job_namespace }}, which it is to serve.
+          description: Put its RoleBinding back, or stop asking for the namespace.
+      - alert: WeirFilesLeft
+        expr: sum(increase(weir_operator_files_left_total[1h])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: Files that were to be deleted with a job or a Savepoint are still in storage.
+          description: The ConfigMaps with the label weirstream.io/files-left in the operator's namespace list them.
+      - alert: WeirRolloutStopped
+        expr: |
+          max by (job_namespace, job_name) (weir_job_updating) == 1
+          and on (job_namespace, job_name) weir_job_condition{type=~"Ready|Checkpointing"} == 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: The update of job {{ $labels.job_namespace }}/{{ $labels.job_name }} has not succeeded, so no other job is updated.
+          description: Its Ready and Checkpointing conditions give the cause.
       - alert: WeirJobStalled
         expr: max by (job_namespace, job_name) (weir_job_condition{type=~"Stalled|RolledBack"}) == 1
         for: 5m

@@ -1,5 +1,5 @@
 # What the operator may do where jobs run. To serve some namespaces only,
-# bind this role with a RoleBinding in each and pass --watch-namespaces.
+# bind this role with a RoleBinding in each and pass --watch-namespaces or --namespace-selector.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
