@@ -80,7 +80,7 @@ func recordsRead(said string) (count int64) {
 }
 
 func lastCheckpoint(storage string) (last int) {
-	manifests, _ := filepath.Glob(filepath.Join(storage, "checkpoints/*/*.json")) // the pattern is well formed
+	manifests, _ := filepath.Glob(filepath.Join(storage, "*/*/checkpoints/*/*.json"))
 	for _, manifest := range manifests {
 		number, _, _ := strings.Cut(filepath.Base(manifest), "-")
 		if id, err := strconv.Atoi(number); err == nil {

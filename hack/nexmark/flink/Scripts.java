@@ -52,6 +52,9 @@ public final class Scripts {
       config.setString(key, "127.0.0.1");
     }
     config.setString("rest.bind-port", "0");
+    // A busy machine must not fail a job.
+    config.setString("heartbeat.timeout", "10min");
+    config.setString("pekko.ask.timeout", "10min");
     config.setString("metrics.reporter.progress.factory.class", Progress.class.getName());
     cluster = new MiniCluster(new MiniClusterConfiguration.Builder().setConfiguration(config).build());
     cluster.start();
