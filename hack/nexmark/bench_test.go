@@ -12,8 +12,8 @@ import (
 func TestTableComparesWithTheFasterFlink(t *testing.T) {
 	tab := table{engines: []engine{weir, flinks[0], flinks[1]}}
 	for _, err := range []error{
-		tab.add("q4", []result{{Rate: 8000, Checkpoints: 5, PeakMiB: 70}, {Rate: 4000}, {Rate: 1000}}),
-		tab.add("q5", []result{{Rate: 16000}, {Rate: 1000}, {Rate: 2000}}),
+		tab.addIfSame("q4", []result{{Rate: 8000, Checkpoints: 5, PeakMiB: 70}, {Rate: 4000}, {Rate: 1000}}),
+		tab.addIfSame("q5", []result{{Rate: 16000}, {Rate: 1000}, {Rate: 2000}}),
 	} {
 		if err != nil {
 			t.Fatal(err)
@@ -24,7 +24,7 @@ func TestTableComparesWithTheFasterFlink(t *testing.T) {
 			t.Errorf("the table lacks %q:\n%s", want, tab)
 		}
 	}
-	if tab.add("q8", []result{{Digest: "a"}, {Digest: "a"}, {Digest: "b"}}) == nil {
+	if tab.addIfSame("q8", []result{{Digest: "a"}, {Digest: "a"}, {Digest: "b"}}) == nil {
 		t.Error("different digests were accepted")
 	}
 }
@@ -47,5 +47,41 @@ func TestOnlyAMissedIntervalCostsAnotherRun(t *testing.T) {
 	}
 	if want := []time.Duration{2 * time.Second, 12 * time.Second, 12 * time.Second}; !slices.Equal(intervals, want) {
 		t.Errorf("it ran at the intervals %v, want %v", intervals, want)
+	}
+}
+
+func TestChangesAreComparedByTheTableThatTheyLeave(t *testing.T) {
+	digest := func(changes string) result {
+		r, err := digestChanges(strings.NewReader(changes))
+		if err != nil {
+			t.Fatal(err)
+		}
+		return r
+	}
+	want := digest(`{"id":1,"price":100.0} {"id":2,"price":null}`)
+	same := `{"_op":"+I","price":null,"id":2} {"_op":"+I","id":1,"price":5}
+		{"_op":"-U","id":1,"price":5} {"_op":"+U","id":1,"price":1E+2}`
+	if got := digest(same); got != want || got.Rows != 2 {
+		t.Errorf("got %+v, want %+v", got, want)
+	}
+	for _, other := range []string{
+		`{"id":1,"price":100.001} {"id":2,"price":null}`,
+		`{"id":1,"price":null} {"id":2,"price":100}`,
+		`{"id":1,"price":"100"} {"id":2,"price":null}`,
+		`{"id":1,"price":100} {"id":2,"price":null} {"id":2,"price":null}`,
+	} {
+		if digest(other) == want {
+			t.Errorf("%s counts as the same table", other)
+		}
+	}
+}
+
+func TestALateProducerHidesNoDelay(t *testing.T) {
+	s := schedule{first: 100, began: time.Now(), rate: 1000, delays: make([]time.Duration, 3)}
+	for event := range int64(3) {
+		s.answer(100+event, s.began.Add(50*time.Millisecond))
+	}
+	if got, want := percentiles(s.delays), []string{"49.0 ms", "49.0 ms", "49.0 ms", "50.0 ms"}; !slices.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }

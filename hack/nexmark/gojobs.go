@@ -55,7 +55,7 @@ func compareGo(ctx context.Context, flags *flag.FlagSet, args []string) error {
 		if err != nil {
 			return err
 		}
-		if err := t.add(query, results); err != nil {
+		if err := t.addIfSame(query, results); err != nil {
 			return err
 		}
 	}

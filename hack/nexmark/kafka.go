@@ -155,6 +155,11 @@ func (b *broker) fill(ctx context.Context, topic, format string, stream events.S
 
 // table returns the options of a table on a topic.
 func (b *broker) table(topic, format string) string {
-	return fmt.Sprintf("'connector' = 'kafka', 'topic' = '%s', 'properties.bootstrap.servers' = '%s', "+
-		"'format' = '%s', 'scan.startup.mode' = 'earliest-offset'", topic, b.address, format)
+	const options = "'connector' = 'kafka', 'topic' = '%s', 'properties.bootstrap.servers' = '%s', 'format' = '%s'"
+	return fmt.Sprintf(options, topic, b.address, format)
+}
+
+// source returns those of one that reads it from its start.
+func (b *broker) source(topic, format string) string {
+	return b.table(topic, format) + ", 'scan.startup.mode' = 'earliest-offset'"
 }

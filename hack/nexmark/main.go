@@ -17,9 +17,12 @@ import (
 
 // Each command declares its flags, and then parses args.
 var commands = map[string]func(ctx context.Context, flags *flag.FlagSet, args []string) error{
-	"go":      compareGo,
-	"sql":     compareSQL,
-	"scripts": writeScripts,
+	"go":        compareGo,
+	"sql":       compareSQL,
+	"languages": compareLanguages,
+	"cores":     compareCores,
+	"latency":   measureLatency,
+	"scripts":   writeScripts,
 }
 
 func main() {

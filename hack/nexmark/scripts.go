@@ -84,19 +84,22 @@ func (d dataset) printingScript(source, query string) (path string, err error) {
 	return d.script(query+"-print", source, query, "print")
 }
 
-// script joins the table of events and further files of the folder sql, and fills their variables in.
-func (d dataset) script(name, source string, parts ...string) (path string, err error) {
+func (d dataset) script(name, source, query, sink string) (path string, err error) {
+	path = filepath.Join(d.folder, name+".sql")
+	return path, writeScript(path, strings.NewReplacer("${source}", source, "${folder}", d.folder), "events", query, sink)
+}
+
+// writeScript joins files of the folder sql, and fills their variables in.
+func writeScript(path string, variables *strings.Replacer, parts ...string) error {
 	var texts []string
-	for _, part := range append([]string{"events"}, parts...) {
+	for _, part := range parts {
 		text, err := sqlFiles.ReadFile("sql/" + part + ".sql")
 		if err != nil {
-			return "", err
+			return err
 		}
-		texts = append(texts, string(text))
+		texts = append(texts, variables.Replace(string(text)))
 	}
-	script := strings.NewReplacer("${source}", source, "${folder}", d.folder).Replace(strings.Join(texts, "\n"))
-	path = filepath.Join(d.folder, name+".sql")
-	return path, os.WriteFile(path, []byte(script), 0o600)
+	return os.WriteFile(path, []byte(strings.Join(texts, "\n")), 0o600)
 }
 
 // writeScripts leaves the events and a whole script for each query in a folder, to run or profile by hand.
@@ -105,7 +108,7 @@ func writeScripts(_ context.Context, flags *flag.FlagSet, args []string) error {
 	folder := flags.String("folder", "bin/scripts", "`folder` to write")
 	flags.Int64Var(&stream.Count, "events", 1_000_000, "number of events")
 	flags.Uint64Var(&stream.Seed, "seed", 1, "seed of the generator")
-	flags.BoolVar(&stream.OneHotAuction, "hot", false, "give half of all bids to one auction")
+	flags.BoolVar(&stream.OneHotAuction, "hot", false, "make half of all events bids on one auction")
 	if err := flags.Parse(args); err != nil {
 		return err
 	}

@@ -111,7 +111,7 @@ func (s *sqlBench) load(ctx context.Context, in input, d dataset) (source string
 	if err := s.kafka.fill(ctx, topic, in.kafkaFormat, d.Stream); err != nil {
 		return "", err
 	}
-	return s.kafka.table(topic, in.kafkaFormat) + ", 'scan.bounded.mode' = 'latest-offset'", nil
+	return s.kafka.source(topic, in.kafkaFormat) + ", 'scan.bounded.mode' = 'latest-offset'", nil
 }
 
 // compareOn prints an input's table. It goes on after a query that fails, since the others are costly to repeat.
@@ -147,7 +147,7 @@ func (s *sqlBench) compareQuery(ctx context.Context, t *table, checkedSource, qu
 	ours, theirs := t.engines[0], t.engines[1]
 	if why := notOnFlink[query]; why != "" {
 		r, err := s.measure(ctx, ours, query)
-		return fmt.Sprintf("%s is left out: %s. Weir's rate is %.0f.", query, why, r.Rate/1000), err
+		return fmt.Sprintf("%s is left out: %s. Weir's rate is %s.", query, why, thousands(r.Rate)), err
 	}
 	var differs error
 	if why := notCompared[query]; why != "" {
@@ -160,7 +160,8 @@ func (s *sqlBench) compareQuery(ctx context.Context, t *table, checkedSource, qu
 	if err := errors.Join(differs, err1, err2); err != nil {
 		return "", err
 	}
-	return note, t.add(query, []result{weirResult, flinkResult})
+	t.add(query, []result{weirResult, flinkResult})
+	return note, nil
 }
 
 func (s *sqlBench) checkTables(ctx context.Context, flinkName, source, query string) error {
@@ -181,7 +182,7 @@ func (s *sqlBench) checkTables(ctx context.Context, flinkName, source, query str
 	if theirs.Rows == 0 {
 		return fmt.Errorf("%s gives no rows on Flink, so there is nothing to compare", query)
 	}
-	ours, err := s.weir.with(script).table(ctx, checkedEvents)
+	ours, err := s.weir.with(script).run(ctx, checkedEvents)
 	if err != nil {
 		return err
 	}

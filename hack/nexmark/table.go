@@ -14,13 +14,18 @@ type table struct {
 	rows    [][]result
 }
 
-func (t *table) add(query string, results []result) error {
+func (t *table) add(query string, results []result) {
+	t.queries, t.rows = append(t.queries, query), append(t.rows, results)
+}
+
+// addIfSame refuses results whose rows differ.
+func (t *table) addIfSame(query string, results []result) error {
 	for i, r := range results {
 		if err := sameTable(query, t.engines[0].title, results[0], t.engines[i].title, r); err != nil {
 			return err
 		}
 	}
-	t.queries, t.rows = append(t.queries, query), append(t.rows, results)
+	t.add(query, results)
 	return nil
 }
 
@@ -61,7 +66,7 @@ func (t table) String() string {
 	}
 	for i, e := range t.engines {
 		addColumn(e.title, "", func(row int) string {
-			return fmt.Sprintf("%.0f (%d)", t.rows[row][i].Rate/1000, t.rows[row][i].Checkpoints)
+			return fmt.Sprintf("%s (%d)", thousands(t.rows[row][i].Rate), t.rows[row][i].Checkpoints)
 		})
 	}
 	titles := []string{"Weir ÷ faster on RocksDB", "Weir ÷ heap"}
@@ -70,7 +75,7 @@ func (t table) String() string {
 	}
 	for i, title := range titles {
 		if ratios := t.ratios(i == 0); ratios != nil {
-			addColumn(title, fmt.Sprintf("**%.2f×**", geometricMean(ratios)), func(row int) string { return fmt.Sprintf("%.2f×", ratios[row]) })
+			addColumn(title, "**"+times(geometricMean(ratios))+"**", func(row int) string { return times(ratios[row]) })
 		}
 	}
 	addColumn("Weir's peak MiB", "", func(row int) string { return fmt.Sprint(t.rows[row][0].PeakMiB) })
@@ -95,6 +100,10 @@ func markdown(lines [][]string) string {
 	}
 	return out.String()
 }
+
+func thousands(rate float64) string { return fmt.Sprintf("%.0f", rate/1000) }
+
+func times(ratio float64) string { return fmt.Sprintf("%.2f×", ratio) }
 
 func geometricMean(values []float64) float64 {
 	sum := 0.0

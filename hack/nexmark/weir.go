@@ -6,7 +6,6 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -31,43 +30,42 @@ func (r runner) time(ctx context.Context, events int64, interval time.Duration) 
 		return result{}, err
 	}
 	defer os.RemoveAll(storage)
-
-	began := time.Now()
-	usage, err := r.with("--storage", storage, "--checkpoint-interval", interval.String()).run(ctx, events, nil)
-	if err != nil {
-		return result{}, err
-	}
-	cpu := time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
-	return result{
-		Rate: float64(events) / cpu.Seconds(), PeakMiB: int(usage.Maxrss / 1024),
-		Running: time.Since(began), Checkpoints: lastCheckpoint(storage),
-	}, nil
-}
-
-// table returns the rows and the digest of the table that a job prints.
-func (r runner) table(ctx context.Context, events int64) (result, error) {
-	var printed bytes.Buffer
-	if _, err := r.run(ctx, events, &printed); err != nil {
-		return result{}, err
-	}
-	return digestChanges(&printed)
+	measured, err := r.with("--storage", storage, "--checkpoint-interval", interval.String()).run(ctx, events)
+	measured.Checkpoints = lastCheckpoint(storage)
+	return measured, err
 }
 
 func (r runner) with(args ...string) runner { return slices.Concat(r, args) }
 
-// run fails unless the job has read all events.
-func (r runner) run(ctx context.Context, events int64, stdout io.Writer) (*syscall.Rusage, error) {
+// run returns a job's cost, and the rows and the digest of the table that it prints.
+// It fails unless the job has read all events.
+func (r runner) run(ctx context.Context, events int64) (result, error) {
+	// A pipe would make the job wait for its reader.
+	printed, err := os.CreateTemp("", "nexmark-")
+	if err != nil {
+		return result{}, err
+	}
+	defer os.Remove(printed.Name())
+	defer printed.Close()
+
 	var said bytes.Buffer
 	cmd := command(ctx, r[0], r[1:]...)
-	cmd.Stdout, cmd.Stderr = stdout, &said
-	err := cmd.Run()
+	cmd.Stdout, cmd.Stderr = printed, &said
+	began := time.Now()
+	err = cmd.Run()
+	running := time.Since(began)
 	if err == nil && recordsRead(said.String()) < events {
 		err = errors.New("it did not read all events")
 	}
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w\n%s", cmd, err, &said)
+		return result{}, fmt.Errorf("%s: %w\n%s", cmd, err, &said)
 	}
-	return cmd.ProcessState.SysUsage().(*syscall.Rusage), nil
+
+	measured, err := digestFile(printed.Name())
+	cpu := cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
+	measured.Rate, measured.Running = float64(events)/cpu.Seconds(), running
+	measured.PeakMiB = int(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss / 1024)
+	return measured, err
 }
 
 var finished = regexp.MustCompile(`Finished after \S+ ([\d,]+) records read`)

@@ -1,6 +1,7 @@
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -38,10 +39,12 @@ public final class Scripts {
   private final MiniCluster cluster;
 
   public static void main(String[] args) throws Exception {
+    PrintStream answers = System.out;
+    System.setOut(System.err); // Flink logs its errors there
     Scripts scripts = new Scripts(Main.settings(ParameterTool.fromArgs(args)));
     BufferedReader requests = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String request; (request = requests.readLine()) != null; ) {
-      System.out.println(scripts.answer(request.split("\t")));
+      answers.println(scripts.answer(request.split("\t")));
     }
     System.exit(0);
   }

@@ -63,14 +63,16 @@ type Stream struct {
 	Seed  uint64
 	// PerSecond is the number of events in a second of event time.
 	PerSecond int64
-	// OneHotAuction keeps the auction that gets half of the bids from moving on.
+	// OneHotAuction makes half of all events bids on one auction. Otherwise the hot auction moves on.
 	OneHotAuction bool
+	// BidsOnly leaves people and auctions out, and makes as many more bids.
+	BidsOnly bool
 }
 
 const (
 	firstID = 1000
 	// An epoch is one person, three auctions and then bids.
-	epochSize, auctionsPerEpoch = 50, 3
+	epochSize, auctionsPerEpoch, bidsPerEpoch = 50, 3, 46
 	// Bids go to this many of the latest auctions, and come from this many of the latest people.
 	openAuctions, activePeople = 100, 1000
 	// lead is how far an ID may be ahead of its person or auction.
@@ -129,6 +131,7 @@ func newGenerator(s Stream) *generator {
 func (g *generator) event(i int64) Event {
 	epoch, place, now := i/epochSize, i%epochSize, start+g.timeFor(i)
 	switch {
+	case g.BidsOnly:
 	case place == 0:
 		return Event{Type: 0, Person: g.person(epoch, now)}
 	case place <= auctionsPerEpoch:
@@ -157,9 +160,6 @@ func (g *generator) person(epoch int64, now Time) *Person {
 func (g *generator) auction(epoch, place int64, now Time) *Auction {
 	const eventsWhileOpen = openAuctions * epochSize / auctionsPerEpoch
 	id, initial := firstID+auctionsPerEpoch*epoch+place, g.price()
-	if closed := id - 2*openAuctions; closed != firstID || !g.OneHotAuction {
-		delete(g.prices, closed)
-	}
 	return &Auction{
 		ID:          id,
 		ItemName:    g.text(3, 20),
@@ -204,13 +204,13 @@ func (g *generator) someone(epoch, hot int64) int64 {
 func (g *generator) someAuction(epoch int64) int64 {
 	last := auctionsPerEpoch*(epoch+1) - 1
 	switch {
-	case g.random.IntN(2) == 0:
-		oldest := max(last-openAuctions, 0)
-		return firstID + oldest + g.random.Int64N(last-oldest+1+lead)
-	case g.OneHotAuction:
+	case g.OneHotAuction && g.random.IntN(bidsPerEpoch) < epochSize/2:
 		return firstID
+	case !g.OneHotAuction && g.random.IntN(2) != 0:
+		return firstID + last/openAuctions*openAuctions
 	}
-	return firstID + last/openAuctions*openAuctions
+	oldest := max(last-openAuctions, 0)
+	return firstID + oldest + g.random.Int64N(last-oldest+1+lead)
 }
 
 // price is as likely in each of the six powers of ten from 100 up.
@@ -219,6 +219,9 @@ func (g *generator) price() int64 { return int64(100 * math.Pow(10, 6*g.random.F
 func (g *generator) newPrice(auction int64) int64 {
 	if g.prices[auction] == nil {
 		g.prices[auction] = map[int64]bool{}
+		if closed := auction - 3*openAuctions; closed != firstID {
+			delete(g.prices, closed)
+		}
 	}
 	taken, price := g.prices[auction], g.price()
 	for taken[price] {
