@@ -29,6 +29,9 @@ type Map[K, V any] struct {
 	// loans counts the items lent in the call loanCall.
 	loans, loanCall uint64
 	expireFrom      sorted.Key
+	// runBytes is how much Approach last read, and runWasUsed says that a later call found its key among that.
+	runBytes   int64
+	runWasUsed bool
 }
 
 // item is a map entry. Its flags say whether it is dirty (in either bit), present, stored and lent.

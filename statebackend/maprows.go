@@ -1,6 +1,7 @@
 package statebackend
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/weirstream/weir/statebackend/internal/cold"
@@ -52,12 +53,7 @@ func (m *Map[K, V]) load(e *table.Entry[hotMap[K, V]], purpose effort) {
 	if !done {
 		return
 	}
-	for i := range rows {
-		if at, found := h.items.Seek(rows[i].Key); !found {
-			h.items.Insert(at, rows[i].Key).Value = rows[i].Value
-			m.resize(e, e.Size+int64(rows[i].Value.size))
-		}
-	}
+	m.keepRows(e, rows)
 	var absent []sorted.Key
 	for it := range h.items.All() {
 		if it.Value.flags&present == 0 {
@@ -77,6 +73,52 @@ func (m *Map[K, V]) load(e *table.Entry[hotMap[K, V]], purpose effort) {
 	if h.partial = false; h.items.Len() == 0 {
 		e.Flags &^= present
 	}
+}
+
+// keepRows makes items of the rows that have none.
+func (m *Map[K, V]) keepRows(e *table.Entry[hotMap[K, V]], rows []sorted.Item[item[K, V]]) {
+	items := &e.Payload.items
+	for i := range rows {
+		if at, found := items.Seek(rows[i].Key); !found {
+			items.Insert(at, rows[i].Key).Value = rows[i].Value
+			m.resize(e, e.Size+int64(rows[i].Value.size))
+		}
+	}
+}
+
+// longestRun is the most bytes that [Map.Approach] reads at once.
+const longestRun = 64 << 10
+
+// Approach says that the items around k are about to be read. While its calls sweep forward through a map that
+// has outgrown memory, it fetches ever longer runs, so that most of those reads need no cold tier.
+func (m *Map[K, V]) Approach(k K) {
+	e := m.open(false)
+	if e == nil || !e.Payload.partial {
+		return
+	}
+	h, key := &e.Payload, m.view(k).Clone()
+	if h.hotAt(key) || h.gap.holds(key) {
+		m.runWasUsed = true
+		return
+	}
+	if m.runWasUsed {
+		m.runBytes = min(2*m.runBytes, longestRun, m.b.loadLimit())
+	} else {
+		m.runBytes /= 2
+	}
+	const fewRows = 512
+	m.runBytes, m.runWasUsed = max(m.runBytes, fewRows), false
+	prefix := m.prefixOf(nil, e)
+	span := cold.Span{Lower: m.keys.Append(slices.Clone(prefix), k), Upper: row.After(prefix)}
+	rows, isRest := m.readRows(e, span, m.runBytes)
+	m.keepRows(e, rows)
+	m.moves++
+	if isRest {
+		h.coldLast = &key
+	} else {
+		h.gap = &keyGap{after: key, before: rows[len(rows)-1].Key}
+	}
+	m.b.makeRoom()
 }
 
 // loadItem reads one item of a partial map, and keeps it even if it is absent.

@@ -115,6 +115,7 @@ func (r *trial) useMap(m *Map[string, datum]) (inPlace func()) {
 	case op < 63:
 		r.checkLoop(m, m.Backward(nil, nil), true, func(string) bool { return true }, op%2 == 0)
 	case op > 95:
+		m.Approach(k)
 		r.checkLoop(m, m.BackwardFrom(k), true, func(key string) bool { return key <= k }, op%2 == 0)
 	case op > 91:
 		to := r.mapKey()

@@ -136,6 +136,7 @@ func (x *index[E]) around(t int64) (before, after E, hasBefore, hasAfter bool) {
 
 func (x *index[E]) aroundLater(lastListed E, t int64) (before, after E, hasAfter bool) {
 	before = lastListed
+	x.later.Approach(t - 1)
 	from, next := x.timeOf(lastListed)+1, t+1
 	for _, entry := range x.later.Backward(&from, &next) {
 		before = entry
@@ -144,9 +145,6 @@ func (x *index[E]) aroundLater(lastListed E, t int64) (before, after E, hasAfter
 	for _, entry := range x.later.Range(&next, nil) {
 		after, hasAfter = entry, true
 		break
-	}
-	if hasAfter {
-		x.later.Get(x.timeOf(after)) // keeps it in memory, as the next record is likely to ask for it too
 	}
 	return before, after, hasAfter
 }

@@ -14,7 +14,8 @@ type Session struct {
 
 // sessions merges records that are less than gap apart, as they arrive.
 //
-// Extending a session leaves its timer alone. When that fires too early, it is set again for the session's end.
+// Only a key's earliest session needs a timer, and extending it leaves that alone. When a timer fires too early,
+// it is set again for the session's end.
 type sessions[T any] struct {
 	driver[T]
 	gap  int64
@@ -34,7 +35,9 @@ func (w *sessions[T]) Add(v T, at int64) {
 		session = w.extend(after, at)
 	default:
 		w.open.add(session)
-		w.setTimer(session.End - 1)
+		if !hasBefore {
+			w.setTimer(session.End - 1)
+		}
 	}
 	w.panes.Add(session.Pane, v, at)
 }
@@ -72,6 +75,9 @@ func (w *sessions[T]) OnTimer(at int64) {
 	}
 	w.open.remove(first.Pane)
 	w.panes.Close(timegrid.Span{Start: first.Start, End: first.End}, first.Pane)
+	if open := w.open.earliest(); len(open) > 0 {
+		w.setTimer(open[0].End - 1)
+	}
 }
 
 // capped is sessions that last at most longest. An earlier record moves every later cut of its run, so
