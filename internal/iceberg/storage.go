@@ -7,6 +7,7 @@ import (
 	"io"
 	"path"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -90,19 +91,35 @@ type storage struct{ config objstore.Config }
 
 // spellings has the ways in which Hadoop's file systems write what Weir calls otherwise.
 var spellings = map[*regexp.Regexp]string{
-	regexp.MustCompile(`^file:/+`):                          "/",
-	regexp.MustCompile(`^s3[an]://`):                        "s3://",
-	regexp.MustCompile(`^(?:abfs|wasb)s?://([^@/]+)@[^/]+`): "az://$1",
+	regexp.MustCompile(`^file:/+`):   "/",
+	regexp.MustCompile(`^s3[an]://`): "s3://",
+	onAzure:                          "az://$1",
 }
+
+// onAzure matches a container and its account.
+var onAzure = regexp.MustCompile(`^(?:abfs|wasb)s?://([^@/]+)@([^./]+)[^/]*`)
 
 // open returns the store of a URL's folder, and the rest of the URL.
 func (s storage) open(url string) (objstore.Store, string, error) {
+	if match := onAzure.FindStringSubmatch(url); match != nil {
+		s.config.Azure = forAccount(s.config.Azure, match[2])
+	}
 	for theirs, ours := range spellings {
 		url = theirs.ReplaceAllString(url, ours)
 	}
 	folder, name := path.Split(url)
 	store, err := objstore.Open(strings.TrimSuffix(folder, "/"), s.config)
 	return store, name, err
+}
+
+// forAccount keeps a table's files out of a container of the same name in the environment's account.
+func forAccount(config objstore.AzureConfig, account string) objstore.AzureConfig {
+	config.Account = account
+	words := strings.FieldsFunc(config.ConnectionString, func(c rune) bool { return strings.ContainsRune(`;=/."'`, c) })
+	if !slices.Contains(words, account) {
+		config.ConnectionString = "" // which would override the account
+	}
+	return config
 }
 
 func (s storage) put(ctx context.Context, url string, content io.ReaderAt, size int64) error {
