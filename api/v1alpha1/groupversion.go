@@ -13,7 +13,7 @@ import (
 	"k8s.io/apimachinery/pkg/runtime/schema"
 )
 
-//go:generate controller-gen object crd paths=. output:crd:dir=../../config/crd
+//go:generate controller-gen object crd paths=../... output:crd:dir=../../config/crd
 
 // Kubernetes's pattern for a quantity lets through exponents that its parser refuses (1e1.5) or takes
 // hours over (1e-999999999). One such job would keep the operator from reading any, so allow two digits.
@@ -34,14 +34,6 @@ func AddToScheme(scheme *runtime.Scheme) error {
 	scheme.AddKnownTypes(GroupVersion, &StreamJob{}, &StreamJobList{}, &Savepoint{}, &SavepointList{})
 	metav1.AddToGroupVersion(scheme, GroupVersion)
 	return nil
-}
-
-// LocalRef names an object in the same namespace.
-type LocalRef struct {
-	// Name is the object's name.
-	// +kubebuilder:validation:MaxLength=253
-	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
-	Name string `json:"name"`
 }
 
 // StorageURL is a place in storage, such as s3://bucket/folder, az://container/folder, gs://bucket/folder,

@@ -13,7 +13,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/api/resource"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/table/timefmt"
 )
@@ -120,14 +120,14 @@ func (p Place) OneOf(value string, choices ...string) string {
 }
 
 // Duration reads a duration that may be zero, as it is when unset.
-func (p Place) Duration(value v1alpha1.Duration) time.Duration {
+func (p Place) Duration(value pipelinespec.Duration) time.Duration {
 	d, err := value.Parse()
 	p.Report(err)
 	return d
 }
 
 // Positive reads a duration that is unset or more than zero.
-func (p Place) Positive(value v1alpha1.Duration) time.Duration {
+func (p Place) Positive(value pipelinespec.Duration) time.Duration {
 	d := p.Duration(value)
 	if d == 0 && value != "" {
 		p.Fail("it must be longer than zero")

@@ -3,7 +3,7 @@ package lower
 import (
 	"slices"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/pipeline/internal/expression"
 	"github.com/weirstream/weir/table/expr"
@@ -15,7 +15,7 @@ const (
 	emitChanges = "Changes"
 )
 
-func (s *step) aggregate(at check.Place, spec *v1alpha1.AggregateStep) relation {
+func (s *step) aggregate(at check.Place, spec *pipelinespec.AggregateStep) relation {
 	scope, in := s.in.scope(), s.in.Properties()
 	group := &expression.Group{Keys: keys(at.Field("key"), spec.Key, 0, scope)}
 	op := &plan.Aggregate{Key: exprsOf(group.Keys), TTL: at.Field("ttl").Positive(spec.TTL)}
@@ -46,7 +46,7 @@ func (s *step) aggregate(at check.Place, spec *v1alpha1.AggregateStep) relation 
 	return relation{Input: plan.Input{From: n}, record: expr.Record(n.Schema.Names(), columns.Exprs())}
 }
 
-func isRunning(at check.Place, spec *v1alpha1.AggregateStep, in plan.Properties) bool {
+func isRunning(at check.Place, spec *pipelinespec.AggregateStep, in plan.Properties) bool {
 	switch emit := at.OneOf(spec.Emit, emitRunning, emitChanges); {
 	case spec.Window != nil && emit != "":
 		at.Fail("it is for an aggregate without a window; for early results, give the window emitEvery")
@@ -104,7 +104,7 @@ func (s *step) warnOfRunning(at check.Place, verb string) {
 	}
 }
 
-func (s *step) windowedTopN(at check.Place, spec *v1alpha1.TopNStep, key []*expr.Expr, by *expr.Expr) relation {
+func (s *step) windowedTopN(at check.Place, spec *pipelinespec.TopNStep, key []*expr.Expr, by *expr.Expr) relation {
 	s.late = s.add("", &plan.WindowTopN{
 		Key: key, Window: window(at.Field("window"), &spec.Window, s.in.Properties()),
 		By: by, Limit: int(spec.Limit), Columns: s.in.whole(),

@@ -3,7 +3,7 @@ package lower
 import (
 	"slices"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/table/plan"
 )
 
@@ -86,7 +86,7 @@ func (v *vertex) waits() bool {
 	case step.Lookup != nil:
 		return step.Lookup.AsOf != ""
 	default:
-		return step.TopN != nil && step.TopN.Window != v1alpha1.Window{}
+		return step.TopN != nil && step.TopN.Window != pipelinespec.Window{}
 	}
 }
 

@@ -8,7 +8,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/plan"
@@ -22,7 +22,7 @@ const (
 	defaultCacheSize, maxCacheSize     = 10_000, 10_000_000
 )
 
-func (s *step) call(at check.Place, spec *v1alpha1.CallStep) relation {
+func (s *step) call(at check.Place, spec *pipelinespec.CallStep) relation {
 	op := &plan.Call{
 		URL:         callURL(at.Field("url"), spec.URL, s.in),
 		Method:      http.MethodGet,
@@ -47,7 +47,7 @@ func (s *step) call(at check.Place, spec *v1alpha1.CallStep) relation {
 	return s.extend(out, nil, plan.Columns{{Name: cmp.Or(spec.As, s.name), Expr: out.column(-1)}})
 }
 
-func cacheLimits(at check.Place, spec *v1alpha1.CallCache) (size int, ttl time.Duration) {
+func cacheLimits(at check.Place, spec *pipelinespec.CallCache) (size int, ttl time.Duration) {
 	if spec == nil {
 		return 0, 0
 	}
@@ -56,7 +56,7 @@ func cacheLimits(at check.Place, spec *v1alpha1.CallCache) (size int, ttl time.D
 	return between(at.Field("size"), spec.Size, 1, maxCacheSize, defaultCacheSize), ttl
 }
 
-func callURL(at check.Place, text v1alpha1.Expression, in relation) *expr.Expr {
+func callURL(at check.Place, text pipelinespec.Expression, in relation) *expr.Expr {
 	if strings.HasPrefix(string(text), "http://") || strings.HasPrefix(string(text), "https://") {
 		at.Fail(`it is an expression, so quote its text twice, as in '"http://rates/" + currency'`)
 	}

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table/plan"
@@ -49,7 +49,7 @@ func (g *graph) connect() {
 	}
 }
 
-func (v *vertex) from() []v1alpha1.StreamName {
+func (v *vertex) from() []pipelinespec.StreamName {
 	switch {
 	case v.stepSpec != nil:
 		return v.stepSpec.From
@@ -60,7 +60,7 @@ func (v *vertex) from() []v1alpha1.StreamName {
 }
 
 // joinKeys returns the settings of a join or a lookup, and nil for any other vertex.
-func (v *vertex) joinKeys() (check.Place, *v1alpha1.JoinKeys) {
+func (v *vertex) joinKeys() (check.Place, *pipelinespec.JoinKeys) {
 	switch {
 	case v.isLookup():
 		return v.at.Field("lookup"), &v.stepSpec.Lookup.JoinKeys
@@ -106,7 +106,7 @@ func (g *graph) names(include func(*vertex) bool) (names []string) {
 	return names
 }
 
-func (g *graph) resolve(at check.Place, reference v1alpha1.StreamName) (edge, bool) {
+func (g *graph) resolve(at check.Place, reference pipelinespec.StreamName) (edge, bool) {
 	at.Require(string(reference))
 	name, suffix, dotted := strings.Cut(string(reference), ".")
 	switch v := g.find(name); {

@@ -5,13 +5,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/connectors/file"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table/plan"
 )
 
-func fileInput(at check.Place, spec *v1alpha1.FileSource, secrets Secrets) *plan.FileInput {
+func fileInput(at check.Place, spec *pipelinespec.FileSource, secrets Secrets) *plan.FileInput {
 	options := []file.SourceOption{
 		access(at, &spec.FileLocation, secrets), compression(at, spec.Compression, "None", "Gzip", "Zstd"),
 		file.Encoding(spec.Encoding),

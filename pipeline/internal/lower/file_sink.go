@@ -3,7 +3,7 @@ package lower
 import (
 	"cmp"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/connectors/file"
 	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/check"
@@ -14,7 +14,7 @@ import (
 )
 
 // lowerFileSink gives a sink its connector. The relation's one column is the record that is written.
-func lowerFileSink(at check.Place, spec *v1alpha1.FileSink, sink *plan.Sink, written relation, secrets Secrets) {
+func lowerFileSink(at check.Place, spec *pipelinespec.FileSink, sink *plan.Sink, written relation, secrets Secrets) {
 	format := cmp.Or(fileFormat(at, spec.Format), file.JSONLines)
 	out := &plan.FileOutput{Path: spec.Path, Options: []file.SinkOption{
 		access(at, &spec.FileLocation, secrets), format,
@@ -43,7 +43,7 @@ func lowerFileSink(at check.Place, spec *v1alpha1.FileSink, sink *plan.Sink, wri
 	}
 }
 
-func lowerFileFormat(at check.Place, spec *v1alpha1.FileSink, format file.Format, sink *plan.Sink) {
+func lowerFileFormat(at check.Place, spec *pipelinespec.FileSink, format file.Format, sink *plan.Sink) {
 	out, schema := sink.Connector.(*plan.FileOutput), sinkSchema(at.Field("schema"), spec.Schema, sink.Record.Type)
 	switch {
 	case format != file.CSV && (spec.Separator != "" || spec.AllowFormulas):
@@ -81,7 +81,7 @@ func castLine(t types.Type) plan.LineEncoding {
 	}
 }
 
-func successMarker(at check.Place, spec *v1alpha1.FileSuccessMarker, in relation) file.SuccessMarker {
+func successMarker(at check.Place, spec *pipelinespec.FileSuccessMarker, in relation) file.SuccessMarker {
 	for _, n := range in.Upstream() {
 		source, isSource := n.Op.(*plan.Source)
 		switch {

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/pipeline/internal/expression"
@@ -29,7 +29,7 @@ func (r relation) scope() expression.Scope {
 }
 
 // formula lowers an expression. A faulty one reads as null.
-func formula(at check.Place, text v1alpha1.Expression, scope expression.Scope) expression.Formula {
+func formula(at check.Place, text pipelinespec.Expression, scope expression.Scope) expression.Formula {
 	at.Require(strings.TrimSpace(string(text)))
 	if len(text) > maxExpression {
 		at.Fail("it is longer than the limit of %d bytes", maxExpression)
@@ -45,7 +45,7 @@ func formula(at check.Place, text v1alpha1.Expression, scope expression.Scope) e
 }
 
 // formulas lowers a map of expressions. Those in order come first, and the rest follow by name.
-func formulas(at check.Place, texts map[string]v1alpha1.Expression, order []string, scope expression.Scope) (all plan.Columns) {
+func formulas(at check.Place, texts map[string]pipelinespec.Expression, order []string, scope expression.Scope) (all plan.Columns) {
 	if !at.Count(len(texts), 0, maxFields) {
 		return nil
 	}
@@ -61,7 +61,7 @@ func formulas(at check.Place, texts map[string]v1alpha1.Expression, order []stri
 }
 
 // keys lowers the list of expressions that a step groups or matches records by.
-func keys(at check.Place, texts []v1alpha1.Expression, least int, scope expression.Scope) (all []expression.Formula) {
+func keys(at check.Place, texts []pipelinespec.Expression, least int, scope expression.Scope) (all []expression.Formula) {
 	if at.Count(len(texts), least, maxKeys) {
 		for i, text := range texts {
 			all = append(all, formula(at.Index(i), text, scope))

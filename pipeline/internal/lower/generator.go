@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/pipeline/internal/expression"
 	"github.com/weirstream/weir/table/expr"
@@ -14,7 +14,7 @@ import (
 	"github.com/weirstream/weir/table/timefmt"
 )
 
-func generatorInput(at check.Place, spec *v1alpha1.GeneratorSource) *plan.Generator {
+func generatorInput(at check.Place, spec *pipelinespec.GeneratorSource) *plan.Generator {
 	start, err := timefmt.Format{}.Parse(row.OfString(cmp.Or(spec.Start, "2026-01-01T00:00:00Z")))
 	if err != nil {
 		at.Field("start").Fail("%q is not a time like 2026-01-01T00:00:00Z", spec.Start)

@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table/plan"
 )
@@ -19,9 +19,9 @@ type graph struct {
 type vertex struct {
 	name       string
 	at         check.Place
-	sourceSpec *v1alpha1.PipelineSource
-	stepSpec   *v1alpha1.PipelineStep
-	sinkSpec   *v1alpha1.PipelineSink
+	sourceSpec *pipelinespec.PipelineSource
+	stepSpec   *pipelinespec.PipelineStep
+	sinkSpec   *pipelinespec.PipelineSink
 
 	in, with []edge
 	// after and next link the sources that make up one stream.
@@ -64,7 +64,7 @@ func ancestors(edges []edge) []*vertex {
 
 var validName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$`)
 
-func (g *graph) declare(root check.Place, spec *v1alpha1.Pipeline) {
+func (g *graph) declare(root check.Place, spec *pipelinespec.Pipeline) {
 	if spec == nil {
 		root.Fail("it is missing; a job needs a pipeline or an image")
 		return

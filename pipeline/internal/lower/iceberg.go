@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/internal/iceberg"
 	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/check"
@@ -14,7 +14,7 @@ import (
 	"github.com/weirstream/weir/table/types"
 )
 
-func icebergOutput(at check.Place, spec *v1alpha1.IcebergSink, record types.Type, secrets Secrets) *plan.IcebergOutput {
+func icebergOutput(at check.Place, spec *pipelinespec.IcebergSink, record types.Type, secrets Secrets) *plan.IcebergOutput {
 	at.Field("table").Require(spec.Table)
 	out := &plan.IcebergOutput{Columns: schemaOf(at.Field("schema"), spec.Schema)}
 	for _, name := range out.Columns.Names() {
@@ -39,7 +39,7 @@ func icebergOutput(at check.Place, spec *v1alpha1.IcebergSink, record types.Type
 	return out
 }
 
-func icebergCatalog(at check.Place, spec *v1alpha1.IcebergCatalog, secrets Secrets) iceberg.Catalog {
+func icebergCatalog(at check.Place, spec *pipelinespec.IcebergCatalog, secrets Secrets) iceberg.Catalog {
 	at.Field("url").Require(spec.URL)
 	c := iceberg.Catalog{
 		URI: spec.URL, Warehouse: spec.Warehouse, TokenURL: spec.TokenURL, Scope: spec.Scope, Headers: spec.Headers,

@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/plan"
@@ -18,7 +18,7 @@ const unequalKeys = "it has %d entries and key has %d, but they are compared one
 var joinTypes = map[string]plan.JoinType{"Inner": plan.Inner, "Left": plan.Left, "Right": plan.Right, "Full": plan.Full}
 
 // sides lowers what join and lookup share.
-func (s *step) sides(at check.Place, spec *v1alpha1.JoinKeys) (own, other plan.Side) {
+func (s *step) sides(at check.Place, spec *pipelinespec.JoinKeys) (own, other plan.Side) {
 	own = plan.Side{Key: exprsOf(keys(at.Field("key"), spec.Key, 1, s.in.scope())), Columns: s.in.whole()}
 	other.Columns = s.with.whole()
 	if s.with.record.Op != expr.OpColumn {
@@ -35,7 +35,7 @@ func (s *step) sides(at check.Place, spec *v1alpha1.JoinKeys) (own, other plan.S
 	return own, other
 }
 
-func (s *step) join(at check.Place, spec *v1alpha1.JoinStep) relation {
+func (s *step) join(at check.Place, spec *pipelinespec.JoinStep) relation {
 	op := &plan.Join{Type: joinTypes[at.Field("type").OneOf(spec.Type, "Inner", "Left", "Right", "Full")]}
 	op.Sides[0], op.Sides[1] = s.sides(at, &spec.JoinKeys)
 	ttl := at.Field("ttl").Positive(spec.TTL)
@@ -50,7 +50,7 @@ func (s *step) join(at check.Place, spec *v1alpha1.JoinStep) relation {
 	return s.extend(out, nil, plan.Columns{{Name: string(spec.With), Expr: out.column(1)}})
 }
 
-func (s *step) within(at check.Place, spec *v1alpha1.JoinStep) *plan.Interval {
+func (s *step) within(at check.Place, spec *pipelinespec.JoinStep) *plan.Interval {
 	within := at.Field("within").Duration(spec.Within)
 	switch {
 	case within > maxWithin:
@@ -63,7 +63,7 @@ func (s *step) within(at check.Place, spec *v1alpha1.JoinStep) *plan.Interval {
 	return &plan.Interval{Earliest: -within, Latest: within}
 }
 
-func (s *step) lookup(at check.Place, spec *v1alpha1.LookupStep) relation {
+func (s *step) lookup(at check.Place, spec *pipelinespec.LookupStep) relation {
 	if spec.Postgres != nil {
 		return s.lookUpInPostgres(at, spec)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/connectors/kafka"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/pipeline/internal/expression"
@@ -13,7 +13,7 @@ import (
 	"github.com/weirstream/weir/table/plan"
 )
 
-func kafkaInput(at check.Place, spec *v1alpha1.KafkaSource, secrets Secrets) *plan.KafkaInput {
+func kafkaInput(at check.Place, spec *pipelinespec.KafkaSource, secrets Secrets) *plan.KafkaInput {
 	in := &plan.KafkaInput{Config: kafka.SourceConfig{
 		Brokers: brokers(spec.Brokers),
 		TLS:     kafkaTLS(at.Field("tls"), spec.TLS, secrets),
@@ -50,8 +50,8 @@ func brokers(entries []string) (addresses []string) {
 	return addresses
 }
 
-func kafkaOutput(at check.Place, spec *v1alpha1.KafkaSink, key []string, scope expression.Scope, secrets Secrets) *plan.KafkaOutput {
-	optional := func(name string, text v1alpha1.Expression, scope expression.Scope) *expr.Expr {
+func kafkaOutput(at check.Place, spec *pipelinespec.KafkaSink, key []string, scope expression.Scope, secrets Secrets) *plan.KafkaOutput {
+	optional := func(name string, text pipelinespec.Expression, scope expression.Scope) *expr.Expr {
 		if text == "" {
 			return nil
 		}

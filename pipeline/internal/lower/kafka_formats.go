@@ -4,7 +4,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/connectors/registry"
 	"github.com/weirstream/weir/pipeline/internal/check"
@@ -15,7 +15,7 @@ import (
 )
 
 // kafkaCodecs gives nil for JSON, and after a mistake. MakesKeys says that a sink makes its keys of its primary key.
-func kafkaCodecs(at check.Place, spec *v1alpha1.KafkaFormats, makesKeys bool, secrets Secrets) (values, keys formats.Codec) {
+func kafkaCodecs(at check.Place, spec *pipelinespec.KafkaFormats, makesKeys bool, secrets Secrets) (values, keys formats.Codec) {
 	ofValues := formats.Settings{Schema: spec.Schema, Message: spec.Message}
 	ofKeys := formats.Settings{Schema: spec.KeySchema, Message: spec.KeyMessage}
 	if r := spec.Registry; r != nil {
@@ -65,7 +65,7 @@ func codecOf(at check.Place, entry catalog.Entry, s formats.Settings) formats.Co
 	return nil
 }
 
-func registryOf(at check.Place, spec *v1alpha1.SchemaRegistry, secrets Secrets) registry.Config {
+func registryOf(at check.Place, spec *pipelinespec.SchemaRegistry, secrets Secrets) registry.Config {
 	at.Field("url").Require(spec.URL)
 	config := registry.Config{
 		URL: spec.URL, TLS: kafkaTLS(at.Field("tls"), spec.TLS, secrets), ReadOnly: spec.ReadOnly,
@@ -82,14 +82,14 @@ func registryOf(at check.Place, spec *v1alpha1.SchemaRegistry, secrets Secrets) 
 	return config
 }
 
-func refuseSubjects(at check.Place, spec *v1alpha1.SchemaRegistry) {
+func refuseSubjects(at check.Place, spec *pipelinespec.SchemaRegistry) {
 	if spec != nil && spec.Subject+spec.KeySubject+spec.SubjectNaming != "" {
 		at.Fail("a source finds each schema by the id in its message, so it has no subjects; remove them")
 	}
 }
 
 // addEncoders gives a sink's output the formats of its keys and values.
-func addEncoders(at check.Place, spec *v1alpha1.KafkaSink, out *plan.KafkaOutput, sink *plan.Sink, secrets Secrets) {
+func addEncoders(at check.Place, spec *pipelinespec.KafkaSink, out *plan.KafkaOutput, sink *plan.Sink, secrets Secrets) {
 	makesKeys := len(sink.Key) > 0 && out.Key == nil
 	values, keys := kafkaCodecs(at, &spec.KafkaFormats, makesKeys, secrets)
 	valueType, keyType := sink.Record.Type, types.RecordOf(sink.Key.Schema())

@@ -6,12 +6,12 @@ import (
 	"crypto/x509"
 	"errors"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/connectors/kafka"
 	"github.com/weirstream/weir/pipeline/internal/check"
 )
 
-func kafkaTLS(at check.Place, spec *v1alpha1.KafkaTLS, secrets Secrets) *tls.Config {
+func kafkaTLS(at check.Place, spec *pipelinespec.KafkaTLS, secrets Secrets) *tls.Config {
 	if spec == nil {
 		return nil
 	}
@@ -36,7 +36,7 @@ func kafkaTLS(at check.Place, spec *v1alpha1.KafkaTLS, secrets Secrets) *tls.Con
 	return config
 }
 
-func kafkaSASL(at check.Place, spec *v1alpha1.KafkaSASL, secrets Secrets) *kafka.SASL {
+func kafkaSASL(at check.Place, spec *pipelinespec.KafkaSASL, secrets Secrets) *kafka.SASL {
 	if spec == nil {
 		return nil
 	}
@@ -66,7 +66,7 @@ func kafkaSASL(at check.Place, spec *v1alpha1.KafkaSASL, secrets Secrets) *kafka
 	return login
 }
 
-func kafkaOAuth(at check.Place, spec *v1alpha1.KafkaSASL, secrets Secrets) *kafka.OAuth {
+func kafkaOAuth(at check.Place, spec *pipelinespec.KafkaSASL, secrets Secrets) *kafka.OAuth {
 	var oauth kafka.OAuth
 	if o := spec.OAuth; o != nil {
 		oauth = kafka.OAuth{TokenURL: o.TokenURL, Scopes: o.Scopes, Extensions: o.Extensions}

@@ -8,14 +8,14 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table/plan"
 )
 
 // Pipeline returns a plan, with what is allowed but is unlikely to do what its author expects.
 // Otherwise it returns every mistake that it could find.
-func Pipeline(spec *v1alpha1.Pipeline, secrets Secrets) (p *plan.Plan, warnings, mistakes []check.Mistake) {
+func Pipeline(spec *pipelinespec.Pipeline, secrets Secrets) (p *plan.Plan, warnings, mistakes []check.Mistake) {
 	root := check.Root("spec.pipeline").Revealing(secrets.Reveal)
 	l := &lowering{secrets: secrets, outputs: map[edge]relation{}, timely: map[edge]*plan.Node{}}
 	// Each phase relies on the one before it.

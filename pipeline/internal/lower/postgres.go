@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"slices"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/connectors/postgres"
 	"github.com/weirstream/weir/internal/pg"
 	"github.com/weirstream/weir/pipeline/internal/check"
@@ -12,7 +12,7 @@ import (
 )
 
 // postgresDatabase checks the names of a database and its table.
-func postgresDatabase(at check.Place, spec *v1alpha1.PostgresTable) postgres.Database {
+func postgresDatabase(at check.Place, spec *pipelinespec.PostgresTable) postgres.Database {
 	database := postgres.Database{URL: spec.URL, User: spec.User, Password: spec.Password}
 	at.Field("url").Report(pg.Database(database).Validate())
 	if spec.Table == "" {
@@ -23,14 +23,14 @@ func postgresDatabase(at check.Place, spec *v1alpha1.PostgresTable) postgres.Dat
 	return database
 }
 
-func postgresOutput(at check.Place, spec *v1alpha1.PostgresSink) *plan.PostgresOutput {
+func postgresOutput(at check.Place, spec *pipelinespec.PostgresSink) *plan.PostgresOutput {
 	return &plan.PostgresOutput{Config: postgres.SinkConfig{
 		Database: postgresDatabase(at, &spec.PostgresTable), Table: spec.Table, StagingSchema: spec.StagingSchema,
 	}}
 }
 
 // lookUpInPostgres gives a record for each row of the table that has its key.
-func (s *step) lookUpInPostgres(at check.Place, spec *v1alpha1.LookupStep) relation {
+func (s *step) lookUpInPostgres(at check.Place, spec *pipelinespec.LookupStep) relation {
 	table := at.Field("postgres")
 	op := &plan.Fetch{
 		Database: postgresDatabase(table, &spec.Postgres.PostgresTable), Table: spec.Postgres.Table,
@@ -53,11 +53,11 @@ func (s *step) lookUpInPostgres(at check.Place, spec *v1alpha1.LookupStep) relat
 var plainName = regexp.MustCompile(`^\w+$`)
 
 // lookupKey names each part of the key after the table's column.
-func lookupKey(at check.Place, spec *v1alpha1.JoinKeys, in relation) (key plan.Columns) {
+func lookupKey(at check.Place, spec *pipelinespec.JoinKeys, in relation) (key plan.Columns) {
 	columns := spec.WithKey
 	if len(columns) == 0 {
 		columns = spec.Key
-		if slices.ContainsFunc(columns, func(e v1alpha1.Expression) bool { return !plainName.MatchString(string(e)) }) {
+		if slices.ContainsFunc(columns, func(e pipelinespec.Expression) bool { return !plainName.MatchString(string(e)) }) {
 			at.Field("withKey").Fail("the key is not just names of fields, so name the table's columns here, as in [id]")
 		}
 	}

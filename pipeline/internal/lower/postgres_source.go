@@ -1,14 +1,14 @@
 package lower
 
 import (
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/capture/pglog"
 	"github.com/weirstream/weir/internal/pg"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table/plan"
 )
 
-func postgresInput(at check.Place, spec *v1alpha1.PostgresSource) *plan.PostgresChanges {
+func postgresInput(at check.Place, spec *pipelinespec.PostgresSource) *plan.PostgresChanges {
 	in := &plan.PostgresChanges{Table: spec.Table, Config: pglog.Config{
 		Database:    pg.Database(postgresDatabase(at, &spec.PostgresTable)),
 		Publication: spec.Publication,
@@ -21,7 +21,7 @@ func postgresInput(at check.Place, spec *v1alpha1.PostgresSource) *plan.Postgres
 }
 
 // capturedTable is [tableOf] for a source that reads PostgreSQL.
-func capturedTable(at check.Place, spec *v1alpha1.PipelineSource, use sourceUse) *plan.Table {
+func capturedTable(at check.Place, spec *pipelinespec.PipelineSource, use sourceUse) *plan.Table {
 	if spec.Envelope != "" {
 		at.Field("envelope").Fail("PostgreSQL's log has no envelope; remove this")
 	}

@@ -1,7 +1,7 @@
 package lower
 
 import (
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/plan"
@@ -9,7 +9,7 @@ import (
 
 const maxTopN = 10_000
 
-func (s *step) dedupe(at check.Place, spec *v1alpha1.DedupeStep) relation {
+func (s *step) dedupe(at check.Place, spec *pipelinespec.DedupeStep) relation {
 	key, ttl := exprsOf(keys(at.Field("key"), spec.Key, 1, s.in.scope())), at.Field("ttl").Positive(spec.TTL)
 	if !s.in.Properties().Changes {
 		return s.in.after(s.add("", &plan.Dedupe{Key: key, TTL: ttl, Columns: s.in.columns()}, s.in))
@@ -35,14 +35,14 @@ func (s *step) earliestFirst() []plan.Order {
 	return []plan.Order{{By: expr.EventTime()}}
 }
 
-func (s *step) topN(at check.Place, spec *v1alpha1.TopNStep) relation {
+func (s *step) topN(at check.Place, spec *pipelinespec.TopNStep) relation {
 	key := exprsOf(keys(at.Field("key"), spec.Key, 0, s.in.scope()))
 	by := formula(at.Field("by"), spec.By, s.in.scope()).Expr
 	if spec.Limit < 1 || spec.Limit > maxTopN {
 		at.Field("limit").Fail("it must be from 1 to %d", maxTopN)
 	}
 	s.warnOfRunning(at, "ranks")
-	if spec.Window != (v1alpha1.Window{}) {
+	if spec.Window != (pipelinespec.Window{}) {
 		return s.windowedTopN(at, spec, key, by)
 	}
 	order := append([]plan.Order{{By: by, Descending: true, SkipNulls: true}}, s.earliestFirst()...)

@@ -9,7 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/pipeline/internal/check"
 )
@@ -25,7 +25,7 @@ type Secrets struct {
 }
 
 // read returns a Secret's value without the line end that editors add, and "" for a missing key that is not required.
-func (s Secrets) read(at check.Place, ref *v1alpha1.PipelineSecretRef, key string, required bool) string {
+func (s Secrets) read(at check.Place, ref *pipelinespec.PipelineSecretRef, key string, required bool) string {
 	switch {
 	case len(validation.IsDNS1123Subdomain(ref.Name)) > 0:
 		at.Field("name").Fail("%q is not a Secret's name, which holds lower-case letters, digits, '-' and '.'", ref.Name)

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table"
@@ -14,7 +14,7 @@ import (
 )
 
 // lowerSink returns a sink even after a mistake, so that the rest of the pipeline can be checked.
-func lowerSink(at check.Place, spec *v1alpha1.PipelineSink, in relation, secrets Secrets) *plan.Sink {
+func lowerSink(at check.Place, spec *pipelinespec.PipelineSink, in relation, secrets Secrets) *plan.Sink {
 	sink := &plan.Sink{Connector: plan.Stdout{}, Record: in.record, Key: sinkKey(at.Field("primaryKey"), spec.PrimaryKey, in)}
 	changes, keyed := in.Properties().Changes, len(sink.Key) > 0
 	written := in.over(expr.Column(types.Schema{{Name: expr.RecordName, Type: in.record.Type}}, 0))

@@ -3,7 +3,7 @@ package lower
 import (
 	"slices"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table"
 	"github.com/weirstream/weir/table/plan"
@@ -24,7 +24,7 @@ type sourceUse struct {
 }
 
 // lowerSource returns a source even after a mistake, so that the rest of the pipeline can be checked.
-func lowerSource(at check.Place, spec *v1alpha1.PipelineSource, use sourceUse, secrets Secrets) *plan.Source {
+func lowerSource(at check.Place, spec *pipelinespec.PipelineSource, use sourceUse, secrets Secrets) *plan.Source {
 	connector, connectorAt := plan.SourceConnector(&plan.FileInput{}), at
 	kinds := map[string]bool{
 		"file": spec.File != nil, "kafka": spec.Kafka != nil, "postgres": spec.Postgres != nil,
@@ -78,7 +78,7 @@ func schemaOf(at check.Place, text string) types.Schema {
 	return schema
 }
 
-func eventTimeOf(at check.Place, spec *v1alpha1.EventTime, needsDelay bool) *plan.EventTime {
+func eventTimeOf(at check.Place, spec *pipelinespec.EventTime, needsDelay bool) *plan.EventTime {
 	at.Field("field").Require(spec.Field)
 	format, err := timefmt.New(spec.Format, at.Field("timeZone").Zone(spec.TimeZone))
 	at.Field("format").Report(err)
@@ -99,7 +99,7 @@ func eventTimeOf(at check.Place, spec *v1alpha1.EventTime, needsDelay bool) *pla
 }
 
 // tableOf returns nil for a source whose rows are only added.
-func tableOf(at check.Place, spec *v1alpha1.PipelineSource, use sourceUse) *plan.Table {
+func tableOf(at check.Place, spec *pipelinespec.PipelineSource, use sourceUse) *plan.Table {
 	if spec.Postgres != nil {
 		return capturedTable(at, spec, use)
 	}
@@ -157,7 +157,7 @@ func checkSameTable(at check.Place, earlierName string, earlier, source *plan.So
 	}
 }
 
-func declaredKey(spec *v1alpha1.PipelineSource) []string {
+func declaredKey(spec *pipelinespec.PipelineSource) []string {
 	if spec.PrimaryKey == nil {
 		return nil
 	}

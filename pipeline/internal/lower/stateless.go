@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/plan"
@@ -14,7 +14,7 @@ import (
 	"github.com/weirstream/weir/table/untyped"
 )
 
-func (s *step) filter(at check.Place, text v1alpha1.Expression) relation {
+func (s *step) filter(at check.Place, text pipelinespec.Expression) relation {
 	condition := formula(at, text, s.in.scope()).Expr
 	if v, fixed := expr.MustCompile(condition).Constant(); fixed && v.Kind() != row.Bool {
 		at.Fail("it is always %s, but a filter must be true or false; check its quotes", v.Describe())
@@ -37,7 +37,7 @@ func (s *step) compute(suffix string, in relation, values plan.Columns) (relatio
 	return out, out.columns()[first:].Exprs()
 }
 
-func (s *step) mapFields(at check.Place, spec *v1alpha1.MapStep) relation {
+func (s *step) mapFields(at check.Place, spec *pipelinespec.MapStep) relation {
 	set := formulas(at.Field("set"), spec.Set, spec.Order, s.in.scope())
 	checkKeepAndDrop(at, spec)
 	out, values := s.compute("", s.in, set)
@@ -58,7 +58,7 @@ func (s *step) mapFields(at check.Place, spec *v1alpha1.MapStep) relation {
 	return out
 }
 
-func checkKeepAndDrop(at check.Place, spec *v1alpha1.MapStep) {
+func checkKeepAndDrop(at check.Place, spec *pipelinespec.MapStep) {
 	keep, drop := spec.Keep, spec.Drop
 	switch {
 	case len(keep) > 0 && len(drop) > 0:
@@ -83,7 +83,7 @@ func (r relation) reach(name string) *expr.Expr {
 	return expr.Either(types.Type{}, r.field(name), expr.Field(r.field(path[0]), path[1:]...))
 }
 
-func (s *step) unnest(at check.Place, spec *v1alpha1.UnnestStep) relation {
+func (s *step) unnest(at check.Place, spec *pipelinespec.UnnestStep) relation {
 	at.Field("field").Require(spec.Field)
 	op := &plan.Unnest{Array: s.in.reach(spec.Field).Spelled(spec.Field), KeepEmpty: spec.KeepEmpty, Columns: s.in.columns()}
 	out := s.in.after(s.add("", op, s.in))

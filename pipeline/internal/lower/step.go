@@ -1,7 +1,7 @@
 package lower
 
 import (
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table/plan"
 )
@@ -43,7 +43,7 @@ func inputsOf(relations []relation, setsAside bool) []plan.Input {
 	return inputs
 }
 
-func (s *step) operate(spec *v1alpha1.PipelineStep) relation {
+func (s *step) operate(spec *pipelinespec.PipelineStep) relation {
 	kinds := map[string]struct {
 		isSet bool
 		lower func(check.Place) relation

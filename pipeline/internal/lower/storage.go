@@ -3,7 +3,7 @@ package lower
 import (
 	"strings"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/connectors/file"
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/pipeline/internal/check"
@@ -15,7 +15,7 @@ type fileOption interface {
 	file.SinkOption
 }
 
-func access(at check.Place, spec *v1alpha1.FileLocation, secrets Secrets) fileOption {
+func access(at check.Place, spec *pipelinespec.FileLocation, secrets Secrets) fileOption {
 	at.Field("path").Require(spec.Path)
 	if objstore.KindOf(spec.Path) != "s3" {
 		return storageVariables(at, spec, secrets)
@@ -30,7 +30,7 @@ func access(at check.Place, spec *v1alpha1.FileLocation, secrets Secrets) fileOp
 	return s3
 }
 
-func storageVariables(at check.Place, spec *v1alpha1.FileLocation, secrets Secrets) file.Variables {
+func storageVariables(at check.Place, spec *pipelinespec.FileLocation, secrets Secrets) file.Variables {
 	names, variables := objstore.VariablesOf(spec.Path), file.Variables{}
 	if spec.Region != "" {
 		at.Field("region").Fail("only an s3:// path has a region; remove it")

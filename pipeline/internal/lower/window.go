@@ -6,7 +6,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/types"
@@ -24,8 +24,8 @@ const (
 	maxOverlap = 100_000
 )
 
-func allowsLateness(step *v1alpha1.PipelineStep) bool {
-	var lateness v1alpha1.Duration
+func allowsLateness(step *pipelinespec.PipelineStep) bool {
+	var lateness pipelinespec.Duration
 	switch {
 	case step.Aggregate != nil && step.Aggregate.Window != nil:
 		lateness = step.Aggregate.Window.AllowedLateness
@@ -37,7 +37,7 @@ func allowsLateness(step *v1alpha1.PipelineStep) bool {
 }
 
 // window returns some window even after a mistake.
-func window(at check.Place, spec *v1alpha1.Window, in plan.Properties) *plan.Window {
+func window(at check.Place, spec *pipelinespec.Window, in plan.Properties) *plan.Window {
 	w := &plan.Window{
 		EmitEvery: positiveSpan(at.Field("emitEvery"), spec.EmitEvery),
 		Lateness:  span(at.Field("allowedLateness"), spec.AllowedLateness),
@@ -66,7 +66,7 @@ func window(at check.Place, spec *v1alpha1.Window, in plan.Properties) *plan.Win
 }
 
 // span reads a duration that is added to event times.
-func span(at check.Place, text v1alpha1.Duration) time.Duration {
+func span(at check.Place, text pipelinespec.Duration) time.Duration {
 	d := at.Duration(text)
 	if d > maxWindow {
 		at.Fail("%s is longer than the limit of 100 years", text)
@@ -74,13 +74,13 @@ func span(at check.Place, text v1alpha1.Duration) time.Duration {
 	return d
 }
 
-func positiveSpan(at check.Place, text v1alpha1.Duration) time.Duration {
+func positiveSpan(at check.Place, text pipelinespec.Duration) time.Duration {
 	at.Positive(text)
 	return span(at, text)
 }
 
 // sessions takes no time zone, since a session starts with its first record in every zone.
-func sessions(at check.Place, spec *v1alpha1.Window, w *plan.Window) {
+func sessions(at check.Place, spec *pipelinespec.Window, w *plan.Window) {
 	gap := plan.Length{Time: positiveSpan(at.Field("session"), spec.Session)}
 	w.Kind, w.Size, w.Every = plan.Session, gap, gap
 	w.MaxDuration = positiveSpan(at.Field("maxDuration"), spec.MaxDuration)
@@ -89,7 +89,7 @@ func sessions(at check.Place, spec *v1alpha1.Window, w *plan.Window) {
 	}
 }
 
-func fixedWindows(at check.Place, spec *v1alpha1.Window, w *plan.Window) {
+func fixedWindows(at check.Place, spec *pipelinespec.Window, w *plan.Window) {
 	if spec.MaxDuration != "" {
 		at.Field("maxDuration").Fail("only a session takes it")
 	}
@@ -121,7 +121,7 @@ func fixedWindows(at check.Place, spec *v1alpha1.Window, w *plan.Window) {
 
 var calendarLength = regexp.MustCompile(`^([0-9]+)(w|mo)$`)
 
-func windowLength(at check.Place, text v1alpha1.Duration) (_ plan.Length, inWeeks bool) {
+func windowLength(at check.Place, text pipelinespec.Duration) (_ plan.Length, inWeeks bool) {
 	match := calendarLength.FindStringSubmatch(string(text))
 	if match == nil {
 		if _, err := text.Parse(); err != nil {

@@ -4,17 +4,17 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/check"
 )
 
 // Expand returns a copy of a pipeline with the values put in, and something harmless for those that are unknown.
-func (s Set) Expand(spec *v1alpha1.Pipeline) (*v1alpha1.Pipeline, []check.Mistake) {
+func (s Set) Expand(spec *pipelinespec.Pipeline) (*pipelinespec.Pipeline, []check.Mistake) {
 	return s.expand(spec, firstGuess)
 }
 
-func (s Set) expand(spec *v1alpha1.Pipeline, g guess) (*v1alpha1.Pipeline, []check.Mistake) {
+func (s Set) expand(spec *pipelinespec.Pipeline, g guess) (*pipelinespec.Pipeline, []check.Mistake) {
 	return rewritten(spec, func(f field, text string) string {
 		if f.isExpression() {
 			return s.expandExpression(f.at, text, g)
@@ -51,7 +51,7 @@ func (v variable) checkUse(f field, ref string) {
 }
 
 // Warnings names the references that are likely to be slips, and those that only work outside a cluster.
-func (s Set) Warnings(spec *v1alpha1.Pipeline) []check.Mistake {
+func (s Set) Warnings(spec *pipelinespec.Pipeline) []check.Mistake {
 	_, warnings := rewritten(spec, func(f field, text string) string {
 		for _, ref := range reference.FindAllString(text, -1) {
 			switch _, declared := s[ref]; {

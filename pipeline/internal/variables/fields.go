@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 )
 
@@ -31,15 +31,17 @@ var choices = []string{
 func (f field) isAddress() bool { return slices.Contains(addresses, f.name) }
 
 func (f field) isChoice() bool {
-	return slices.Contains(choices, f.name) && f.owner != reflect.TypeFor[v1alpha1.EventTime]()
+	return slices.Contains(choices, f.name) && f.owner != reflect.TypeFor[pipelinespec.EventTime]()
 }
 
-func (f field) isExpression() bool { return f.kind == reflect.TypeFor[v1alpha1.Expression]() }
+func (f field) isExpression() bool { return f.kind == reflect.TypeFor[pipelinespec.Expression]() }
 
-func (f field) isSecretName() bool { return f.owner == reflect.TypeFor[v1alpha1.PipelineSecretRef]() }
+func (f field) isSecretName() bool {
+	return f.owner == reflect.TypeFor[pipelinespec.PipelineSecretRef]()
+}
 
 func (f field) isStepName() bool {
-	return f.kind == reflect.TypeFor[v1alpha1.StepName]() || f.kind == reflect.TypeFor[v1alpha1.StreamName]()
+	return f.kind == reflect.TypeFor[pipelinespec.StepName]() || f.kind == reflect.TypeFor[pipelinespec.StreamName]()
 }
 
 // rewrite replaces each text in a value. The keys of maps are names, and stay.
@@ -78,7 +80,7 @@ func (f field) rewrite(v reflect.Value, replace func(field, string) string) {
 }
 
 // rewritten returns a copy of a pipeline with each text replaced, and the mistakes that replace has found.
-func rewritten(spec *v1alpha1.Pipeline, replace func(field, string) string) (*v1alpha1.Pipeline, []check.Mistake) {
+func rewritten(spec *pipelinespec.Pipeline, replace func(field, string) string) (*pipelinespec.Pipeline, []check.Mistake) {
 	root, own := check.Root("spec.pipeline"), spec.DeepCopy()
 	field{at: root}.rewrite(reflect.ValueOf(own), replace)
 	return own, root.Mistakes()

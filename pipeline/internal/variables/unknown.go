@@ -6,13 +6,13 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
 )
 
 // Check returns the mistakes that a pipeline has whatever its unknown values turn out to be.
 // It tries two different guesses at them, and believes what is found both times.
-func (s Set) Check(spec *v1alpha1.Pipeline, mistakesOf func(*v1alpha1.Pipeline) []check.Mistake) []check.Mistake {
+func (s Set) Check(spec *pipelinespec.Pipeline, mistakesOf func(*pipelinespec.Pipeline) []check.Mistake) []check.Mistake {
 	first, mistakes := s.expand(spec, firstGuess)
 	if mistakes != nil {
 		return mistakes
@@ -80,9 +80,9 @@ func (g guess) field(f field, text string) string {
 	case f.name == "topic" || f.name == "topics" || f.isSecretName():
 		// If any value makes these right, then a plain word does.
 		return reference.ReplaceAllString(text, "x")
-	case f.kind == reflect.TypeFor[v1alpha1.Duration]():
+	case f.kind == reflect.TypeFor[pipelinespec.Duration]():
 		return [...]string{"1s", "24h"}[g]
-	case f.name == "url" && f.owner == reflect.TypeFor[v1alpha1.PostgresTable]():
+	case f.name == "url" && f.owner == reflect.TypeFor[pipelinespec.PostgresTable]():
 		return "postgres://host/database"
 	case listed:
 		return guesses[g]

@@ -17,7 +17,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/internal/redact"
 	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/check"
@@ -55,7 +55,7 @@ type variable struct {
 }
 
 // Read checks the declarations and finds their values. From then on, messages hide those of Secrets.
-func Read(declared []v1alpha1.Variable, supply Supply) (Set, []check.Mistake) {
+func Read(declared []pipelinespec.Variable, supply Supply) (Set, []check.Mistake) {
 	root, set := check.Root("spec.variables"), Set{}
 	if !root.Count(len(declared), 0, maxVariables) {
 		return nil, root.Mistakes()
@@ -87,9 +87,9 @@ func Read(declared []v1alpha1.Variable, supply Supply) (Set, []check.Mistake) {
 	return set, root.Mistakes()
 }
 
-func (s Supply) read(at check.Place, declared v1alpha1.Variable) variable {
+func (s Supply) read(at check.Place, declared pipelinespec.Variable) variable {
 	v := variable{inManifest: declared.ValueFrom == nil}
-	var key *v1alpha1.KeyRef
+	var key *pipelinespec.KeyRef
 	if from := declared.ValueFrom; from != nil {
 		if declared.Value != nil {
 			at.Fail("it has value and valueFrom, but may have only one of them")
@@ -116,7 +116,7 @@ func (s Supply) read(at check.Place, declared v1alpha1.Variable) variable {
 	return v
 }
 
-func keyOf(at check.Place, from *v1alpha1.VariableSource) *v1alpha1.KeyRef {
+func keyOf(at check.Place, from *pipelinespec.VariableSource) *pipelinespec.KeyRef {
 	given := map[string]bool{"configMapKeyRef": from.ConfigMapKeyRef != nil, "secretKeyRef": from.SecretKeyRef != nil}
 	if !at.ExactlyOne(given) {
 		return nil
@@ -137,7 +137,7 @@ func keyOf(at check.Place, from *v1alpha1.VariableSource) *v1alpha1.KeyRef {
 }
 
 // readKey returns a value without the line end that editors add.
-func readKey(at check.Place, kind, dir string, key *v1alpha1.KeyRef) string {
+func readKey(at check.Place, kind, dir string, key *pipelinespec.KeyRef) string {
 	value, err := os.ReadFile(filepath.Join(dir, key.Name, key.Key))
 	if errors.Is(err, fs.ErrNotExist) {
 		at.Fail("the %s %q has no key %q; add it", kind, key.Name, key.Key)

@@ -1,4 +1,4 @@
-package v1alpha1
+package pipelinespec
 
 // PipelineStep does one thing to records.
 // +kubebuilder:validation:XValidation:rule="(has(self.filter)?1:0)+(has(self.map)?1:0)+(has(self.unnest)?1:0)+(has(self.aggregate)?1:0)+(has(self.dedupe)?1:0)+(has(self.join)?1:0)+(has(self.lookup)?1:0)+(has(self.topN)?1:0)+(has(self.call)?1:0)==1",message="set exactly one of filter, map, unnest, aggregate, dedupe, join, lookup, topN and call"

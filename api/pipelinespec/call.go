@@ -1,4 +1,4 @@
-package v1alpha1
+package pipelinespec
 
 // CallStep asks an HTTP service about each record, and adds the reply as a field. Records keep their order.
 // A JSON reply becomes its value, any other text, and the status 404 null.

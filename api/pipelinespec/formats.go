@@ -1,4 +1,4 @@
-package v1alpha1
+package pipelinespec
 
 // KafkaFormats says how the keys and values of messages are written.
 type KafkaFormats struct {

@@ -1,4 +1,4 @@
-package v1alpha1
+package pipelinespec
 
 // Window groups records by event time. Windows include their start and exclude their end.
 // +kubebuilder:validation:XValidation:rule="(has(self.tumbling)?1:0)+(has(self.sliding)?1:0)+(has(self.session)?1:0)==1",message="set exactly one of tumbling, sliding and session"

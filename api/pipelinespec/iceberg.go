@@ -1,4 +1,4 @@
-package v1alpha1
+package pipelinespec
 
 // IcebergSink writes each field to the column of that name in an Apache Iceberg table. It appends rows or,
 // with the sink's primaryKey, upserts and deletes them.

@@ -1,4 +1,4 @@
-package v1alpha1
+package pipelinespec
 
 // KafkaConnection says how to reach a Kafka cluster.
 type KafkaConnection struct {

@@ -1,4 +1,4 @@
-package v1alpha1
+package pipelinespec
 
 // Variable is a value that replaces ${name} in the text fields of the pipeline.
 // +kubebuilder:validation:XValidation:rule="has(self.value) != has(self.valueFrom)",message="set exactly one of value and valueFrom"
@@ -35,4 +35,12 @@ type KeyRef struct {
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[-._a-zA-Z0-9]+$`
 	Key string `json:"key"`
+}
+
+// LocalRef names an object in the same namespace.
+type LocalRef struct {
+	// Name is the object's name.
+	// +kubebuilder:validation:MaxLength=253
+	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-.a-z0-9]*[a-z0-9])?$`
+	Name string `json:"name"`
 }

@@ -1,4 +1,4 @@
-package v1alpha1
+package pipelinespec
 
 // PostgresSource reads a table, and then its changes from the database's log. A job's sources in one database
 // share a replication slot, and so these settings.

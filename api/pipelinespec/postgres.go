@@ -1,4 +1,4 @@
-package v1alpha1
+package pipelinespec
 
 // PostgresTable names a table of a PostgreSQL database, and says how to log in.
 type PostgresTable struct {
