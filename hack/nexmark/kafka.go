@@ -3,13 +3,13 @@ package main
 import (
 	"context"
 	_ "embed"
-	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kadm"
@@ -146,11 +146,19 @@ func (b *broker) fill(ctx context.Context, topic, format string, stream events.S
 	if format == "avro" {
 		encode = events.Event.Avro
 	}
-	sent := kgo.AbortingFirstErrPromise(client)
-	for event := range stream.All() {
-		client.Produce(ctx, kgo.SliceRecord(encode(event)), sent.Promise())
+	var fault atomic.Pointer[error]
+	sent := func(_ *kgo.Record, err error) {
+		if err != nil {
+			fault.Store(&err)
+		}
 	}
-	return errors.Join(client.Flush(ctx), sent.Err())
+	for event := range stream.All() {
+		client.Produce(ctx, kgo.SliceRecord(encode(event)), sent)
+	}
+	if err := client.Flush(ctx); err != nil || fault.Load() == nil {
+		return err
+	}
+	return *fault.Load()
 }
 
 // table returns the options of a table on a topic.
