@@ -38,7 +38,7 @@ func newScheme() (*runtime.Scheme, error) {
 	return scheme, builder.AddToScheme(scheme)
 }
 
-// newKube makes the clients. They read from the scope's caches and not from the manager's, which waits for every namespace.
+// newKube makes the clients. They read the scope's caches, because the manager's waits for every namespace.
 func newKube(ctx context.Context, mgr manager.Manager, options Options) (kube, error) {
 	for _, kind := range []string{"StreamJob", "Savepoint"} {
 		if _, err := mgr.GetRESTMapper().RESTMapping(v1alpha1.GroupVersion.WithKind(kind).GroupKind()); err != nil {

@@ -25,10 +25,10 @@ const (
 	reasonUnserved = "Unserved"
 )
 
-// caretaker looks after what lies outside the operator's scope: it says so in the status of jobs that the operator used to
-// serve, and it keeps Weir's finalizer from holding a namespace that is being deleted.
+// caretaker looks after what lies outside the operator's scope: it says so in the status of jobs that the operator
+// used to serve, and it keeps Weir's finalizer from holding a namespace that is being deleted.
 //
-// It works with the ClusterRole weir-caretaker, because a namespace's RoleBinding is gone by the time that it is needed.
+// It works with the ClusterRole weir-caretaker, because a namespace's RoleBinding is gone by then.
 type caretaker struct {
 	kube
 	// authority is the fingerprint by which jobs are known whose ledger is too old to name their operator.
@@ -51,7 +51,8 @@ func (c caretaker) markFormerJobs(ctx context.Context) error {
 		}
 	}
 	var jobs v1alpha1.StreamJobList
-	if err := c.direct.List(ctx, &jobs, client.MatchingFieldsSelector{Selector: fields.AndSelectors(elsewhere...)}); err != nil {
+	unserved := client.MatchingFieldsSelector{Selector: fields.AndSelectors(elsewhere...)}
+	if err := c.direct.List(ctx, &jobs, unserved); err != nil {
 		return err
 	}
 	var errs []error
@@ -79,20 +80,23 @@ func (c caretaker) servedLast(job *v1alpha1.StreamJob) bool {
 	return c.authority != "" && l.Certificate.Authority == c.authority
 }
 
-// markUnserved replaces all that a status claims of the present. It keeps the ledger, from which any operator can go on.
+// markUnserved replaces all that a status claims of the present. Any operator can go on from its ledger.
 func (c caretaker) markUnserved(ctx context.Context, job *v1alpha1.StreamJob, cause string) error {
 	if job.Status.Phase == v1alpha1.JobUnknown {
 		return nil
 	}
-	message := fmt.Sprintf("The Weir operator in %s %s. Pods that run go on, but none is replaced, and no edit takes effect.", c.home, cause)
+	message := fmt.Sprintf("The Weir operator in %s %s. "+
+		"Pods that run go on, but none is replaced, and no edit takes effect.", c.home, cause)
 	marked := job.DeepCopy()
 	status := &marked.Status
 	status.Phase, status.Watermark = v1alpha1.JobUnknown, nil
 	conditions{&status.Conditions, job.Generation}.summarize(rollout.Stalled, reasonUnserved, message)
-	for _, kind := range []string{v1alpha1.ConditionRunning, v1alpha1.ConditionCheckpointing, v1alpha1.ConditionAutoscaling} {
+	watched := []string{v1alpha1.ConditionRunning, v1alpha1.ConditionCheckpointing, v1alpha1.ConditionAutoscaling}
+	for _, kind := range watched {
 		if meta.FindStatusCondition(status.Conditions, kind) != nil {
 			meta.SetStatusCondition(&status.Conditions, metav1.Condition{
-				Type: kind, Status: metav1.ConditionUnknown, Reason: reasonUnserved, Message: "No operator watches the job.", ObservedGeneration: job.Generation,
+				Type: kind, Status: metav1.ConditionUnknown, ObservedGeneration: job.Generation,
+				Reason: reasonUnserved, Message: "No operator watches the job.",
 			})
 		}
 	}
@@ -106,14 +110,16 @@ func (p *jobPass) markServed() {
 		return
 	}
 	p.stored = p.job.Status // the mark may have been written since the job was recalled
-	p.status.Conditions = slices.DeleteFunc(p.status.Conditions, func(c metav1.Condition) bool { return c.Status == metav1.ConditionUnknown })
+	unknown := func(c metav1.Condition) bool { return c.Status == metav1.ConditionUnknown }
+	p.status.Conditions = slices.DeleteFunc(p.status.Conditions, unknown)
 }
 
 // freeNamespaces lets go of the objects in namespaces that are being deleted. No operator could
 // delete their files, since that takes a new Job, so it does not matter which one serves them.
 func (c caretaker) freeNamespaces(ctx context.Context) error {
 	var namespaces corev1.NamespaceList
-	if err := c.direct.List(ctx, &namespaces, client.MatchingFields{"status.phase": string(corev1.NamespaceTerminating)}); err != nil {
+	terminating := client.MatchingFields{"status.phase": string(corev1.NamespaceTerminating)}
+	if err := c.direct.List(ctx, &namespaces, terminating); err != nil {
 		return err
 	}
 	var errs []error
@@ -149,7 +155,8 @@ func (c caretaker) held(ctx context.Context, namespace string) ([]heldObject, er
 	for i := range savepoints.Items {
 		all = append(all, heldObject{&savepoints.Items[i], ownFolder(&savepoints.Items[i])})
 	}
-	return slices.DeleteFunc(all, func(h heldObject) bool { return !controllerutil.ContainsFinalizer(h.object, filesFinalizer) }), nil
+	free := func(h heldObject) bool { return !controllerutil.ContainsFinalizer(h.object, filesFinalizer) }
+	return slices.DeleteFunc(all, free), nil
 }
 
 func (c caretaker) free(ctx context.Context, h heldObject) error {

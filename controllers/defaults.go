@@ -59,7 +59,8 @@ func checkPodTemplate(settings jobspec.Defaults) error {
 }
 
 func (d operatorDefaults) problem() rollout.Problem {
-	return rollout.Problem{Reason: "InvalidDefaults", Message: "This spec waits until whoever runs Weir mends the operator's defaults. " + d.mistake.Error()}
+	const waiting = "This spec waits until whoever runs Weir mends the operator's defaults. "
+	return rollout.Problem{Reason: "InvalidDefaults", Message: waiting + d.mistake.Error()}
 }
 
 // setUp keeps a replica with a mistake from being ready, so that a rolling update stops and leaves the old replicas.

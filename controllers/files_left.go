@@ -24,7 +24,8 @@ func (k kube) leaveFiles(ctx context.Context, object client.Object, location, ca
 	message := fmt.Sprintf("The files in %s were not deleted; remove them with `weir state delete`. %s", location, cause)
 	err := k.recordFilesLeft(ctx, object, rollout.Clip(message))
 	if refusal(err) || apierrors.IsRequestEntityTooLargeError(err) {
-		log.FromContext(ctx).Error(err, "Only this log tells of the files that are left") // better than holding the object for ever
+		// Better than holding the object for ever.
+		log.FromContext(ctx).Error(err, "Only this log tells of the files that are left")
 	} else if err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ type lag struct {
 	renewable bool
 }
 
-// keepUpToDate gives a job the operator's image and defaults, if that interrupts nothing or the paced rollout has come to it.
+// keepUpToDate gives a job the operator's image and defaults, if that interrupts nothing or it is the job's turn.
 func (p *jobPass) keepUpToDate(ctx context.Context) error {
 	defer func() { p.updating.Store(p.ledger.Update != "") }()
 	if p.ledger.Update != p.ledger.Target {
@@ -62,7 +62,8 @@ func (p *jobPass) measureLag() error {
 	measured, target := lag{target: p.ledger.Target, generation: p.job.Generation}, p.frozen[p.ledger.Target]
 	today, mistake := p.draft()
 	if mistake != nil {
-		measured.Problem = rollout.Problem{Reason: reasonInvalidSpec, Message: "The job's next upgrade must mend what the operator no longer accepts: " + mistake.Error()}
+		measured.Reason = reasonInvalidSpec
+		measured.Message = "The job's next upgrade must mend what the operator no longer accepts: " + mistake.Error()
 		p.lag = measured
 		return nil
 	}
@@ -77,7 +78,8 @@ func (p *jobPass) measureLag() error {
 	}
 	if target.Image() != today.Image() {
 		measured.Reason = "ImageChanged"
-		sentences = append(sentences, fmt.Sprintf("The job has the image %s, and the operator has %s.", target.Image(), today.Image()))
+		sentences = append(sentences,
+			fmt.Sprintf("The job has the image %s, and the operator has %s.", target.Image(), today.Image()))
 	}
 	measured.Message, measured.renewable = strings.Join(sentences, " "), measured.Exists()
 	p.lag = measured

@@ -29,18 +29,19 @@ func explainResources(refusal string, written *v1alpha1.StreamJobSpec, r *revisi
 	maps.Copy(amounts, pod.Limits)
 	maps.Copy(amounts, pod.Requests)
 	var sentences []string
+	say := func(format string, args ...any) { sentences = append(sentences, fmt.Sprintf(format, args...)) }
 	for _, name := range slices.Sorted(maps.Keys(amounts)) {
 		amount := amounts[name]
 		switch {
 		case !strings.Contains(refusal, string(name)) || sets(written.Worker.Resources, name):
 		case sets(r.Spec.Worker.Resources, name):
-			sentences = append(sentences, fmt.Sprintf("The operator's defaults set the pods' %s; spec.worker.resources overrides them.", name))
+			say("The operator's defaults set the pods' %s; spec.worker.resources overrides them.", name)
 		case templateSets(r, name):
 		case sizedBy[name] != "":
-			sentences = append(sentences, fmt.Sprintf("Weir requests %s of %s to fit %s; change that, or set spec.worker.resources.limits.%[2]s.",
-				&amount, name, sizedBy[name]))
+			say("Weir requests %s of %s to fit %s; change that, or set spec.worker.resources.limits.%[2]s.",
+				&amount, name, sizedBy[name])
 		default:
-			sentences = append(sentences, fmt.Sprintf("Weir requests %s of %s unless spec.worker.resources names another amount.", &amount, name))
+			say("Weir requests %s of %s unless spec.worker.resources names another amount.", &amount, name)
 		}
 	}
 	if len(sentences) == 0 {

@@ -13,8 +13,8 @@ func operatorMetric(name, help string, labels ...string) *prometheus.Desc {
 var (
 	leaderMetric    = operatorMetric("leader", "1 on the replica that acts, and 0 on a standby.")
 	defaultsMetric  = operatorMetric("defaults_valid", "0 if the replica's defaults have a mistake, and else 1.")
-	servedMetric    = operatorMetric("namespace_served", "1 if a namespace that is asked for can be read, and else 0.", "job_namespace")
-	filesLeftMetric = operatorMetric("files_left_total", "Deleted objects whose files should have gone with them, but stayed.")
+	servedMetric    = operatorMetric("namespace_served", "1 if the namespace can be read, and else 0.", "job_namespace")
+	filesLeftMetric = operatorMetric("files_left_total", "Deleted objects whose files could not be deleted.")
 )
 
 // operatorCollector reports on a replica itself, whether or not it leads.

@@ -46,7 +46,7 @@ const (
 type Options struct {
 	// Namespace is the operator's own, which holds its lease and its certificate authority.
 	Namespace string
-	// WatchNamespaces limits the operator to these, or NamespaceSelector to those that it matches. With neither, it serves all.
+	// WatchNamespaces or NamespaceSelector says which namespaces to serve. With neither, all are.
 	WatchNamespaces   []string
 	NamespaceSelector labels.Selector
 	// WorkerImage runs pipelines and storage tasks. When empty, it is the image of the operator's own pod, PodName.
@@ -92,7 +92,9 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 		return fmt.Errorf("cannot use the certificate authority in Secret %s/%s: %w", options.Namespace, authoritySecret, err)
 	}
 
-	jobs := &jobReconciler{kube: shared, options: options, defaults: defaults, cluster: string(system.UID), authority: authority}
+	jobs := &jobReconciler{
+		kube: shared, options: options, defaults: defaults, cluster: string(system.UID), authority: authority,
+	}
 	savepoints := &savepointReconciler{kube: shared, image: options.WorkerImage, jobs: &jobs.jobs}
 	hook := webhookServer{kube: shared, options: options, defaults: defaults, authority: authority}
 	err = errors.Join(

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
-// repeat has the leader do a chore again and again. An error is logged with its consequence, once for as long as it lasts.
+// repeat has the leader do a chore again and again. An error is logged with its consequence, once while it lasts.
 func repeat(period time.Duration, consequence string, chore func(context.Context) error) manager.RunnableFunc {
 	return func(ctx context.Context) error {
 		logged := ""

@@ -17,8 +17,8 @@ import (
 	"github.com/weirstream/weir/internal/pki"
 )
 
-// Retire does what a removed operator no longer can: it marks its jobs as not served, and takes Weir's finalizer off all
-// objects, but for those in namespaces that another operator serves. An operator that comes later undoes both.
+// Retire does what a removed operator no longer can: it marks its jobs as not served, and takes Weir's finalizer
+// off all objects, but for those in namespaces that another operator serves. An operator that comes later undoes both.
 // home is the operator's own namespace, and each change is a line in report.
 func Retire(ctx context.Context, cluster *rest.Config, home string, report io.Writer) error {
 	c, err := caretakerOfRemoved(ctx, cluster, home)
@@ -36,7 +36,8 @@ func Retire(ctx context.Context, cluster *rest.Config, home string, report io.Wr
 		case job.Status.Ledger == nil || job.Status.Phase == v1alpha1.JobUnknown:
 		case !c.servedLast(job):
 			foreign[job.Namespace] = true
-			fmt.Fprintf(report, "%s/%s belongs to an operator outside %s, so its namespace is left alone\n", job.Namespace, job.Name, home)
+			fmt.Fprintf(report, "%s/%s belongs to an operator outside %s, so its namespace is left alone\n",
+				job.Namespace, job.Name, home)
 		default:
 			if err := c.markUnserved(ctx, job, "has been removed"); err != nil {
 				return err
@@ -57,7 +58,8 @@ func Retire(ctx context.Context, cluster *rest.Config, home string, report io.Wr
 			return err
 		}
 		if h.folder != "" {
-			fmt.Fprintf(report, "%s/%s can be deleted, which leaves its files in %s\n", h.object.GetNamespace(), h.object.GetName(), h.folder)
+			fmt.Fprintf(report, "%s/%s can be deleted, which leaves its files in %s\n",
+				h.object.GetNamespace(), h.object.GetName(), h.folder)
 		}
 	}
 	return nil
@@ -82,7 +84,8 @@ func caretakerOfRemoved(ctx context.Context, cluster *rest.Config, home string) 
 	}
 	held := lease.Spec.HolderIdentity != nil && *lease.Spec.HolderIdentity != ""
 	if renewed := lease.Spec.RenewTime; held && renewed != nil && time.Since(renewed.Time) < leaseDuration {
-		return caretaker{}, fmt.Errorf("the operator in %s held its lease a moment ago; remove it, and wait for %s", home, leaseDuration)
+		return caretaker{}, fmt.Errorf("the operator in %s held its lease a moment ago; remove it, and wait for %s",
+			home, leaseDuration)
 	}
 	c := caretaker{kube: kube{client: direct, direct: direct, home: home}}
 	if authority, err := pki.Load(secret.Data); err == nil {

@@ -58,7 +58,8 @@ func (w webhookServer) setUp(mgr manager.Manager) error {
 		options.TLSOpts = append(options.TLSOpts, func(config *tls.Config) {
 			config.GetCertificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) { return &certificate, nil }
 		})
-		if err := mgr.Add(repeat(trustPoll, "The API server may not trust the webhook, and so admit any job", w.beTrusted)); err != nil {
+		const consequence = "The API server may not trust the webhook, and so admit any job"
+		if err := mgr.Add(repeat(trustPoll, consequence, w.beTrusted)); err != nil {
 			return err
 		}
 	}

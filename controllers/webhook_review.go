@@ -32,7 +32,7 @@ func (r reviewer) ValidateCreate(_ context.Context, job *v1alpha1.StreamJob) (ad
 	return r.review(job).verdict()
 }
 
-// ValidateUpdate refuses only the mistakes that an edit brings, so that an invalid job can still be scaled or suspended.
+// ValidateUpdate refuses only the mistakes that an edit brings, so that an invalid job can still be suspended.
 func (r reviewer) ValidateUpdate(_ context.Context, old, job *v1alpha1.StreamJob) (admission.Warnings, error) {
 	found := r.review(job)
 	if len(found.mistakes) > 0 {
@@ -59,7 +59,8 @@ func (r reviewer) review(job *v1alpha1.StreamJob) findings {
 		found.mistakes = append(found.mistakes, err.Error())
 	}
 	if unserved {
-		found.warnings = append(found.warnings, fmt.Sprintf("the Weir operator in %s does not serve the namespace %s", r.home, job.Namespace))
+		found.warnings = append(found.warnings,
+			fmt.Sprintf("the Weir operator in %s does not serve the namespace %s", r.home, job.Namespace))
 	}
 	return found
 }
