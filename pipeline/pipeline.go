@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/checkpoint"
@@ -37,6 +38,8 @@ type Env struct {
 	ConfigMapsDir string
 	// ScriptName stands before the lines of a script in messages. The default is spec.sql.
 	ScriptName string
+	// Now, if set, is the clock that a script's functions read.
+	Now func() time.Time
 }
 
 func (env Env) supply() variables.Supply {

@@ -56,7 +56,6 @@ func compile(name string, text variables.Script, options sql.Options) (s script,
 		return s, err
 	}
 	s.plan, s.warnings = planned.Job.Plan, slices.Concat(text.Warnings, planned.Warnings, s.warnings)
-	s.running.Adjust(s.plan)
 	if len(planned.Answers) > 0 {
 		s.warnings = append(s.warnings, "a job shows no answers to SHOW, DESCRIBE and EXPLAIN; `weir sql` does")
 	}
@@ -131,7 +130,7 @@ func planScript(text string, env Env) (*plan.Plan, error) {
 		return nil, err
 	}
 	var outage error // is no mistake in the script, so the job must be tried again
-	options := sql.Options{Reveal: values.RevealAll}
+	options := sql.Options{Reveal: values.RevealAll, Now: env.Now}
 	if !env.SkipSecrets {
 		options.Describe = func(catalog iceberg.Catalog, table iceberg.Name) (iceberg.Schema, error) {
 			schema, err := iceberg.Describe(catalog, table)

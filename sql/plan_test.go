@@ -11,6 +11,9 @@ import (
 
 	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/sql/syntax"
+	"github.com/weirstream/weir/stream"
+	"github.com/weirstream/weir/table"
+	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/tabletest"
 )
 
@@ -126,4 +129,27 @@ func FuzzPlan(f *testing.F) {
 			t.Error("the plan is empty")
 		}
 	})
+}
+
+func TestBatchModeSortsByAnyColumns(t *testing.T) {
+	t.Chdir("testdata")
+	const byPerson = "SELECT person FROM clicks GROUP BY person ORDER BY SUM(n) DESC"
+	for query, want := range map[string]string{
+		byPerson:              "2 3 1",
+		byPerson + " LIMIT 2": "2 3",
+		"SELECT person FROM clicks ORDER BY page, n DESC": "2 1 1 1 2 3",
+	} {
+		session := sessionWithTables(t)
+		testenv.Must(execute(session, "SET 'execution.runtime-mode' = 'batch';"+query))(t)
+		job, folder := testenv.Must(session.Job())(t), t.TempDir()
+		job.Results[0].Sink.Op.(*plan.Sink).Connector = &plan.FileOutput{Path: folder}
+		testenv.Check(t, stream.Run(t.Context(), func(j *stream.Job) { table.Define(j, job.Plan) }, stream.Parallelism(3)))
+		var got []string
+		for _, line := range linesIn(t, folder) {
+			got = append(got, string(fieldsOf(t, line)["person"]))
+		}
+		if strings.Join(got, " ") != want {
+			t.Errorf("%s gives %s, want %s", query, got, want)
+		}
+	}
 }

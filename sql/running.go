@@ -9,7 +9,6 @@ import (
 
 	"github.com/weirstream/weir/sql/internal/connect"
 	"github.com/weirstream/weir/sql/syntax"
-	"github.com/weirstream/weir/table/plan"
 )
 
 // PrivateKeys lists the options that may hold credentials. [Options] has the way to keep those out of a script.
@@ -19,8 +18,6 @@ func PrivateKeys() []string { return slices.Clone(connect.PrivateKeys) }
 type Running struct {
 	Parallelism                           int
 	CheckpointInterval, CheckpointTimeout time.Duration
-	// Batch says that no row is late.
-	Batch bool
 }
 
 // fields has where a manifest says what a setting does.
@@ -49,11 +46,8 @@ func RunningOf(settings []syntax.Option, inManifest bool) (r Running, warnings [
 			r.CheckpointTimeout = durationOf(s)
 		case s.Key == "execution.savepoint.path" || s.Key == "execution.state-recovery.path":
 			s.Fail("Weir cannot read Flink's savepoints; start from one of Weir's with --from-savepoint or spec.restore")
-		case s.Key != "execution.runtime-mode":
+		default:
 			warn("the setting '%s' has no effect in Weir", s.Key)
-		case strings.EqualFold(s.Value, "batch"):
-			r.Batch = true
-			warn("in batch mode no row is late, but Weir still writes a result that changes as its changes")
 		}
 	}
 	return r, warnings, nil
@@ -73,13 +67,4 @@ func durationOf(s syntax.Option) time.Duration {
 		s.Fail("'%s' must be a duration such as '30 s' or '5 min'", s.Key)
 	}
 	return d
-}
-
-// Adjust changes a plan as the settings require.
-func (r Running) Adjust(p *plan.Plan) {
-	for _, n := range p.Nodes {
-		if source, is := n.Op.(*plan.Source); is && r.Batch && source.Time != nil && !source.Connector.IsEndless() {
-			source.Time.MaxDelay = nil
-		}
-	}
 }

@@ -7,6 +7,8 @@ import (
 	"github.com/weirstream/weir/sql/internal/connect"
 	"github.com/weirstream/weir/sql/internal/planner"
 	"github.com/weirstream/weir/sql/syntax"
+	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/types"
 )
 
 type (
@@ -22,6 +24,9 @@ type (
 
 // NewSession returns a session without tables.
 func NewSession(options Options) *Session { return planner.NewSession(options) }
+
+// PrintedLine spells rows with those fields as a bare SELECT does, but does not say how they change.
+func PrintedLine(fields types.Schema) plan.LineEncoding { return connect.PrintedLine(fields, false) }
 
 // Script is a whole script, once it has been planned.
 type Script struct {

@@ -107,8 +107,9 @@ func check(err error) {
 func (t *task) reject(bad BadRecord) {
 	t.env.Counters.Bad++
 	if t.bad == nil {
-		panic(fmt.Errorf("%s: %s; mend the input, or send the bad records of %q to a sink (in YAML, with from: [%[3]s.errors])",
-			cmp.Or(bad.Origin, "a record"), bad.Error, t.step.node.Name))
+		advice := fmt.Sprintf("mend the input, or send the bad records of %q to a sink (in YAML, with from: [%[1]s.errors])",
+			t.step.node.Name)
+		panic(fmt.Errorf("%s: %s; %s", cmp.Or(bad.Origin, "a record"), bad.Error, cmp.Or(t.step.advice, advice)))
 	}
 	t.bad(bad, eventtime.None)
 }

@@ -79,6 +79,8 @@ const (
 	Latest Position = "Latest"
 	// Committed is the offset of [SourceConfig.Group], or Earliest where it has none.
 	Committed Position = "Committed"
+	// CommittedOrLatest is the offset of [SourceConfig.Group], or Latest where it has none.
+	CommittedOrLatest Position = "CommittedOrLatest"
 )
 
 // At is the position of the first record whose timestamp is t or later.
@@ -89,12 +91,14 @@ func (p Position) time() (time.Time, bool) {
 	return t, err == nil
 }
 
+func (p Position) isTheGroups() bool { return p == Committed || p == CommittedOrLatest }
+
 func (p Position) validate(field, group string) error {
 	_, isTime := p.time()
 	switch {
-	case p == Committed && group == "":
-		return fmt.Errorf("%s is Committed, which needs a group", field)
-	case isTime || p == "" || p == Earliest || p == Latest || p == Committed:
+	case p.isTheGroups() && group == "":
+		return fmt.Errorf("%s is %s, which needs a group", field, p)
+	case isTime || p == "" || p == Earliest || p == Latest || p.isTheGroups():
 		return nil
 	}
 	return fmt.Errorf("%s is %q; use Earliest, Latest, Committed or a time such as 2026-01-01T00:00:00Z", field, p)

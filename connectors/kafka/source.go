@@ -181,7 +181,7 @@ func (s *source[T]) resolve(ctx context.Context, client *kgo.Client, at Position
 		case isTime:
 			// Timestamps are whole milliseconds, and negative ones are the protocol's special values.
 			listed, err = adm.ListOffsetsAfterMilli(ctx, max(0, t.Add(time.Millisecond-1).UnixMilli()), topic)
-		case at != Latest:
+		case at != Latest && at != CommittedOrLatest:
 			listed, err = adm.ListStartOffsets(ctx, topic)
 		case s.cfg.ReadUncommitted:
 			listed, err = adm.ListEndOffsets(ctx, topic)
@@ -200,7 +200,7 @@ func (s *source[T]) resolve(ctx context.Context, client *kgo.Client, at Position
 	if err != nil {
 		return nil, s.admin.explain("list the offsets of topic "+topic, err)
 	}
-	if at != Committed {
+	if !at.isTheGroups() {
 		return offsets, nil
 	}
 	committed, err := adm.FetchOffsets(ctx, s.cfg.Group)

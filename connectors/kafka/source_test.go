@@ -55,6 +55,8 @@ func TestStartAndStopPositions(t *testing.T) {
 	c.want(c.readAll(kafka.SourceConfig{StartFrom: kafka.At(noon.Add(time.Minute * 9)), StopAt: kafka.Latest}))
 
 	committed := kafka.SourceConfig{Group: "g", StartFrom: kafka.Committed}
+	orLatest := kafka.SourceConfig{Group: "g", StartFrom: kafka.CommittedOrLatest}
+	c.want(c.readAll(orLatest))
 	source := c.source(committed)
 	splits := c.discover(source)
 	r := c.open(source, splits[0])
@@ -67,6 +69,7 @@ func TestStartAndStopPositions(t *testing.T) {
 	}
 	c.check(source.(stream.SplitAcknowledger).Acknowledge(c.ctx, splits))
 	c.want(c.readAll(committed), "b", "c", "d")
+	c.want(c.readAll(orLatest), "b", "c", "d")
 	c.want(c.kcat("", "-C", "-e", "-t", "in", "-p", "0", "-o", "stored", "-X", "group.id=g"), "b", "c", "d")
 	// The first reader is still open, with the rest of the partition fetched.
 	c.want(testenv.Must(c.drain(c.open(source, splits[0])))(t), "b", "c", "d")

@@ -103,6 +103,10 @@ func (p *parser) options() []Option {
 	if !p.take("WITH") || p.take("(", ")") {
 		return nil
 	}
+	return p.optionList()
+}
+
+func (p *parser) optionList() []Option {
 	return bracketed(p, func() Option {
 		option := Option{Pos: p.here()}
 		option.Key = p.stringLiteral()

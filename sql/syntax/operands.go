@@ -35,6 +35,8 @@ func (p *parser) primary() *Expr {
 		return &Expr{Pos: at, Kind: String, Text: p.escapedString()}
 	case t.key == "INTERVAL" && p.atIntervalValue():
 		return p.interval()
+	case t.key == "INTERVAL" && p.atComputedInterval():
+		return p.computedInterval()
 	case t.key == "CASE":
 		return p.caseExpr()
 	case t.key == "EXISTS" && beforeBracket:
@@ -152,6 +154,29 @@ func (p *parser) interval() *Expr {
 		return NewCall(e.Pos, "-", e)
 	}
 	return e
+}
+
+// atComputedInterval reports whether a column or brackets stand between the next word and a unit of time.
+func (p *parser) atComputedInterval() bool {
+	if p.ahead(1).key == "(" {
+		return unitOf(p.afterBrackets(p.next+1).key) != ""
+	}
+	last := 1
+	for p.ahead(last+1).key == "." {
+		last += 2
+	}
+	kind := p.ahead(1).kind
+	isName := kind == quotedToken || kind == wordToken && !reserved[p.ahead(1).key]
+	return isName && unitOf(p.ahead(last+1).key) != ""
+}
+
+// computedInterval reads INTERVAL n MINUTE as n * INTERVAL '1' MINUTE.
+func (p *parser) computedInterval() *Expr {
+	defer p.nest()()
+	at := p.here()
+	p.need("INTERVAL")
+	count := p.primary()
+	return NewCall(at, "*", count, &Expr{Pos: at, Kind: Interval, Text: "1", Name: p.timeUnit()})
 }
 
 func (p *parser) caseExpr() *Expr {

@@ -158,6 +158,9 @@ func (p *parser) advice() string {
 	if key := p.peek().key; key != "" && strings.Contains(`"“”‘’`, key) {
 		return "; write a string in 'single quotes' and a name in `backticks`"
 	}
+	if p.peek().key == "{" && p.tokens[max(p.next-1, 0)].key == "$" {
+		return "; if this is a variable, give it a value, as with --var NAME=VALUE"
+	}
 	// A misspelt keyword may have passed for an alias, so the token before counts too.
 	tried := slices.Concat(p.tried[0].words, p.tried[1].words)
 	for _, t := range []token{*p.peek(), p.tokens[max(p.next-1, 0)]} {
@@ -175,7 +178,7 @@ func (p *parser) advice() string {
 func (p *parser) refuse(phrases ...string) {
 	at := p.here()
 	if phrase := p.takeAny(phrases...); phrase != "" {
-		at.Fail("%s is not supported", phrase)
+		at.Fail("%s is not supported", strings.TrimSuffix(phrase, " ("))
 	}
 }
 

@@ -3,11 +3,19 @@ package syntax
 import "strings"
 
 func (p *parser) command() Command {
-	p.refuse("ALTER", "ANALYZE", "CALL", "COMPILE", "DELETE", "UPDATE", "MERGE", "TRUNCATE", "STOP", "LOAD MODULE",
-		"UNLOAD MODULE", "USE MODULES", "ADD JAR", "REMOVE JAR", "EXECUTE PLAN", "REPLACE TABLE")
+	p.refuse("ANALYZE", "CALL", "COMPILE", "DELETE", "UPDATE", "MERGE", "TRUNCATE", "STOP", "LOAD MODULE",
+		"UNLOAD MODULE", "USE MODULES", "EXECUTE PLAN", "REPLACE TABLE",
+		"DROP FUNCTION", "DROP TEMPORARY FUNCTION", "DROP TEMPORARY SYSTEM FUNCTION", "DROP MODEL", "DROP MATERIALIZED TABLE",
+		"SHOW JOBS", "SHOW JARS", "SHOW MODULES", "SHOW FULL MODULES", "SHOW PARTITIONS", "SHOW PROCEDURES", "SHOW MODELS",
+		"DESCRIBE FUNCTION", "DESCRIBE CATALOG", "DESCRIBE JOB")
 	switch {
 	case p.take("CREATE"):
 		return p.create()
+	case p.take("ALTER"):
+		return p.alter()
+	case p.take("ADD", "JAR"), p.take("REMOVE", "JAR"):
+		p.stringLiteral()
+		return &Jar{}
 	case p.take("SET"):
 		return p.set()
 	case p.take("RESET"):
@@ -110,6 +118,7 @@ func (p *parser) drop() *Drop {
 	drop := &Drop{Temporary: p.take("TEMPORARY")}
 	drop.What = p.needAny("TABLE", "VIEW", "DATABASE", "CATALOG")
 	drop.IfExists, drop.Name = p.take("IF", "EXISTS"), p.qualifiedName()
+	drop.Cascade = drop.What == "DATABASE" && p.takeAny("CASCADE", "RESTRICT") == "CASCADE"
 	return drop
 }
 

@@ -18,6 +18,8 @@ func (*CreateTable) command()    {}
 func (*CreateView) command()     {}
 func (*CreateDatabase) command() {}
 func (*CreateCatalog) command()  {}
+func (*Alter) command()          {}
+func (*Jar) command()            {}
 func (*Inserts) command()        {}
 func (*Set) command()            {}
 func (*Reset) command()          {}
@@ -90,6 +92,30 @@ type CreateCatalog struct {
 	Options []Option
 }
 
+// Alter changes a TABLE or a VIEW.
+type Alter struct {
+	What     string
+	Name     []Ident
+	IfExists bool
+	// Action is SET, RESET, ADD, MODIFY, RENAME, RENAME TO, DROP, DROP WATERMARK, DROP PRIMARY KEY or AS.
+	Action string
+	// Parts has what is set, added or modified, and Places says where each of its columns goes.
+	Parts  CreateTable
+	Places []Place
+	// Names has the keys to reset, the columns to drop, a column's old and new name, or the new name of the whole.
+	Names []Ident
+	Query *Query
+}
+
+// Place is where a column goes. The zero Place is where it was or, for a new one, the end.
+type Place struct {
+	First bool
+	After *Ident
+}
+
+// Jar adds or removes a library of Java.
+type Jar struct{}
+
 // Inserts is one INSERT, or a statement set.
 type Inserts struct{ All []*Insert }
 
@@ -116,6 +142,8 @@ type Drop struct {
 	What                string
 	Name                []Ident
 	Temporary, IfExists bool
+	// Cascade drops a database's tables and views with it.
+	Cascade bool
 }
 
 // Use makes a database, or a catalog, the current one.

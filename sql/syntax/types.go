@@ -15,7 +15,7 @@ func (p *parser) dataType() types.Type {
 		case p.take("ARRAY"):
 			t = p.nullability(types.ArrayOf(t))
 		case p.take("MULTISET"):
-			t = p.nullability(multisetOf(t))
+			t = p.nullability(types.MultisetOf(t))
 		default:
 			return t
 		}
@@ -28,11 +28,6 @@ func (p *parser) nullability(t types.Type) types.Type {
 	return t
 }
 
-// A multiset is a map from each element to how often it occurs.
-func multisetOf(element types.Type) types.Type {
-	return types.MapOf(element, types.Type{Kind: types.Int, NotNull: true})
-}
-
 func (p *parser) baseType() (t types.Type) {
 	p.refuse("RAW", "VARIANT", "STRUCTURED")
 	closer := ">"
@@ -40,7 +35,7 @@ func (p *parser) baseType() (t types.Type) {
 	case p.take("ARRAY", "<"):
 		t = types.ArrayOf(p.dataType())
 	case p.take("MULTISET", "<"):
-		t = multisetOf(p.dataType())
+		t = types.MultisetOf(p.dataType())
 	case p.take("MAP", "<"):
 		key := p.dataType()
 		p.need(",")

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"net/http"
 	"slices"
 	"time"
 
@@ -24,6 +25,8 @@ type Call struct {
 	CacheSize int
 	CacheTTL  time.Duration
 	Columns   Columns
+	// Transport, if set, takes the place of the network.
+	Transport http.RoundTripper
 }
 
 func (c *Call) derive(in []Properties) Properties {

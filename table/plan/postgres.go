@@ -7,6 +7,7 @@ import (
 
 	"github.com/weirstream/weir/connectors/postgres"
 	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
 )
 
@@ -41,6 +42,11 @@ func (p *PostgresInput) describeInput() string { return "PostgreSQL " + p.Table 
 type Fetch struct {
 	Database postgres.Database
 	Table    string
+	// Label is the job's name for the table, and PrimaryKey is empty unless the job declares one.
+	Label      string
+	PrimaryKey []string
+	// Find, if set, takes the place of the database.
+	Find func(key []row.Value) []row.Value
 	// Key names the table's columns, each with the value to look for.
 	Key Columns
 	// Fields has the columns to fetch. Nil stands for all, with the types that they have.

@@ -14,6 +14,8 @@ import (
 // Sink writes rows out.
 type Sink struct {
 	Connector SinkConnector
+	// Label is as in [Source].
+	Label string
 	// Record is what is written of each row. The connector's own expressions are over one column, this record.
 	Record *expr.Expr
 	// Line is nil for JSON as YAML writes it.

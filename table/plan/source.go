@@ -17,6 +17,10 @@ import (
 // Source reads rows from outside.
 type Source struct {
 	Connector SourceConnector
+	// Label is the user's name for the table, where that is not the name of the node's step.
+	Label string
+	// Literal says that it only gives the one record from which rows that are written out in the job are made.
+	Literal bool
 	// Declared has the fields with a type. A record in which one does not fit is bad, whether or not it is read.
 	Declared types.Schema
 	// Decoding is nil for JSON and CSV as YAML reads them. With one, a record has just the Declared fields.

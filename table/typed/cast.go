@@ -57,7 +57,7 @@ func Cast(e *expr.Expr, to types.Type, try bool, s Settings) (*expr.Expr, error)
 
 // cast returns e as it is along with an error, so that a call's arguments stay whole.
 func (c call) cast(e *expr.Expr, to types.Type) (*expr.Expr, error) {
-	converted, err := Cast(e, to, false, Settings{c.zone})
+	converted, err := Cast(e, to, false, Settings{Zone: c.zone})
 	return cmp.Or(converted, e), err
 }
 

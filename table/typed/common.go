@@ -32,7 +32,7 @@ func commonOfTwo(a, b types.Type) (types.Type, bool) {
 	case a.Kind != b.Kind || len(a.Fields) != len(b.Fields):
 		return a, false
 	}
-	common := types.Type{Kind: a.Kind, Precision: max(a.Precision, b.Precision)}
+	common := types.Type{Kind: a.Kind, Precision: max(a.Precision, b.Precision), Multiset: a.Multiset && b.Multiset}
 	if a.Kind != types.Time && min(a.Precision, b.Precision) == 0 {
 		common.Precision = 0 // One of them has no limit to its length.
 	}

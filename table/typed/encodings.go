@@ -11,6 +11,7 @@ import (
 	"hash"
 	"strconv"
 	"strings"
+	"unicode/utf16"
 
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/row"
@@ -35,6 +36,8 @@ var encodings = map[string]function{
 	"SHA384": ofTextOrBytes(text, hashing(sha512.New384)),
 	"SHA512": ofTextOrBytes(text, hashing(sha512.New)),
 	"SHA2":   {{params: "si", result: text, bind: preparing(1, sha2OfLength, applying)}},
+
+	"HASH_CODE": {{params: "s", result: integer, run: hashOfText}, {params: "i", resolve: hashOfInteger}},
 }
 
 func ofTextOrBytes(result types.Type, run expr.Operator) function {
@@ -108,3 +111,23 @@ func sha2OfLength(bits string) (expr.Operator, error) {
 }
 
 func applying(run expr.Operator, v []row.Value) (row.Value, error) { return run(v) }
+
+// hashOfText is Java's hashCode without its sign.
+func hashOfText(v []row.Value) (row.Value, error) {
+	var code int32
+	for _, unit := range utf16.Encode([]rune(v[0].Text())) {
+		code = 31*code + int32(unit)
+	}
+	return row.OfInt(int64(max(code, -code))), nil
+}
+
+func hashOfInteger(c call) (*expr.Expr, error) {
+	isWide := c.args[0].Type.Kind == types.BigInt
+	return overload{params: "i", result: integer, run: func(v []row.Value) (row.Value, error) {
+		n := v[0].Int()
+		if isWide {
+			n ^= n >> 32
+		}
+		return row.OfInt(int64(int32(n))), nil
+	}}.apply(c)
+}

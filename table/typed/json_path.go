@@ -34,21 +34,33 @@ func compilePath(written string) (path jsonPath, err error) {
 	path.lax = strings.EqualFold(mode[1], "lax")
 	rest := strings.TrimPrefix(mode[2], "$")
 	for rest != "" {
-		token := pathToken.FindStringSubmatch(rest)
-		var step pathStep
-		if token != nil {
-			step = path.step(token[2], token[3])
-		}
+		step, length := path.nextStep(rest)
 		if step == nil {
-			return path, fmt.Errorf("the JSON path %q cannot be followed from %q on; Weir lacks its filters and functions",
+			return path, fmt.Errorf("the JSON path %q cannot be followed from %q on; Weir lacks such filters and functions",
 				row.Excerpt(written), row.Excerpt(rest))
 		}
-		if token[1] == ".." {
-			path.steps, path.many = append(path.steps, descendants), true
-		}
-		path.steps, rest = append(path.steps, step), rest[len(token[0]):]
+		path.steps, rest = append(path.steps, step), rest[length:]
 	}
 	return path, nil
+}
+
+// nextStep returns the step that the text starts with, or nil, and how long its text is.
+func (p *jsonPath) nextStep(text string) (_ pathStep, length int) {
+	if isLength := text == ".length()" || text == ".size()"; isLength && !p.many {
+		return lengthStep, len(text)
+	}
+	if token := filterToken.FindStringSubmatch(text); token != nil {
+		p.many = true
+		return filterStep(token[1]), len(token[0])
+	}
+	token := pathToken.FindStringSubmatch(text)
+	if token == nil {
+		return nil, 0
+	}
+	if token[1] == ".." {
+		p.steps, p.many = append(p.steps, descendants), true
+	}
+	return p.step(token[2], token[3]), len(token[0])
 }
 
 // step takes what stands in brackets, or else a name. It returns nil if that is malformed.

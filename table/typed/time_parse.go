@@ -21,20 +21,8 @@ type reading struct {
 // An old pattern ignores what follows it, and carries fields over, so that 32 January is in February.
 func (p timePattern) parse(s string, zone *time.Location) (time.Time, bool) {
 	r := reading{rest: s, year: 1970, month: 1, day: 1, zone: zone}
-	for i, piece := range p.pieces {
-		var ok bool
-		switch {
-		case piece.letter == 0:
-			r.rest, ok = strings.CutPrefix(r.rest, piece.literal)
-		case piece.layout != "":
-			ok = r.name(piece)
-		default:
-			abuts := i+1 < len(p.pieces) && p.pieces[i+1].letter != 0 && p.pieces[i+1].layout == ""
-			ok = r.number(piece, abuts, p.old)
-		}
-		if !ok {
-			return time.Time{}, false
-		}
+	if !r.read(p.pieces, p.old) {
+		return time.Time{}, false
 	}
 	if r.afternoon && r.hour < 12 {
 		r.hour += 12
@@ -50,6 +38,30 @@ func (p timePattern) parse(s string, zone *time.Location) (time.Time, bool) {
 	}
 	clock := time.Date(r.year, time.Month(r.month), r.day, r.hour, r.minute, r.second, r.nanosecond, time.UTC)
 	return timefmt.InZone(clock, r.zone).In(r.zone), true
+}
+
+func (r *reading) read(pieces []piece, old bool) bool {
+	for i, piece := range pieces {
+		ok := true
+		switch {
+		case piece.optional != nil:
+			trial := *r
+			if trial.read(piece.optional, old) {
+				*r = trial
+			}
+		case piece.letter == 0:
+			r.rest, ok = strings.CutPrefix(r.rest, piece.literal)
+		case piece.layout != "":
+			ok = r.name(piece)
+		default:
+			abuts := i+1 < len(pieces) && pieces[i+1].letter != 0 && pieces[i+1].layout == ""
+			ok = r.number(piece, abuts, old)
+		}
+		if !ok {
+			return false
+		}
+	}
+	return true
 }
 
 // take passes over a name or its first three letters, in any case.

@@ -20,7 +20,7 @@ type timePattern struct {
 	old bool
 }
 
-// A piece is a run of one letter, or else literal text.
+// A piece is a run of one letter, literal text, or an optional section.
 type piece struct {
 	letter  byte
 	count   int
@@ -28,6 +28,8 @@ type piece struct {
 	// layout is Go's for a run that stands for a name or a zone, and number gives what any other run stands for.
 	layout string
 	number func(time.Time) int
+	// optional has the pieces of a section in brackets, which text that is read may lack.
+	optional []piece
 }
 
 func compilePattern(pattern string) (timePattern, error) {
@@ -44,10 +46,20 @@ func (p timePattern) compile(pattern, letters string) (timePattern, error) {
 	if len(pattern) > maxPatternBytes {
 		return p, fmt.Errorf("a pattern of time is longer than the limit of %d KiB", maxPatternBytes>>10)
 	}
+	// around has the pieces before each section that is open.
+	var around [][]piece
 	for rest := pattern; rest != ""; {
 		first, next, length := rest[0], piece{literal: rest[:1]}, 1
-		isReserved := first < utf8.RuneSelf && unicode.IsLetter(rune(first)) || !p.old && (first == '[' || first == ']')
+		isReserved := first < utf8.RuneSelf && unicode.IsLetter(rune(first))
 		switch {
+		case first == '[' && !p.old:
+			around, p.pieces, rest = append(around, p.pieces), nil, rest[1:]
+			continue
+		case first == ']' && !p.old && len(around) == 0:
+			return p, fmt.Errorf("the pattern %q has a ] without a [", row.Excerpt(pattern))
+		case first == ']' && !p.old:
+			next = piece{optional: p.pieces}
+			p.pieces, around = around[len(around)-1], around[:len(around)-1]
 		case first == '\'':
 			quoted := quotedText.FindStringSubmatch(rest)
 			if quoted == nil {
@@ -63,6 +75,9 @@ func (p timePattern) compile(pattern, letters string) (timePattern, error) {
 		}
 		p.pieces, rest = append(p.pieces, next), rest[length:]
 	}
+	if len(around) > 0 {
+		return p, fmt.Errorf("the pattern %q has a [ that is not closed", row.Excerpt(pattern))
+	}
 	return p, nil
 }
 
@@ -70,6 +85,8 @@ func (p timePattern) format(t time.Time) string {
 	out := make([]byte, 0, 64)
 	for i := range p.pieces {
 		switch piece := &p.pieces[i]; {
+		case piece.optional != nil:
+			out = append(out, timePattern{pieces: piece.optional}.format(t)...)
 		case piece.letter == 0:
 			out = append(out, piece.literal...)
 		case piece.letter == 'V':

@@ -68,7 +68,7 @@ func fromUnixTime(c call) (*expr.Expr, error) {
 }
 
 func unixTimeNow(c call) (*expr.Expr, error) {
-	return c.volatile(bigint, func([]row.Value) (row.Value, error) { return row.OfInt(time.Now().Unix()), nil }), nil
+	return c.volatile(bigint, func([]row.Value) (row.Value, error) { return row.OfInt(c.now().Unix()), nil }), nil
 }
 
 // toUnixTime gives the least BIGINT for text that does not fit, as Flink's manual says.
@@ -82,7 +82,7 @@ func toUnixTime(c call) (*expr.Expr, error) {
 }
 
 func tryingCast(to types.Type) func(call) (*expr.Expr, error) {
-	return func(c call) (*expr.Expr, error) { return Cast(c.args[0], to, true, Settings{c.zone}) }
+	return func(c call) (*expr.Expr, error) { return Cast(c.args[0], to, true, Settings{Zone: c.zone}) }
 }
 
 // ofParsed is null for text that did not fit, and for a time out of range.

@@ -43,7 +43,7 @@ var (
 func now(t types.Type) function {
 	return function{{resolve: func(c call) (*expr.Expr, error) {
 		return c.volatile(t, func([]row.Value) (row.Value, error) {
-			return toClock(row.OfInstant(time.Now()), t, c.zone), nil
+			return toClock(row.OfInstant(c.now()), t, c.zone), nil
 		}), nil
 	}}}
 }

@@ -21,6 +21,8 @@ import (
 type Settings struct {
 	// Zone is the one in which an instant has its date and time of day. Nil means UTC.
 	Zone *time.Location
+	// Now is the clock. Nil means the machine's.
+	Now func() time.Time
 }
 
 // A call is one use of a function while it is resolved.
@@ -28,6 +30,7 @@ type call struct {
 	name string
 	args []*expr.Expr
 	zone *time.Location
+	now  func() time.Time
 }
 
 // A function is defined once, by its overloads. The first that takes a call's arguments resolves it.
@@ -72,7 +75,10 @@ func Call(name string, args []*expr.Expr, s Settings) (*expr.Expr, error) {
 		}
 		return nil, fmt.Errorf("there is no function %s", name)
 	}
-	c := call{name: name, args: args, zone: s.zone()}
+	c := call{name: name, args: args, zone: s.zone(), now: time.Now}
+	if s.Now != nil {
+		c.now = s.Now
+	}
 	var forms []string
 	for _, o := range overloads {
 		if o.takes(args) {

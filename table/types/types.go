@@ -70,6 +70,8 @@ type Type struct {
 	// Fields has a row's or record's fields, an array's element, or a map's key and value.
 	Fields  Schema
 	NotNull bool
+	// Multiset says that a map's values count how often its keys occur. No stored layout depends on it.
+	Multiset bool
 }
 
 // Of returns the type of a kind that needs no parameters.
@@ -85,6 +87,13 @@ func ArrayOf(element Type) Type { return Type{Kind: Array, Fields: Schema{{Type:
 
 // MapOf returns MAP<key, value>.
 func MapOf(key, value Type) Type { return Type{Kind: Map, Fields: Schema{{Type: key}, {Type: value}}} }
+
+// MultisetOf returns MULTISET<element>, which is a map from each element to how often it occurs.
+func MultisetOf(element Type) Type {
+	t := MapOf(element, Type{Kind: Int, NotNull: true})
+	t.Multiset = true
+	return t
+}
 
 // RowOf returns the type of nested rows with those fields.
 func RowOf(fields Schema) Type { return Type{Kind: Row, Fields: fields} }

@@ -103,7 +103,6 @@ func (s *Shell) warn(warnings []string) {
 }
 
 func (s *Shell) runJob(ctx context.Context, job *sql.Job, running sql.Running) (err error) {
-	running.Adjust(job.Plan)
 	var warnings []string
 	var warned sync.Mutex
 	defer func() { s.warn(warnings) }() // Earlier they would land inside the table.

@@ -56,6 +56,7 @@ func Source(t *Table, env Environment) (_ *plan.Source, columns []*expr.Expr, er
 	}
 	o.check(c, "sink.", "auto-compaction", "compaction.")
 	source := c.source(o)
+	source.Label = t.label()
 	if t.Time != nil {
 		delay, idle := t.Time.Delay, t.Time.IdleTimeout
 		if o.has("scan.watermark.idle-timeout") {
@@ -88,6 +89,7 @@ func Sink(t *Table, values plan.Columns, in plan.Properties, env Environment) (_
 		values[i].Name = t.Columns[i].Name
 	}
 	sink := c.sink(o, values, in)
+	sink.Label = t.label()
 	t.Check(table.CheckSink(sink))
 	return sink, nil
 }

@@ -40,7 +40,7 @@ func Fetch(t *Table, env Environment) (_ *plan.Fetch, err error) {
 	defer syntax.Catch(&err)
 	o := options{Table: t, env: env}
 	o.check(connectors["jdbc"], "sink.", "scan.")
-	fetch := &plan.Fetch{Fields: t.Schema()}
+	fetch := &plan.Fetch{Fields: t.Schema(), Label: t.label(), PrimaryKey: t.PrimaryKey}
 	fetch.Database, fetch.Table = o.jdbcTable()
 	lookup := o.under("lookup.")
 	older, partial := lookup.under("cache."), lookup.under("partial-cache.")

@@ -115,7 +115,9 @@ func (o options) start() kafka.Position {
 	if !o.has("properties.group.id") {
 		o.fail("scan.startup.mode", "is group-offsets, which needs 'properties.group.id'; or set it to earliest-offset")
 	}
-	o.oneOf("properties.auto.offset.reset", "earliest", "none")
+	if o.oneOf("properties.auto.offset.reset", "earliest", "latest", "none") == "latest" {
+		return kafka.CommittedOrLatest
+	}
 	return kafka.Committed
 }
 

@@ -59,7 +59,9 @@ func (o options) sinkConfig() kafka.SinkConfig {
 	if len(o.list("topic")) != 1 {
 		o.fail("topic", "must name one topic for the table %s to be written", o.Name)
 	}
-	o.oneOf("sink.partitioner", "default")
+	if o.oneOf("sink.partitioner", "default", "round-robin") == "round-robin" && o.has("key.format") {
+		o.fail("sink.partitioner", "is round-robin, but in Weir a message's key always chooses its partition; remove it")
+	}
 	timeout := o.integer("properties.transaction.timeout.ms", 0, 1, math.MaxInt32)
 	config := kafka.SinkConfig{Brokers: o.brokers(), Topic: o.list("topic")[0], Delivery: kafka.AtLeastOnce}
 	config.TLS, config.SASL = o.under("properties.").login()

@@ -15,12 +15,23 @@ import (
 // Print returns the sink of a bare SELECT, whose values all have different names.
 // Flink's json format writes an instant in UTC, whatever the session's zone.
 func Print(values plan.Columns, _ *time.Location) *plan.Sink {
-	sink, fields, null := &plan.Sink{Connector: plan.Stdout{}, Record: recordOf(values)}, values.Schema(), "null"
+	sink, fields := &plan.Sink{Connector: plan.Stdout{}, Record: recordOf(values)}, values.Schema()
+	plain, marked := PrintedLine(fields, false), PrintedLine(fields, true)
 	sink.Line = func(dst []byte, record row.Value, change row.Change) ([]byte, error) {
-		json := format.JSON{Style: format.Style{PlainDecimals: true}, NullKey: &null, MarkChanges: sink.Mode != plan.Append}
-		return json.Append(dst, fields, format.Values(make([]row.Value, 0, len(fields)), record), change)
+		if sink.Mode == plan.Append {
+			return plain(dst, record, change)
+		}
+		return marked(dst, record, change)
 	}
 	return sink
+}
+
+// PrintedLine spells rows with those fields as a bare SELECT does.
+func PrintedLine(fields types.Schema, markChanges bool) plan.LineEncoding {
+	json := format.JSON{Style: format.Style{PlainDecimals: true}, NullKey: new("null"), MarkChanges: markChanges}
+	return func(dst []byte, record row.Value, change row.Change) ([]byte, error) {
+		return json.Append(dst, fields, format.Values(make([]row.Value, 0, len(fields)), record), change)
+	}
 }
 
 func printKeys(v vocabulary, _ options) {

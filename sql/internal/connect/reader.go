@@ -22,6 +22,9 @@ type metadata struct {
 	get func(in plan.Reading) (row.Value, error)
 }
 
+// missingMetadata is what only Flink's connectors know.
+var missingMetadata = []string{"file.size", "file.modification-time", "leader-epoch", "timestamp-type"}
+
 // A derived column is one that no format fills.
 type derived struct {
 	column int
@@ -79,6 +82,9 @@ func (r *reader) addMetadata(known map[string]metadata, formatPrefix string) {
 			continue
 		}
 		m, found := known[c.Metadata]
+		if slices.Contains(missingMetadata, c.Metadata) {
+			c.Fail("the metadata '%s' is not supported", c.Metadata)
+		}
 		if !found {
 			c.Fail("the table has no metadata '%s'; %s", c.Metadata, spelling.Hint(c.Metadata, slices.Sorted(maps.Keys(known))))
 		}

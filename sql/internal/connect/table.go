@@ -50,6 +50,17 @@ func (t *Table) Schema() types.Schema {
 	return schema
 }
 
+// DefaultDatabase is the one in which a script starts.
+const DefaultDatabase = "default_database"
+
+// label is the table's name, with its database unless that is the default.
+func (t *Table) label() string {
+	if t.Database == DefaultDatabase {
+		return t.Name
+	}
+	return t.Database + "." + t.Name
+}
+
 // Time says when a table's rows happened.
 type Time struct {
 	Column string
@@ -68,4 +79,6 @@ type Environment struct {
 	Reveal func(text string) (string, bool)
 	// Describe, if set, asks a catalog for a table that the script does not declare.
 	Describe func(iceberg.Catalog, iceberg.Name) (iceberg.Schema, error)
+	// Now, if set, is the clock that the script's functions read.
+	Now func() time.Time
 }

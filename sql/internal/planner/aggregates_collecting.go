@@ -80,7 +80,7 @@ func (c *aggregateCall) array() *expr.Expr {
 }
 
 func (c *aggregateCall) multiset() *expr.Expr {
-	return c.collected(c.args[0], types.MapOf(c.args[0].Type, integer), func(values []row.Value) (row.Value, error) {
+	return c.collected(c.args[0], types.MultisetOf(c.args[0].Type), func(values []row.Value) (row.Value, error) {
 		var pairs []row.Value
 		places := map[row.Key]int{}
 		for _, v := range withoutNulls(values) {

@@ -56,7 +56,9 @@ func boxed(e *expr.Expr) *expr.Expr {
 	return spelled("ROW", expr.Record([]string{boxField}, []*expr.Expr{e}), e)
 }
 
-func (p *planner) typing() typed.Settings { return typed.Settings{Zone: p.settings.zone} }
+func (p *planner) typing() typed.Settings {
+	return typed.Settings{Zone: p.settings.zone, Now: p.environment.Now}
+}
 
 // call applies one of SQL's functions or operators.
 func (p *planner) call(at syntax.Pos, name string, args ...*expr.Expr) *expr.Expr {

@@ -11,7 +11,7 @@ import (
 
 const (
 	catalogName     = "default_catalog"
-	defaultDatabase = "default_database"
+	defaultDatabase = connect.DefaultDatabase
 )
 
 // An object is a table or a view.
@@ -48,18 +48,21 @@ var builtIn = database{catalogName, defaultDatabase}
 type catalog struct {
 	databases map[database]map[string]*object
 	database  database
-	lakes     map[string]lake
+	// created has the catalogs but for the one that is built in.
+	created map[string]createdCatalog
 	// version changes whenever a name may have come to mean something else.
 	version int
 }
 
 func newCatalog() catalog {
-	return catalog{databases: map[database]map[string]*object{builtIn: {}}, database: builtIn, lakes: map[string]lake{}}
+	return catalog{
+		databases: map[database]map[string]*object{builtIn: {}}, database: builtIn, created: map[string]createdCatalog{},
+	}
 }
 
 // names returns those of all catalogs.
 func (c *catalog) names() []string {
-	return slices.AppendSeq([]string{catalogName}, maps.Keys(c.lakes))
+	return slices.AppendSeq([]string{catalogName}, maps.Keys(c.created))
 }
 
 func (c *catalog) checkCatalog(name syntax.Ident) {
@@ -97,7 +100,7 @@ func (c *catalog) databaseAt(path []syntax.Ident) database {
 		return c.database
 	}
 	d, at := c.databaseName(path)
-	if c.databases[d] == nil && d.catalog == catalogName {
+	if c.databases[d] == nil && !c.isLake(d) {
 		at.Fail("there is no database %q%s", d.name, hint(d.name, c.databaseNames(d.catalog)))
 	}
 	return d
@@ -169,7 +172,7 @@ func (c *catalog) use(use *syntax.Use) {
 	name := syntax.Ident{Pos: use.Name[0].Pos, Name: dotted(use.Name)}
 	c.checkCatalog(name)
 	if name.Name != c.database.catalog {
-		c.database = database{name.Name, cmp.Or(c.lakes[name.Name].defaultDatabase, defaultDatabase)}
+		c.database = database{name.Name, cmp.Or(c.created[name.Name].defaultDatabase, defaultDatabase)}
 	}
 }
 
@@ -183,7 +186,7 @@ func (c *catalog) drop(drop *syntax.Drop) {
 		return
 	}
 	database, name := c.locate(drop.Name)
-	if database.catalog != catalogName && drop.What == "TABLE" && !drop.Temporary {
+	if c.isLake(database) && drop.What == "TABLE" && !drop.Temporary {
 		name.Fail("Weir drops no Iceberg table, since a job's script runs again at each start; use another tool")
 	}
 	if drop.IfExists && c.databases[database][name.Name] == nil {
@@ -193,8 +196,12 @@ func (c *catalog) drop(drop *syntax.Drop) {
 	if o.kind() != drop.What {
 		name.Fail("%q is not a %s; use DROP %s", name.Name, drop.What, o.kind())
 	}
+	c.remove(o)
+}
+
+func (c *catalog) remove(o *object) {
 	c.version++
-	delete(c.databases[database], name.Name)
+	delete(c.databases[o.database], o.Name[len(o.Name)-1].Name)
 	if o.hides != nil {
 		c.add(o.hides)
 	}
@@ -202,14 +209,16 @@ func (c *catalog) drop(drop *syntax.Drop) {
 
 func (c *catalog) dropDatabase(drop *syntax.Drop) {
 	d, at := c.databaseName(drop.Name)
-	if d.catalog != catalogName {
+	if c.isLake(d) {
 		at.Fail("Weir drops no database of an Iceberg catalog; use another tool")
 	}
 	if drop.IfExists && c.databases[d] == nil {
 		return
 	}
-	if len(c.databases[c.databaseAt(drop.Name)]) > 0 || d == c.database {
+	isEmpty := len(c.databases[c.databaseAt(drop.Name)]) == 0
+	if d == c.database || !isEmpty && !drop.Cascade {
 		at.Fail("the database %q is in use or is not empty", d.name)
 	}
+	c.version++
 	delete(c.databases, d)
 }

@@ -12,13 +12,17 @@ func (s *Session) createView(create *syntax.CreateView, statement string) {
 		return
 	}
 	o.view = create
-	r := s.viewOf(create.Name[0].Pos, o)
+	s.checkView(o)
+	s.catalog.add(o)
+}
+
+func (s *Session) checkView(o *object) {
+	r := s.viewOf(o.Name[0].Pos, o)
 	for i, name := range uniqueNames(r.columns) {
 		if name != r.columns[i].Name {
-			create.Query.Fail("the view has two columns named %q; name one with AS", r.columns[i].Name)
+			o.view.Query.Fail("the view has two columns named %q; name one with AS", r.columns[i].Name)
 		}
 	}
-	s.catalog.add(o)
 }
 
 func (s *Session) createTable(create *syntax.CreateTable, statement string) {

@@ -19,7 +19,9 @@ func (oneRow) reads(idSet) []*expr.Expr { return nil }
 
 func (oneRow) emit(s step) flow {
 	generator := &plan.Generator{Count: 1, Start: time.Unix(0, 0).UTC(), Interval: time.Second}
-	return flowOf(s.add("values", plan.NewSource(generator, nil)), nil)
+	source := plan.NewSource(generator, nil)
+	source.Literal = true
+	return flowOf(s.add("values", source), nil)
 }
 
 // An expansion has each row once for each element of an array.
@@ -55,6 +57,9 @@ func (p *planner) unnest(t *syntax.Table, in *relation, seen *scope, keepEmpty b
 		t.Fail("UNNEST is supported with one array or map")
 	}
 	collection := binder{planner: p, scope: seen, clause: "UNNEST"}.value(t.Function.Args[0])
+	if collection.Type.Multiset {
+		collection = occurrences(collection)
+	}
 	isMap := collection.Type.Kind == types.Map
 	if !isMap && collection.Type.Kind != types.Array {
 		t.Function.Args[0].Fail("UNNEST needs an array or a map, but this is of type %v", collection.Type.Nullable())

@@ -71,6 +71,23 @@ func entries(collection *expr.Expr) *expr.Expr {
 	}), collection)
 }
 
+// occurrences returns an array that has each element of a multiset as often as it occurs.
+func occurrences(multiset *expr.Expr) *expr.Expr {
+	return helper("OCCURRENCES", types.ArrayOf(multiset.Type.Key()), expr.Strict(func(v []row.Value) (row.Value, error) {
+		var all []row.Value
+		size := 0
+		for element, count := range v[0].Entries() {
+			times := int(max(count.Int(), 0))
+			size += times * (1 + element.HeapSize())
+			if err := expr.CheckSize(size); err != nil {
+				return row.Value{}, err
+			}
+			all = append(all, slices.Repeat([]row.Value{element}, times)...)
+		}
+		return row.OfList(all), nil
+	}), multiset)
+}
+
 var lastArrival atomic.Int64
 
 // arrival returns the clock's time in nanoseconds, which within a process never gives one value twice.

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -9,12 +10,14 @@ import (
 	"github.com/weirstream/weir/table/types"
 )
 
-// A lake is a catalog that a script has created, whose tables are Iceberg's.
-type lake struct {
-	// options are those that each of its tables takes over.
+// A createdCatalog is a lake, whose tables are Iceberg's, or else one that only holds names.
+type createdCatalog struct {
+	// options are those that each of a lake's tables takes over.
 	options         []syntax.Option
 	defaultDatabase string
 }
+
+func (c *catalog) isLake(d database) bool { return c.created[d.catalog].options != nil }
 
 func (s *Session) createCatalog(create *syntax.CreateCatalog) {
 	name := create.Name[0]
@@ -28,11 +31,26 @@ func (s *Session) createCatalog(create *syntax.CreateCatalog) {
 		return
 	}
 	options := overridden(nil, create.Options)
+	if valueOf(options, "type") == "generic_in_memory" {
+		first := database{name.Name, cmp.Or(valueOf(options, "default-database"), "default")}
+		s.catalog.created[name.Name] = createdCatalog{defaultDatabase: first.name}
+		s.catalog.databases[first] = map[string]*object{}
+		return
+	}
 	defaultDatabase, err := connect.CheckCatalog(&connect.Table{Ident: name, Options: options}, s.environment)
 	failAt(name.Pos, err)
 	options = slices.DeleteFunc(options, func(o syntax.Option) bool { return o.Key == "type" })
 	options = append(options, syntax.Option{Pos: name.Pos, Key: "connector", Value: "iceberg"})
-	s.catalog.lakes[name.Name] = lake{options, defaultDatabase}
+	s.catalog.created[name.Name] = createdCatalog{options, defaultDatabase}
+}
+
+func valueOf(options []syntax.Option, key string) string {
+	for _, option := range options {
+		if option.Key == key {
+			return option.Value
+		}
+	}
+	return ""
 }
 
 func (c *catalog) dropCatalog(drop *syntax.Drop) {
@@ -44,7 +62,7 @@ func (c *catalog) dropCatalog(drop *syntax.Drop) {
 		name.Fail("the catalog %q is built in, or is in use", name.Name)
 	}
 	c.version++
-	delete(c.lakes, name.Name)
+	delete(c.created, name.Name)
 	maps.DeleteFunc(c.databases, func(d database, _ map[string]*object) bool { return d.catalog == name.Name })
 }
 
@@ -53,13 +71,13 @@ func (c *catalog) optionsIn(d database, own []syntax.Option) []syntax.Option {
 	if slices.ContainsFunc(own, func(o syntax.Option) bool { return o.Key == "connector" }) {
 		return overridden(nil, own)
 	}
-	return overridden(c.lakes[d.catalog].options, own)
+	return overridden(c.created[d.catalog].options, own)
 }
 
 // findTable is [catalog.find], but asks a lake about a table that the script does not declare.
 func (p *planner) findTable(path []syntax.Ident, others ...string) *object {
 	d, name := p.catalog.locate(path)
-	if d.catalog == catalogName || p.catalog.databases[d][name.Name] != nil {
+	if !p.catalog.isLake(d) || p.catalog.databases[d][name.Name] != nil {
 		return p.catalog.find(path, others...)
 	}
 	o := p.catalog.prepare(syntax.Creation{Name: path}, "")

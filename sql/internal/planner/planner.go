@@ -122,6 +122,10 @@ func (s *Session) Execute(statement syntax.Statement) (answer *Answer, err error
 		s.createCatalog(command)
 	case *syntax.CreateDatabase:
 		s.catalog.createDatabase(command)
+	case *syntax.Alter:
+		s.alter(command, statement.Text)
+	case *syntax.Jar:
+		s.warn(statement.Pos, "Weir loads no JAR, and has its connectors and formats built in")
 	case *syntax.Drop:
 		s.catalog.drop(command)
 	case *syntax.Use:

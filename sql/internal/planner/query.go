@@ -25,12 +25,15 @@ func (p *planner) orderedQuery(q *syntax.Query, outer *scope, sorted bool) *rela
 	}
 	body := p.orderedBody(q, outer)
 	at, out := p.at(q.Pos), body.relation
-	switch {
-	case q.Limit != nil:
+	if q.Limit != nil {
 		out = p.limit(at, out, body.order, count(q.Limit), count(q.Offset))
-	case q.Offset != nil:
+	} else if q.Offset != nil {
 		q.Offset.Fail("OFFSET without LIMIT is not supported")
-	case sorted && body.order != nil:
+	}
+	switch {
+	case sorted && p.settings.batch:
+		out = finished(at, out, body.order)
+	case sorted && body.order != nil && q.Limit == nil:
 		out = p.sort(p.at(q.OrderBy[0].By.Pos), out, body.order)
 	}
 	if slices.Equal(out.columns, body.visible) {

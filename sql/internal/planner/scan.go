@@ -34,7 +34,7 @@ func (p *planner) lookUp(t *syntax.Table, outer *scope) *relation {
 
 // viewOf plans a view by the settings in force now, and not those at its creation, as Flink does.
 func (p *planner) viewOf(at syntax.Pos, o *object) *relation {
-	key := fmt.Sprint(p.settings.zone, p.settings.idleTimeout, p.settings.ttl, p.catalog.version)
+	key := fmt.Sprint(p.settings.zone, p.settings.idleTimeout, p.settings.ttl, p.settings.batch, p.catalog.version)
 	if o.planned[key] != nil {
 		return o.planned[key]
 	}
@@ -54,6 +54,7 @@ type scan struct {
 	table       *connect.Table
 	environment connect.Environment
 	key         []*column
+	batch       bool
 }
 
 // connection returns what a connector needs to know of a table with those columns.
@@ -67,7 +68,7 @@ func (p *planner) connection(o *object, columns []syntax.Column, hinted []syntax
 
 func (p *planner) tableOf(o *object, hinted []syntax.Option) *relation {
 	hints := fmt.Sprintf("%q", mapped(hinted, func(hint syntax.Option) string { return hint.Key + "=" + hint.Value }))
-	key := fmt.Sprint(p.settings.zone, p.settings.idleTimeout, hints)
+	key := fmt.Sprint(p.settings.zone, p.settings.idleTimeout, p.settings.batch, hints)
 	if o.planned[key] != nil {
 		return o.planned[key]
 	}
@@ -77,7 +78,7 @@ func (p *planner) tableOf(o *object, hinted []syntax.Option) *relation {
 	}
 	declared, _ := partition(o.table.Columns, func(c syntax.Column) bool { return c.Computed == nil })
 	stored := mapped(declared, func(c syntax.Column) *column { return p.newColumn(c.Name, c.Type, c.Name) })
-	op := &scan{table: p.connection(o, declared, hinted), environment: p.environment}
+	op := &scan{table: p.connection(o, declared, hinted), environment: p.environment, batch: p.settings.batch}
 	for _, name := range o.table.PrimaryKey {
 		op.key = append(op.key, stored[findColumn(declared, name)])
 	}
@@ -102,7 +103,7 @@ func (p *planner) tableOf(o *object, hinted []syntax.Option) *relation {
 
 // watermark returns the event time of the table r, which is the column timed.
 func (p *planner) watermark(w *syntax.Watermark, timed binding, r *relation) *connect.Time {
-	if kind := timed.Type.Kind; kind != types.Timestamp && kind != types.Instant || timed.meaning == proctimeText {
+	if !isTimestamp(timed.Type) || timed.meaning == proctimeText {
 		w.Column.Fail("a WATERMARK needs a TIMESTAMP or TIMESTAMP_LTZ column other than PROCTIME(), and %q is of type %v",
 			timed.Name, timed.Type.Nullable())
 	}
@@ -125,6 +126,9 @@ func (op *scan) reads(idSet) []*expr.Expr { return nil }
 func (op *scan) emit(s step) flow {
 	source, values, err := connect.Source(op.table, op.environment)
 	failAt(s.Pos, err)
+	if op.batch {
+		s.readWhole(source, op.table.Name)
+	}
 	out := flowOf(s.add("", source), nil)
 	for i, c := range s.columns {
 		out.values[c.id] = values[i]

@@ -59,7 +59,9 @@ func (s *scope) viewNames() (names []string) {
 func (s *scope) resolve(path []syntax.Ident) *expr.Expr {
 	for level := s; level != nil; level = level.parent {
 		c, rest := level.find(path)
-		if c == nil {
+		// In auction.id, a column auction without fields does not hide a table of that name further out.
+		lacksFields := c != nil && len(rest) > 0 && c.Type.Kind != types.Row
+		if c == nil || lacksFields && level.parent.hasTable(path[0].Name) {
 			continue
 		}
 		if level.group != nil {
@@ -68,6 +70,15 @@ func (s *scope) resolve(path []syntax.Ident) *expr.Expr {
 		return reach(c.ref(), rest)
 	}
 	panic(s.unknown(path))
+}
+
+func (s *scope) hasTable(name string) bool {
+	for ; s != nil; s = s.parent {
+		if slices.ContainsFunc(s.fields, func(f field) bool { return f.table == name }) {
+			return true
+		}
+	}
+	return false
 }
 
 // find returns nil if this level lacks the column.

@@ -20,6 +20,8 @@ type settings struct {
 	ttl, idleTimeout time.Duration
 	// dropsNulls leaves out a row that has a null for a NOT NULL column. Otherwise that is a bad record.
 	dropsNulls bool
+	// batch says that every table ends, and that only final results are written.
+	batch bool
 }
 
 func defaultSettings() settings { return settings{zone: time.UTC} }
@@ -44,6 +46,10 @@ var planSettings = map[string]func(s *settings, value string) error{
 	"table.exec.sink.not-null-enforcer": func(s *settings, value string) error {
 		s.dropsNulls = strings.EqualFold(value, "drop")
 		return only("error", "drop")(s, value)
+	},
+	"execution.runtime-mode": func(s *settings, value string) error {
+		s.batch = strings.EqualFold(value, "batch")
+		return only("streaming", "batch")(s, value)
 	},
 	"table.exec.sink.type-length-enforcer":       only("ignore"),
 	"table.exec.sink.nested-constraint-enforcer": only("ignore"),

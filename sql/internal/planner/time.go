@@ -5,6 +5,7 @@ import (
 
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/types"
 )
 
 // A retiming has rows travel at another event time.
@@ -16,12 +17,17 @@ type retiming struct {
 // The rows of a window travel this much after its time, at its last nanosecond.
 const afterWindowTime = time.Millisecond - 1
 
+func isTimestamp(t types.Type) bool { return t.Kind == types.Timestamp || t.Kind == types.Instant }
+
 // byEventTime returns r with a time attribute as the time that its rows travel at.
 func (p *planner) byEventTime(at origin, r *relation, column *expr.Expr) *relation {
 	own := r.roleOf(column)
 	switch {
 	case own.kind == processingTime:
 		at.Fail("%v is a processing time, which is not supported here; give the table a WATERMARK", column)
+	case own.kind != eventTime && p.settings.batch && isTimestamp(column.Type):
+		// When the input ends, earlier steps pass their results on under a watermark that may be far ahead of these.
+		own.loose, own.window, own.lag = true, nil, longestSpan
 	case own.kind != eventTime:
 		at.Fail("%s is not a time attribute; it must be a table's WATERMARK column or a window_time, "+
 			"as it is, and not after a regular join or an aggregate", nameOf(column))
@@ -62,5 +68,8 @@ func (op *retiming) reads(idSet) []*expr.Expr { return []*expr.Expr{op.time} }
 func (op *retiming) emit(s step) flow {
 	in, passed := s.flow(0), s.passed(0)
 	out := &plan.Retime{Time: in.lower(op.time), Shift: op.shift, Lag: op.lag, Columns: in.columns(kept(passed))}
+	if op.lag == longestSpan && isAsRead(in.node) {
+		out.Lag = 0 // In batch mode a source holds its watermark itself.
+	}
 	return flowOf(s.add("time", out, in), passed)
 }

@@ -104,9 +104,13 @@ func readOptions[T any](op *plan.Source, eventTime func(T) time.Time, hooks read
 	if op.Preload {
 		options = append(options, stream.Preload())
 	}
+	if op.Decoding != nil {
+		hooks.Advice = "mend the input or the table's declaration, or let its format pass over what it cannot read, " +
+			"as with 'json.ignore-parse-errors'"
+	}
 	t := op.Time
 	if t == nil {
-		return options
+		return append(options, readhook.Option[stream.ReadOption](readhook.Hooks[T]{Advice: hooks.Advice}))
 	}
 	hooks.KeepLate = hooks.KeepLate || t.KeepLate
 	options = append(options,
