@@ -5,7 +5,7 @@
 // are refused when the job's graph is built.
 package connectors
 
-import "github.com/weirstream/weir/connectors/internal/origin"
+import "github.com/weirstream/weir/internal/origin"
 
 // An Origin says where a record was read. It is two words, and safe to copy and keep.
 //

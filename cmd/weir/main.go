@@ -41,6 +41,7 @@ func newRootCommand() *cobra.Command {
 		newSQLCommand(),
 		newWorkerCommand(),
 		newValidateCommand(),
+		newTestCommand(),
 		newExplainCommand(),
 		newStateCommand(),
 		newVersionCommand(),

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/weirstream/weir/connectors/internal/lines"
-	"github.com/weirstream/weir/connectors/internal/origin"
+	"github.com/weirstream/weir/internal/origin"
 	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/stream"
 )

@@ -10,8 +10,8 @@ import (
 
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/connectors/internal/lines"
-	"github.com/weirstream/weir/connectors/internal/origin"
 	"github.com/weirstream/weir/connectors/internal/table"
+	"github.com/weirstream/weir/internal/origin"
 	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/stream"
 )

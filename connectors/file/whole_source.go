@@ -11,7 +11,7 @@ import (
 	"strings"
 
 	"github.com/weirstream/weir/connectors"
-	"github.com/weirstream/weir/connectors/internal/origin"
+	"github.com/weirstream/weir/internal/origin"
 	"github.com/weirstream/weir/internal/readhook"
 	"github.com/weirstream/weir/internal/wholefile"
 	"github.com/weirstream/weir/stream"

@@ -13,7 +13,7 @@ import (
 	"github.com/twmb/franz-go/pkg/kerr"
 	"github.com/twmb/franz-go/pkg/kgo"
 
-	"github.com/weirstream/weir/connectors/internal/origin"
+	"github.com/weirstream/weir/internal/origin"
 	"github.com/weirstream/weir/internal/readhook"
 	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/internal/warning"

@@ -20,6 +20,8 @@ type reader struct {
 	weir, dir string
 	// job is the last whole pipeline on the page, which later fragments are parts of.
 	job string
+	// cases names the last file of cases on the page, whose place later ones take.
+	cases string
 	// session has the tables and views of the page's SQL so far.
 	session *sql.Session
 	// database stands for the reader's own, once a command has named that.

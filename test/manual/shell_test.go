@@ -93,7 +93,7 @@ func (r *reader) selfContained(t *testing.T, args []string) bool {
 	switch args[0] {
 	case "version", "completion", "validate":
 		return true
-	case "state":
+	case "state", "test":
 		return r.page.name != reference
 	case "run":
 		return r.page.name != reference && !needsServer.MatchString(r.manifest(t, args))

@@ -32,8 +32,11 @@ func parse(t *testing.T, text string) (fields object) {
 
 // save writes a block to the file that the prose before it names, as in "save this as `job.yaml`".
 func (r *reader) save(t *testing.T, b block) {
-	for _, name := range found("`([\\w-]+\\.(?:yaml|sql))`", b.lead) {
+	for _, name := range found("`([\\w-]+(?:\\.test)?\\.(?:yaml|sql))`", b.lead) {
 		write(t, filepath.Join(r.dir, name), b.text)
+		if strings.HasSuffix(name, ".test.yaml") {
+			r.cases = name
+		}
 	}
 }
 
@@ -46,6 +49,8 @@ func (r *reader) yaml(t *testing.T, b block) {
 				r.job = text
 			}
 			r.checkManifest(t, text)
+		case fields["cases"] != nil:
+			output(t, command(t, r.dir, r.weir, "test", write(t, filepath.Join(r.dir, r.cases), text)))
 		case fields["resources"] != nil:
 			write(t, filepath.Join(r.dir, "kustomization.yaml"), strings.ReplaceAll(text, "path/to/weir/", ""))
 			kubectl(t, r.dir, "apply", "--server-side", "--dry-run=server", "-k", ".")

@@ -4,6 +4,8 @@ package operator
 
 import (
 	"fmt"
+	"io/fs"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -88,7 +90,14 @@ func TestTheAPIServerRefusesMistakes(t *testing.T) {
 	// No operator has seen these, and GitOps must not take them for done.
 	s.WantKstatus("StreamJob", "a", kstatus.InProgressStatus)
 	s.WantKstatus("Savepoint", "a", kstatus.InProgressStatus)
-	s.Kubectl("apply", "--dry-run=server", "--recursive", "--filename=../../config/samples")
+	apply := []string{"apply", "--dry-run=server"}
+	s.Must(filepath.WalkDir("../../config/samples", func(path string, _ fs.DirEntry, err error) error {
+		if strings.HasSuffix(path, ".yaml") && !strings.HasSuffix(path, ".test.yaml") {
+			apply = append(apply, "--filename="+path)
+		}
+		return err
+	}))
+	s.Kubectl(apply...)
 }
 
 func TestTheOperatorCannotReachUsersSecrets(t *testing.T) {

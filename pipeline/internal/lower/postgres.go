@@ -34,7 +34,7 @@ func (s *step) lookUpInPostgres(at check.Place, spec *pipelinespec.LookupStep) r
 	table := at.Field("postgres")
 	op := &plan.Fetch{
 		Database: postgresDatabase(table, &spec.Postgres.PostgresTable), Table: spec.Postgres.Table,
-		Key: lookupKey(at, &spec.JoinKeys, s.in), Columns: s.in.columns(),
+		Key: lookupKey(at, &spec.JoinKeys, s.in), Columns: s.in.columns(), Label: string(spec.With),
 	}
 	op.CacheSize, op.CacheTTL = cacheLimits(table.Field("cache"), spec.Postgres.Cache)
 	at.Field("with").Require(string(spec.With))

@@ -35,7 +35,7 @@ func Split(file string, data []byte) ([]Document, error) {
 		if errors.Is(err, io.EOF) {
 			return jobs, nil
 		} else if err != nil {
-			return nil, (&walker{Manifest: &Manifest{file: file}, source: source}).syntaxError(err)
+			return nil, SyntaxError(file, string(data), err)
 		}
 		for _, object := range objectsOf(&document) {
 			inWeirsGroup := strings.HasPrefix(fieldOf(object, "apiVersion").Value, v1alpha1.GroupVersion.Group+"/")

@@ -109,25 +109,27 @@ var (
 	bareVariable = regexp.MustCompile(`^[\s-]*(\w+: +)?[\[{]([^"'#]|"[^"]*"|'[^']*')*\$\{`)
 )
 
-func (w *walker) syntaxError(err error) error {
+// SyntaxError puts the error of YAML's parser into words, with the likely line of the text.
+func SyntaxError(file, text string, err error) error {
+	source := strings.Split(text, "\n")
 	part := yamlError.FindStringSubmatch(err.Error())
 	if part == nil {
-		return fmt.Errorf("%s: %w", w.file, err)
+		return fmt.Errorf("%s: %w", file, err)
 	}
 	line, _ := strconv.Atoi(part[1])
 	// The parser often names the start of a block rather than the line at fault.
-	for i := max(line-2, 0); i < len(w.source); i++ {
-		if text := w.source[i]; strings.HasPrefix(strings.TrimLeft(text, " "), "\t") {
-			return fmt.Errorf("%s:%d: YAML cannot be indented with tabs; use spaces", w.file, i+1)
+	for i := max(line-2, 0); i < len(source); i++ {
+		if text := source[i]; strings.HasPrefix(strings.TrimLeft(text, " "), "\t") {
+			return fmt.Errorf("%s:%d: YAML cannot be indented with tabs; use spaces", file, i+1)
 		} else if strings.Contains(text, ":\u00a0") || strings.HasPrefix(strings.TrimLeft(text, " "), "\u00a0") {
-			return fmt.Errorf("%s:%d: this line has a no-break space, as web pages do; retype its spaces", w.file, i+1)
+			return fmt.Errorf("%s:%d: this line has a no-break space, as web pages do; retype its spaces", file, i+1)
 		} else if bareVariable.MatchString(text) {
-			return fmt.Errorf(`%s:%d: between brackets, YAML needs quotes around a variable, as in ["${name}"]`, w.file, i+1)
+			return fmt.Errorf(`%s:%d: between brackets, YAML needs quotes around a variable, as in ["${name}"]`, file, i+1)
 		} else if needsQuotes.MatchString(text) {
-			return fmt.Errorf("%s:%d: this is not valid YAML (%s); put the whole value in quotes", w.file, i+1, part[2])
+			return fmt.Errorf("%s:%d: this is not valid YAML (%s); put the whole value in quotes", file, i+1, part[2])
 		}
 	}
-	return fmt.Errorf("%s:%d: this is not valid YAML: %s", w.file, max(line, 1), part[2])
+	return fmt.Errorf("%s:%d: this is not valid YAML: %s", file, max(line, 1), part[2])
 }
 
 // keepOrder has results list their fields as the file does, which a Go map cannot remember.

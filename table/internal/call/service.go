@@ -32,6 +32,9 @@ func newService(op *plan.Call) *service {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.MaxIdleConns, transport.MaxIdleConnsPerHost = 0, op.Concurrency
 	s := &service{op: op, client: &http.Client{Transport: transport}}
+	if op.Transport != nil {
+		s.client.Transport = op.Transport
+	}
 	if op.CacheSize > 0 {
 		s.cache = newCache(op.CacheSize, op.CacheTTL)
 	}

@@ -11,15 +11,15 @@ import (
 	"github.com/weirstream/weir/table/row"
 )
 
-// An edit is a record of a table without a key: a row that is added, one that is removed, or both in an update.
-type edit struct{ Rows []row.Row }
+// An Edit is a record of a table without a key: a row that is added, one that is removed, or both in an update.
+type Edit struct{ Rows []row.Row }
 
-// Immutable tells the codec that an edit needs no copying.
-func (edit) Immutable() {}
+// Immutable tells the codec that an Edit needs no copying.
+func (Edit) Immutable() {}
 
-func (e edit) last() row.Row { return e.Rows[len(e.Rows)-1] }
+func (e Edit) last() row.Row { return e.Rows[len(e.Rows)-1] }
 
-func (d *decoding) edit(in plan.Reading, rows plan.Decoded) (e edit, err error) {
+func (d *decoding) edit(in plan.Reading, rows plan.Decoded) (e Edit, err error) {
 	changes := [2]row.Change{row.Delete, row.Insert}
 	if rows.Removed != nil && rows.Added != nil {
 		changes = [2]row.Change{row.UpdateBefore, row.UpdateAfter}
@@ -40,21 +40,21 @@ func (d *decoding) edit(in plan.Reading, rows plan.Decoded) (e edit, err error) 
 
 // buildEdits adds a table with [plan.Table.Unkeyed].
 func (all *Sources) buildEdits(w operator.Wiring, s *source) operator.Outputs {
-	options := readOptions(s.Source, func(e edit) time.Time { return time.Unix(0, e.last().Time) }, readhook.Hooks[edit]{
+	options := readOptions(s.Source, func(e Edit) time.Time { return time.Unix(0, e.last().Time) }, readhook.Hooks[Edit]{
 		KeepLate: true,
-		Stamp: func(e *edit, watermark int64) {
+		Stamp: func(e *Edit, watermark int64) {
 			for i := range e.Rows {
 				s.stamp(&e.Rows[i], watermark)
 			}
 		},
-		Describe: func(e edit) (string, []byte) { return s.describe(e.last()) },
+		Describe: func(e Edit) (string, []byte) { return s.describe(e.last()) },
 	})
 	edits := stream.Read(all.job, w.Name, connect(s.Source, decodedAs(s, (*decoding).edit)), options...)
-	rows := stream.Process(edits, w.Name+".rows", func(*stream.Setup) stream.Func[edit, row.Row] { return emitEdit })
+	rows := stream.Process(edits, w.Name+".rows", func(*stream.Setup) stream.Func[Edit, row.Row] { return emitEdit })
 	return operator.Outputs{Main: rows, Bad: operator.BadOf(edits)}
 }
 
-func emitEdit(ctx *stream.Context[row.Row], e edit) error {
+func emitEdit(ctx *stream.Context[row.Row], e Edit) error {
 	for _, r := range e.Rows {
 		if r.Time == eventtime.None {
 			ctx.Emit(r)

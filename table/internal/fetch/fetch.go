@@ -70,12 +70,19 @@ func (f *fetcher) answer(ctx context.Context, q question) (_ row.Row, err error)
 	given, columns := rest[:len(f.Given)], rest[len(f.Given):]
 	var rows row.Value
 	if !q.Change.Removes() && !slices.ContainsFunc(key, row.Value.IsNull) {
-		rows, err = f.finder.Find(ctx, row.Pack(key...))
+		rows, err = f.rowsWith(ctx, key)
 	}
 	if err == nil && f.condition != nil {
 		rows, err = f.matching(rows, given)
 	}
 	return q.With(slices.Concat(columns, []row.Value{rows})), err
+}
+
+func (f *fetcher) rowsWith(ctx context.Context, key []row.Value) (row.Value, error) {
+	if f.Find != nil {
+		return row.OfList(f.Find(key)), nil
+	}
+	return f.finder.Find(ctx, row.Pack(key...))
 }
 
 func (f *fetcher) matching(rows row.Value, given []row.Value) (row.Value, error) {
