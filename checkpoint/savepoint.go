@@ -163,7 +163,8 @@ func (f *Folder) DeleteSavepoint(ctx context.Context, id string) error {
 	case err != nil:
 		return err
 	case found.head:
-		return fmt.Errorf("%s is a job's folder and not a savepoint, so nothing was deleted", f.URL())
+		return fmt.Errorf("%s is a job's folder and not a savepoint, so nothing was deleted; "+
+			"if that job is gone for good, use `weir state delete --job`", f.URL())
 	case !found.savepoint && !found.unfinished && (found.foreign != "" || len(found.ours) > 0):
 		return fmt.Errorf("%s is not a savepoint, so nothing was deleted", f.URL())
 	case !found.savepoint && !found.unfinished:

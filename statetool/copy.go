@@ -77,6 +77,16 @@ func Delete(ctx context.Context, url string, storage objstore.Config, id string)
 	return folder.DeleteSavepoint(ctx, id)
 }
 
+// DeleteJob deletes the job's folder at url, and refuses anything else. With the uid of an owner, it refuses
+// another job's folder. Without, it refuses one whose job seems to run.
+func DeleteJob(ctx context.Context, url string, storage objstore.Config, owner string) error {
+	folder, err := checkpoint.OpenFolder(url, storage)
+	if err != nil {
+		return err
+	}
+	return folder.DeleteJob(ctx, owner)
+}
+
 // report is what the operator reads from a Job's termination message.
 type report struct {
 	CheckpointID uint64 `json:"checkpointID,omitempty"`

@@ -70,21 +70,3 @@ func destinationStorage(url string) (own objstore.Config, given bool) {
 	}
 	return own, own.Endpoint != "" || own.AccessKeyID != "" || own.Profile != ""
 }
-
-func newStateDeleteCommand() *cobra.Command {
-	var id, report string
-	command := &cobra.Command{
-		Use:   "delete URL",
-		Short: "Delete a savepoint",
-		Long: `Delete a savepoint, complete or not.
-
-A job's folder, and any other folder that is not a savepoint, is refused. One that is already empty is no error.`,
-		Args: takes(1),
-		RunE: func(command *cobra.Command, args []string) error {
-			return statetool.Report(report, nil, statetool.Delete(command.Context(), args[0], objstore.FromEnv(), id))
-		},
-	}
-	command.Flags().StringVar(&id, "id", "", "refuse a savepoint that has another id")
-	command.Flags().StringVar(&report, "report", "", reportUsage)
-	return command
-}
