@@ -58,6 +58,8 @@ type attempt struct {
 	reportNow exchange.Signal
 	crew      atomic.Pointer[crew]
 
+	secretsChanged atomic.Bool
+
 	draining atomic.Bool
 	mayExit  chan struct{}
 }
@@ -138,6 +140,7 @@ func (a *attempt) wire() (err error) {
 	if a.layout, err = layoutOf(a.Job.MaxParallelism, a.Job.Slots, len(a.Peers), a.Index); err != nil {
 		return err
 	}
+	a.watchSecrets()
 	if a.graph, err = a.worker.build(a.Job); err != nil {
 		return err
 	}
@@ -271,7 +274,7 @@ func (a *attempt) status() control.Status {
 		}
 	default:
 	}
-	status.Sequence = a.Sequence
+	status.Sequence, status.SecretsChanged = a.Sequence, a.secretsChanged.Load()
 	// What happens to a finished job's workers afterwards changes nothing about it.
 	if failure := a.failure(); failure != nil && status.Phase != control.Finished {
 		status.Phase, status.Failure = control.Failed, failure

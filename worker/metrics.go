@@ -98,7 +98,11 @@ func (w *Worker) Handler() http.Handler {
 	registry.MustRegister(collector{w}, collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
 	mux := http.NewServeMux()
 	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
-	mux.HandleFunc("GET /readyz", func(http.ResponseWriter, *http.Request) {})
+	mux.HandleFunc("GET /readyz", func(response http.ResponseWriter, _ *http.Request) {
+		if !w.ready() {
+			http.Error(response, "the worker has yet to restore its part of the job", http.StatusServiceUnavailable)
+		}
+	})
 	mux.HandleFunc("GET /healthz", func(response http.ResponseWriter, _ *http.Request) {
 		if a := w.current(); w.wedged.Load() || a != nil && a.stuck() {
 			http.Error(response, errStuck.Error(), http.StatusInternalServerError)

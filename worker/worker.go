@@ -30,6 +30,8 @@ type Options struct {
 	Build func(jobconfig.Config) (*graph.Graph, error)
 	// Dir is the local folder that caches state.
 	Dir string
+	// SecretsDir, if not empty, holds <secret>/<key> for each value that Build may read.
+	SecretsDir string
 	// MemoryLimit is the container's, in bytes, or zero.
 	MemoryLimit int64
 	Storage     objstore.Config
@@ -48,6 +50,8 @@ type Worker struct {
 	warnings  *warning.Log
 	// wedged is set when an attempt had to give up waiting for the one before.
 	wedged atomic.Bool
+	// restored is set once an attempt has been seen to run.
+	restored atomic.Bool
 
 	mu          sync.Mutex
 	attempt     *attempt
@@ -163,6 +167,16 @@ func (w *Worker) Status() control.Status {
 		status.Prepared = w.preparation.outcome.Load()
 	}
 	return status
+}
+
+// ready holds a drain back until a new pod has restored. It stays true through later attempts,
+// because a disruption budget does not protect a pod that is not ready.
+func (w *Worker) ready() bool {
+	switch w.Status().Phase {
+	case control.Running, control.Held, control.Finished:
+		w.restored.Store(true)
+	}
+	return w.restored.Load()
 }
 
 // Drain has the job checkpoint and hold, so that this worker's exit replays nothing.

@@ -86,6 +86,8 @@ type Status struct {
 	GuardsEarlier bool `json:"guardsEarlier,omitempty"`
 	// Failure is the first cause. The lead reports that of whichever worker failed.
 	Failure *Failure `json:"failure,omitempty"`
+	// SecretsChanged means that the attempt was built from Secrets which have changed since.
+	SecretsChanged bool `json:"secretsChanged,omitempty"`
 	// Draining means that the worker got SIGTERM and will exit once the job has checkpointed.
 	Draining bool      `json:"draining,omitempty"`
 	Prepared *Prepared `json:"prepared,omitempty"`

@@ -37,11 +37,15 @@ func Register(scheme string, d Driver) { drivers[scheme] = d }
 // Open returns the store at a plain path or a URL, which is taken literally, with no percent-decoding.
 // It sends no request and creates nothing. All memory:// stores of a process share one tree.
 func Open(url string, cfg Config) (Store, error) {
-	b, err := openBackend(url, cfg)
+	current := cfg.rotated(url)
+	b, err := openBackend(url, current)
 	if err != nil {
 		return nil, err
 	}
-	return store{b}, nil
+	if scheme, _ := cutScheme(url); scheme != KindOf(url) || !cfg.followsSecret() {
+		return store{opened: b}, nil
+	}
+	return store{rotation: &rotation{url: url, given: cfg, current: current, opened: b}}, nil
 }
 
 // CheckURL finds what [Open] would refuse in a URL itself, without credentials, the environment or any file.

@@ -13,9 +13,20 @@ import (
 )
 
 // store gives every backend the same checks and the same form of error.
-type store struct{ backend Backend }
+type store struct {
+	opened Backend
+	// rotation is nil unless the credentials follow a mounted Secret.
+	rotation *rotation
+}
 
-func (s store) URL() string { return s.backend.URL() }
+func (s store) backend() Backend {
+	if s.rotation != nil {
+		return s.rotation.backend()
+	}
+	return s.opened
+}
+
+func (s store) URL() string { return s.backend().URL() }
 
 // do runs op on a valid name, and says in its error what was being done to which object.
 func (s store) do(ctx context.Context, verb, name string, op func() error) error {
@@ -30,19 +41,19 @@ func (s store) do(ctx context.Context, verb, name string, op func() error) error
 }
 
 func (s store) badName(name string) error {
-	return fmt.Errorf("%q is not a name inside %s", name, s.backend.URL())
+	return fmt.Errorf("%q is not a name inside %s", name, s.backend().URL())
 }
 
 func (s store) wrap(verb, name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("cannot %s %s: %w", verb, Join(s.backend.URL(), name), err)
+	return fmt.Errorf("cannot %s %s: %w", verb, Join(s.backend().URL(), name), err)
 }
 
 func (s store) Put(ctx context.Context, name string, r io.ReaderAt, size int64) error {
 	return s.do(ctx, "write", name, func() error {
-		return s.backend.Write(ctx, name, io.NewSectionReader(r, 0, size), size)
+		return s.backend().Write(ctx, name, io.NewSectionReader(r, 0, size), size)
 	})
 }
 
@@ -53,10 +64,10 @@ func (s store) Get(ctx context.Context, name string, offset, length int64) (body
 		}
 		if length == 0 {
 			body = http.NoBody
-			_, err = s.backend.Stat(ctx, name)
+			_, err = s.backend().Stat(ctx, name)
 			return err
 		}
-		body, err = s.backend.Get(ctx, name, offset, length)
+		body, err = s.backend().Get(ctx, name, offset, length)
 		return err
 	})
 	return body, err
@@ -64,7 +75,7 @@ func (s store) Get(ctx context.Context, name string, offset, length int64) (body
 
 func (s store) Stat(ctx context.Context, name string) (info Info, err error) {
 	err = s.do(ctx, "read", name, func() error {
-		info, err = s.backend.Stat(ctx, name)
+		info, err = s.backend().Stat(ctx, name)
 		return err
 	})
 	return info, err
@@ -77,7 +88,7 @@ func (s store) List(ctx context.Context, prefix string) iter.Seq2[Info, error] {
 			return
 		}
 		more := true
-		err := s.backend.List(ctx, prefix, func(info Info) bool {
+		err := s.backend().List(ctx, prefix, func(info Info) bool {
 			more = yield(info, nil)
 			return more
 		})
@@ -99,7 +110,7 @@ func (s store) Delete(ctx context.Context, names ...string) error {
 	if err := ctx.Err(); err != nil || len(names) == 0 {
 		return err
 	}
-	return s.wrap("delete from", "", s.backend.Delete(ctx, names))
+	return s.wrap("delete from", "", s.backend().Delete(ctx, names))
 }
 
 func (s store) Copy(ctx context.Context, name string, from Store, fromName string) error {
@@ -109,7 +120,7 @@ func (s store) Copy(ctx context.Context, name string, from Store, fromName strin
 	}
 	if SameServer(s, from) {
 		err := s.do(ctx, "copy to", name, func() error {
-			return s.backend.(Copier).CopyFrom(ctx, name, backendOf(from), info)
+			return s.backend().(Copier).CopyFrom(ctx, name, backendOf(from), info)
 		})
 		if !errors.Is(err, errors.ErrUnsupported) {
 			return err
@@ -121,9 +132,9 @@ func (s store) Copy(ctx context.Context, name string, from Store, fromName strin
 			return err
 		}
 		defer body.Close()
-		return s.do(ctx, "copy to", name, func() error { return s.backend.Write(ctx, name, body, info.Size) })
+		return s.do(ctx, "copy to", name, func() error { return s.backend().Write(ctx, name, body, info.Size) })
 	}
-	if dest, ok := s.backend.(paced); ok {
+	if dest, ok := s.backend().(paced); ok {
 		return dest.Patiently(ctx, download) // the backend cannot read the body twice by itself
 	}
 	return download()
@@ -138,11 +149,11 @@ func SameServer(to, from Store) bool {
 // backendOf returns nil for a store that [Open] has not made.
 func backendOf(s Store) Backend {
 	inner, _ := s.(store)
-	return inner.backend
+	return inner.backend()
 }
 
 func (s store) CanMove() bool {
-	_, ok := s.backend.(Mover)
+	_, ok := s.backend().(Mover)
 	return ok
 }
 
@@ -154,13 +165,13 @@ func (s store) Move(ctx context.Context, from, to string) error {
 		if !s.CanMove() {
 			return errors.ErrUnsupported
 		}
-		return s.backend.(Mover).Move(ctx, from, to)
+		return s.backend().(Mover).Move(ctx, from, to)
 	})
 }
 
 func (s store) Load(ctx context.Context, name string) (data []byte, version Version, err error) {
 	err = s.do(ctx, "read", name, func() error {
-		data, version, err = s.backend.Load(ctx, name)
+		data, version, err = s.backend().Load(ctx, name)
 		return err
 	})
 	return data, version, err
@@ -168,7 +179,7 @@ func (s store) Load(ctx context.Context, name string) (data []byte, version Vers
 
 func (s store) Swap(ctx context.Context, name string, old Version, data []byte) (version Version, err error) {
 	err = s.do(ctx, "write", name, func() error {
-		version, err = s.backend.Swap(ctx, name, old, data)
+		version, err = s.backend().Swap(ctx, name, old, data)
 		return err
 	})
 	return version, err

@@ -92,7 +92,7 @@ func Serve(ctx context.Context, build func(jobconfig.Config) (*graph.Graph, erro
 }
 
 func optionsFromEnv() (options worker.Options, err error) {
-	options.Storage = objstore.FromEnv()
+	options.Storage, options.SecretsDir = objstore.FromEnv(), os.Getenv(control.EnvSecretsDir)
 	options.Dir = cmp.Or(os.Getenv(control.EnvStateDir), filepath.Join(os.TempDir(), "weir-worker"))
 	if options.Logger, err = NewLogger(slog.LevelInfo); err != nil {
 		return options, err
