@@ -91,10 +91,10 @@ func newKube(ctx context.Context, mgr manager.Manager, options Options) (kube, e
 	}, err
 }
 
-// trimPod keeps the cache small: the operator reads a pod's name, labels and status, never its spec.
+// trimPod keeps the cache small: the operator reads a pod's name, labels, node and status, and no more.
 func trimPod(object any) (any, error) {
 	if pod, ok := object.(*corev1.Pod); ok {
-		pod.Spec, pod.ManagedFields, pod.Annotations = corev1.PodSpec{}, nil, nil
+		pod.Spec, pod.ManagedFields, pod.Annotations = corev1.PodSpec{NodeName: pod.Spec.NodeName}, nil, nil
 	}
 	return object, nil
 }

@@ -86,8 +86,8 @@ type jobPass struct {
 	savepoints []v1alpha1.Savepoint
 }
 
-// Reconcile observes, decides and acts. A StreamJob has no finalizer: its pods go by
-// garbage collection, checkpointing as they do, and its files stay.
+// Reconcile observes, decides and acts. Unless its deletion policy asks for one, a StreamJob has no
+// finalizer: its pods go by garbage collection, checkpointing as they do, and its files stay.
 func (r *jobReconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	if !r.serves(request.Namespace) {
 		r.jobs.replace(request.NamespacedName, nil)
@@ -97,11 +97,12 @@ func (r *jobReconciler) Reconcile(ctx context.Context, request reconcile.Request
 	err := r.client.Get(ctx, request.NamespacedName, job)
 	if apierrors.IsNotFound(err) || err == nil && job.DeletionTimestamp != nil {
 		r.jobs.replace(request.NamespacedName, nil)
-		return reconcile.Result{}, nil
+		return r.release(ctx, job)
 	}
 	if err != nil {
 		return reconcile.Result{}, err
 	}
+	finalizerErr := r.setFinalizer(ctx, job, r.deletesState(job)) // no reason to leave the job untended
 	memory, err := r.recall(ctx, request, job)
 	if err != nil {
 		return reconcile.Result{}, err
@@ -117,6 +118,9 @@ func (r *jobReconciler) Reconcile(ctx context.Context, request reconcile.Request
 			return reconcile.Result{}, nil
 		}
 		return reconcile.Result{}, err
+	}
+	if finalizerErr != nil {
+		return reconcile.Result{}, finalizerErr
 	}
 	poll := restingPoll
 	if plan.Report.Health != rollout.Ready || job.Spec.Autoscale != nil {
@@ -184,7 +188,7 @@ func (p *jobPass) act(ctx context.Context, plan rollout.Plan, world rollout.Worl
 		p.deploy(plan)
 	}
 	// Pods come before the status, so that a lost one is replaced as early as can be.
-	podsErr := p.createPods(ctx, plan.Create)
+	podsErr := p.createPods(ctx, plan.Create, plan.Avoid)
 	p.describe(plan, before.Attempt.Lead(world.Pods))
 	if err := p.storeStatus(ctx, plan.Hold == ""); err != nil {
 		return err
@@ -197,6 +201,7 @@ func (p *jobPass) act(ctx context.Context, plan rollout.Plan, world rollout.Worl
 		p.deletePods(ctx, plan.Delete),
 		p.keepCertificate(ctx, false),
 		p.guardPods(ctx),
+		p.relabelPods(ctx),
 		p.dropRevisions(ctx),
 		p.makeSavepoints(ctx, plan),
 	))

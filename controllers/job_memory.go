@@ -28,6 +28,8 @@ type ledger struct {
 	Applied restoreSource `json:"applied,omitzero"`
 	// AskedPods is the spec.parallelism that the autoscaler last started from.
 	AskedPods int32 `json:"askedPods,omitempty"`
+	// PodLabels holds the keys of the labels that the job has passed on to its pods.
+	PodLabels []string `json:"podLabels,omitempty"`
 	// ScheduleFrom is the time after which the next scheduled savepoint falls due.
 	ScheduleFrom time.Time `json:"scheduleFrom,omitzero"`
 	// Operator is the own namespace of the operator that last served the job.

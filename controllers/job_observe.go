@@ -96,24 +96,31 @@ func (p *jobPass) observePods(ctx context.Context) ([]rollout.Pod, error) {
 	for i := range p.pods {
 		pod := &p.pods[i]
 		diagnosis, report := podspec.Diagnose(pod), p.crew.Report(pod.Name)
+		hasRun := diagnosis.Running || diagnosis.Exit != "" || report.Status != nil
+		late := !hasRun && !diagnosis.ScheduledAt.IsZero() && p.now.Sub(diagnosis.ScheduledAt) > stuckTime
+		// A worker cannot answer until the kubelet has handed it the certificate of a new authority.
+		canAnswer := report.Status != nil || p.now.After(p.ledger.Certificate.TrustedBy)
 		seen[i] = rollout.Pod{
 			Name: pod.Name, Template: pod.Labels[podspec.TemplateLabel],
 			Deleted: pod.DeletionTimestamp != nil, Dead: diagnosis.Dead,
+			Node: pod.Spec.NodeName, Late: late, Unclaimed: late && !diagnosis.Claimed,
 			Down: !diagnosis.Running, CrashLooping: diagnosis.CrashLooping, Exit: diagnosis.Exit,
 			Problem: rollout.Problem{Reason: diagnosis.Reason, Message: diagnosis.Message},
 			Status:  report.Status, Live: report.Live, Deploying: report.Deploying, DeployError: report.DeployError,
-			// A worker cannot answer until the kubelet has handed it the certificate of a new authority.
-			Silent: report.Silent && (report.Status != nil || p.now.After(p.ledger.Certificate.TrustedBy)),
+			Silent: report.Silent && canAnswer, Overdue: report.Overdue && canAnswer,
 		}
 		switch {
 		case seen[i].Problem.Exists() || seen[i].Deleted:
+		case seen[i].Unclaimed:
+			message := fmt.Sprintf("Node %s has not started pod %s, and may be down.", pod.Spec.NodeName, pod.Name)
+			seen[i].Problem = rollout.Problem{Reason: "NodeNotResponding", Message: message}
 		case diagnosis.Creating && p.now.Sub(pod.CreationTimestamp.Time) > stuckTime:
 			if seen[i].Problem, err = p.whyStuck(ctx, pod); err != nil {
 				return nil, err
 			}
 		case diagnosis.Running && seen[i].Silent:
 			seen[i].Problem = rollout.Problem{Reason: "Unreachable", Message: fmt.Sprintf("Pod %s runs but does not answer on port %d; "+
-				"check that its entrypoint calls stream.Main, and that no NetworkPolicy keeps the operator out.", pod.Name, control.Port)}
+				"check that its entrypoint calls stream.Main, and that no NetworkPolicy or service mesh keeps the operator out.", pod.Name, control.Port)}
 		}
 	}
 	return seen, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,11 +18,12 @@ import (
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/controllers/internal/podspec"
+	"github.com/weirstream/weir/controllers/internal/revision"
 	"github.com/weirstream/weir/controllers/internal/rollout"
 )
 
-// secretSyncTime is ample for a kubelet to bring a changed Secret into a running pod.
-const secretSyncTime = 3 * time.Minute
+// hopelessFailures is the number in a row after which a job that is down no longer holds up drains.
+const hopelessFailures = 3
 
 // certificate describes the one in a job's Secret, which the operator may write but not read.
 type certificate struct {
@@ -32,7 +34,7 @@ type certificate struct {
 }
 
 // createPods gives each new pod the lowest free number, so that a stale cache makes none twice.
-func (p *jobPass) createPods(ctx context.Context, wanted map[string]int) error {
+func (p *jobPass) createPods(ctx context.Context, wanted map[string]int, avoid []string) error {
 	p.refused = rollout.Problem{}
 	if len(wanted) == 0 {
 		return nil
@@ -45,17 +47,29 @@ func (p *jobPass) createPods(ctx context.Context, wanted map[string]int) error {
 			if slices.ContainsFunc(p.pods, func(pod corev1.Pod) bool { return pod.Name == name }) {
 				continue
 			}
-			template := r.Pod.DeepCopy()
-			err = p.create(ctx, p.job, &corev1.Pod{
-				ObjectMeta: metav1.ObjectMeta{Name: name, Labels: template.Labels, Annotations: template.Annotations},
-				Spec:       template.Spec,
-			})
+			err = p.createPod(ctx, name, r, avoid)
 			count--
 		}
 	}
 	if refusal(err) {
 		p.refused = rollout.Problem{Reason: "PodRefused", Message: "The API server refuses the job's pods: " + err.Error()}
 		return nil
+	}
+	return err
+}
+
+func (p *jobPass) createPod(ctx context.Context, name string, r *revision.Revision, avoid []string) error {
+	template := r.Pod.DeepCopy()
+	pod := &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Name: name, Labels: p.podLabels(r), Annotations: template.Annotations},
+		Spec:       template.Spec,
+	}
+	podspec.Avoid(&pod.Spec, avoid)
+	err := p.create(ctx, p.job, pod)
+	// OpenShift gives each namespace a range of users, and picks one for a pod that names none.
+	if refusal(err) && strings.Contains(err.Error(), "security context constraint") {
+		podspec.LeaveUserOpen(&pod.Spec)
+		err = p.create(ctx, p.job, pod)
 	}
 	return err
 }
@@ -105,7 +119,7 @@ func (p *jobPass) keepCertificate(ctx context.Context, newPods bool) error {
 	}
 	p.ledger.Certificate = certificate{Authority: authority, RenewAt: p.now.Add(p.options.CertificateLifetime / 2)}
 	if was.Authority != "" && was.Authority != authority {
-		p.ledger.Certificate.TrustedBy = p.now.Add(secretSyncTime)
+		p.ledger.Certificate.TrustedBy = p.now.Add(rollout.SecretSyncTime)
 	}
 	return nil
 }
@@ -117,6 +131,8 @@ func (p *jobPass) guardPods(ctx context.Context) error {
 	switch {
 	case !p.ledger.Attempt.FinishedAt.IsZero() || p.status.Phase == v1alpha1.JobFailed:
 		size = 1 // pods that are only kept for their logs
+	case !p.ledger.Attempt.Checkpointed && p.ledger.Failures >= hopelessFailures:
+		size = 1 // a new pod would never restore, and so never be ready
 	case !p.ledger.Attempt.Running():
 		return nil
 	}

@@ -103,6 +103,9 @@ func (p *jobPass) config(id string) jobconfig.Config {
 		config.Restore.AcceptDestinations = own.AcceptDestinations
 	}
 	restore := &config.Restore
+	if id == p.ledger.Prior && id != p.ledger.Target {
+		restore.DropState = nil // it was meant for older state than the newest, which this revision is to take over whole
+	}
 	if !p.restores(restore.Generation) {
 		restore.URL, restore.Empty, restore.Checkpoint = "", false, 0
 	}
@@ -122,6 +125,7 @@ func (p *jobPass) revisionFacts() map[string]rollout.Revision {
 			MaxWorkers:        r.MaxWorkers(),
 			RestoreGeneration: r.Config.Restore.Generation,
 			CheckpointTimeout: r.Config.Checkpoint.Timeout,
+			Durable:           r.Durable(),
 			ReplacesState:     source.namesState() && p.restores(source.Generation) && r.Durable() && folderOf(r) == folderOf(good),
 		}
 		if r.LacksSavepoint() {

@@ -61,8 +61,8 @@ func (p *jobPass) describe(plan rollout.Plan, lead *control.Status) {
 	}
 	rejected := plan.Ledger.Rejected
 	c.flag(v1alpha1.ConditionRolledBack, rejected.RolledBack, rejected.Reason,
-		fmt.Sprintf("Revision %s failed before its first checkpoint and was rolled back to %s. "+
-			"To try the same spec again, change an annotation in spec.worker.podTemplate. The failure: %s", rejected.Revision, plan.Ledger.Good, rejected.Message))
+		fmt.Sprintf("Revision %s failed on trial and was rolled back to %s. "+
+			"To try the same spec again, change an annotation in spec.worker.podTemplate. The failure: %s", rejected.Revision, plan.Ledger.Goal(), rejected.Message))
 	p.describeLag()
 	p.describeRestore()
 	p.describeCheckpoints(lead)
@@ -96,7 +96,7 @@ func (p *jobPass) noteChanges(plan rollout.Plan, report rollout.Report) {
 		p.note(true, warning.Reason, warning.Message)
 	}
 	if rejected := plan.Ledger.Rejected; rejected.RolledBack && !meta.IsStatusConditionTrue(p.status.Conditions, v1alpha1.ConditionRolledBack) {
-		p.note(true, v1alpha1.ConditionRolledBack, fmt.Sprintf("Rolling back to revision %s: %s", plan.Ledger.Good, rejected.Message))
+		p.note(true, v1alpha1.ConditionRolledBack, fmt.Sprintf("Rolling back to revision %s: %s", plan.Ledger.Goal(), rejected.Message))
 	}
 	was := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionReady)
 	if (was == nil || was.Reason != validReason(report.Reason)) && report.Reason != plan.Failure.Reason {

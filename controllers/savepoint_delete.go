@@ -123,10 +123,17 @@ func (p *savepointPass) stillWritten(ctx context.Context) (bool, error) {
 func dependsOn(job *v1alpha1.StreamJob, savepoint *v1alpha1.Savepoint) bool {
 	restore := job.Spec.Restore
 	byName := restore.SavepointRef != nil && restore.SavepointRef.Name == savepoint.Name && job.Namespace == savepoint.Namespace
-	byURL := strings.TrimSuffix(string(restore.URL), "/") == strings.TrimSuffix(savepoint.Status.Location, "/")
-	if !byName && !byURL || job.DeletionTimestamp != nil {
+	return (byName || restoresURL(job, savepoint.Status.Location)) && stillRestoring(job)
+}
+
+func restoresURL(job *v1alpha1.StreamJob, url string) bool {
+	return strings.TrimSuffix(string(job.Spec.Restore.URL), "/") == strings.TrimSuffix(url, "/")
+}
+
+func stillRestoring(job *v1alpha1.StreamJob) bool {
+	if job.DeletionTimestamp != nil {
 		return false
 	}
 	l, err := ledgerOf(job)
-	return err != nil || l.Good == "" || job.Status.Location == "" || restore.Generation > l.RestoreGeneration
+	return err != nil || l.Good == "" || job.Status.Location == "" || job.Spec.Restore.Generation > l.RestoreGeneration
 }

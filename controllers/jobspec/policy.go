@@ -20,7 +20,9 @@ type Policy struct {
 
 	SavepointFirst bool
 	AutoRollback   bool
+	Recreate       bool
 	Timeout        time.Duration
+	StableFor      time.Duration
 
 	// Schedule is nil when no savepoints are scheduled.
 	Schedule         cron.Schedule
@@ -40,7 +42,11 @@ func PolicyOf(spec *v1alpha1.StreamJobSpec) (Policy, error) {
 		SavepointFirst: spec.Upgrade.Savepoint != nil && *spec.Upgrade.Savepoint,
 		AutoRollback:   spec.Upgrade.AutoRollback == nil || *spec.Upgrade.AutoRollback,
 		Timeout:        cmp.Or(read.duration("spec.upgrade.timeout", spec.Upgrade.Timeout, time.Second), 10*time.Minute),
+		StableFor:      read.duration("spec.upgrade.stableFor", spec.Upgrade.StableFor, 0),
 	}
+	strategy := read.oneOf("spec.upgrade.strategy", string(spec.Upgrade.Strategy), "Surge", "Recreate")
+	policy.Recreate = strategy == string(v1alpha1.UpgradeRecreate)
+	read.oneOf("spec.checkpoint.deletionPolicy", string(spec.Checkpoint.DeletionPolicy), "Retain", "Delete")
 	if spec.Restart.Limit != nil {
 		policy.Limit = new(int(*spec.Restart.Limit))
 	}

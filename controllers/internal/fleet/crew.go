@@ -26,6 +26,8 @@ type Report struct {
 	Status *control.Status
 	// Live means that Status is current, and Silent that heartbeats have been missing for too long.
 	Live, Silent bool
+	// Overdue is Silent without the extra time that a worker gets for its first heartbeat.
+	Overdue bool
 	// Deploying means that a deployment is on its way. DeployError says why the last did not arrive.
 	Deploying   bool
 	DeployError string

@@ -12,7 +12,7 @@ import (
 const (
 	// silenceLimit is how many heartbeats a worker may miss, and strangerLimit how many before its first.
 	silenceLimit  = 12
-	strangerLimit = 40
+	strangerLimit = 24
 	// retryDelay is the wait after a call or a watch has failed.
 	retryDelay = 100 * time.Millisecond
 )
@@ -52,6 +52,7 @@ func (l *link) report() Report {
 	}
 	silent := l.missed >= limit
 	report := Report{Status: l.status, Live: l.connected && !silent, Silent: silent, Deploying: l.awaited != 0, DeployError: l.deployError}
+	report.Overdue = l.missed >= silenceLimit
 	if l.status != nil && l.refusal != nil && l.refusal.ID == l.preparedID {
 		refused := *l.status
 		refused.Prepared = l.refusal

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 )
@@ -13,6 +14,9 @@ import (
 type Diagnosis struct {
 	// Running means that the container runs, and Creating that the kubelet is still setting the pod up.
 	Running, Creating bool
+	// ScheduledAt is when the pod got its node, and Claimed means that the node has reported on it since.
+	ScheduledAt time.Time
+	Claimed     bool
 	// Dead means that the pod will never run again.
 	Dead         bool
 	CrashLooping bool
@@ -30,6 +34,7 @@ func Diagnose(pod *corev1.Pod) Diagnosis {
 		Creating: worker.State.Waiting != nil && (worker.State.Waiting.Reason == "ContainerCreating" || worker.State.Waiting.Reason == "PodInitializing"),
 		Dead:     pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded,
 	}
+	d.Claimed = pod.Status.StartTime != nil || len(pod.Status.ContainerStatuses) > 0 || d.Dead
 	if ended := cmp.Or(worker.State.Terminated, worker.LastTerminationState.Terminated); ended != nil {
 		d.Exit = describeExit(ended)
 		// Between tries the kubelet reports now the wait and now the exit, so the count is the steadier sign.
@@ -41,7 +46,11 @@ func Diagnose(pod *corev1.Pod) Diagnosis {
 		d.Exit = "was stopped by its node: " + pod.Status.Message
 	}
 	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+		switch {
+		case condition.Type != corev1.PodScheduled:
+		case condition.Status == corev1.ConditionTrue:
+			d.ScheduledAt = condition.LastTransitionTime.Time
+		case condition.Status == corev1.ConditionFalse:
 			d.Reason, d.Message = "Unschedulable", fmt.Sprintf("Pod %s cannot be scheduled: %s", pod.Name, condition.Message)
 		}
 	}

@@ -2,6 +2,7 @@ package podspec
 
 import (
 	"encoding/json"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
@@ -14,6 +15,10 @@ func Task(spec *v1alpha1.StreamJobSpec, stockImage string, args ...string) (core
 	pod := base(spec)
 	if _, err := customize(&pod, spec.Worker); err != nil {
 		return pod, err
+	}
+	// The stock image names the same user, and OpenShift refuses a pod that does. Only files on a volume need the group.
+	if !strings.HasPrefix(string(spec.Checkpoint.Storage.URL), "file://") {
+		LeaveUserOpen(&pod.Spec)
 	}
 	// A sidecar would keep the pod from ever completing.
 	pod.Spec.Containers = pod.Spec.Containers[:1]

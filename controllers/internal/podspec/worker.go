@@ -5,7 +5,6 @@
 package podspec
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -22,7 +21,6 @@ import (
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
-	"github.com/weirstream/weir/internal/objstore"
 )
 
 // TemplateLabel is equal on pods that are interchangeable.
@@ -35,7 +33,10 @@ const (
 	tlsDir     = "/var/run/weir/tls"
 	secretsDir = "/var/run/weir/secrets"
 	caDir      = "/var/run/weir/storage-ca"
+	loginDir   = "/var/run/weir/storage-secret"
 	stateDir   = "/var/lib/weir"
+	// defaultDisk is what a cache without a bound asks of its node.
+	defaultDisk = 1 << 30
 	// memoryOverhead is what a worker needs besides its state budget and a quarter of that.
 	memoryOverhead = 64 << 20
 )
@@ -55,7 +56,7 @@ func Worker(job *v1alpha1.StreamJob, state jobconfig.State, stockImage string) (
 	if spec.Pipeline != nil || spec.SQL != "" {
 		worker.Image, worker.Args = stockImage, []string{"worker"}
 	}
-	worker.Resources = resources(spec.Worker.Resources, state)
+	worker.Resources = resources(spec.Worker, state)
 	worker.Ports = []corev1.ContainerPort{{Name: "grpc", ContainerPort: control.Port}, {Name: "metrics", ContainerPort: control.HTTPPort}}
 	worker.ReadinessProbe = &corev1.Probe{ProbeHandler: get("/readyz"), PeriodSeconds: 5, TimeoutSeconds: 3}
 	worker.LivenessProbe = &corev1.Probe{ProbeHandler: get("/healthz"), InitialDelaySeconds: 60, TimeoutSeconds: 5}
@@ -78,6 +79,8 @@ func Worker(job *v1alpha1.StreamJob, state jobconfig.State, stockImage string) (
 	if worker, err = customize(&pod, spec.Worker); err != nil {
 		return pod, err
 	}
+	place(&pod, job)
+	followStorageSecret(&pod, spec.Checkpoint.Storage)
 	pod.Labels[v1alpha1.JobLabel], pod.Labels["app.kubernetes.io/component"] = job.Name, "worker"
 	pod.Spec.RestartPolicy = corev1.RestartPolicyAlways
 	limit := worker.Resources.Limits.Memory()
@@ -126,49 +129,6 @@ func base(spec *v1alpha1.StreamJobSpec) corev1.PodTemplateSpec {
 	return pod
 }
 
-func reachStorage(pod *corev1.PodTemplateSpec, storage v1alpha1.StorageSpec) {
-	env := &pod.Spec.Containers[0].Env
-	set := func(name, value string) {
-		if value != "" {
-			*env = append(*env, corev1.EnvVar{Name: name, Value: literal(value)})
-		}
-	}
-	onS3, variables := objstore.KindOf(string(storage.URL)) == "s3", objstore.VariablesOf(string(storage.URL))
-	set(variables.Endpoint, storage.Endpoint)
-	set("AWS_REGION", storage.Region)
-	switch ref := storage.CredentialsSecretRef; {
-	case ref == nil:
-	case !onS3:
-		// Which keys it has is the user's choice, and Azure's webhook would not set a variable that the pod names.
-		secret := &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}}
-		container := &pod.Spec.Containers[0]
-		container.EnvFrom = append(slices.Clip(container.EnvFrom), corev1.EnvFromSource{SecretRef: secret})
-	default:
-		for _, key := range variables.Credentials {
-			*env = append(*env, corev1.EnvVar{Name: key, ValueFrom: &corev1.EnvVarSource{SecretKeyRef: &corev1.SecretKeySelector{
-				LocalObjectReference: corev1.LocalObjectReference{Name: ref.Name}, Key: key, Optional: new(key == "AWS_SESSION_TOKEN"),
-			}}})
-		}
-	}
-	ca := cmp.Or(storage.CASecretRef, storage.CAConfigMapRef)
-	if ca == nil {
-		return
-	}
-	items := []corev1.KeyToPath{{Key: cmp.Or(ca.Key, "ca.crt"), Path: "ca.crt"}}
-	volume := configMap(ca.Name)
-	volume.ConfigMap.Items = items
-	if storage.CASecretRef != nil {
-		volume = secret(ca.Name)
-		volume.Secret.Items = items
-	}
-	mount(pod, "weir-storage-ca", caDir, volume)
-	if onS3 {
-		set("AWS_CA_BUNDLE", caDir+"/ca.crt") // the name that older images know
-	} else {
-		set(objstore.CAVariable, caDir+"/ca.crt")
-	}
-}
-
 // customize adds the user's variables and pod template, and returns the worker's container.
 func customize(pod *corev1.PodTemplateSpec, spec v1alpha1.WorkerSpec) (*corev1.Container, error) {
 	worker := &pod.Spec.Containers[0]
@@ -207,21 +167,36 @@ func patch(pod *corev1.PodTemplateSpec, changes []byte) error {
 }
 
 // resources requests what the user has neither requested nor limited.
-func resources(own corev1.ResourceRequirements, state jobconfig.State) corev1.ResourceRequirements {
+func resources(worker v1alpha1.WorkerSpec, state jobconfig.State) corev1.ResourceRequirements {
+	own := worker.Resources
 	all := *own.DeepCopy()
 	if all.Requests == nil {
 		all.Requests = corev1.ResourceList{}
 	}
-	for name, amount := range (corev1.ResourceList{
+	needs := corev1.ResourceList{
 		corev1.ResourceCPU:    resource.MustParse("100m"),
 		corev1.ResourceMemory: *resource.NewQuantity(state.MemoryBytes+state.MemoryBytes/4+memoryOverhead, resource.BinarySI),
-	}) {
+	}
+	if worker.LocalStorage.StorageClassName == "" {
+		// A node that runs short of disk first evicts the pods that use more than they have requested.
+		needs[corev1.ResourceEphemeralStorage] = diskFor(worker.LocalStorage)
+	}
+	for name, amount := range needs {
 		_, requested := own.Requests[name]
 		if _, limited := own.Limits[name]; !requested && !limited {
 			all.Requests[name] = amount
 		}
 	}
 	return all
+}
+
+// diskFor leaves room for compaction beside the cache.
+func diskFor(cache v1alpha1.LocalStorage) resource.Quantity {
+	if cache.Size == nil {
+		return *resource.NewQuantity(defaultDisk, resource.BinarySI)
+	}
+	size := cache.Size.Value()
+	return *resource.NewQuantity(size+size/4, resource.BinarySI)
 }
 
 func localVolume(spec v1alpha1.LocalStorage) (corev1.VolumeSource, error) {
@@ -231,16 +206,28 @@ func localVolume(spec v1alpha1.LocalStorage) (corev1.VolumeSource, error) {
 	if spec.Size == nil {
 		return corev1.VolumeSource{}, errors.New("spec.worker.localStorage: a storageClassName needs a size to claim")
 	}
-	size := spec.Size.Value()
 	return corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: &corev1.PersistentVolumeClaimTemplate{
 		Spec: corev1.PersistentVolumeClaimSpec{
 			AccessModes:      []corev1.PersistentVolumeAccessMode{corev1.ReadWriteOnce},
 			StorageClassName: &spec.StorageClassName,
 			Resources: corev1.VolumeResourceRequirements{Requests: corev1.ResourceList{
-				corev1.ResourceStorage: *resource.NewQuantity(size+size/4, resource.BinarySI),
+				corev1.ResourceStorage: diskFor(spec),
 			}},
 		},
 	}}}, nil
+}
+
+// LeaveUserOpen takes Weir's own user and group out of a pod, so that the image or the cluster chooses them.
+func LeaveUserOpen(pod *corev1.PodSpec) {
+	security := pod.SecurityContext
+	if security == nil {
+		return
+	}
+	for _, id := range []**int64{&security.RunAsUser, &security.RunAsGroup, &security.FSGroup} {
+		if *id != nil && **id == user {
+			*id = nil
+		}
+	}
 }
 
 func mount(pod *corev1.PodTemplateSpec, name, dir string, source corev1.VolumeSource) {

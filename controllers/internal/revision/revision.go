@@ -50,7 +50,7 @@ func New(job *v1alpha1.StreamJob, defaults jobspec.Defaults, stockImage string) 
 	if err != nil {
 		return nil, err
 	}
-	spec.Restore = job.Spec.Restore
+	spec.Restore, spec.Checkpoint.DeletionPolicy = job.Spec.Restore, ""
 	if spec.State.Memory == (v1alpha1.StateMemory{}) && !spec.Worker.Resources.Limits.Memory().IsZero() {
 		spec.State.Memory.Fraction = defaultMemoryFraction
 	}
@@ -92,6 +92,8 @@ func Digest(job *v1alpha1.StreamJob) (string, error) {
 
 // restartable returns the part of a spec that workers must restart for.
 func restartable(spec *v1alpha1.StreamJobSpec) v1alpha1.StreamJobSpec {
+	checkpoints := spec.Checkpoint
+	checkpoints.DeletionPolicy = ""
 	return v1alpha1.StreamJobSpec{
 		MaxParallelism: spec.MaxParallelism,
 		Variables:      spec.Variables,
@@ -100,7 +102,7 @@ func restartable(spec *v1alpha1.StreamJobSpec) v1alpha1.StreamJobSpec {
 		Image:          spec.Image,
 		Args:           spec.Args,
 		State:          spec.State,
-		Checkpoint:     spec.Checkpoint,
+		Checkpoint:     checkpoints,
 		Worker:         spec.Worker,
 	}
 }

@@ -48,6 +48,7 @@ func TestWhatAChangeCosts(t *testing.T) {
 		"restart: {limit: 3}":                      "nothing",
 		"upgrade: {savepoint: true}":               "nothing",
 		"savepoints: {schedule: '@daily'}":         "nothing",
+		"checkpoint: {deletionPolicy: Delete}":     "nothing",
 		"state: {}, worker: {env: []}":             "nothing",
 		"checkpoint: {interval: 1s}":               "an attempt",
 		"state: {backend: Heap}":                   "an attempt",

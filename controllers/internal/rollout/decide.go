@@ -39,6 +39,9 @@ func Decide(ledger Ledger, world World) Plan {
 		d.run()
 	}
 	d.reportSpec()
+	if len(d.plan.Create) > 0 {
+		d.plan.Avoid = d.lostNodes()
+	}
 	if d.plan.Hold == "" {
 		d.Move.HoldSince = time.Time{}
 	}
@@ -61,21 +64,14 @@ func (d *decision) noteEdits() {
 	if d.Rejected.Revision != d.Target || d.Good == "" {
 		d.Rejected = Rejection{}
 	}
+	d.expirePrior()
 }
 
 func (d *decision) forgive() { d.Failures, d.Faults, d.RetryAt = 0, 0, time.Time{} }
 
-// goalRevision is the revision that should run.
-func (d *decision) goalRevision() string {
-	if d.Rejected.Exists() {
-		return d.Good
-	}
-	return d.Target
-}
-
 // run works toward the goal revision at the wanted size.
 func (d *decision) run() {
-	revision := d.goalRevision()
+	revision := d.Goal()
 	if d.Stall.Revision == revision && !d.Stall.Retry {
 		d.Move = Move{}
 		d.keepPods(d.Attempt.Pods) // for their logs
@@ -90,8 +86,12 @@ func (d *decision) run() {
 		d.start(goal)
 	case leaver >= 0:
 		d.evacuate(goal, d.Attempt.Pods[leaver])
+	case d.mustRecreate(goal) && !goal.live:
+		d.stopToRecreate(goal)
 	case d.Attempt.Revision != goal.revision || len(d.Attempt.Pods) != goal.size():
 		d.change(goal)
+	case d.secretsChanged():
+		d.renewSecrets(goal)
 	default:
 		d.Move = Move{}
 		d.reportAttempt()
@@ -113,6 +113,10 @@ func (d *decision) start(goal lineup) {
 			d.deploy(choice)
 			return
 		}
+	}
+	if d.mustRecreate(goal) {
+		d.awaitRecreation(goal)
+		return
 	}
 	phase, failure := v1alpha1.JobPending, d.Attempt.Ended
 	if failure.Exists() {
@@ -137,6 +141,9 @@ func (d *decision) choices(goal lineup) []lineup {
 	if was.Sequence == 0 || unchanged || !proven || !was.FinishedAt.IsZero() || permanent(was.Ended) {
 		return []lineup{goal}
 	}
+	if d.mustRecreate(goal) && !was.Alive() {
+		return []lineup{goal}
+	}
 	asBefore := d.staff(was.Revision, len(was.Pods))
 	if d.Move.Preparations > 0 && goal.revision != was.Revision {
 		return []lineup{asBefore}
@@ -156,7 +163,7 @@ func (d *decision) deploy(next lineup) {
 		attempt.PausedAt = d.Now
 	}
 	evacuated := was.Alive() && slices.ContainsFunc(was.Pods, func(name string) bool { return d.pod(name).leaving() })
-	d.plan.Restart = evacuated || was.Ended.Exists() && was.Ended.Reason != reasonOvertaken
+	d.plan.Restart = evacuated || was.Ended.Exists() && !planned(was.Ended)
 	switch {
 	case was.Sequence == 0:
 		attempt.Purpose = v1alpha1.JobStarting
@@ -164,6 +171,8 @@ func (d *decision) deploy(next lineup) {
 		attempt.Purpose, attempt.After = v1alpha1.JobUpgrading, Problem{}
 	case d.plan.Restart:
 		attempt.Purpose = v1alpha1.JobRecovering
+	case was.Ended.Reason == reasonRecreating, was.Alive() && len(was.Pods) == next.size():
+		attempt.Purpose, attempt.After = v1alpha1.JobUpgrading, Problem{}
 	default:
 		attempt.Purpose = v1alpha1.JobRescaling
 	}
@@ -177,6 +186,7 @@ func (d *decision) deploy(next lineup) {
 		d.TrialSince = d.Now
 	}
 	d.Attempt, d.plan.Deploy, d.plan.Hold, d.plan.Prepare = attempt, true, "", nil
+	d.SecretsChangedAt = time.Time{}
 	d.keepForRollback()
 	d.reportAttempt()
 }
@@ -211,8 +221,10 @@ func (d *decision) reportAttempt() {
 		d.report(attempt.Purpose, Troubled, attempt.After)
 	case unproven:
 		d.report(attempt.Purpose, Progressing, Problem{"Restoring", fmt.Sprintf("Restoring state on %s.", pods(len(attempt.Pods)))})
-	case d.onTrial():
+	case d.onTrial() && !d.Reverting():
 		d.report(v1alpha1.JobUpgrading, Progressing, Problem{"AwaitingCheckpoint", "The new version runs, and has yet to complete its first checkpoint."})
+	case d.stabilizing():
+		d.reportStabilizing()
 	case d.Rejected.Exists():
 		d.report(v1alpha1.JobRunning, Stalled, Problem{d.Rejected.Reason, "The previous version runs, because the one in the spec failed: " + d.Rejected.Message})
 	default:

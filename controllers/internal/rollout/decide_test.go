@@ -94,7 +94,7 @@ func TestRecovering(t *testing.T) {
 		"one that is being deployed is not lost": {running().with("a1", restarted).with("a1", func(p *Pod) { p.Deploying = true }), "Running/Running ready"},
 		"a broken connection alone is no loss":   {running().with("a1", func(p *Pod) { p.Live = false }), "Running/Running ready"},
 		"a silent pod is replaced": {
-			running().with("a1", func(p *Pod) { p.Live, p.Silent = false, true }), "create 1 old; delete [a1]; Recovering/WorkerLost troubled"},
+			running().with("a1", func(p *Pod) { p.Live, p.Silent = false, true }), "create 1 old; avoid [n1]; delete [a1]; Recovering/WorkerLost troubled"},
 		"the kubelet's backoff is not waited for": {
 			running().with("a1", func(p *Pod) { p.Live, p.Down, p.CrashLooping = false, true, true }), "create 1 old; delete [a1]; Recovering/WorkerLost troubled"},
 		"hearsay of a lost peer waits for the cause": {running().fail(control.ReasonWorkerLost), "Running/Running ready"},
@@ -240,7 +240,7 @@ func TestOperatorRestart(t *testing.T) {
 	rules{
 		"it does nothing until it has heard": {running().with("a1", unheard).scale(1), "undecided"},
 		"or has waited long enough": {
-			running().with("a1", unheard).with("a1", func(p *Pod) { p.Silent = true }), "create 1 old; delete [a1]; Recovering/WorkerLost troubled"},
+			running().with("a1", unheard).with("a1", func(p *Pod) { p.Silent, p.Overdue = true, true }), "create 1 old; avoid [n1]; delete [a1]; Recovering/WorkerLost troubled"},
 		"a deployment that it forgot is repeated": {upgrading().fail(control.ReasonFenced), "deploy new [b0 b1]; Upgrading/Restoring progressing"},
 		"or guarded against, if its pods are lost too": {
 			upgrading().remove("b0", "b1").block("Unschedulable", "b2", "b3").with("a0", restarted), "deploy old [a0 a1]; unless new checkpointed; Recovering/WorkerLost troubled"},

@@ -35,7 +35,10 @@ type Ledger struct {
 	Earlier []string `json:"earlier,omitempty"`
 	// GoodGuardsEarlier means that Good's workers check a rollback against Earlier too, which an older release's do not.
 	GoodGuardsEarlier bool `json:"goodGuardsEarlier,omitempty"`
-	// Rejected is set while Good runs in place of a Target that failed.
+	// Prior is the revision before Good, while Good has yet to last for upgrade.stableFor from GoodSince.
+	Prior     string    `json:"prior,omitempty"`
+	GoodSince time.Time `json:"goodSince,omitzero"`
+	// Rejected is set while an earlier revision runs in place of a Target that failed.
 	Rejected Rejection `json:"rejected,omitzero"`
 
 	// Attempt is the latest deployment. It is zero before the first and while the job is suspended.
@@ -50,6 +53,8 @@ type Ledger struct {
 	// RetryAt is the earliest time at which the revision that failed is deployed again.
 	RetryAt time.Time `json:"retryAt,omitzero"`
 	Stall   Stall     `json:"stall,omitzero"`
+	// SecretsChangedAt is when the first worker of the attempt said so.
+	SecretsChangedAt time.Time `json:"secretsChangedAt,omitzero"`
 
 	// Restored is what the latest attempt that ran started from.
 	Restored *control.Restored `json:"restored,omitempty"`
@@ -59,16 +64,33 @@ type Ledger struct {
 	Unresumable string `json:"unresumable,omitempty"`
 }
 
+// Goal is the revision that should run.
+func (l *Ledger) Goal() string {
+	switch {
+	case l.Reverting():
+		return l.Prior
+	case l.Rejected.Exists():
+		return l.Good
+	default:
+		return l.Target
+	}
+}
+
+// Reverting reports whether Good has failed after its first checkpoint, so that Prior is to take over its state.
+func (l *Ledger) Reverting() bool {
+	return l.Prior != "" && l.Rejected.Exists() && l.Rejected.Revision == l.Good
+}
+
 // Needed lists the revisions that the ledger names.
 func (l *Ledger) Needed() []string {
-	ids := append([]string{l.Target, l.Good, l.Trial, l.Attempt.Revision}, l.Earlier...)
+	ids := append([]string{l.Target, l.Good, l.Prior, l.Trial, l.Attempt.Revision}, l.Earlier...)
 	slices.Sort(ids)
 	return slices.DeleteFunc(slices.Compact(ids), func(id string) bool { return id == "" })
 }
 
 // Forget removes every mention of a revision that is lost, or that a backup has brought from another job.
 func (l *Ledger) Forget(revision string) {
-	for _, id := range []*string{&l.Target, &l.Good, &l.Trial} {
+	for _, id := range []*string{&l.Target, &l.Good, &l.Prior, &l.Trial} {
 		if *id == revision {
 			*id = ""
 		}
@@ -153,6 +175,8 @@ type Move struct {
 	RetryAt      time.Time `json:"retryAt,omitzero"`
 	// HoldSince is when the current hold was first wished for. It also names that hold.
 	HoldSince time.Time `json:"holdSince,omitzero"`
+	// ClearedAt is when the pods of other versions had gone, under the strategy Recreate.
+	ClearedAt time.Time `json:"clearedAt,omitzero"`
 }
 
 // Rejection says why a revision is not run.

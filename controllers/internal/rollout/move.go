@@ -23,6 +23,8 @@ const (
 	maxHolds = 3
 )
 
+var takingSavepoint = Problem{"TakingSavepoint", "Taking a savepoint before the upgrade."}
+
 func (d *decision) beginMove(revision string, workers int) {
 	if d.Move.Since.IsZero() || d.Move.Revision != revision || d.Move.Workers != workers {
 		d.Move = Move{Revision: revision, Workers: workers, Since: d.Now}
@@ -46,8 +48,8 @@ func (d *decision) change(goal lineup) {
 		return
 	case !d.prepared(goal):
 		step, obstacle = Problem{"Preparing", "The pods are checking the stored state and fetching their part of it."}, d.Move.Problem
-	case upgrade && d.Policy.SavepointFirst && !d.saved():
-		step, obstacle = Problem{"TakingSavepoint", "Taking a savepoint before the upgrade."}, d.savepointFailure()
+	case upgrade && !d.saved():
+		step, obstacle = takingSavepoint, d.savepointFailure()
 	default:
 		d.beginTrial(goal.revision)
 		if d.held(upgrade) {
@@ -56,8 +58,13 @@ func (d *decision) change(goal lineup) {
 		}
 		step, obstacle = Problem{"Checkpointing", fmt.Sprintf("Taking a last checkpoint before moving to %s.", pods(goal.size()))}, d.Move.Problem
 	}
+	d.reportMove(goal, phase, step, obstacle)
+}
+
+// reportMove describes a live attempt that is on its way to a goal.
+func (d *decision) reportMove(goal lineup, phase v1alpha1.JobPhase, step, obstacle Problem) {
 	switch {
-	case d.Rejected.Revision == goal.revision || !d.Attempt.Running():
+	case d.Goal() != goal.revision || !d.Attempt.Running():
 		d.reportAttempt()
 	case obstacle.Exists():
 		obstacle.Message = fmt.Sprintf("The job carries on unchanged on %s. %s", pods(len(d.Attempt.Pods)), obstacle.Message)
@@ -95,7 +102,7 @@ func (d *decision) prepared(goal lineup) bool {
 			done = false
 		case outcome.Failure == nil:
 		case outcome.Failure.Permanent() && goal.revision != d.Good && d.Attempt.Revision == d.Good:
-			d.Rejected = Rejection{Problem: problemOf(outcome.Failure), Revision: goal.revision}
+			d.reject(Rejection{Problem: problemOf(outcome.Failure), Revision: goal.revision})
 			d.plan.Prepare, d.plan.Wake = nil, d.Now
 			return false
 		default:
@@ -119,7 +126,11 @@ func (d *decision) retryMove(problem Problem) {
 	d.reached(d.Move.RetryAt)
 }
 
+// saved asks for the savepoint that precedes an upgrade, if one is wanted, and reports whether the upgrade may go on.
 func (d *decision) saved() bool {
+	if !d.Policy.SavepointFirst || d.Reverting() {
+		return true
+	}
 	d.plan.SaveFirst = d.UpgradeSavepoint == nil
 	return d.UpgradeSavepoint != nil && d.UpgradeSavepoint.Status.Phase == v1alpha1.SavepointCompleted
 }
@@ -186,7 +197,7 @@ func (d *decision) suspend() {
 	// The sources must stay stopped until their pods are gone, so the caller leaves the last wish standing.
 	d.Attempt, d.Stall = Attempt{}, Stall{}
 	d.TrialSince = time.Time{}
-	if slices.ContainsFunc(d.Pods, func(pod Pod) bool { return !pod.Deleted || !pod.Silent }) {
+	if slices.ContainsFunc(d.Pods, func(pod Pod) bool { return !pod.gone() }) {
 		d.report(v1alpha1.JobSuspended, Progressing, Problem{"StoppingPods", "Waiting for the pods to stop."})
 		return
 	}
@@ -195,7 +206,7 @@ func (d *decision) suspend() {
 
 // finished reports whether the job, as the spec has it, has read all its input.
 func (d *decision) finished() bool {
-	return !d.Attempt.FinishedAt.IsZero() && d.Attempt.Revision == d.goalRevision()
+	return !d.Attempt.FinishedAt.IsZero() && d.Attempt.Revision == d.Goal()
 }
 
 func (d *decision) finish() {

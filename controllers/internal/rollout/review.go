@@ -13,6 +13,7 @@ import (
 const (
 	reasonEvicted      = "PodDeleted"
 	reasonOvertaken    = "OperatorRestarted"
+	reasonRecreating   = "Recreating"
 	reasonNoCheckpoint = "UpgradeTimeout"
 	reasonStuck        = "NoProgress"
 	reasonLost         = string(control.ReasonWorkerLost)
@@ -86,7 +87,9 @@ func (d *decision) noteProgress(status *control.Status) {
 	}
 	if !attempt.Checkpointed && (lead.LastCheckpoint != nil || status.Phase == control.Finished) {
 		attempt.Checkpointed = true
+		before := d.Good
 		d.promote(attempt.Revision)
+		d.keepPrior(before, lead.Restored)
 		d.RestoreGeneration = max(d.RestoreGeneration, lead.Restored.Generation)
 	}
 	if attempt.Revision == d.Good {
@@ -99,12 +102,15 @@ func (d *decision) noteProgress(status *control.Status) {
 
 // promote notes that a revision has checkpointed, so that there is no way back to the one before.
 func (d *decision) promote(revision string) {
+	if revision != d.Good {
+		d.Prior, d.GoodSince = "", time.Time{}
+	}
 	d.Good, d.GoodGuardsEarlier, d.Earlier = revision, false, without(d.Earlier, revision)
 	d.RestoreGeneration = max(d.RestoreGeneration, d.Revisions[revision].RestoreGeneration)
 	if d.Trial == revision {
 		d.endTrials()
 	}
-	if d.Rejected.Revision == revision {
+	if d.Rejected.Revision == revision && !d.Reverting() {
 		d.Rejected = Rejection{}
 	}
 }
@@ -174,12 +180,12 @@ func (d *decision) explainLoss() {
 	}
 	for _, name := range d.Attempt.Pods {
 		pod := d.pod(name)
-		restarted := pod.Down || pod.Live && pod.Status.Phase == control.Idle
-		if !restarted || pod.Exit == "" || pod.Deleted {
+		if !pod.exited() {
 			continue
 		}
 		if cause := stopped(pod); cause != d.Attempt.Ended {
 			d.Attempt.Ended, d.plan.Failure = cause, cause
+			d.considerReverting(cause)
 		}
 		return
 	}
@@ -214,8 +220,8 @@ func (d *decision) end(cause Problem) {
 		d.promote(slices.Concat(d.Earlier, []string{d.Trial})[0])
 		return
 	case d.mayRollBack() && !displaced && (!outside || d.reached(d.TrialSince.Add(d.Policy.Timeout))):
-		if attempt.Revision == d.Target {
-			d.Rejected = Rejection{Problem: cause, Revision: d.Target, RolledBack: true}
+		if attempt.Revision == d.Goal() {
+			d.reject(Rejection{Problem: cause, Revision: attempt.Revision, RolledBack: true})
 		}
 		return
 	case d.onTrial() && d.Policy.AutoRollback && d.Revisions[d.Trial].ReplacesState && d.Failures == 0:
@@ -223,6 +229,9 @@ func (d *decision) end(cause Problem) {
 			"Fix it, or return to the state from before with status.lastCheckpoint.id in spec.restore.checkpoint and a higher generation."})
 	}
 
+	if !outside && !displaced {
+		d.considerReverting(cause)
+	}
 	if attempt.Checkpointed && (cause.Reason == reasonLost || d.Now.Sub(attempt.RanAt) >= healthyTime) {
 		d.forgive()
 	}
@@ -245,9 +254,14 @@ func (d *decision) end(cause Problem) {
 	d.RetryAt = d.Now.Add(wait)
 }
 
+// planned reports whether the operator itself ended an attempt, so that the next is no restart.
+func planned(cause Problem) bool {
+	return cause.Reason == reasonOvertaken || cause.Reason == reasonRecreating
+}
+
 func permanent(cause Problem) bool {
 	switch cause.Reason {
-	case "", reasonEvicted, reasonOvertaken, reasonNoCheckpoint, reasonStuck:
+	case "", reasonEvicted, reasonOvertaken, reasonRecreating, reasonNoCheckpoint, reasonStuck:
 		return false
 	default:
 		return (&control.Failure{Reason: control.Reason(cause.Reason)}).Permanent()

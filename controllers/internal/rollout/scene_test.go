@@ -22,7 +22,7 @@ type scene struct {
 // running returns a job that runs "old" on two pods and has checkpointed.
 func running() *scene {
 	revision := func(template string) Revision {
-		return Revision{Template: template, MaxWorkers: 720, CheckpointTimeout: time.Minute}
+		return Revision{Template: template, MaxWorkers: 720, CheckpointTimeout: time.Minute, Durable: true}
 	}
 	restoring := revision("b")
 	restoring.ReplacesState = true
@@ -64,10 +64,13 @@ func (s *scene) with(name string, change func(*Pod)) *scene {
 	return s
 }
 
+// nodeOf puts each pod on the node with its number.
+func nodeOf(pod string) string { return "n" + pod[1:] }
+
 // add adds pods whose workers answer.
 func (s *scene) add(names ...string) *scene {
 	for _, name := range names {
-		s.Pods = append(s.Pods, Pod{Name: name, Template: name[:1], Live: true, Status: &control.Status{Phase: control.Idle}})
+		s.Pods = append(s.Pods, Pod{Name: name, Template: name[:1], Node: nodeOf(name), Live: true, Status: &control.Status{Phase: control.Idle}})
 	}
 	return s
 }
@@ -171,6 +174,7 @@ func summary(plan Plan) string {
 	for _, revision := range slices.Sorted(maps.Keys(plan.Create)) {
 		act(true, "create %d %s", plan.Create[revision], revision)
 	}
+	act(len(plan.Avoid) > 0, "avoid %v", plan.Avoid)
 	act(len(plan.Delete) > 0, "delete %v", plan.Delete)
 	act(plan.SaveFirst, "save")
 	act(plan.Hold != "", "hold")

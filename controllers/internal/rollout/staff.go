@@ -9,8 +9,11 @@ import (
 )
 
 // recycleEvery is the number of failures to reach storage after which pods are replaced.
-// Credentials are read when a container starts, so only new pods see a corrected Secret.
+// Credentials in worker.env, and all in an image of the first release, are read only when a container starts.
 const recycleEvery = 5
+
+// maxStranded is how many pods for each worker may wait on lost nodes before no more are added.
+const maxStranded = 2
 
 // lineup gives each worker of a possible attempt a pod.
 type lineup struct {
@@ -34,15 +37,11 @@ func (d *decision) pod(name string) Pod {
 // staff picks the pods for a revision, keeps them from deletion, and asks for those that are missing.
 func (d *decision) staff(revision string, workers int) lineup {
 	template := d.Revisions[revision].Template
-	var free []Pod
-	for _, live := range []bool{true, false} {
-		for _, pod := range d.Pods {
-			if pod.Template == template && pod.Live == live && d.usable(pod) {
-				free = append(free, pod)
-			}
-		}
-	}
 	picked := lineup{revision: revision, pods: make([]string, min(workers, d.Revisions[revision].MaxWorkers)), live: true}
+	free, stranded := d.candidates(template)
+	if len(stranded) > maxStranded*picked.size() {
+		free = append(free, stranded...)
+	}
 	take := func(worker, i int) {
 		picked.pods[worker], picked.live = free[i].Name, picked.live && free[i].Live
 		d.keep[free[i].Name] = true
@@ -65,8 +64,56 @@ func (d *decision) staff(revision string, workers int) lineup {
 			missing++
 		}
 	}
+	if !picked.live {
+		for _, pod := range stranded {
+			d.keep[pod.Name] = true // its node may only be slow
+		}
+	}
 	d.create(revision, missing)
 	return picked
+}
+
+// candidates returns the usable pods of a template, first those that answer. Others race those that are stranded.
+func (d *decision) candidates(template string) (free, stranded []Pod) {
+	var starting []Pod
+	lost := d.lostNodes()
+	for _, pod := range d.Pods {
+		switch {
+		case pod.Template != template || !d.usable(pod):
+		case pod.Live:
+			free = append(free, pod)
+		case pod.Late && slices.Contains(lost, pod.Node):
+			stranded = append(stranded, pod)
+		default:
+			starting = append(starting, pod)
+		}
+	}
+	return append(free, starting...), stranded
+}
+
+// lostNodes lists those on which a pod has fallen silent or does not start, and none answers.
+// Kubernetes takes most of a minute to call such a node unready, and sends it new pods meanwhile.
+func (d *decision) lostNodes() []string {
+	var lost []string
+	for _, pod := range d.Pods {
+		if pod.Node != "" && (pod.Unclaimed || d.vanished(pod)) {
+			lost = append(lost, pod.Node)
+		}
+	}
+	slices.Sort(lost)
+	return slices.DeleteFunc(slices.Compact(lost), func(node string) bool {
+		return slices.ContainsFunc(d.Pods, func(pod Pod) bool { return pod.Node == node && pod.Live })
+	})
+}
+
+// vanished reports whether a worker that has answered before no longer does, though its node says that it runs.
+// After a change of operator, only its part in an attempt shows that it has answered.
+func (d *decision) vanished(pod Pod) bool {
+	if pod.Down || pod.Live {
+		return false
+	}
+	inEndedAttempt := d.Attempt.Ended.Exists() && slices.Contains(d.Attempt.Pods, pod.Name)
+	return pod.Silent && pod.Status != nil || pod.Overdue && (inEndedAttempt || pod.Deleted)
 }
 
 // successor returns the worker, out of after, that gets the middle of the key groups of a worker out of before.
@@ -80,7 +127,7 @@ func successor(worker, before, after int) int {
 
 // create asks for pods. Lineups with one template draw on the same pods, so the larger need covers both.
 func (d *decision) create(revision string, count int) {
-	if count == 0 {
+	if count == 0 || d.crowdedOut(revision) {
 		return
 	}
 	if d.plan.Create == nil {
@@ -96,20 +143,20 @@ func (d *decision) create(revision string, count int) {
 
 // usable reports whether a pod is worth waiting for. One that never worked is: it shows why.
 func (d *decision) usable(pod Pod) bool {
-	member := slices.Contains(d.Attempt.Pods, pod.Name)
-	worked := pod.Status != nil && pod.Status.Phase != control.Idle
 	switch {
 	case pod.leaving() || pod.Dead:
 		return false
 	case pod.Live:
-		return !member || d.plan.Failure.Reason != reasonStorage || !d.Attempt.RanAt.IsZero() || d.Failures == 0 || d.Failures%recycleEvery != 0
+		member := slices.Contains(d.Attempt.Pods, pod.Name)
+		storageKeepsFailing := d.plan.Failure.Reason == reasonStorage && d.Attempt.RanAt.IsZero()
+		dueForRecycling := d.Failures > 0 && d.Failures%recycleEvery == 0
+		return !member || !storageKeepsFailing || !dueForRecycling
 	case pod.CrashLooping:
 		// The kubelet would wait for up to five minutes, whatever spec.restart says.
+		worked := pod.Status != nil && pod.Status.Phase != control.Idle
 		return !worked || !d.reached(d.RetryAt)
-	case pod.Silent && !pod.Down:
-		return pod.Status == nil && (!member || !d.plan.Failure.Exists())
 	default:
-		return true
+		return !d.vanished(pod)
 	}
 }
 
@@ -128,7 +175,7 @@ func (d *decision) dismiss(candidates lineup) {
 
 // keepForRollback spares the last good version's pods, and their disks, while a new version proves itself.
 func (d *decision) keepForRollback() {
-	if !d.mayRollBack() {
+	if !d.mayRollBack() || d.Policy.Recreate {
 		return
 	}
 	for _, pod := range d.Pods {

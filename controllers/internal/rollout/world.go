@@ -39,6 +39,8 @@ type Revision struct {
 	CheckpointTimeout time.Duration
 	// ReplacesState means that starting it puts other state in place of the last good revision's, in the same folder.
 	ReplacesState bool
+	// Durable means that its state outlives an attempt.
+	Durable bool
 	// Missing is what to wait for if it was made without its Savepoint, and the job's own state will not do.
 	Missing Problem
 	// Linger is how long pods stay after the job has finished.
@@ -49,6 +51,10 @@ type Revision struct {
 type Pod struct {
 	Name     string
 	Template string
+	// Node is empty until the pod is scheduled. Late means that its container has not run, a while after that,
+	// and Unclaimed that the node has not even said that it knows of the pod.
+	Node            string
+	Late, Unclaimed bool
 	// Deleted means that the pod is terminating, and Dead that it will never run again.
 	Deleted, Dead bool
 	// Down means that the container is not running, and CrashLooping that the kubelet is in no hurry to restart it.
@@ -62,13 +68,23 @@ type Pod struct {
 	Status *control.Status
 	Live   bool
 	// Silent means that heartbeats have been missing for too long.
-	Silent bool
+	// Overdue means the same, without the extra time that a worker gets for its first.
+	Silent, Overdue bool
 	// Deploying means that a deployment is on its way to the worker. DeployError says why the last did not arrive.
 	Deploying   bool
 	DeployError string
 }
 
 func (p Pod) leaving() bool { return p.Deleted || p.Status != nil && p.Status.Draining }
+
+// exited reports whether the worker's container has ended, and has had no deployment since.
+func (p Pod) exited() bool {
+	restarted := p.Down || p.Live && p.Status.Phase == control.Idle
+	return restarted && p.Exit != "" && !p.Deleted
+}
+
+// gone reports whether the pod is deleted and no longer worth waiting for. On a lost node it stays for good.
+func (p Pod) gone() bool { return p.Deleted && (p.Silent || p.Unclaimed) }
 
 // Plan is what to do now. Acting on it twice is harmless.
 type Plan struct {
@@ -84,6 +100,8 @@ type Plan struct {
 	RollBackFromEarlier []string
 	// Create gives the number of pods to add, by revision.
 	Create map[string]int
+	// Avoid names nodes that seem to be lost, though Kubernetes may not know it yet.
+	Avoid  []string
 	Delete []string
 	// Prepare is nil unless pods should get ready for an attempt.
 	Prepare *Preparation

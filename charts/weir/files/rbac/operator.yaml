@@ -7,7 +7,7 @@ metadata:
 rules:
   - apiGroups: [weirstream.io]
     resources: [streamjobs]
-    verbs: [list, watch]
+    verbs: [list, watch, patch] # patch is for the finalizer
   - apiGroups: [weirstream.io]
     resources: [streamjobs/status]
     verbs: [patch]
@@ -19,7 +19,7 @@ rules:
     verbs: [update]
   - apiGroups: [""]
     resources: [pods]
-    verbs: [list, watch, create, delete]
+    verbs: [list, watch, create, patch, delete] # patch is for labels
   # For jobs' certificates. Neither verb reveals a stored Secret, as get, list, watch, patch and delete can.
   - apiGroups: [""]
     resources: [secrets]
