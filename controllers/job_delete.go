@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"strings"
-	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -21,7 +20,7 @@ import (
 // deletesState reports whether the job's checkpoints are to go with it.
 func (r *jobReconciler) deletesState(job *v1alpha1.StreamJob) bool {
 	policy := job.Spec.Checkpoint.DeletionPolicy
-	if policy == "" && r.defaults.mistake != nil && job.DeletionTimestamp == nil {
+	if policy == "" && r.defaults.mistake != nil {
 		return controllerutil.ContainsFinalizer(job, filesFinalizer) // as it was, until the defaults can be read
 	}
 	return cmp.Or(policy, r.defaults.settings.Checkpoint.DeletionPolicy) == v1alpha1.DeletionPolicyDelete
@@ -70,6 +69,10 @@ func (r *jobReconciler) deleteState(ctx context.Context, job *v1alpha1.StreamJob
 	if stopped, err := r.stopWorkers(ctx, job); err != nil || !stopped {
 		return taskState{}, err
 	}
+	if job.Spec.Checkpoint.DeletionPolicy == "" && r.defaults.mistake != nil {
+		return taskState{failure: "The operator's defaults have a mistake, so it cannot tell whether the checkpoints are to go; " +
+			"set spec.checkpoint.deletionPolicy."}, nil
+	}
 	if reader, err := r.readerOf(ctx, job); err != nil || reader != "" {
 		return taskState{failure: reader}, err
 	}
@@ -91,10 +94,9 @@ func (r *jobReconciler) stopWorkers(ctx context.Context, job *v1alpha1.StreamJob
 	stopped = true
 	for i := 0; i < len(pods.Items) && err == nil; i++ {
 		pod := &pods.Items[i]
+		stopped = stopped && overstaying(pod)
 		if pod.DeletionTimestamp == nil {
-			stopped, err = false, client.IgnoreNotFound(r.client.Delete(ctx, pod))
-		} else if pod.DeletionTimestamp.After(time.Now()) { // the stamp is when its grace ends
-			stopped = false
+			err = client.IgnoreNotFound(r.client.Delete(ctx, pod))
 		}
 	}
 	return stopped, err

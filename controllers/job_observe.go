@@ -102,7 +102,7 @@ func (p *jobPass) observePods(ctx context.Context) ([]rollout.Pod, error) {
 		canAnswer := report.Status != nil || p.now.After(p.ledger.Certificate.TrustedBy)
 		seen[i] = rollout.Pod{
 			Name: pod.Name, Template: pod.Labels[podspec.TemplateLabel],
-			Deleted: pod.DeletionTimestamp != nil, Dead: diagnosis.Dead,
+			Deleted: pod.DeletionTimestamp != nil, Overstaying: overstaying(pod), Dead: diagnosis.Dead,
 			Node: pod.Spec.NodeName, Late: late, Unclaimed: late && !diagnosis.Claimed,
 			Down: !diagnosis.Running, CrashLooping: diagnosis.CrashLooping, Exit: diagnosis.Exit,
 			Problem: rollout.Problem{Reason: diagnosis.Reason, Message: diagnosis.Message},

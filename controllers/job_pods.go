@@ -74,6 +74,11 @@ func (p *jobPass) createPod(ctx context.Context, name string, r *revision.Revisi
 	return err
 }
 
+// overstaying reports whether a deleted pod has outlasted its grace period, whose end is its deletion stamp.
+func overstaying(pod *corev1.Pod) bool {
+	return pod.DeletionTimestamp != nil && pod.DeletionTimestamp.Time.Before(time.Now())
+}
+
 func (p *jobPass) deletePods(ctx context.Context, names []string) error {
 	for i := range p.pods {
 		if pod := &p.pods[i]; slices.Contains(names, pod.Name) {

@@ -225,9 +225,7 @@ func (p *savepointPass) workersRemain(ctx context.Context) (bool, error) {
 	}
 	var pods corev1.PodList
 	err := p.client.List(ctx, &pods, client.InNamespace(p.savepoint.Namespace), client.MatchingLabels{v1alpha1.JobLabel: p.savepoint.Spec.JobRef.Name})
-	return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool {
-		return pod.DeletionTimestamp == nil || pod.DeletionTimestamp.After(time.Now()) // the stamp is when its grace ends
-	}), err
+	return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return !overstaying(&pod) }), err
 }
 
 func (p *savepointPass) conditions() conditions {

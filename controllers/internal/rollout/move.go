@@ -197,7 +197,8 @@ func (d *decision) suspend() {
 	// The sources must stay stopped until their pods are gone, so the caller leaves the last wish standing.
 	d.Attempt, d.Stall = Attempt{}, Stall{}
 	d.TrialSince = time.Time{}
-	if slices.ContainsFunc(d.Pods, func(pod Pod) bool { return !pod.gone() }) {
+	mayRun := func(pod Pod) bool { return !pod.Deleted || !pod.Silent && !pod.Unclaimed }
+	if slices.ContainsFunc(d.Pods, mayRun) {
 		d.report(v1alpha1.JobSuspended, Progressing, Problem{"StoppingPods", "Waiting for the pods to stop."})
 		return
 	}

@@ -25,7 +25,7 @@ func (d *decision) mustRecreate(goal lineup) bool {
 func (d *decision) crowdedOut(revision string) bool {
 	template := d.Revisions[revision].Template
 	return d.Policy.Recreate && slices.ContainsFunc(d.Pods, func(pod Pod) bool {
-		return pod.Template != template && !pod.gone()
+		return pod.Template != template && !pod.Overstaying
 	})
 }
 

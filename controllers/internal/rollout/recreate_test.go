@@ -18,6 +18,7 @@ func TestRecreate(t *testing.T) {
 	givenUp := func() *scene { return blocked("ImagePullFailed").after(hopelessTime).step() }
 	failed := func() *scene { return deployed().fail(control.ReasonIncompatibleState) }
 	terminating := func(pod *Pod) { pod.Deleted = true }
+	overstaying := func(pod *Pod) { pod.Overstaying = true }
 	rules{
 		"it checkpoints before any pod is made": {asked(), "hold; Upgrading/Checkpointing progressing"},
 		"after a savepoint if wanted": {
@@ -26,7 +27,7 @@ func TestRecreate(t *testing.T) {
 		"then the old pods go": {asked().step().held(), "delete [a0 a1]; Upgrading/StoppingPods progressing"},
 		"all of them":          {stopped().remove("a0").with("a1", terminating), "Upgrading/StoppingPods progressing"},
 		"but for one on a lost node": {
-			stopped().remove("a0").with("a1", terminating).with("a1", silent),
+			stopped().remove("a0").with("a1", terminating).with("a1", silent).with("a1", overstaying),
 			"create 2 new; avoid [n1]; Upgrading/StartingPods progressing",
 		},
 		"and the new ones come":      {stopped().remove("a0", "a1"), "create 2 new; Upgrading/StartingPods progressing"},

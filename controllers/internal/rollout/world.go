@@ -57,6 +57,8 @@ type Pod struct {
 	Late, Unclaimed bool
 	// Deleted means that the pod is terminating, and Dead that it will never run again.
 	Deleted, Dead bool
+	// Overstaying means that it is still terminating after its grace period, as on a lost node.
+	Overstaying bool
 	// Down means that the container is not running, and CrashLooping that the kubelet is in no hurry to restart it.
 	Down, CrashLooping bool
 	// Exit says how the container last ended.
@@ -82,9 +84,6 @@ func (p Pod) exited() bool {
 	restarted := p.Down || p.Live && p.Status.Phase == control.Idle
 	return restarted && p.Exit != "" && !p.Deleted
 }
-
-// gone reports whether the pod is deleted and no longer worth waiting for. On a lost node it stays for good.
-func (p Pod) gone() bool { return p.Deleted && (p.Silent || p.Unclaimed) }
 
 // Plan is what to do now. Acting on it twice is harmless.
 type Plan struct {
