@@ -165,6 +165,12 @@ func (n *node) signal(name string, signal os.Signal) {
 
 // serve runs a pod's container again and again until the pod is deleted.
 func (n *node) serve(ctx context.Context, pod *nodePod) error {
+	// Before the binding, or a busy machine would make the node look lost.
+	claimed := pod.DeepCopy()
+	claimed.Status.StartTime = new(metav1.Now())
+	if err := n.Client.Status().Patch(ctx, claimed, client.MergeFrom(pod.Pod)); err != nil {
+		return err
+	}
 	binding := &corev1.Binding{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}, Target: corev1.ObjectReference{Name: "node"}}
 	if err := n.Client.SubResource("binding").Create(ctx, pod.DeepCopy(), binding); err != nil {
 		return err
@@ -215,7 +221,8 @@ func (n *node) mount(ctx context.Context, pod *corev1.Pod) (map[string]string, e
 			files, err = n.readConfigMap(ctx, volume.ConfigMap.Name)
 		}
 		for name, data := range files {
-			err = errors.Join(err, os.WriteFile(filepath.Join(dir, name+"~"), data, 0o600), os.Rename(filepath.Join(dir, name+"~"), filepath.Join(dir, name)))
+			aside := filepath.Join(root, "aside")
+			err = errors.Join(err, os.WriteFile(aside, data, 0o600), os.Rename(aside, filepath.Join(dir, name)))
 		}
 		if err != nil {
 			return nil, err

@@ -1,6 +1,7 @@
 package kubetest
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -230,4 +231,17 @@ func (s *Space) Savepoint(name string, phase v1alpha1.SavepointPhase) *v1alpha1.
 		return savepoint.Status.Phase == phase
 	})
 	return savepoint
+}
+
+// Processes tells the job's containers apart from any that replace them.
+func (j Job) Processes() []string {
+	j.T.Helper()
+	var runs []string
+	for _, pod := range j.Pods() {
+		for _, container := range pod.Status.ContainerStatuses {
+			runs = append(runs, fmt.Sprint(pod.Name, " ", pod.UID, " ", container.RestartCount))
+		}
+	}
+	slices.Sort(runs)
+	return runs
 }

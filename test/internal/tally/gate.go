@@ -18,3 +18,15 @@ func passGate(url string) error {
 	}
 	return err
 }
+
+// passTrap fails if a folder has an object named sprung.
+func passTrap(url string) error {
+	store, err := objstore.Open(url, objstore.FromEnv())
+	if err != nil {
+		return err
+	}
+	if _, err := store.Stat(context.Background(), "sprung"); err == nil {
+		return errors.New("the trap has sprung")
+	}
+	return nil
+}

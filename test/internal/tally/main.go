@@ -22,6 +22,8 @@ var (
 	cost      = flag.Duration("cost", 0, "the time that each record takes")
 	gate      = flag.String("gate", "", "hold up each checkpoint for as long as the object `folder`/shut exists")
 	panics    = flag.Bool("panic", false, "panic at the first record")
+	trap      = flag.String("trap", "", "fail at each checkpoint for as long as the object `folder`/sprung exists")
+	extraStep = flag.Bool("extra-step", false, "add a step with state of its own")
 	textState = flag.Bool("text-state", false, "declare the state with another type")
 )
 
@@ -41,6 +43,9 @@ func define(job *stream.Job) {
 		if *gate != "" {
 			s.OnCheckpoint(func() error { return passGate(*gate) })
 		}
+		if *trap != "" {
+			s.OnCheckpoint(func() error { return passTrap(*trap) })
+		}
 		return func(ctx *stream.Context[row.Row], index int64) error {
 			if *panics {
 				panic(fmt.Sprintf("version %s is broken", *version))
@@ -52,7 +57,22 @@ func define(job *stream.Job) {
 			return nil
 		}
 	})
+	if *extraStep {
+		rows = rememberLast(rows)
+	}
 	stream.Write(rows, "out", file.Sink[row.Row](*out))
+}
+
+func rememberLast(rows stream.Stream[row.Row]) stream.Stream[row.Row] {
+	byKey := stream.KeyBy(rows, func(r row.Row) int64 { return r.Index % row.Keys })
+	return stream.Process(byKey, "extra", func(s *stream.Setup) stream.Func[row.Row, row.Row] {
+		last := stream.Value[int64](s, "last")
+		return func(ctx *stream.Context[row.Row], r row.Row) error {
+			last.Set(r.Index)
+			ctx.Emit(r)
+			return nil
+		}
+	})
 }
 
 func read(job *stream.Job) stream.Stream[int64] {
