@@ -72,7 +72,7 @@ dist: ## Write an archive to dist/ for each of PLATFORMS, such as "linux/amd64 d
 	done
 	cd dist && $$(command -v sha256sum || echo shasum -a 256) *.tar.gz >SHA256SUMS
 
-e2e: image ## Run the end-to-end tests on a cluster.
+e2e: image released-commit ## Run the end-to-end tests on a cluster.
 	hack/e2e.sh
 
 include $(wildcard hack/*.mk)

@@ -1,10 +1,12 @@
-.PHONY: check-compat test-install
+.PHONY: released-commit check-compat test-install
 
 RELEASED ?= $(shell cat hack/released)
 
-check-compat: ## Fail if the Go API, a CRD, a command or a flag breaks what the commit in hack/released has.
+released-commit:
 	@if [[ $$(git rev-parse --is-shallow-repository) == true ]]; then git fetch --quiet --unshallow; fi
 	@git cat-file -e '$(RELEASED)^{commit}' || { echo "this clone lacks the commit $(RELEASED), which hack/released names" >&2; exit 1; }
+
+check-compat: released-commit ## Fail if the Go API, a CRD, a command or a flag breaks what the commit in hack/released has.
 	released=$$(mktemp -d); trap 'rm -rf "$$released"' EXIT; \
 	git archive '$(RELEASED)' | tar -x -C "$$released"; \
 	go run ./hack/apicheck "$$released" .

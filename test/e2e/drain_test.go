@@ -10,7 +10,6 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/api/meta"
-	"k8s.io/apimachinery/pkg/runtime"
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/test/internal/kubetest"
@@ -77,10 +76,7 @@ func TestEvictionReplaysNothing(t *testing.T) {
 // TestHPAScalesAndADrainGetsThrough cordons a node, so it is not parallel.
 func TestHPAScalesAndADrainGetsThrough(t *testing.T) {
 	s := cluster.Space(t)
-	job := s.Tally("drained", kubetest.NoTimedCheckpoints, func(spec *kubetest.Spec) {
-		// On a cluster of one node, the cordoned node must also stand for the one that pods move to.
-		spec.Worker.PodTemplate = &runtime.RawExtension{Raw: []byte(`{"spec": {"tolerations": [{"key": "node.kubernetes.io/unschedulable", "operator": "Exists"}]}}`)}
-	})
+	job := s.Tally("drained", kubetest.NoTimedCheckpoints)
 	job.Ready(v1alpha1.JobRunning)
 	// An autoscaler needs no metrics to raise its target to minReplicas.
 	s.Apply(`{apiVersion: autoscaling/v2, kind: HorizontalPodAutoscaler, metadata: {name: drained},

@@ -18,6 +18,11 @@ import (
 
 const operatorNamespace = "--namespace=weir-system"
 
+func awaitOperator(s *kubetest.Space) {
+	s.T.Helper()
+	s.Kubectl("rollout", "status", operatorNamespace, "deployment/weir-operator", "--timeout=3m")
+}
+
 // killOperator ends every replica, and waits until a new one leads.
 func killOperator(s *kubetest.Space) {
 	s.T.Helper()

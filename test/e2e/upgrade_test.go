@@ -111,3 +111,27 @@ func TestUnschedulablePods(t *testing.T) {
 	wantUndisturbed(job, was, "v1")
 	job.StopAndCheck()
 }
+
+func TestRecreateWithinAQuota(t *testing.T) {
+	t.Parallel()
+	s := cluster.Space(t)
+	s.Kubectl("create", "quota", "tight", "--hard=pods=2")
+	job := s.Tally("tally", kubetest.Pods(2))
+	was := job.Running()
+	job.Edit(image(kubetest.NextTallyImage), kubetest.Flags("-version=v2"))
+	job.Says(v1alpha1.ConditionReady, "PodRefused", "exceeded quota")
+	wantUndisturbed(job, was, "v1")
+
+	job.Edit(func(spec *kubetest.Spec) { spec.Upgrade.Strategy = v1alpha1.UpgradeRecreate })
+	job.Writes("v2")
+	if status := job.Running(); status.Restarts != 0 {
+		t.Errorf("the upgrade made %d restarts", status.Restarts)
+	}
+
+	t.Log("an image that does not exist")
+	job.Edit(image("localhost/no-such-image:1"))
+	job.Says(v1alpha1.ConditionRolledBack, "ImagePullFailed", "no-such-image")
+	job.Says(v1alpha1.ConditionStalled, "ImagePullFailed", "The previous version runs")
+	job.Writes("v2")
+	job.StopAndCheck()
+}
