@@ -134,7 +134,7 @@ func TestPageOfACluster(t *testing.T) {
 
 	page.until(`location.hash = "/`+c.namespace+`/edits"`, "edits")
 	page.shows(".node.held", "^wiki SOURCE 5K/s busy 30% blocked 70% <b>bold</b>")
-	page.shows(".node.saturated", "^hourly 3K/s busy 98% blocked 0%$")
+	page.shows(".node.slow", "^hourly BOTTLENECK 3K/s busy 98% blocked 0%$")
 	page.has(".canvas .edge", 4)
 	page.has(".canvas .edge.held", 2)
 	page.shows("#throughput", "read 5K/s written 200/s")
@@ -182,8 +182,9 @@ func TestPageOfALocalRun(t *testing.T) {
 	page.has("#savepoints", 0)
 	page.picture("local")
 
-	run.interrupt().succeeds()
+	run.signal(os.Kill)
 	page.shows("#trouble:not([hidden])", "Lost contact with weir")
+	page.shows(".heading", "clicks Unknown")
 	page.has(".node", 3) // the last figures stay
 	page.picture("ended")
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/internal/dashboard"
+	"github.com/weirstream/weir/pipeline"
 )
 
 // ServeDashboard says where the dashboard is, and serves it until ctx ends.
@@ -38,19 +39,27 @@ type feed struct {
 type watched struct {
 	history dashboard.History
 	asked   time.Time
+	// script is that of the job's generation.
+	script     dashboard.Script
+	generation int64
 }
 
 const forgetAfter = time.Hour
 
-func (f *feed) historyOf(job *v1alpha1.StreamJob) *dashboard.History {
+func (f *feed) watch(job *v1alpha1.StreamJob) (*dashboard.History, dashboard.Script) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	maps.DeleteFunc(f.watched, func(_ types.UID, w *watched) bool { return time.Since(w.asked) > forgetAfter })
 	if f.watched[job.UID] == nil {
 		f.watched[job.UID] = &watched{}
 	}
-	f.watched[job.UID].asked = time.Now()
-	return &f.watched[job.UID].history
+	w := f.watched[job.UID]
+	w.asked = time.Now()
+	if w.generation != job.Generation {
+		w.generation = job.Generation
+		w.script.Text, w.script.Plan = pipeline.ShowScript(&job.Spec, nil)
+	}
+	return &w.history, w.script
 }
 
 func (f *feed) Overview(ctx context.Context) (dashboard.Overview, error) {
@@ -79,8 +88,13 @@ func (f *feed) Job(ctx context.Context, namespace, name string) (dashboard.Job, 
 	}
 	view.Notices = append(view.Notices, r.gaps...)
 
-	history := f.historyOf(job)
+	history, script := f.watch(job)
+	view.Script = script
 	history.Add(&r.figures)
-	history.Fill(&view, &r.figures, true, job.Status.Workers, int(job.Spec.MaxParallelism))
+	history.Fill(&view, &r.figures, !hasEnded(job), job.Status.Workers, int(job.Spec.MaxParallelism))
 	return view, nil
+}
+
+func hasEnded(job *v1alpha1.StreamJob) bool {
+	return job.Status.Phase == v1alpha1.JobFinished || job.Status.Phase == v1alpha1.JobFailed
 }

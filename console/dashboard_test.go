@@ -28,7 +28,7 @@ func TestDashboardOfACluster(t *testing.T) {
 	ui := c.weir("ui")
 	api := ui.dashboardURL() + "api/jobs/"
 	job := jobWithRates(t, api+c.namespace+"/edits")
-	if load := *job.Steps[0].Load; load != (dashboard.Load{Rate: 5000, Busy: 0.3, Blocked: 0.7}) {
+	if load := *job.Steps[0].Load; load != (dashboard.Load{Rate: 5000, Busy: 0.3, Own: 0.3, Blocked: 0.7}) {
 		t.Errorf("the source's load is %+v", load)
 	}
 	if worker := job.Workers[1]; worker.Name != "edits-1" || worker.KeyGroups.String() != "360-719" || worker.StateBytes != 1<<20 {
@@ -52,7 +52,7 @@ func TestDashboardOfALocalRun(t *testing.T) {
 	t.Parallel()
 	run := runLocally(t, "")
 	job := jobWithRates(t, run.dashboardURL()+"api/jobs/default/clicks")
-	if job.Phase != "Running" || len(job.Workers) != 2 || len(job.Steps) != 3 || job.Steps[2].Inputs[0] != "views" {
+	if job.Phase != "Running" || len(job.Workers) != 2 || len(job.Steps) != 3 || job.Steps[2].Inputs[0].From != "views" {
 		t.Errorf("the job is %+v", job)
 	}
 	run.interrupt().succeeds()

@@ -11,10 +11,10 @@ import (
 
 // Every node has the same first ports. Side outputs follow in the order of their declaration.
 const (
-	mainPort = iota
-	latePort
-	badPort
-	firstSidePort
+	mainPort      = graph.MainPort
+	latePort      = graph.LatePort
+	badPort       = graph.BadPort
+	firstSidePort = badPort + 1
 )
 
 type port struct {

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/weirstream/weir/internal/control"
@@ -13,6 +14,7 @@ import (
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/worker/graph"
+	"github.com/weirstream/weir/worker/internal/peer"
 	"github.com/weirstream/weir/worker/internal/scratch"
 )
 
@@ -28,6 +30,8 @@ type Local struct {
 	Warn func(warning.Warning)
 	// Observe, if set, is given each status.
 	Observe func(control.Status)
+	// Script and Plan are what a dashboard shows of a job in SQL.
+	Script, Plan string
 }
 
 var errSettled = errors.New("the run has settled")
@@ -75,12 +79,36 @@ func RunLocal(ctx context.Context, run Local) (last control.Status, err error) {
 		}
 		return nil
 	})
+	a, closeErr := w.current(), w.Close()
+	last.Lead = withFinalCounts(last.Lead, a.crew.Load().reports())
+	if run.Observe != nil {
+		run.Observe(last)
+	}
 	if errors.Is(err, errSettled) {
-		return last, w.Close()
+		return last, closeErr
 	}
 	// A successor clears away this run's staged output, so being displaced may first show as a sink's error.
-	if a := w.current(); w.Close() == nil && a.lead != nil {
+	if closeErr == nil && a.lead != nil {
 		err = cmp.Or(a.lead.Displaced(context.WithoutCancel(ctx)), err)
 	}
 	return last, err
+}
+
+// withFinalCounts returns the lead's status, which may be nil, with what the tasks did after their last report to it.
+func withFinalCounts(status *control.LeadStatus, reports []peer.TaskReport) *control.LeadStatus {
+	if status == nil || len(status.Steps) == 0 {
+		return status
+	}
+	final := *status
+	final.Steps = slices.Clone(status.Steps)
+	for i := range final.Steps {
+		final.Steps[i].Tasks = slices.Clone(final.Steps[i].Tasks)
+	}
+	for _, report := range reports {
+		first := slices.IndexFunc(final.Steps, func(step control.StepStats) bool { return step.Stage == report.Stage })
+		for i, stats := range report.Steps {
+			final.Steps[first+i].Tasks[report.Task] = stats
+		}
+	}
+	return &final
 }

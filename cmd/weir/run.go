@@ -73,6 +73,7 @@ func localOf(job *v1alpha1.StreamJob, path string, env pipeline.Env) (run worker
 	// A manifest saved from a cluster carries a uid, but this run is not that job.
 	run.Job.UID, run.Job.Revision = "", localRevision(append(run.Job.Pipeline, run.Job.SQL...), env)
 	run.Parallelism = int(job.Spec.Parallelism)
+	run.Script, run.Plan = pipeline.ShowScript(&job.Spec, env.Values)
 	if err := adoptEndpoint(job.Spec.Checkpoint.Storage); err != nil {
 		return run, err
 	}

@@ -11,7 +11,7 @@ spec:
     sources:
       - name: clicks
         generator:
-          interval: 1ms
+          start: now
           fields:
             page: '"/page/" + string(random(1 + random(20)))'
             visitor: random(1000)

@@ -182,6 +182,8 @@ type StepStats struct {
 	// Kind is Source, Step or Sink.
 	Kind   string   `json:"kind"`
 	Inputs []string `json:"inputs,omitempty"`
+	// Carries has "late" or "bad" for each of the Inputs that brings such records, and otherwise "".
+	Carries []string `json:"carries,omitempty"`
 	// Stage numbers the group of fused steps, which share goroutines and thus their busy times.
 	Stage int `json:"stage"`
 	// Tasks is indexed by task.
@@ -211,6 +213,8 @@ type TaskStats struct {
 	// Busy is the time spent working, and Blocked the time spent waiting for a slower step. The rest was idle.
 	Busy    time.Duration `json:"busy"`
 	Blocked time.Duration `json:"blocked"`
+	// Own is this step's part of Busy, which fused steps share. It is found by sampling.
+	Own time.Duration `json:"own,omitempty"`
 	// Watermark is in nanoseconds; see package eventtime.
 	Watermark  int64 `json:"watermark"`
 	StateBytes int64 `json:"stateBytes,omitempty"`

@@ -48,8 +48,13 @@ func Start(ctx context.Context, source Source, port int) (*Server, error) {
 	return server, nil
 }
 
-// Close stops serving.
-func (s *Server) Close() error { return s.http.Close() }
+// Close stops serving, once the answers that are under way have been sent or have had a moment for that.
+func (s *Server) Close() error {
+	ctx, cancel := context.WithTimeout(context.Background(), 200*time.Millisecond)
+	defer cancel()
+	_ = s.http.Shutdown(ctx) // whatever is left is cut off below
+	return s.http.Close()
+}
 
 //go:embed page
 var page embed.FS

@@ -1,18 +1,18 @@
 package dashboard
 
 import (
+	"errors"
 	"io"
 	"net/http"
 	"net/netip"
 	"strings"
 	"testing"
 
-	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
 )
 
 func TestServer(t *testing.T) {
-	local := NewLocal(jobconfig.Config{Name: "edits"}, 2)
+	local := NewLocal(jobconfig.Config{Name: "edits"}, 2, Script{})
 	server, err := Start(t.Context(), local, 0)
 	if err != nil {
 		t.Fatal(err)
@@ -22,7 +22,7 @@ func TestServer(t *testing.T) {
 	if !address.Addr().IsLoopback() {
 		t.Errorf("it listens on %v", address)
 	}
-	local.Observe(control.Status{Phase: control.Failed, Failure: control.Failf(control.ReasonStepFailed, "it broke")})
+	local.End(errors.New("it broke"))
 
 	for name, tc := range map[string]struct {
 		method, path, host string
@@ -32,7 +32,7 @@ func TestServer(t *testing.T) {
 		"the page":                 {"GET", "", "", 200, "<title>Weir</title>"},
 		"a script":                 {"GET", "app.js", "", 200, "import "},
 		"the list":                 {"GET", "api/jobs", "", 200, `"name":"edits"`},
-		"a failure":                {"GET", "api/jobs/default/edits", "", 200, `{"title":"StepFailed","text":"it broke"}`},
+		"a failure":                {"GET", "api/jobs/default/edits", "", 200, `{"title":"Failed","text":"it broke"}`},
 		"another job":              {"GET", "api/jobs/default/other", "", 404, `runs the job "edits"`},
 		"no such file":             {"GET", "dashboard.go", "", 404, ""},
 		"a write":                  {"POST", "api/jobs/default/edits", "", 405, ""},

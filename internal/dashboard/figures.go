@@ -14,22 +14,11 @@ func Totals(sample *control.LeadStatus) []Step { return span{to: sample}.steps()
 // span is the time between two samples of one attempt. With from nil it is only the moment to.
 type span struct{ from, to *control.LeadStatus }
 
-// load is that of one task of one step.
-func (s span) load(step, task int) Load {
-	before, after := s.from.Steps[step].Tasks[task], s.to.Steps[step].Tasks[task]
-	seconds := s.to.SampledAt.Sub(s.from.SampledAt).Seconds()
-	// Tasks report a moment before the lead samples them, so a share can come out above one.
-	share := func(d time.Duration) float64 { return min(max(d.Seconds()/seconds, 0), 1) }
-	return Load{
-		Rate: float64(after.Records-before.Records) / seconds,
-		Busy: share(after.Busy - before.Busy), Blocked: share(after.Blocked - before.Blocked),
-	}
-}
-
 func (s span) steps() []Step {
-	steps := make([]Step, len(s.to.Steps))
+	steps, holds := make([]Step, len(s.to.Steps)), holds(s.to.Steps)
 	for i, stats := range s.to.Steps {
-		step := Step{Name: stats.Name, Kind: stats.Kind, Inputs: stats.Inputs, Stage: stats.Stage}
+		step := Step{Name: stats.Name, Kind: stats.Kind, Inputs: inputsOf(stats), Stage: stats.Stage}
+		step.HeldBy = holds[stats.Name].cause
 		if s.from != nil {
 			step.Load = &Load{}
 		}
@@ -38,9 +27,8 @@ func (s span) steps() []Step {
 			step.Late += task.Late
 			step.Bad += task.Bad
 			step.StateBytes += task.StateBytes
-			if sum := step.Load; sum != nil {
-				load := s.load(i, t)
-				*sum = Load{Rate: sum.Rate + load.Rate, Busy: max(sum.Busy, load.Busy), Blocked: max(sum.Blocked, load.Blocked)}
+			if step.Load != nil {
+				*step.Load = step.Load.with(s.load(i, t))
 			}
 		}
 		if watermark := lowestWatermark(stats); watermark != eventtime.End {
@@ -55,15 +43,19 @@ func (s span) steps() []Step {
 		step.LagBytes = stats.LagBytes
 		steps[i] = step
 	}
+	markSlow(steps)
 	return fold(steps)
 }
 
-func lowestWatermark(step control.StepStats) int64 {
-	lowest := eventtime.End
-	for _, task := range step.Tasks {
-		lowest = min(lowest, task.Watermark)
+func inputsOf(stats control.StepStats) (inputs []Input) {
+	for i, name := range stats.Inputs {
+		input := Input{From: name}
+		if i < len(stats.Carries) { // which older workers do not report
+			input.Carries = stats.Carries[i]
+		}
+		inputs = append(inputs, input)
 	}
-	return lowest
+	return inputs
 }
 
 // workers divides key groups and tasks among the named workers, each of which runs an equal run of the tasks.

@@ -6,8 +6,9 @@ import (
 	"strings"
 )
 
-// helpers holds the endings of the stateless steps that a pipeline puts around a step of the user's.
-var helpers = []string{".input", ".with", ".output", ".late", ".errors"}
+// helpers holds the endings of the stateless steps that a pipeline puts around a step of the user's,
+// and what those pass on, if that is not the step's main output.
+var helpers = map[string]string{".input": "", ".with": "", ".output": "", ".late": "late", ".errors": "bad"}
 
 // fold merges those into the step that they serve, so that the graph is the one that the user wrote.
 func fold(steps []Step) []Step {
@@ -18,20 +19,24 @@ func fold(steps []Step) []Step {
 	ownerOf := func(name string) string {
 		ending := path.Ext(name)
 		owner := strings.TrimSuffix(name, ending)
-		if step := named[name]; step != nil && step.Kind == "Step" && slices.Contains(helpers, ending) && named[owner] != nil {
+		_, isHelper := helpers[ending]
+		if step := named[name]; isHelper && step != nil && step.Kind == "Step" && named[owner] != nil {
 			return owner
 		}
 		return name
 	}
 
-	inputs := map[string][]string{}
+	inputs := map[string][]Input{}
 	for _, step := range steps {
 		owner := named[ownerOf(step.Name)]
 		if owner.Name != step.Name {
-			owner.Late, owner.Bad = owner.Late+step.Late, owner.Bad+step.Bad
+			owner.absorb(step)
 		}
 		for _, input := range step.Inputs {
-			if input = ownerOf(input); input != owner.Name && !slices.Contains(inputs[owner.Name], input) {
+			if from := ownerOf(input.From); from != input.From {
+				input = Input{From: from, Carries: helpers[path.Ext(input.From)]}
+			}
+			if input.From != owner.Name && !slices.Contains(inputs[owner.Name], input) {
 				inputs[owner.Name] = append(inputs[owner.Name], input)
 			}
 		}
@@ -44,4 +49,16 @@ func fold(steps []Step) []Step {
 		}
 	}
 	return folded
+}
+
+// absorb counts what a helper does as the step's own, although the helper may run in the task before it.
+func (s *Step) absorb(helper Step) {
+	s.Late, s.Bad, s.Slow = s.Late+helper.Late, s.Bad+helper.Bad, s.Slow || helper.Slow
+	switch {
+	case s.Load == nil:
+	case helper.Stage == s.Stage:
+		s.Load.Own = min(s.Load.Own+helper.Load.Own, 1)
+	default:
+		s.Load.Own = max(s.Load.Own, helper.Load.Own)
+	}
 }

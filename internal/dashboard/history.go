@@ -85,6 +85,7 @@ func (h *History) Fill(job *Job, sample *control.LeadStatus, running bool, worke
 	}
 	job.Steps, job.Workers = lately.steps(), lately.workers(workers, keyGroups)
 	job.Points, job.Checkpoints = slices.Clone(h.points), slices.Clone(h.checkpoints)
+	job.Restored = sample.Restored.Checkpoint
 	if sample.LastCheckpoint != nil {
 		job.Checkpoint = sample.LastCheckpoint
 	}

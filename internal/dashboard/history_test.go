@@ -41,10 +41,10 @@ func TestCountersBecomeRatesAndShares(t *testing.T) {
 	job := after(sample(0, 10), sample(2, 12))
 	want := Job{
 		Steps: []Step{
-			{Name: "in", Kind: "Source", Records: 4800, Backlog: new(int64(70)), Load: &Load{Rate: 400, Busy: 0.2, Blocked: 0.5}},
+			{Name: "in", Kind: "Source", Records: 4800, Backlog: new(int64(70)), Load: &Load{Rate: 400, Busy: 0.2, Own: 0.2, Blocked: 0.5}},
 			{
-				Name: "out", Kind: "Sink", Inputs: []string{"in"}, Stage: 1, Records: 480, StateBytes: 12,
-				Watermark: noon.Add(-58 * time.Second), Load: &Load{Rate: 40, Busy: 1},
+				Name: "out", Kind: "Sink", Inputs: []Input{{From: "in"}}, Stage: 1, Records: 480, StateBytes: 12,
+				Watermark: noon.Add(-58 * time.Second), Load: &Load{Rate: 40, Busy: 1, Own: 1}, Slow: true,
 			},
 		},
 		Workers: []Worker{
@@ -96,7 +96,7 @@ func TestRatesForgetAndPlotsAreBounded(t *testing.T) {
 
 func TestHelpersFoldIntoTheirStep(t *testing.T) {
 	step := func(name string, bad int64, inputs ...string) Step {
-		return Step{Name: name, Kind: "Step", Bad: bad, Inputs: inputs}
+		return Step{Name: name, Kind: "Step", Bad: bad, Inputs: inputsOf(control.StepStats{Inputs: inputs})}
 	}
 	got := fold([]Step{
 		step("a", 0), step("b", 0),
@@ -105,6 +105,7 @@ func TestHelpersFoldIntoTheirStep(t *testing.T) {
 		step("join.mine", 0, "join.output", "join.errors"), step("lone.input", 0, "join.mine"),
 	})
 	want := []Step{step("a", 0), step("b", 0), step("join", 15, "a", "b"), step("join.mine", 0, "join"), step("lone.input", 0, "join.mine")}
+	want[3].Inputs = append(want[3].Inputs, Input{From: "join", Carries: "bad"})
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got  %+v\nwant %+v", got, want)
 	}

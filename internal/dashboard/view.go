@@ -29,9 +29,14 @@ type Summary struct {
 type Job struct {
 	Summary
 	// Local means that the job runs in this process, and so has no savepoints and no Events.
-	Local    bool     `json:"local"`
+	Local bool `json:"local"`
+	// Ended means that nothing will change, and that the server may go away.
+	Ended bool `json:"ended,omitempty"`
+	// Location is empty if nothing is kept. Restored is the checkpoint that the job last started from, or zero.
+	Restored uint64   `json:"restored,omitempty"`
 	Location string   `json:"location"`
 	Notices  []Notice `json:"notices,omitempty"`
+	Script   Script   `json:"script,omitzero"`
 
 	Steps       []Step                    `json:"steps,omitempty"`
 	Workers     []Worker                  `json:"workers,omitempty"`
@@ -43,6 +48,12 @@ type Job struct {
 	Events     []Event     `json:"events,omitempty"`
 }
 
+// Script is a job's SQL, with no credentials in it, and its plan.
+type Script struct {
+	Text string `json:"text"`
+	Plan string `json:"plan"`
+}
+
 // Notice is something amiss with a job, or a part of it that could not be read.
 type Notice struct {
 	Title string `json:"title"`
@@ -51,10 +62,10 @@ type Notice struct {
 
 // Step is a source, step or sink, summed over its tasks.
 type Step struct {
-	Name   string   `json:"name"`
-	Kind   string   `json:"kind"`
-	Inputs []string `json:"inputs,omitempty"`
-	Stage  int      `json:"stage"`
+	Name   string  `json:"name"`
+	Kind   string  `json:"kind"`
+	Inputs []Input `json:"inputs,omitempty"`
+	Stage  int     `json:"stage"`
 
 	Records    int64 `json:"records"`
 	Late       int64 `json:"late"`
@@ -62,6 +73,8 @@ type Step struct {
 	StateBytes int64 `json:"stateBytes"`
 	// Watermark is that of the task that is furthest behind. It is zero before the first, and after the end.
 	Watermark time.Time `json:"watermark,omitzero"`
+	// HeldBy names the source and the split that the watermark waits for.
+	HeldBy string `json:"heldBy,omitempty"`
 	// Backlog and Progress are set for the sources that know them.
 	Backlog  *int64   `json:"backlog,omitempty"`
 	Progress *float64 `json:"progress,omitempty"`
@@ -69,12 +82,23 @@ type Step struct {
 	LagBytes *int64 `json:"lagBytes,omitempty"`
 	// Load is nil until there are two samples to compare.
 	Load *Load `json:"load,omitempty"`
+	// Slow means that the step takes most of the time of a task that has none to spare.
+	Slow bool `json:"slow,omitempty"`
 }
 
-// Load is what a step did lately. Busy and Blocked are shares of time, each of the task where it is highest.
+// Input is an edge of the graph.
+type Input struct {
+	From string `json:"from"`
+	// Carries is "late" or "bad" for such records, and otherwise empty.
+	Carries string `json:"carries,omitempty"`
+}
+
+// Load is what a step did lately. All but Rate are shares of time, each of the task where it is highest.
+// Fused steps share Busy and Blocked, and Own is this step's part of Busy.
 type Load struct {
 	Rate    float64 `json:"rate"`
 	Busy    float64 `json:"busy"`
+	Own     float64 `json:"own"`
 	Blocked float64 `json:"blocked"`
 }
 

@@ -142,7 +142,9 @@ type Generator struct {
 	Count    int64
 	Start    time.Time
 	Interval time.Duration
-	Seed     int64
+	// ByClock gives each record the time at which it is made, in place of those two.
+	ByClock bool
+	Seed    int64
 	// Fields are over one column, the record with index and time.
 	Fields Columns
 }

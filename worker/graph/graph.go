@@ -68,6 +68,16 @@ type Input struct {
 	Link Link
 }
 
+// The ports that every node has. Its side outputs follow.
+const (
+	MainPort = iota
+	LatePort
+	BadPort
+)
+
+// Carries names the records of an input that are late or bad, and is empty for others.
+func (in Input) Carries() string { return map[int]string{LatePort: "late", BadPort: "bad"}[in.Port] }
+
 // CarriesWatermark reports whether the node waits for the watermark of this input.
 func (in Input) CarriesWatermark() bool { return in.Route != Broadcast && !in.Untimed }
 

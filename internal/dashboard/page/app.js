@@ -10,16 +10,23 @@ const [view, trail, scope, trouble] = ["view", "trail", "scope", "trouble"].map(
 
 let visit; // aborted when the address changes
 let draw = () => {};
+let drawStale = () => {}; // draws the same without what is no longer known
+
+// A cluster's API server may take a while. This process takes none, unless it is suspended.
+const patience = { local: 3000, cluster: 15_000 };
+let isLocal = false;
 
 async function get(path, signal) {
-  const response = await fetch(`api/jobs${path}`, { signal }).catch(() => {
+  const timeout = AbortSignal.timeout(isLocal ? patience.local : patience.cluster);
+  const response = await fetch(`api/jobs${path}`, { signal: AbortSignal.any([signal, timeout]) }).catch(() => {
+    if (timeout.aborted) throw new Error("weir does not answer; its process may be suspended, and these figures are old");
     throw new Error("lost contact with weir; the command that served this page has probably ended");
   });
   if (!response.ok) throw new Error(await response.text());
   return response.json();
 }
 
-// refresh returns the milliseconds until the next one. A cluster's API server is asked less often.
+// refresh returns the milliseconds until the next one, if any is to come. A cluster's API server is asked less often.
 async function refresh(path, signal) {
   if (path === "" || scope.textContent === "") {
     const overview = await get("", signal);
@@ -31,7 +38,7 @@ async function refresh(path, signal) {
     if (path === "") {
       document.title = "Weir";
       history.replaceState(null, "", "#/");
-      draw = () => show(view, listView(overview));
+      draw = drawStale = () => show(view, listView(overview));
       return 2000;
     }
   }
@@ -39,6 +46,9 @@ async function refresh(path, signal) {
   document.title = `${job.name} · Weir`;
   show(trail, !job.local && [html("a", { href: "#/" }, "Jobs"), html("span", {}, job.namespace)], html("span", {}, job.name));
   draw = () => show(view, jobView(job, view.clientWidth));
+  drawStale = () => show(view, jobView({ ...job, phase: "Unknown", stale: true }, view.clientWidth));
+  isLocal = job.local;
+  if (job.ended) return Infinity;
   return job.local ? 1000 : 2000;
 }
 
@@ -47,7 +57,7 @@ async function follow() {
   const { signal } = (visit = new AbortController());
   const path = /^#\/[^/]+\/[^/]+$/.test(location.hash) ? location.hash.slice(1) : "";
   show(trail);
-  draw = () => show(view, empty(trouble.hidden ? "Loading…" : "This page keeps trying."));
+  draw = drawStale = () => show(view, empty(trouble.hidden ? "Loading…" : "This page keeps trying."));
   draw();
   while (!signal.aborted) {
     let wait = 2000;
@@ -58,8 +68,10 @@ async function follow() {
       if (signal.aborted) return;
       show(trouble, `${sentence(error.message.trim())}.`);
       trouble.hidden = false;
+      draw = drawStale;
     }
     draw();
+    if (wait === Infinity) return;
     await new Promise((resolve) => setTimeout(resolve, Math.max(wait, 100)));
   }
 }

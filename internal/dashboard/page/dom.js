@@ -22,7 +22,7 @@ export const svg = (tag, attributes = {}, ...children) =>
 
 const sameTag = (a, b) =>
   a instanceof Element && a.nodeName === b.nodeName && a.attributes.length === b.attributes.length &&
-  a.getAttributeNames().every((name) => a.getAttribute(name) === b.getAttribute(name));
+  a.getAttributeNames().every((name) => name === "class" || a.getAttribute(name) === b.getAttribute(name));
 
 // show makes parent hold children. It leaves alone what has not changed, so that a selection,
 // the focus and a scroll position outlive a refresh.
@@ -33,6 +33,7 @@ export function show(parent, ...children) {
     if (!old) {
       parent.append(child);
     } else if (sameTag(old, child)) {
+      if (child.hasAttribute("class")) old.setAttribute("class", child.getAttribute("class"));
       show(old, ...child.childNodes);
     } else if (!old.isEqualNode(child)) {
       old.replaceWith(child);

@@ -4,7 +4,7 @@
 // and edges, each the places that it passes through. A place without a step keeps a lane free for an edge.
 export function layOut(steps) {
   const places = new Map();
-  const inputsOf = (step) => [...new Set(step.inputs)].filter((name) => places.has(name)).map((name) => places.get(name));
+  const inputsOf = (step) => [...new Set(step.inputs?.map((input) => places.get(input.from)))].filter(Boolean);
   for (const step of steps) {
     const inputs = inputsOf(step);
     places.set(step.name, { step, inputs, column: Math.max(-1, ...inputs.map((input) => input.column)) + 1 });

@@ -4,9 +4,9 @@ import { html } from "./dom.js";
 import { percent } from "./format.js";
 
 const tones = {
-  Running: "good", Completed: "good",
+  Running: "good", Completed: "good", Finished: "good",
   Pending: "working", Starting: "working", Rescaling: "working", Upgrading: "working", InProgress: "working",
-  Recovering: "warn", Failed: "bad",
+  Recovering: "warn", Unknown: "warn", Failed: "bad",
 };
 
 export const badge = (phase) => html("span", { class: `badge ${tones[phase] ?? "quiet"}` }, phase);
@@ -25,7 +25,7 @@ export const meter = (share, tone) =>
 
 // table takes columns of [heading, row => cell, class].
 export function table(columns, rows) {
-  return html("div", { class: "scroll" }, html("table", {},
+  return html("div", { class: "scroll", tabindex: 0 }, html("table", {},
     html("thead", {}, html("tr", {}, columns.map(([heading, , kind = ""]) => html("th", { class: kind, scope: "col" }, heading)))),
-    html("tbody", {}, rows.map((row) => html("tr", {}, columns.map(([, cell, kind = ""]) => html("td", { class: kind }, cell(row))))))));
+    html("tbody", {}, rows.map((row) => html("tr", {}, columns.map(([heading, cell, kind = ""]) => html("td", { class: kind, "data-heading": heading }, cell(row))))))));
 }

@@ -1,4 +1,4 @@
-// Draws a plot over time. Its legend gives the values under the pointer, or else the newest.
+// Draws a plot over time. Its legend gives the values under the pointer, or else the newest while the job runs.
 
 import { svg } from "./dom.js";
 import { clock } from "./format.js";
@@ -28,7 +28,7 @@ function ceiling(value, write) {
   return magnitude * [1, 1.2, 1.6, 2, 3, 4, 6, 8, 10, 12].find((step) => step * magnitude >= value);
 }
 
-export function plot({ width, start, end }, { id, title, series, write, bars, otherwise }) {
+export function plot({ width, start, end, live }, { id, title, series, write, bars, otherwise }) {
   const shown = series.map((s) => ({ ...s, samples: s.samples.filter((sample) => sample.time >= start) })).filter((s) => s.samples.length > 0);
   if (shown.length === 0) return card(id, title, "", empty(otherwise));
 
@@ -40,8 +40,9 @@ export function plot({ width, start, end }, { id, title, series, write, bars, ot
   const at = start + (pointer ?? 1) * (end - start);
   const nearest = (s) => s.samples.reduce((best, sample) => (Math.abs(sample.time - at) < Math.abs(best.time - at) ? sample : best));
   const label = (text, attributes) => svg("text", attributes, text);
+  const legend = (s) => key(s.tone, live || pointer !== undefined ? `${s.label} ${write(nearest(s).value)}` : s.label);
 
-  return card(id, title, shown.map((s) => key(s.tone, `${s.label} ${write(nearest(s).value)}`)),
+  return card(id, title, shown.map(legend),
     svg("svg", { class: "plot", width, height, role: "img", "aria-label": `${title} over time` },
       [0, top / 2, top].map((value) => [
         svg("path", { class: "grid", d: `M${left} ${y(value)}H${right}` }),

@@ -1,7 +1,7 @@
 // The cards of a job that hold a table.
 
 import { html } from "./dom.js";
-import { bytes, exact, moment, none, plural } from "./format.js";
+import { bytes, exact, moment, none, percent, plural } from "./format.js";
 import { badge, card, empty, key, meter, table } from "./parts.js";
 
 const hue = (i) => `hue-${i % 6}`;
@@ -23,7 +23,7 @@ export function workersCard(workers = []) {
 }
 
 export function stepsCard(steps) {
-  return card("steps", "Steps", steps.length > 0 && "since the job last started", steps.length === 0
+  return card("steps", "Steps", steps.length > 0 && "Counts are since the job last started. State is in memory and files, some of it in both.", steps.length === 0
     ? empty("Counts appear while the job's workers run.")
     : table([
       ["Step", (s) => s.name, "name"],
@@ -31,7 +31,9 @@ export function stepsCard(steps) {
       ["Late", (s) => orNone(s.late, exact), "number"],
       ["Bad", (s) => orNone(s.bad, exact), "number"],
       ["State", (s) => orNone(s.stateBytes, bytes), "number"],
+      ["Busy", (s) => (s.load ? percent(s.load.own) : none), "number"],
       ["Watermark", (s) => (s.watermark ? moment(s.watermark) : none), "number"],
+      ["Held by", (s) => s.heldBy ?? none, "remark"],
     ], steps));
 }
 

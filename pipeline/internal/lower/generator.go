@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/pipeline/internal/check"
@@ -15,11 +16,16 @@ import (
 )
 
 func generatorInput(at check.Place, spec *pipelinespec.GeneratorSource) *plan.Generator {
+	g := &plan.Generator{Interval: at.Field("interval").Positive(cmp.Or(spec.Interval, "1s")), Seed: spec.Seed}
+	g.ByClock = strings.EqualFold(spec.Start, "now")
 	start, err := timefmt.Format{}.Parse(row.OfString(cmp.Or(spec.Start, "2026-01-01T00:00:00Z")))
-	if err != nil {
+	switch {
+	case g.ByClock && spec.Interval != "":
+		at.Field("interval").Fail("with start: now each record has the clock's time; rateLimit sets how often one comes")
+	case !g.ByClock && err != nil:
 		at.Field("start").Fail("%q is not a time like 2026-01-01T00:00:00Z", spec.Start)
 	}
-	g := &plan.Generator{Start: start.UTC(), Interval: at.Field("interval").Positive(cmp.Or(spec.Interval, "1s")), Seed: spec.Seed}
+	g.Start = start.UTC()
 	if spec.Count != nil {
 		if *spec.Count < 1 {
 			at.Field("count").Fail("it must be at least 1; leave it out for a source that never ends")

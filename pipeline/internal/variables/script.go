@@ -16,6 +16,8 @@ var (
 	// scriptPart matches an option with its value, a quoted text or name, a comment other than a hint, or a reference.
 	scriptPart = regexp.MustCompile(`(?s)'([\w.-]+)'\s*=\s*` + sqlString + `|` + sqlString + "|`[^`]*`" +
 		`|(?:--|//)[^\r\n]*|/\*(?:[^+].*?)??\*/|` + reference.String())
+	// option matches a key and its value, also in a comment.
+	option = regexp.MustCompile(`'([\w.-]+)'\s*=\s*(` + sqlString + `)`)
 	// sqlOperand matches a name, a number or a quoted text.
 	sqlOperand = regexp.MustCompile(`^(?:[\pL_][\pL\d_]*(?:\.[\pL_][\pL\d_]*)*|-?\d*\.?\d+|` + sqlString + `)$`)
 )
@@ -68,6 +70,18 @@ func (s Set) ExpandScript(name, text string, privateKeys []string, filler string
 	}
 	script.Text = expanded.String() + text[done:]
 	return script, nil
+}
+
+// MaskScript hides the values of the options with private keys, unless they only refer to a variable.
+func MaskScript(text string, privateKeys []string) string {
+	return option.ReplaceAllStringFunc(text, func(whole string) string {
+		parts := option.FindStringSubmatch(whole)
+		key, value := parts[1], parts[2]
+		if !isAmong(strings.ToLower(key), privateKeys) || "'"+reference.FindString(value)+"'" == value {
+			return whole
+		}
+		return strings.TrimSuffix(whole, value) + "'…'"
+	})
 }
 
 // isAmong takes a * in a pattern for any start.

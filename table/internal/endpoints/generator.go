@@ -84,10 +84,21 @@ func (g *generation[Out]) record(index int64) (out Out, err error) {
 	return out, nil
 }
 
-func (g *generation[Out]) fieldsAt(index int64) (record row.Value, err error) {
+func (g *generation[Out]) timeAt(index int64) (time.Time, error) {
+	if g.ByClock {
+		return time.Now().UTC(), nil
+	}
 	at := g.Start.Add(time.Duration(index) * g.Interval)
 	if index > eventtime.End/int64(g.Interval) || !eventtime.InRange(at) {
-		return record, errors.New("its time lies past the year 2261; shorten the interval")
+		return at, errors.New("its time lies past the year 2261; shorten the interval")
+	}
+	return at, nil
+}
+
+func (g *generation[Out]) fieldsAt(index int64) (record row.Value, err error) {
+	at, err := g.timeAt(index)
+	if err != nil {
+		return record, err
 	}
 	w := workspaces.Get().(*workspace)
 	defer workspaces.Put(w)

@@ -60,7 +60,7 @@ func (l *Lead) stepStats() []control.StepStats {
 		for i, node := range stage.Nodes {
 			stats := control.StepStats{Name: node.Name, Kind: node.Kind(), Stage: stageIndex}
 			for _, input := range node.Inputs {
-				stats.Inputs = append(stats.Inputs, input.From.Name)
+				stats.Inputs, stats.Carries = append(stats.Inputs, input.From.Name), append(stats.Carries, input.Carries())
 			}
 			for _, report := range l.tasks[stageIndex] {
 				if i < len(report.Steps) {

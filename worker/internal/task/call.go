@@ -2,7 +2,6 @@ package task
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"github.com/weirstream/weir/worker/graph"
@@ -21,7 +20,6 @@ func (t *Task) withCall(report peer.TaskReport, published time.Time) peer.TaskRe
 	}
 	report.Call = peer.Call{Step: cmp.Or(t.glimpseRunning(), t.Stage.Head()).Name, For: sinceBoot() - time.Duration(awake)}
 	if unpublished := min(time.Since(published), report.Call.For); unpublished >= longCall && report.Running {
-		report.Steps = slices.Clone(report.Steps)
 		for i := range report.Steps {
 			report.Steps[i].Busy += unpublished
 		}

@@ -1,6 +1,7 @@
 package task
 
 import (
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -8,7 +9,7 @@ import (
 	"github.com/weirstream/weir/worker/internal/peer"
 )
 
-// meter accounts for a task's time. Only latest and awakeSince may be read by other goroutines.
+// meter accounts for a task's time. Other goroutines use only the fields from latest on.
 type meter struct {
 	began         time.Time
 	idle, blocked time.Duration
@@ -20,6 +21,9 @@ type meter struct {
 	latest atomic.Pointer[publication]
 	// awakeSince is from [sinceBoot], and zero while the task sleeps or restores.
 	awakeSince atomic.Int64
+	// awaitsReader says that the task sleeps while its source's readers work.
+	awaitsReader atomic.Bool
+	sampler      sampler
 }
 
 type publication struct {
@@ -30,7 +34,21 @@ type publication struct {
 // Report returns the task's figures of a moment ago. It may be called from any goroutine.
 func (t *Task) Report() peer.TaskReport {
 	latest := t.meter.latest.Load()
-	return t.withCall(latest.TaskReport, latest.at)
+	report := latest.TaskReport
+	report.Steps = slices.Clone(report.Steps)
+	t.sample(report.Steps)
+	return t.withCall(report, latest.at)
+}
+
+// publishCounts brings the counts up to date when the task ends. Its source and state may then be in any condition.
+func (t *Task) publishCounts() {
+	last := *t.meter.latest.Load()
+	last.Steps = slices.Clone(last.Steps)
+	for i, s := range t.steps {
+		stats := &last.Steps[i]
+		stats.Records, stats.Late, stats.Bad = s.counters.Records, s.counters.Late, s.counters.Bad
+	}
+	t.meter.latest.Store(&last)
 }
 
 func (t *Task) publish() {

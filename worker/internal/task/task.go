@@ -123,6 +123,7 @@ func (t *Task) Run(ctx context.Context, failed func(*control.Failure)) {
 		t.loop()
 		return nil
 	})
+	t.publishCounts()
 	if ctx.Err() == nil {
 		failed(Blame(t.running, err, t.Logger))
 	}
@@ -199,7 +200,10 @@ func (t *Task) rest() {
 	if t.Outbox.Untold() || t.meter.stale {
 		sleep = min(sleep, tellEvery-time.Since(t.lastTold))
 	}
-	if slept := t.sleep(sleep); !busy {
+	t.meter.awaitsReader.Store(busy)
+	slept := t.sleep(sleep)
+	t.meter.awaitsReader.Store(false)
+	if !busy {
 		t.meter.idle += slept
 	}
 }

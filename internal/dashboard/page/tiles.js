@@ -1,0 +1,32 @@
+// The row of figures at the top of a job's view.
+
+import { html } from "./dom.js";
+import { ago, bytes, count, duration, exact, none, rate, seconds } from "./format.js";
+
+const tile = (label, value, note) =>
+  html("div", { class: "tile" }, html("dt", {}, label), html("dd", { class: "value" }, value), html("dd", { class: "note" }, note));
+
+// tiles takes the newest point of the plots, unless the job has no rates now.
+export function tiles(job, steps, now) {
+  const total = (field, kind) => steps.reduce((sum, step) => sum + (!kind || step.kind === kind ? step[field] : 0), 0);
+  const known = steps.length > 0;
+  const flow = (label, perSecond, records) => (now
+    ? tile(label, rate(perSecond), `${exact(records)} records`)
+    : tile(label, known ? exact(records) : none, known && "records"));
+  const setAside = (label, field, note) => tile(label, known ? exact(total(field)) : none, note);
+  return html("dl", { class: "tiles" },
+    flow("Read", now?.read, total("records", "Source")),
+    flow("Written", now?.written, total("records", "Sink")),
+    setAside("Late", "late", "records behind the watermark"),
+    setAside("Bad", "bad", "records that failed"),
+    now?.backlog === undefined ? tile("Backlog", none, now && "not reported") : tile("Backlog", count(now.backlog), "records not yet read"),
+    now?.delay === undefined ? tile("Watermark", none, now && "none at the sinks") : tile("Watermark", duration(now.delay), "behind the clock"),
+    tile("State", known ? bytes(now?.stateBytes ?? total("stateBytes")) : none, "in the workers' memory and files"),
+    checkpointTile(job));
+}
+
+function checkpointTile({ local, location, checkpoint: last, restored }) {
+  if (local && !location) return tile("Checkpoint", none, "none is kept without --storage");
+  if (last) return tile("Checkpoint", `#${last.id}`, `${bytes(last.sizeBytes)} in storage; ${ago(last.time)}, in ${duration(seconds(last.duration))}`);
+  return restored ? tile("Checkpoint", `#${restored}`, "restored") : tile("Checkpoint", none, "none yet");
+}
