@@ -23,7 +23,7 @@ func BuildAsOf(w operator.Wiring, op *plan.LookupAsOf) operator.Outputs {
 	setup := func(s *stream.Setup) (onRecord, onChange stream.Func[operator.Keyed, row.Row]) {
 		l := w.Stored.In(s)
 		t := &asOfTask{
-			waiting: stream.MapOf[place, counted](s, "waiting"), versions: stream.MapOf[place, version](s, "versions"),
+			waiting: stream.MapOf[place, counted](s, "waiting"), versions: newHistory(s),
 			records: operator.NewPacker(l, "left column"), table: operator.NewPacker(l, "right column"),
 			recordDebts:  operator.NewDebts[row.Row](s, w, keyed, "left-debts"),
 			versionDebts: operator.NewDebts[row.Row](s, w, keyed, "right-debts"),
@@ -42,16 +42,9 @@ type counted struct {
 	Count int64      `cbor:"count"`
 }
 
-// A version is a row of the table, which holds from the time of its place.
-type version struct {
-	Row row.Packed `cbor:"row"`
-	// Until is when it was replaced or deleted. In a table that is only added to, the next version ends it.
-	Until int64 `cbor:"until"`
-}
-
 type asOfTask struct {
 	waiting                   *stream.MapState[place, counted]
-	versions                  *stream.MapState[place, version]
+	versions                  history
 	records, table            *operator.Packer
 	recordDebts, versionDebts *operator.Debts
 	late                      *stream.Output[operator.Keyed]
@@ -95,17 +88,17 @@ func (t *asOfTask) change(ctx *context, r operator.Keyed) error {
 	at.ID = operator.IDOf(stored.Bytes())
 	if !r.Change.Removes() {
 		if !t.versionDebts.Cancels(at.identity()) {
-			t.versions.Set(at, version{stored, eventtime.End})
+			t.versions.set(at, version{stored, eventtime.End})
 		}
 		return nil
 	}
-	switch _, found := t.versions.Get(at); {
-	case !found:
+	switch {
+	case !t.versions.has(at):
 		t.versionDebts.Owe(at.identity())
 	case r.Time <= at.Time:
-		t.versions.Delete(at)
+		t.versions.remove(at)
 	default:
-		t.versions.Set(at, version{stored, r.Time})
+		t.versions.set(at, version{stored, r.Time})
 		ctx.SetTimer(eventtime.ToTime(r.Time))
 	}
 	return nil
@@ -113,28 +106,31 @@ func (t *asOfTask) change(ctx *context, r operator.Keyed) error {
 
 // supersede adds a version to a table that is only added to. A key with just one needs no timer.
 func (t *asOfTask) supersede(ctx *context, at place, stored row.Packed) {
-	if !t.versions.IsEmpty() {
+	if !t.versions.isEmpty() {
 		ctx.SetTimer(eventtime.ToTime(at.Time))
-		for next := range t.versions.From(place{Time: at.Time + 1}) {
-			ctx.SetTimer(eventtime.ToTime(next.Time))
-			break
+		if next, found := t.versions.next(at.Time); found {
+			ctx.SetTimer(eventtime.ToTime(next))
 		}
 	}
-	t.versions.Set(at, version{stored, eventtime.End})
+	t.versions.set(at, version{stored, eventtime.End})
 }
 
 // advance answers the records of an instant, and drops the versions that no later one can get.
 func (t *asOfTask) advance(ctx *context, instant time.Time) error {
 	now := instant.UnixNano()
 	var match row.Packed
-	var found bool
-	for at, v := range t.versions.BackwardRange(place{Time: eventtime.None}, place{Time: now + 1}) {
+	var found, dropped bool
+	for at, v := range t.versions.upTo(now) {
 		switch {
 		case v.Until <= now || found && !t.tableChanges:
-			t.versions.Delete(at)
+			t.versions.remove(at)
+			dropped = true
 		case !found:
 			match, found = v.Row, true
 		}
+	}
+	if dropped {
+		t.versions.tidy()
 	}
 	for at, waiting := range t.waiting.Range(place{Time: now}, place{Time: now + 1}) {
 		t.waiting.Delete(at)
