@@ -20,9 +20,7 @@ func OfArray(elements []Value) Value {
 }
 
 // OfList returns an array whose elements keep their kinds.
-func OfList(elements []Value) Value {
-	return Value{kind: Array, extra: packedItems, text: packItems(elements)}
-}
+func OfList(elements []Value) Value { return Pack(elements...).List() }
 
 // OfMap returns a map of keys and values that alternate. No key may repeat.
 func OfMap(pairs []Value) Value { return Value{kind: Map, extra: packedItems, text: packItems(pairs)} }

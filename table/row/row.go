@@ -126,6 +126,17 @@ func (p Packed) AppendValues(dst []Value) []Value {
 	return dst
 }
 
+// List returns the values as an array.
+func (p Packed) List() Value { return Value{kind: Array, extra: packedItems, text: p.items} }
+
+// Packed reverses [Packed.List]. It has no values for anything that is not such an array.
+func (v Value) Packed() Packed {
+	if v.kind != Array || !v.isPacked() {
+		return Packed{}
+	}
+	return Packed{v.text}
+}
+
 // Bytes returns the row's identity. The bytes are part of the stored format.
 func (p Packed) Bytes() string { return p.items }
 

@@ -59,8 +59,15 @@ func (a *aggregates) keepsSets() bool {
 
 // An argument is the compiled expressions of a call, either of which may be nil.
 type argument struct {
-	call          *plan.AggregateCall
-	value, filter *expr.Program
+	call   *plan.AggregateCall
+	value  *expr.Program
+	filter *filter
+}
+
+// A filter is a condition that calls share, with its outcome for the row at hand.
+type filter struct {
+	*expr.Program
+	holds bool
 }
 
 func compile(e *expr.Expr) *expr.Program {
@@ -72,10 +79,8 @@ func compile(e *expr.Expr) *expr.Program {
 
 // of gives null for a row that does not count.
 func (a *argument) of(frame *expr.Frame) (row.Value, error) {
-	if a.filter != nil {
-		if holds, err := a.filter.Holds(frame); !holds {
-			return row.Value{}, err
-		}
+	if a.filter != nil && !a.filter.holds {
+		return row.Value{}, nil
 	}
 	if a.value == nil {
 		return row.OfBool(true), nil
@@ -89,10 +94,27 @@ func (a *argument) of(frame *expr.Frame) (row.Value, error) {
 
 func (a *aggregates) arguments(layout.Layout) func([]row.Value, *expr.Frame) ([]row.Value, error) {
 	arguments, tie := make([]argument, len(a.stored)), compile(a.Tie)
+	var filters []*filter
+	spelled := map[string]*filter{}
 	for i, call := range a.stored {
-		arguments[i] = argument{call, compile(call.Argument), compile(call.Filter)}
+		arguments[i] = argument{call: call, value: compile(call.Argument)}
+		if call.Filter == nil {
+			continue
+		}
+		text := call.Filter.String()
+		if spelled[text] == nil || call.Filter.IsVolatile() {
+			spelled[text] = &filter{Program: compile(call.Filter)}
+			filters = append(filters, spelled[text])
+		}
+		arguments[i].filter = spelled[text]
 	}
-	return func(dst []row.Value, frame *expr.Frame) ([]row.Value, error) {
+	return func(dst []row.Value, frame *expr.Frame) (_ []row.Value, err error) {
+		for _, f := range filters {
+			f.holds, err = f.Holds(frame)
+			if err != nil {
+				return nil, err
+			}
+		}
 		for i := range arguments {
 			v, err := arguments[i].of(frame)
 			if err != nil {

@@ -16,6 +16,14 @@ type distinct struct {
 }
 
 func (d *distinct) add(p *part, in input, sign int64) {
+	if in.value.Kind() == row.Int && d.mode == onlyAdds && d.fitsKeySet(p) {
+		// This is the usual case, and needs no key of its own.
+		d.key = in.value.AppendCanonical(d.key[:0])
+		if d.insertKey(p) {
+			d.function.add(p, input{}, 1)
+		}
+		return
+	}
 	e := entry{Key: string(d.keyOf(in.value)), Count: sign}
 	if d.keepsValues {
 		e.Value = in.value
@@ -63,8 +71,9 @@ func (d *distinct) take(p *part, e entry) {
 func (d *distinct) insert(p *part, e entry) (isNew bool) {
 	seen := p.read().Seen
 	switch {
-	case !d.keepsValues && seen == nil:
-		return d.insertKey(p, e.Key)
+	case d.fitsKeySet(p):
+		d.key = append(d.key[:0], e.Key...)
+		return d.insertKey(p)
 	case !d.keepsValues && d.oneResult && seen.spilled() && seen.Size > largeSet:
 		d.store.insertUnread(seen, e)
 		return false
@@ -72,10 +81,12 @@ func (d *distinct) insert(p *part, e entry) (isNew bool) {
 	return d.store.insert(p.seen(), e)
 }
 
-// insertKey moves the keys to a bag once they are too many.
-func (d *distinct) insertKey(p *part, key string) (isNew bool) {
+func (d *distinct) fitsKeySet(p *part) bool { return !d.keepsValues && p.read().Seen == nil }
+
+// insertKey adds d.key to a part's keys, and moves those to a bag once they are too many.
+func (d *distinct) insertKey(p *part) (isNew bool) {
 	keys := &p.more().Keys
-	d.key = append(slices.Grow(d.key[:0], len(key)+1), key...)
+	d.key = slices.Grow(d.key, len("\n"))
 	isNew = keys.insert(d.key)
 	if len(*keys) > maxInline {
 		for e := range keys.all() {

@@ -33,7 +33,8 @@ type publisher struct {
 	*summarizer
 	in        keyed
 	revisit   revisiter
-	slots     slotted
+	packer    *operator.Packer
+	slab      row.Slab
 	rejecter  *operator.Rejecter[row.Row]
 	unmatched operator.Unmatched
 	touched   []touch
@@ -48,7 +49,7 @@ type touch struct {
 
 func newPublisher(s *step, setup *stream.Setup, in keyed, summarizer *summarizer, revisit revisiter) *publisher {
 	p := &publisher{
-		summarizer: summarizer, in: in, revisit: revisit, slots: s.Stored.In(setup).Slots(resultList),
+		summarizer: summarizer, in: in, revisit: revisit, packer: operator.NewPacker(s.Stored.In(setup), resultList),
 		rejecter:  operator.NewRejecter[row.Row](setup, s.Wiring, false),
 		unmatched: operator.NewUnmatched(setup, s.Wiring),
 		doubtful:  stream.MapOf[int64, bool](setup, doubtfulState),
@@ -157,7 +158,7 @@ func (p *publisher) show(ctx *context, g *group, at spot) (failed *failure) {
 func (p *publisher) replace(ctx *context, rows *bag, place int64, values []row.Value, oldTime, newTime int64) bool {
 	e := entry{Key: string(binary.BigEndian.AppendUint32(nil, uint32(place))), Count: 1}
 	if values != nil {
-		e.Value = p.slots.pack(values)
+		e.Value = p.packer.Pack(values).List()
 	}
 	old := p.get(rows, e)
 	if old.Value == e.Value {
@@ -169,7 +170,8 @@ func (p *publisher) replace(ctx *context, rows *bag, place int64, values []row.V
 	}
 	if old.Count > 0 {
 		p.change(rows, old.times(-1))
-		ctx.EmitAt(row.Row{Values: p.slots.unpack(old.Value), Change: removal}, eventtime.ToTime(oldTime))
+		removed := p.slab.Settle(p.packer.Append(p.slab.Take(p.packer.Width())[:0], old.Value.Packed()))
+		ctx.EmitAt(row.Row{Values: removed, Change: removal}, eventtime.ToTime(oldTime))
 	}
 	if values != nil {
 		p.change(rows, e)
