@@ -1,14 +1,22 @@
 package dashboard
 
 import (
+	"cmp"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
 )
 
 // helpers holds the endings of the stateless steps that a pipeline puts around a step of the user's,
 // and what those pass on, if that is not the step's main output.
-var helpers = map[string]string{".input": "", ".with": "", ".output": "", ".late": "late", ".errors": "bad"}
+var helpers = map[string]string{
+	".input": "", ".with": "", ".key": "", ".rows": "", ".messages": "", ".timely": "", ".output": "",
+	".late": "late", ".errors": "bad",
+}
+
+// merging matches the ending of a helper that fits one of a step's several inputs to the others.
+var merging = regexp.MustCompile(`\.from\.\d+$`)
 
 // fold merges those into the step that they serve, so that the graph is the one that the user wrote.
 func fold(steps []Step) []Step {
@@ -18,8 +26,11 @@ func fold(steps []Step) []Step {
 	}
 	ownerOf := func(name string) string {
 		ending := path.Ext(name)
-		owner := strings.TrimSuffix(name, ending)
 		_, isHelper := helpers[ending]
+		if several := merging.FindString(name); several != "" {
+			ending, isHelper = several, true
+		}
+		owner := strings.TrimSuffix(name, ending)
 		if step := named[name]; isHelper && step != nil && step.Kind == "Step" && named[owner] != nil {
 			return owner
 		}
@@ -34,7 +45,7 @@ func fold(steps []Step) []Step {
 		}
 		for _, input := range step.Inputs {
 			if from := ownerOf(input.From); from != input.From {
-				input = Input{From: from, Carries: helpers[path.Ext(input.From)]}
+				input = Input{From: from, Carries: cmp.Or(helpers[path.Ext(input.From)], input.Carries)}
 			}
 			if input.From != owner.Name && !slices.Contains(inputs[owner.Name], input) {
 				inputs[owner.Name] = append(inputs[owner.Name], input)
