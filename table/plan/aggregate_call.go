@@ -65,6 +65,9 @@ type AggregateCall struct {
 	Distinct bool
 	// Filter, if set, says which rows count.
 	Filter *expr.Expr
+	// PartOf names the aggregate that is worked out from this call and others. It shares them with no other kind,
+	// so that all have seen the same rows even if it was added to a running job.
+	PartOf string
 	// Limit is the most values that Collect gives, and Fraction the place of a Percentile, from 0 to 1.
 	Limit    int
 	Fraction float64
@@ -99,6 +102,9 @@ func (c *AggregateCall) spell(parameters string) string {
 	text += parameters + ")"
 	if c.Filter != nil {
 		text += " where " + c.Filter.String()
+	}
+	if c.PartOf != "" {
+		text += " for " + c.PartOf
 	}
 	return text
 }

@@ -79,7 +79,11 @@ func (b binder) aggregate(e *syntax.Expr, add func(plan.AggregateCall) *expr.Exp
 }
 
 func (c *aggregateCall) of(function plan.AggregateFunction, argument *expr.Expr) *expr.Expr {
-	call := plan.AggregateCall{Function: function, Argument: argument, Filter: c.filter}
+	return c.partOf("", function, argument)
+}
+
+func (c *aggregateCall) partOf(whole string, function plan.AggregateFunction, argument *expr.Expr) *expr.Expr {
+	call := plan.AggregateCall{Function: function, Argument: argument, Filter: c.filter, PartOf: whole}
 	call.Distinct = c.Distinct && argument != nil && function != plan.Min && function != plan.Max
 	if function == plan.Collect {
 		call.Limit = everyRow
@@ -136,7 +140,7 @@ func (c *aggregateCall) sumOrZero() *expr.Expr {
 func (c *aggregateCall) mean() *expr.Expr {
 	x := c.number()
 	if x.Type.Kind.IsInteger() {
-		return c.ownType(c.apply("/", c.of(plan.Sum, x), c.of(plan.Count, x)))
+		return c.ownType(c.apply("/", c.partOf("AVG", plan.Sum, x), c.partOf("AVG", plan.Count, x)))
 	}
 	return c.ownType(c.of(plan.Avg, x))
 }
@@ -144,7 +148,7 @@ func (c *aggregateCall) mean() *expr.Expr {
 // spread is a variance or a standard deviation. Over integers each step of it rounds down, as in Flink.
 func (c *aggregateCall) spread() *expr.Expr {
 	x, double := c.number(), types.Of(types.Double)
-	n, one := c.of(plan.Count, x), number(1, bigint)
+	n, one := c.partOf("variance", plan.Count, x), number(1, bigint)
 	degrees := n
 	if !strings.HasSuffix(c.Name, "_POP") {
 		degrees = c.apply("-", n, one)
@@ -155,10 +159,11 @@ func (c *aggregateCall) spread() *expr.Expr {
 		if x.Type.Kind.IsInteger() {
 			wide = c.as(bigint, x)
 		}
-		sum := c.of(plan.Sum, x)
-		squares = c.apply("-", c.of(plan.Sum, c.apply("*", wide, wide)), c.apply("/", c.apply("*", sum, sum), n))
+		sum := c.partOf("variance", plan.Sum, x)
+		ofSquares := c.partOf("variance of its root", plan.Sum, c.apply("*", wide, wide))
+		squares = c.apply("-", ofSquares, c.apply("/", c.apply("*", sum, sum), n))
 	} else {
-		deviation := c.apply("COALESCE", c.of(plan.Stddev, x), c.as(double, number(0, integer)))
+		deviation := c.apply("COALESCE", c.partOf("variance", plan.Stddev, x), c.as(double, number(0, integer)))
 		squares = c.apply("*", c.apply("*", deviation, deviation), c.apply("-", n, one))
 	}
 	result := c.apply("/", squares, degrees)
