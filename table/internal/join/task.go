@@ -46,6 +46,8 @@ type task struct {
 	condition *expr.Program
 	frame     expr.Frame
 	slab      row.Slab
+	// emptied has the keys for which the first half of an update has taken a side's last row in this batch.
+	emptied []emptied
 }
 
 func newTask(s *stream.Setup, w operator.Wiring, op *plan.Join, l layout.Layout, keyed stream.Keyed[row.Key, operator.Keyed]) *task {
@@ -62,6 +64,12 @@ func newTask(s *stream.Setup, w operator.Wiring, op *plan.Join, l layout.Layout,
 		}
 	}
 	t.sides[0].other, t.sides[1].other = t.sides[1], t.sides[0]
+	if w.Changes && (t.sides[0].alone || t.sides[1].alone) {
+		stream.OnBatchEnd(s, func(ctx *context) error {
+			t.settleEmptied(ctx, keyed)
+			return nil
+		})
+	}
 	return t
 }
 
@@ -86,7 +94,7 @@ func (t *task) handler(own *side) stream.Func[operator.Keyed, row.Row] {
 		case found:
 			changed.Time, changed.Partners = held.Time, held.Partners
 		}
-		partners, err := t.meet(ctx, own, changed, r.Change, held.Count+r.Change.Sign())
+		partners, err := t.meet(ctx, own, changed, r, held.Count+r.Change.Sign())
 		if !found && own.alone {
 			changed.Partners = partners
 		}
@@ -112,11 +120,14 @@ func (p place) identity() operator.ID {
 
 // meet emits the pairs that a changed row is in, and keeps its partners' counts. It returns how many those are.
 // Of the changed row, that many copies remain.
-func (t *task) meet(ctx *context, own *side, changed entry, change row.Change, remaining int64) (partners int64, err error) {
-	other := own.other
+func (t *task) meet(ctx *context, own *side, changed entry, r operator.Keyed, remaining int64) (partners int64, err error) {
+	other, change := own.other, r.Change
 	// Without a condition or an interval all rows of a key have the same partners, so only the first and last count.
 	counts := t.condition != nil || t.op.Interval != nil
 	tells := other.alone && (counts || t.isOnlyRow(own, change, remaining))
+	if tells && !counts && change == row.UpdateBefore {
+		tells, t.emptied = false, append(t.emptied, emptied{own, r.Key})
+	}
 	if !counts && !tells && !t.op.Type.GivesPairs() {
 		return present(!other.rows.IsEmpty()), nil
 	}
@@ -133,8 +144,12 @@ func (t *task) meet(ctx *context, own *side, changed entry, change row.Change, r
 			}
 		}
 		partners += partner.Count
-		if tells && !change.Removes() {
+		switch {
+		case !tells || change.Removes():
+		case counts:
 			t.recount(ctx, other, at, partner, partner.Partners+1)
+		default:
+			t.recount(ctx, other, at, partner, 1)
 		}
 		if t.op.Type.GivesPairs() {
 			emit(ctx, pair, change, partner.Count, max(changed.Time, partner.Time))
