@@ -147,6 +147,17 @@ func (s step) settled(f flow) flow {
 // passed returns the wanted columns that come from an input.
 func (s step) passed(input int) []*column { return s.wanted.columns(s.inputs[input].columns) }
 
+// passedOrRead is [step.passed] for a step that fetches. Where rows change it adds what the fetched values depend on,
+// by which [step.pin] must tell rows apart.
+func (s step) passedOrRead(input int) []*column {
+	if !s.pending(input).node.Changes {
+		return s.passed(input)
+	}
+	needed := idsIn(s.op.reads(s.wanted)...)
+	maps.Copy(needed, s.wanted)
+	return needed.columns(s.inputs[input].columns)
+}
+
 // add makes a node, which is named after its owner and its kind. Those of one owner and kind are numbered from the
 // innermost, so nothing outside that view or INSERT bears on a name.
 func (s step) add(kind string, op plan.Op, inputs ...flow) *plan.Node {

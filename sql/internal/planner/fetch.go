@@ -118,7 +118,7 @@ func (op *fetch) reads(idSet) []*expr.Expr {
 }
 
 func (op *fetch) emit(s step) flow {
-	in, passed := s.flow(0), s.passed(0)
+	in, passed := s.flow(0), s.passedOrRead(0)
 	out, err := connect.Fetch(op.scan.table, op.scan.environment)
 	failAt(s.Pos, err)
 	out.Columns, out.Given = in.columns(kept(passed)), in.columns(kept(op.given))

@@ -95,6 +95,9 @@ func (op *projection) emit(s step) flow {
 		return out
 	}
 	volatile, stable := partition(bindings, func(b binding) bool { return b.value.IsVolatile() })
+	if in.node.Changes {
+		stable = append(stable, unkept(stable, idsIn(valuesOf(volatile)...).columns(s.input().columns))...)
+	}
 	bindings = append(stable, volatile...)
 	calc := &plan.Calc{Condition: in.where, Columns: in.columns(bindings)}
 	out := flowOf(s.add("select", calc, in), columnsOf(bindings))
@@ -102,6 +105,11 @@ func (op *projection) emit(s step) flow {
 		return out
 	}
 	return s.pin(out, columnsOf(stable), columnsOf(volatile))
+}
+
+// unkept returns bindings that keep those of the columns which have none yet.
+func unkept(bindings []binding, columns []*column) []binding {
+	return kept(slices.DeleteFunc(columns, func(c *column) bool { return slices.Contains(columnsOf(bindings), c) }))
 }
 
 // pin has a removal take the fetched values of its addition.

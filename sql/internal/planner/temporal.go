@@ -62,6 +62,8 @@ type lookup struct {
 	found *column
 	// asOf is false for processing time, which takes the latest version.
 	asOf bool
+	// time is that of the rows, if it is an event time.
+	time []*expr.Expr
 }
 
 // temporalJoin plans a join with a table FOR SYSTEM_TIME AS OF some time.
@@ -84,6 +86,7 @@ func (p *planner) temporalJoin(at origin, spec join, left, right *relation, time
 	op := &lookup{found: p.newColumn("found", boolean, "found"), asOf: !byClock}
 	if op.asOf {
 		left, table.relation = p.byEventTime(at, left, time), p.byOwnTime(at, table.relation)
+		op.time = []*expr.Expr{time}
 	}
 	// What the table's columns are made of may be among the left side's too, so only these few are read.
 	stored := kept(right.columns)
@@ -172,11 +175,11 @@ func (p *planner) byOwnTime(at origin, r *relation) *relation {
 	return p.byEventTime(at, r, r.columns[first].ref())
 }
 
-func (op *lookup) reads(idSet) []*expr.Expr { return slices.Concat(op.keys[0], op.keys[1]) }
+func (op *lookup) reads(idSet) []*expr.Expr { return slices.Concat(op.keys[0], op.keys[1], op.time) }
 
 func (op *lookup) emit(s step) flow {
 	rows, table := s.flow(0), s.flow(1)
-	own, fetched := s.passed(0), append(s.passed(1), op.found)
+	own, fetched := s.passedOrRead(0), append(s.passed(1), op.found)
 	sides := [2]plan.Side{rows.side(op.keys[0], own), table.side(op.keys[1], s.passed(1))}
 	var node plan.Op = &plan.LookupAsOf{Sides: sides}
 	if !op.asOf {
