@@ -14,19 +14,21 @@ import (
 func overChanges(t *testing.T, query string) *tabletest.Harness {
 	t.Helper()
 	return tabletest.New(t, testenv.Must(sql.Compile("", `
-CREATE TABLE orders (shop STRING, cents INT, seen AS PROCTIME())
+CREATE TABLE orders (shop STRING, cents INT, seen AS PROCTIME(), PRIMARY KEY (shop) NOT ENFORCED)
 WITH ('connector' = 'filesystem', 'path' = 'orders', 'format' = 'debezium-json');
 CREATE TABLE shops (shop STRING, country STRING, PRIMARY KEY (shop) NOT ENFORCED)
 WITH ('connector' = 'filesystem', 'path' = 'shops', 'format' = 'debezium-json');
-CREATE TABLE clicks (n INT) WITH ('connector' = 'filesystem', 'path' = 'clicks', 'format' = 'json');
+CREATE TABLE clicks (shop STRING, n INT) WITH ('connector' = 'filesystem', 'path' = 'clicks', 'format' = 'json');
 `+query, sql.Options{}))(t).Job.Plan)
 }
 
-func TestATotalGoesStraightFromOneValueToTheNext(t *testing.T) {
-	h := overChanges(t, "SELECT SUM(n) AS total FROM clicks")
-	h.Push("clicks", `{"n":1}`)
+func TestAnOuterJoinGoesStraightFromOnePartnerToTheNext(t *testing.T) {
+	h := overChanges(t, `SELECT total FROM shops
+		LEFT JOIN (SELECT shop, SUM(n) AS total FROM clicks GROUP BY shop) USING (shop)`)
+	h.Push("shops", `{"op":"c","after":{"shop":"de"}}`)
+	h.Push("clicks", `{"shop":"de","n":1}`)
 	h.Take("result.sink")
-	h.Push("clicks", `{"n":2}`)
+	h.Push("clicks", `{"shop":"de","n":2}`)
 	want := []string{`{"_op":"-U","total":1}`, `{"_op":"+U","total":3}`}
 	if got := h.Take("result.sink"); !slices.Equal(got, want) {
 		t.Errorf("the total changes by %q, want %q", got, want)
