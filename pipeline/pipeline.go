@@ -11,42 +11,20 @@ import (
 	"io/fs"
 	"os"
 	"slices"
-	"time"
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/checkpoint"
-	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/pipeline/internal/check"
-	"github.com/weirstream/weir/pipeline/internal/lower"
 	"github.com/weirstream/weir/pipeline/internal/manifest"
 	"github.com/weirstream/weir/pipeline/internal/variables"
+	"github.com/weirstream/weir/pipeline/planning"
 	"github.com/weirstream/weir/table"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/worker/graph"
 )
 
-// Env is what a pipeline gets from the place where it runs.
-type Env struct {
-	// SecretsDir holds a file <secret>/<key> for each value of the Secrets that the pipeline names.
-	SecretsDir string
-	// SkipSecrets reads none, for a graph that is only looked at.
-	SkipSecrets bool
-	// Variables is the job's spec.variables, and Values overrides some of them by name.
-	Variables []v1alpha1.Variable
-	Values    map[string]string
-	// ConfigMapsDir holds a file <configmap>/<key> for each value of the ConfigMaps that variables name.
-	ConfigMapsDir string
-	// ScriptName stands before the lines of a script in messages. The default is spec.sql.
-	ScriptName string
-	// Now, if set, is the clock that a script's functions read.
-	Now func() time.Time
-}
-
-func (env Env) supply() variables.Supply {
-	return variables.Supply{
-		Given: env.Values, SecretsDir: env.SecretsDir, ConfigMapsDir: env.ConfigMapsDir, SkipSecrets: env.SkipSecrets,
-	}
-}
+// Env is what a job gets from the place where it runs.
+type Env = planning.Env
 
 // Load reads the one StreamJob in a YAML file, or makes one of a .sql file, and validates its pipeline or script.
 // The error has one line per mistake, with file, line and field path.
@@ -62,7 +40,7 @@ func Inspect(path string) (job *v1alpha1.StreamJob, warnings []string, err error
 
 // InspectWith is like [Inspect], with values for some of the job's variables.
 func InspectWith(path string, values map[string]string) (job *v1alpha1.StreamJob, warnings []string, err error) {
-	if IsScript(path) {
+	if planning.IsScript(path) {
 		return inspectScript(path, values)
 	}
 	data, err := readManifest(path)
@@ -101,28 +79,8 @@ func readManifest(path string) ([]byte, error) {
 // Validate finds a pipeline's mistakes without any I/O. The error has one line for each, with its field path.
 // Where a variable's value is not in the manifest, it finds those that no value would mend.
 func Validate(spec *v1alpha1.Pipeline, declared ...v1alpha1.Variable) error {
-	_, mistakes := examine(spec, declared, nil)
-	return joined(mistakes)
-}
-
-// examine checks a pipeline with the values that are at hand.
-func examine(spec *v1alpha1.Pipeline, declared []v1alpha1.Variable, given map[string]string) (warnings, mistakes []check.Mistake) {
-	values, mistakes := variables.Read(declared, variables.Supply{Given: given, SkipSecrets: true, SkipOthers: true})
-	if mistakes != nil {
-		return nil, mistakes
-	}
-	mistakes = values.Check(spec, func(expanded *v1alpha1.Pipeline) []check.Mistake {
-		p, slips, mistakes := lower.Pipeline(expanded, lower.Secrets{Skip: true, Reveal: values.Reveal})
-		if mistakes != nil {
-			return mistakes
-		}
-		warnings = slips
-		if _, err := table.Graph(p); err != nil {
-			return []check.Mistake{{Path: "spec.pipeline", Message: err.Error()}}
-		}
-		return nil
-	})
-	return slices.Concat(values.Warnings(spec), booleanNames(spec), warnings), mistakes
+	_, mistakes := planning.Examine(spec, declared, nil)
+	return check.Join(mistakes)
 }
 
 // Compile validates a pipeline, reads its variables and Secrets, and builds its graph.
@@ -135,30 +93,7 @@ func Compile(spec *v1alpha1.Pipeline, env Env) (*graph.Graph, error) {
 }
 
 // Plan is like [Compile], but stops at the plan.
-func Plan(spec *v1alpha1.Pipeline, env Env) (*plan.Plan, error) {
-	values, mistakes := variables.Read(env.Variables, env.supply())
-	if mistakes != nil {
-		return nil, joined(mistakes)
-	}
-	expanded, mistakes := values.Expand(spec)
-	if mistakes != nil {
-		return nil, joined(mistakes)
-	}
-	secrets := lower.Secrets{Dir: env.SecretsDir, Skip: env.SkipSecrets, Reveal: values.Reveal}
-	p, slips, mistakes := lower.Pipeline(expanded, secrets)
-	if mistakes != nil {
-		return nil, joined(mistakes)
-	}
-	if !env.SkipSecrets { // The graph is going to run.
-		for _, slip := range slices.Concat(values.Warnings(spec), booleanNames(spec), slips) {
-			warnOf(slip.Error())
-		}
-	}
-	return p, nil
-}
-
-// warnOf tells of something in a job's text that is allowed, but likely not meant.
-func warnOf(slip string) { warning.Once("DoubtfulSpec", slip, "%s", slip) }
+func Plan(spec *v1alpha1.Pipeline, env Env) (*plan.Plan, error) { return planning.Pipeline(spec, env) }
 
 // PlanJob is [Plan] for a job with a pipeline or a script. The variables are the job's.
 func PlanJob(spec *v1alpha1.StreamJobSpec, env Env) (*plan.Plan, error) {
@@ -167,7 +102,7 @@ func PlanJob(spec *v1alpha1.StreamJobSpec, env Env) (*plan.Plan, error) {
 	case spec.Pipeline != nil:
 		return Plan(spec.Pipeline, env)
 	case spec.SQL != "":
-		return planScript(spec.SQL, env)
+		return planning.SQL(spec.SQL, env)
 	}
 	return nil, errors.New("the job has neither spec.pipeline nor spec.sql")
 }
@@ -179,14 +114,6 @@ func CompileJob(spec *v1alpha1.StreamJobSpec, env Env) (*graph.Graph, error) {
 		return nil, err
 	}
 	return table.Graph(p)
-}
-
-func joined(mistakes []check.Mistake) error {
-	errs := make([]error, len(mistakes))
-	for i, mistake := range mistakes {
-		errs[i] = mistake
-	}
-	return errors.Join(errs...)
 }
 
 // Mounts lists the Secrets and the ConfigMaps that a valid job's workers read, in order and each once.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/pipeline/internal/manifest"
+	"github.com/weirstream/weir/pipeline/planning"
 )
 
 // Inspection is what [InspectAll] finds of one job.
@@ -33,7 +34,7 @@ func InspectAll(name string, text io.Reader, values map[string]string, shared bo
 	} else if err != nil {
 		return nil, err
 	}
-	if IsScript(name) {
+	if planning.IsScript(name) {
 		script := Inspection{Line: 1, Values: values}
 		script.Job, script.Warnings, script.Mistakes = inspectScriptText(name, data, values)
 		return []Inspection{script}, nil

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -28,11 +29,13 @@ func TestOnlyTheWorkerIsServedHere(t *testing.T) {
 	}
 }
 
-func TestNoKubernetesClientIsLinked(t *testing.T) {
+// What remains of Kubernetes is its notation for sizes, and its rules for names.
+func TestNoKubernetesAPIIsLinked(t *testing.T) {
+	unwanted := regexp.MustCompile(`^k8s.io/(api/|client-go/|apimachinery/pkg/(apis/|runtime$))|/controller-runtime`)
 	packages, err := exec.Command("go", "list", "-deps", ".").Output()
 	testenv.Check(t, err)
 	for name := range strings.FieldsSeq(string(packages)) {
-		if strings.HasPrefix(name, "k8s.io/client-go/") || strings.HasPrefix(name, "sigs.k8s.io/controller-runtime") {
+		if unwanted.MatchString(name) {
 			t.Errorf("every worker would carry %s", name)
 		}
 	}

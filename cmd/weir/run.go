@@ -16,6 +16,7 @@ import (
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/pipeline"
+	"github.com/weirstream/weir/pipeline/planning"
 	"github.com/weirstream/weir/worker"
 	"github.com/weirstream/weir/worker/launch"
 )
@@ -85,7 +86,7 @@ func localOf(job *v1alpha1.StreamJob, path string, env pipeline.Env) (run worker
 
 // inFile names the manifest in an error. The errors of a script's file name it already.
 func inFile(path string, err error) error {
-	if pipeline.IsScript(path) {
+	if planning.IsScript(path) {
 		return err
 	}
 	return fmt.Errorf("%s: %w", path, err)

@@ -13,6 +13,7 @@ import (
 	"github.com/weirstream/weir/controllers"
 	"github.com/weirstream/weir/internal/printable"
 	"github.com/weirstream/weir/pipeline"
+	"github.com/weirstream/weir/pipeline/planning"
 	"github.com/weirstream/weir/worker/launch"
 )
 
@@ -146,7 +147,7 @@ func (v *validation) check(job foundJob, amongOthers bool) error {
 
 // clusterWarnings makes the checks that matter only in a cluster.
 func clusterWarnings(job foundJob) (warnings []string, err error) {
-	if !pipeline.IsScript(job.file) {
+	if !planning.IsScript(job.file) {
 		if warnings, err = controllers.Check(job.Job); err != nil {
 			return nil, err
 		}

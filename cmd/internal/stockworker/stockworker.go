@@ -1,4 +1,4 @@
-// Package stockworker is the worker that runs pipelines and SQL. It links no Kubernetes client,
+// Package stockworker is the worker that runs pipelines and SQL. It links none of Kubernetes' object types,
 // which keeps the image's entrypoint small. A process serves as one worker at most.
 package stockworker
 
@@ -8,10 +8,12 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/jobconfig"
-	"github.com/weirstream/weir/pipeline"
+	"github.com/weirstream/weir/pipeline/planning"
+	"github.com/weirstream/weir/table"
+	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/worker/graph"
 	"github.com/weirstream/weir/worker/launch"
 )
@@ -20,17 +22,26 @@ import (
 func Serve(ctx context.Context) error { return launch.Serve(ctx, buildPipeline) }
 
 func buildPipeline(job jobconfig.Config) (*graph.Graph, error) {
-	spec := v1alpha1.StreamJobSpec{SQL: job.SQL}
-	if job.SQL == "" {
-		if err := json.Unmarshal(job.Pipeline, &spec.Pipeline); err != nil {
-			return nil, fmt.Errorf("the stock worker needs a spec.pipeline or spec.sql: %w", err)
-		}
+	p, err := planOf(job)
+	if err != nil {
+		return nil, err
 	}
-	env := pipeline.Env{SecretsDir: os.Getenv(control.EnvSecretsDir), ConfigMapsDir: os.Getenv(control.EnvConfigMapsDir)}
+	return table.Graph(p)
+}
+
+func planOf(job jobconfig.Config) (*plan.Plan, error) {
+	env := planning.Env{SecretsDir: os.Getenv(control.EnvSecretsDir), ConfigMapsDir: os.Getenv(control.EnvConfigMapsDir)}
 	if job.Variables != nil {
-		if err := json.Unmarshal(job.Variables, &spec.Variables); err != nil {
+		if err := json.Unmarshal(job.Variables, &env.Variables); err != nil {
 			return nil, fmt.Errorf("spec.variables: %w", err)
 		}
 	}
-	return pipeline.CompileJob(&spec, env)
+	if job.SQL != "" {
+		return planning.SQL(job.SQL, env)
+	}
+	var spec pipelinespec.Pipeline
+	if err := json.Unmarshal(job.Pipeline, &spec); err != nil {
+		return nil, fmt.Errorf("the stock worker needs a spec.pipeline or spec.sql: %w", err)
+	}
+	return planning.Pipeline(&spec, env)
 }

@@ -5,6 +5,7 @@
 package check
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -26,6 +27,15 @@ type Mistake struct {
 }
 
 func (m Mistake) Error() string { return m.Path + ": " + m.Message }
+
+// Join returns an error with a line for each mistake, and nil for none.
+func Join(mistakes []Mistake) error {
+	errs := make([]error, len(mistakes))
+	for i, mistake := range mistakes {
+		errs[i] = mistake
+	}
+	return errors.Join(errs...)
+}
 
 // Place is a field of a manifest.
 type Place struct {
