@@ -35,10 +35,14 @@ func Run(workers int) {}
 func helper() {}`,
 	"connectors/file/file.go": `package file
 import "example/connectors/internal/table"
-type Row = table.Row`,
+type Row = table.Row
+type Header struct{ Names []string; _ int }
+type Footer struct{ Sums []string }`,
 	"connectors/internal/table/table.go": `package table
 type Row struct{ Cells []string }
 func (Row) Width() int { return 0 }
+type Header struct{ Names []string }
+type Footer struct{ Totals []string }
 func Parse() {}`,
 	"api/v1/api.go": "package v1 // a file\nconst Label = `job`",
 	"config/crd/example_jobs.yaml": `
@@ -106,6 +110,8 @@ func TestEachKindOfBreakFailsAndNothingElse(t *testing.T) {
 		{"type Row = table.Row", "", "example/connectors/file: removed"},
 		{"Cells []string", "Cells [][]byte", "example/connectors/file: Row.Cells: changed"},
 		{"Width()", "Len()", "Row.Width: removed"},
+		{"Footer struct{ Sums []string }", "Footer = table.Footer", "Footer.Sums: removed"},
+		{"Header struct{ Names []string; _ int }", "Header = table.Header", ""},
 		{"`job`", "`run`", "Label: value changed"},
 		{"func helper", "func Helper", ""},
 		{"func Parse", "func parse", ""},

@@ -48,10 +48,10 @@ func loadGoAPI(tree string) (map[string]*types.Package, error) {
 
 func goBreaks(was, now *types.Package) []string {
 	breaks := incompatible(was, now)
-	// apidiff does not look into a type of another package, but an alias makes an internal one public.
+	// apidiff does not look into a type of another package, but an alias makes that a part of this one's API.
 	for _, name := range was.Scope().Names() {
-		before, after := aliased(was, name), aliased(now, name)
-		if before == nil || after == nil {
+		before, after := declaration(was, name), declaration(now, name)
+		if before == nil || after == nil || after.Pkg() == now {
 			continue
 		}
 		about := regexp.MustCompile(`^(\(\*)?` + before.Name() + `\b`)
@@ -73,13 +73,13 @@ func incompatible(was, now *types.Package) (breaks []string) {
 	return breaks
 }
 
-// aliased returns the internal type that an exported name stands for, or nil.
-func aliased(p *types.Package, name string) *types.TypeName {
-	alias, ok := p.Scope().Lookup(name).(*types.TypeName)
-	if !ok || !alias.Exported() || !alias.IsAlias() {
+// declaration returns the type that an exported name stands for, or nil.
+func declaration(p *types.Package, name string) *types.TypeName {
+	typeName, ok := p.Scope().Lookup(name).(*types.TypeName)
+	if !ok || !typeName.Exported() {
 		return nil
 	}
-	if target, ok := types.Unalias(alias.Type()).(*types.Named); ok && target.Obj().Pkg() != nil && isInternal(target.Obj().Pkg().Path()) {
+	if target, ok := types.Unalias(typeName.Type()).(*types.Named); ok && target.Obj().Pkg() != nil {
 		return target.Obj()
 	}
 	return nil
