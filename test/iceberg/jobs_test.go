@@ -114,6 +114,26 @@ func TestAGoJobUpsertsFromAnyTask(t *testing.T) {
 	l.wantRows(row(0, "same"), row(2, "same"))
 }
 
+func TestTwoSpellingsOfADeclaredKeyAreOneRow(t *testing.T) {
+	d := newLake(t).desk()
+	var lines strings.Builder
+	for hours := range 10 {
+		fmt.Fprintf(&lines, `{"at":"2026-01-01T0%d:00:00+0%[1]d:00","n":%[1]d}`+"\n", hours)
+	}
+	d.write("in.jsonl", lines.String())
+	d.check(d.runText("job.yaml", `
+  pipeline:
+    sources: [{name: in, file: {path: in.jsonl}}]
+    sinks:
+      - name: out
+        primaryKey: [at]
+        iceberg: {catalog: {url: "<url>"}, table: <namespace>.t, create: true, schema: "at TIMESTAMP_LTZ(3), n INT"}
+`, "--parallelism", "3"))
+	if rows := d.do("rows", ""); len(rows) != 1 || !strings.Contains(rows[0], `"n":9`) {
+		t.Errorf("got %q, want only the last row", rows)
+	}
+}
+
 func TestSQLCreatesATableAndThenWritesItUndeclared(t *testing.T) {
 	d := newLake(t).desk()
 	d.check(d.runText("create.sql", useLake+`

@@ -3,6 +3,7 @@ package lower
 import (
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -10,7 +11,10 @@ import (
 	"github.com/weirstream/weir/internal/iceberg"
 	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/pipeline/internal/check"
+	"github.com/weirstream/weir/table/cast"
+	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/plan"
+	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
 )
 
@@ -37,6 +41,27 @@ func icebergOutput(at check.Place, spec *pipelinespec.IcebergSink, record types.
 		}
 	}
 	return out
+}
+
+// asDeclared converts a key to the types that it is written in, so that two spellings of one value are one key.
+func asDeclared(key plan.Columns, declared types.Schema) plan.Columns {
+	key = slices.Clone(key)
+	for i, part := range key {
+		at := declared.Index(part.Name)
+		if at < 0 {
+			continue
+		}
+		t := declared[at].Type.Nullable()
+		convert := expr.Strict(func(operands []row.Value) (row.Value, error) {
+			v, err := cast.To(operands[0], t)
+			if err != nil {
+				return v, fmt.Errorf("field %q: %w", part.Name, err)
+			}
+			return v, nil
+		})
+		key[i].Expr = expr.Call(&expr.Function{Name: "declared", Bind: convert.Bind}, t, part.Expr)
+	}
+	return key
 }
 
 func icebergCatalog(at check.Place, spec *pipelinespec.IcebergCatalog, secrets Secrets) iceberg.Catalog {

@@ -43,7 +43,11 @@ func lowerSink(at check.Place, spec *pipelinespec.PipelineSink, in relation, sec
 			"row replaces which")
 	case spec.Iceberg != nil:
 		at = at.Field("iceberg")
-		sink.Connector = icebergOutput(at, spec.Iceberg, in.record.Type, secrets)
+		output := icebergOutput(at, spec.Iceberg, in.record.Type, secrets)
+		sink.Connector = output
+		if !changes { // A table's rows are told apart by its own key already.
+			sink.Key = asDeclared(sink.Key, output.Columns)
+		}
 	case spec.Postgres != nil:
 		at = at.Field("postgres")
 		sink.Connector = postgresOutput(at, spec.Postgres)
