@@ -81,7 +81,9 @@ func TestTheWebhookRefusesMistakesAtApply(t *testing.T) {
 			t.Errorf("%+v: got %v: %s", c, err, out)
 		}
 	}
-	s.Kubectl("apply", "--dry-run=server", "--recursive", "--filename=../../config/samples")
+	for _, sample := range []string{"visits.yaml", "visits-sql.yaml"} {
+		s.Kubectl("apply", "--dry-run=server", "--filename=../../config/samples/cluster/"+sample)
+	}
 	s.Kubectl("scale", "streamjob/step", "--replicas=2")
 	s.Kubectl("delete", "streamjobs", "--all")
 }
