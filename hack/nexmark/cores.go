@@ -44,7 +44,8 @@ func compareCores(ctx context.Context, flags *flag.FlagSet, args []string) error
 					return err
 				}
 			}
-			lines = append(lines, []string{query + suffix, thousands(rates[0]), thousands(rates[1]), times(rates[1] / rates[0])})
+			one, two := rates[0], rates[1]
+			lines = append(lines, []string{query + suffix, thousands(one), thousands(two), times(two / one)})
 		}
 	}
 	fmt.Printf("Thousands of events a second; %d events.\n\n%s", stream.Count, markdown(lines))
