@@ -48,6 +48,24 @@ func TestEditsKeepState(t *testing.T) {
 	}
 }
 
+func TestAMeanMayBeAddedWhileRowsWaitForTheirFrame(t *testing.T) {
+	const script = `
+		CREATE TABLE t (n INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts)
+		WITH ('connector' = 'filesystem', 'path' = 'in', 'format' = 'json');
+		SELECT SUM(n) OVER w AS s %s FROM t WINDOW w AS (ORDER BY ts)`
+	planWith := func(added string) *plan.Plan {
+		return testenv.Must(Compile("", fmt.Sprintf(script, added), Options{}))(t).Job.Plan
+	}
+	h := tabletest.New(t, planWith(""))
+	h.Push("t", `{"n":3,"ts":"2026-01-01 00:00:01"}`)
+	h = testenv.Must(tabletest.Restore(t, h.Snapshot(), planWith(", AVG(n) OVER w AS a")))(t)
+	h.Push("t", `{"n":10,"ts":"2026-01-01 00:00:02"}`)
+	h.Finish()
+	if got, want := h.Take("result.sink"), []string{`{"s":3,"a":null}`, `{"s":13,"a":10}`}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
 func TestAKeyMayBeSpelledLikeAnAggregate(t *testing.T) {
 	h := start(t, "SELECT sold, COUNT(*) AS shops FROM (SELECT COUNT(*) AS sold FROM sales GROUP BY shop) GROUP BY sold")
 	var lines []string

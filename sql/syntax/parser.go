@@ -153,13 +153,23 @@ func (p *parser) expected(what string) {
 	p.here().Fail("expected %s but found %q%s", what, string(found[:min(len(found), 40)]), p.advice())
 }
 
+// adviceOnPairs is for two symbols, of which the second does not fit.
+var adviceOnPairs = map[string]string{
+	"${": "if this is a variable, give it a value, as with --var NAME=VALUE",
+	"==": "compare with a single =",
+	",)": "remove the comma before it",
+}
+
 // advice guesses at why the next token does not fit.
 func (p *parser) advice() string {
 	if key := p.peek().key; key != "" && strings.Contains(`"“”‘’`, key) {
 		return "; write a string in 'single quotes' and a name in `backticks`"
 	}
-	if p.peek().key == "{" && p.tokens[max(p.next-1, 0)].key == "$" {
-		return "; if this is a variable, give it a value, as with --var NAME=VALUE"
+	if advice := adviceOnPairs[p.tokens[max(p.next-1, 0)].key+p.peek().key]; advice != "" {
+		return "; " + advice
+	}
+	if p.peek().key == ":" && p.ahead(1).key == ":" {
+		return "; write CAST(value AS type)"
 	}
 	// A misspelt keyword may have passed for an alias, so the token before counts too.
 	tried := slices.Concat(p.tried[0].words, p.tried[1].words)

@@ -24,6 +24,8 @@ func (p *parser) command() Command {
 		return p.drop()
 	case p.take("USE"):
 		return &Use{Catalog: p.take("CATALOG"), Name: p.qualifiedName()}
+	case p.take("HELP"):
+		return &Show{What: "HELP"}
 	case p.take("SHOW"):
 		return p.show()
 	case p.take("DESCRIBE"), p.take("DESC"):

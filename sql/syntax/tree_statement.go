@@ -155,7 +155,7 @@ type Use struct {
 // Show lists something.
 type Show struct {
 	// What is TABLES, VIEWS, FUNCTIONS, COLUMNS, DATABASES, CATALOGS, CURRENT DATABASE, CURRENT CATALOG,
-	// CREATE TABLE or CREATE VIEW.
+	// CREATE TABLE, CREATE VIEW or HELP.
 	What string
 	Name []Ident
 	// Like is the pattern that names must match, or with NotLike must not. It may be empty.

@@ -3,6 +3,7 @@ package connect
 import (
 	"slices"
 
+	"github.com/weirstream/weir/internal/spelling"
 	"github.com/weirstream/weir/sql/syntax"
 	"github.com/weirstream/weir/table"
 	"github.com/weirstream/weir/table/expr"
@@ -30,6 +31,11 @@ var connectors = map[string]connector{
 }
 
 func (o options) connectorName() string {
+	for _, option := range o.Options {
+		if !o.has("connector") && spelling.Nearest(option.Key, []string{"connector"}) != "" {
+			option.Fail("the table %s can have no option '%s'; did you mean 'connector'?", o.Name, option.Key)
+		}
+	}
 	o.required("connector")
 	return o.oneOf("connector",
 		"filesystem", "kafka", "upsert-kafka", "jdbc", "postgres-cdc", "iceberg", "datagen", "print", "blackhole")

@@ -64,6 +64,9 @@ func (g *group) keyFor(at syntax.Pos, c *column, path []syntax.Ident) *expr.Expr
 			return reach(g.keys[index].ref(), path[depth:])
 		}
 	}
+	if slices.ContainsFunc(g.written, func(key *syntax.Expr) bool { return key != nil && key.Kind == syntax.Number }) {
+		at.Fail("%q is not in the GROUP BY, where a number is a constant and not a column's place; name it there", c.Name)
+	}
 	panic(at.Errorf("%q is not in the GROUP BY; add it there, or put it into an aggregate such as MAX", c.Name))
 }
 

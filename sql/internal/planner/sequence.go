@@ -85,6 +85,10 @@ type sorting struct{ sequence }
 // sort plans the ORDER BY of a whole query, where that has no LIMIT.
 func (p *planner) sort(at origin, in *relation, order []plan.Order) *relation {
 	op := &sorting{sequence{what: "ORDER BY without LIMIT", order: order}}
+	if !op.goesForward(in) {
+		at.Fail("ORDER BY without LIMIT is supported only in ascending order of a time attribute; " +
+			"add a LIMIT or, for tables that end, SET 'execution.runtime-mode' = 'batch'")
+	}
 	in = p.inSequence(at, in, &op.sequence)
 	return newRelation(at, op, in.columns, in.roles, in)
 }

@@ -34,6 +34,15 @@ func listOf(heading string, names ...string) *Answer {
 
 func (s *Session) listed(show *syntax.Show) *Answer {
 	switch show.What {
+	case "HELP":
+		return &Answer{Columns: []string{"statement", "what it does"}, Rows: [][]string{
+			{"CREATE, ALTER, DROP", "declare and change tables and views"},
+			{"SELECT, INSERT", "run a job"},
+			{"SHOW TABLES, SHOW FUNCTIONS, DESCRIBE", "list what there is"},
+			{"EXPLAIN", "shows a query's plan"},
+			{"SET, RESET", "list and change settings"},
+			{"QUIT", "leaves the shell"},
+		}}
 	case "TABLES":
 		return listOf("table name", slices.Collect(maps.Keys(s.catalog.databases[s.catalog.databaseAt(show.Name)]))...)
 	case "VIEWS":
