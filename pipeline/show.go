@@ -4,6 +4,7 @@ import (
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/internal/password"
 	"github.com/weirstream/weir/pipeline/internal/variables"
+	"github.com/weirstream/weir/pipeline/planning"
 	"github.com/weirstream/weir/sql"
 )
 
@@ -12,8 +13,8 @@ func ShowScript(spec *v1alpha1.StreamJobSpec, values map[string]string) (text, p
 	if spec.SQL == "" {
 		return "", ""
 	}
-	if s, err := examineScript("", spec.SQL, spec.Variables, values); err == nil && s.plan != nil {
-		plan = s.plan.Explain()
+	if s, err := planning.ExamineScript("", spec.SQL, spec.Variables, values); err == nil && s.Plan != nil {
+		plan = s.Plan.Explain()
 	}
 	return password.Masked(variables.MaskScript(spec.SQL, sql.PrivateKeys())), plan
 }
