@@ -167,3 +167,15 @@ func TestDuckDBReadsRealEditsAsParquetAndCSV(t *testing.T) {
 	wantSameRows(t, dir, "SELECT * REPLACE (time::TIMESTAMP AS time) FROM 'parquet/*.parquet'", want)
 	wantSameRows(t, dir, "SELECT * REPLACE (time::TIMESTAMP AS time) FROM read_csv('csv/*.csv', sample_size = -1, allow_quoted_nulls = false)", want)
 }
+
+func TestSQLTakesNoPlainNumberForATimestamp(t *testing.T) {
+	dir := t.TempDir()
+	duckDB(t, dir, "COPY (SELECT 86400000::BIGINT AS ms) TO theirs (FORMAT parquet)")
+	script := fileTable("theirs", "ms TIMESTAMP(3)", "parquet", "") + "SELECT * FROM theirs;"
+	testenv.Check(t, os.WriteFile(filepath.Join(dir, "job.sql"), []byte(script), 0o600))
+	run := exec.CommandContext(t.Context(), testenv.Build(t, "github.com/weirstream/weir/cmd/weir"), "run", "job.sql")
+	run.Dir = dir
+	if out, err := run.CombinedOutput(); err == nil || !strings.Contains(string(out), "no unit of time") {
+		t.Errorf("got %v: %s", err, out)
+	}
+}

@@ -74,7 +74,7 @@ func (r *reader) newCursorDecoder(wanted []bool) func(plan.Reading) (plan.Decode
 			return rows, err
 		}
 		for i, at := range columns {
-			if d.added[at], err = cast.To(values[i], selection.Declared[i].Type); err != nil {
+			if d.added[at], err = asDeclared(values[i], selection.Declared[i].Type); err != nil {
 				return rows, fmt.Errorf("column %s: %w", selection.Declared[i].Name, err)
 			}
 		}
@@ -83,4 +83,13 @@ func (r *reader) newCursorDecoder(wanted []bool) func(plan.Reading) (plan.Decode
 		}
 		return plan.Decoded{Added: d.added}, err
 	}
+}
+
+// asDeclared guesses at no unit of time, as a cast of a number would.
+func asDeclared(v row.Value, t types.Type) (row.Value, error) {
+	if v.IsNumber() && (t.Kind == types.Timestamp || t.Kind == types.Instant) {
+		return v, fmt.Errorf("the file has %s, which has no unit of time; "+
+			"declare the column BIGINT, and convert it with TO_TIMESTAMP_LTZ", v.Describe())
+	}
+	return cast.To(v, t)
 }
