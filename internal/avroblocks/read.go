@@ -66,7 +66,7 @@ type reader[T, Origin any] struct {
 
 func (r *reader[T, Origin]) readHeader() (*avro.Schema, error) {
 	if start, _ := r.take(nil, int64(len(magic))); string(start) != magic {
-		return nil, errors.New("the file is not an Avro container, which starts with Obj; is its format another?")
+		return nil, errors.New("the file is not an Avro container, which starts with Obj; correct the format")
 	}
 	metadata := map[string]string{}
 	for {

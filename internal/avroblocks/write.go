@@ -2,14 +2,16 @@ package avroblocks
 
 import (
 	"bufio"
-	"bytes"
-	"crypto/rand"
+	"cmp"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"slices"
+
+	"github.com/twmb/avro"
+	"github.com/twmb/avro/ocf"
 
 	"github.com/weirstream/weir/internal/wholefile"
 )
@@ -23,15 +25,12 @@ func init() {
 		if err != nil {
 			return err
 		}
-		return in.Pack(dst, func(block, record []byte) ([]byte, error) { return append(block, record...), nil })
+		return in.Pack(dst, func(dst, record []byte) ([]byte, error) { return append(dst, record...), nil })
 	})
 }
 
-const (
-	blockSize = 64 << 10
-	// maxRecord leaves room in a block for the records before it, and for compression that gains nothing.
-	maxRecord = maxBlock / 2
-)
+// maxRecord leaves room in a block for the records before it, and for compression that gains nothing.
+const maxRecord = maxBlock / 2
 
 // A header is the line of JSON that a staged file starts with. Each record follows its length, in four bytes.
 type header struct {
@@ -80,7 +79,7 @@ var errStaged = errors.New("the staged Avro output is damaged")
 
 // OpenStaged reads a staged file's header.
 func OpenStaged(staged io.Reader) (*Staged, error) {
-	in := bufio.NewReaderSize(staged, blockSize)
+	in := bufio.NewReaderSize(staged, 64<<10)
 	line, err := in.ReadBytes('\n')
 	if err != nil {
 		return nil, err
@@ -116,42 +115,23 @@ func (s *Staged) Each(use func(record []byte) error) error {
 	}
 }
 
-// Pack writes the container file. Encode appends a staged record to a block, as Avro.
-func (s *Staged) Pack(dst io.Writer, encode func(block, record []byte) ([]byte, error)) error {
+// Pack writes the container file. Encode appends a staged record to dst, as Avro.
+func (s *Staged) Pack(dst io.Writer, encode func(dst, record []byte) ([]byte, error)) error {
 	codec, err := codecNamed(s.codec)
 	if err != nil {
 		return err
 	}
-	defer codec.Close()
-	sync := []byte(rand.Text()[:syncSize])
-	start := binary.AppendVarint([]byte(magic), 2)
-	for _, text := range []string{"avro.schema", s.Schema, "avro.codec", s.codec} {
-		start = append(binary.AppendVarint(start, int64(len(text))), text...)
-	}
-	if _, err := dst.Write(slices.Concat(start, []byte{0}, sync)); err != nil {
-		return err
-	}
-	var block []byte
-	var count int64
-	flush := func() error {
-		packed, err := codec.Compress(block)
-		if err != nil || count == 0 {
-			return err
-		}
-		sizes := binary.AppendVarint(binary.AppendVarint(nil, count), int64(len(packed)))
-		block, count = block[:0], 0
-		_, err = io.Copy(dst, io.MultiReader(bytes.NewReader(sizes), bytes.NewReader(packed), bytes.NewReader(sync)))
-		return err
-	}
-	err = s.Each(func(record []byte) (err error) {
-		count++
-		if block, err = encode(block, record); err != nil || len(block) < blockSize && count < blockSize {
-			return err
-		}
-		return flush()
-	})
+	// The writer encodes nothing itself, so it needs only the text of the schema.
+	container, err := ocf.NewWriter(dst, avro.MustParse(`"null"`), ocf.WithSchema(s.Schema), ocf.WithCodec(codec))
 	if err != nil {
 		return err
 	}
-	return flush()
+	var encoded []byte
+	err = s.Each(func(record []byte) (err error) {
+		if encoded, err = encode(encoded[:0], record); err == nil {
+			_, err = container.Write(encoded)
+		}
+		return err
+	})
+	return cmp.Or(err, container.Close())
 }

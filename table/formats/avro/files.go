@@ -150,10 +150,10 @@ func packInferring(dst io.Writer, staged func() io.Reader) error {
 		return err
 	}
 	in.Schema = spell(s.root)
-	return in.Pack(dst, func(block, record []byte) ([]byte, error) {
+	return in.Pack(dst, func(encoded, record []byte) ([]byte, error) {
 		if err := v.UnmarshalCBOR(record); err != nil {
 			return nil, err
 		}
-		return writer{exact: true, spareText: true}.value(block, s.root, v)
+		return writer{exact: true, spareText: true}.value(encoded, s.root, v)
 	})
 }
