@@ -152,6 +152,11 @@ func (s *Sink) fit(t *table) (l layout, key []int, err error) {
 	if err != nil {
 		return l, nil, fmt.Errorf("cannot write to the table %v: %w", s.config.Table, err)
 	}
+	if len(key) == 0 && len(l.schema.KeyIDs) > 0 {
+		warning.Once("AppendsToKeyedTable", s.config.Table.String(),
+			"The table %v has the identifier fields %v, but the job appends, so a key may get several rows. "+
+				"To replace rows, give the sink that primary key.", s.config.Table, l.schema.Key())
+	}
 	wanted, _ := parseTerms(s.config.PartitionBy) // Validate has seen them.
 	isAsWanted := slices.EqualFunc(wanted, l.partitioners, func(t term, p partitioner) bool { return t == p.term })
 	if len(wanted) > 0 && !isAsWanted {
