@@ -48,6 +48,7 @@ func TestTheCurrentFormatHasFixtures(t *testing.T) {
 		writeCrowdedJob(t, filepath.Join(made, "crowded"))
 		writeTables(t, filepath.Join(made, "tables"))
 		writeScript(t, filepath.Join(made, "script"))
+		writeFiles(t, filepath.Join(made, "files"))
 		testenv.Check(t, os.CopyFS(dir, os.DirFS(made)))
 	}
 }
