@@ -32,16 +32,16 @@ func TestAPipelineSeesColumnsThatAreAdded(t *testing.T) {
 	db.Exec(t, `CREATE TABLE t (id int PRIMARY KEY, price numeric(6, 2), tags text[], doc jsonb);
 		INSERT INTO t VALUES (1, 1.50, '{a}', '{"b": 2}'), (2, NULL, NULL, NULL)`)
 	job := run(t, t.TempDir(), "job.yaml", printing(db, ""))
-	job.prints(`{"id":1,"price":1.50,"tags":["a"],"doc":{"b":2},"_op":"+I"}`)
+	job.prints(`{"_op":"+I","id":1,"price":1.50,"tags":["a"],"doc":{"b":2}}`)
 	db.Exec(t, "ALTER TABLE t ADD note text; UPDATE t SET note = 'new' WHERE id = 2")
-	job.prints(`{"id":2,"price":null,"tags":null,"doc":null,"_op":"-U"}`,
-		`{"id":2,"price":null,"tags":null,"doc":null,"note":"new","_op":"+U"}`)
+	job.prints(`{"_op":"-U","id":2,"price":null,"tags":null,"doc":null}`,
+		`{"_op":"+U","id":2,"price":null,"tags":null,"doc":null,"note":"new"}`)
 	if said := job.read("stderr"); strings.Contains(said, "copied again") {
 		t.Errorf("a column without a default had the table copied:\n%s", said)
 	}
 	// The log has no word of this value, since no row is written.
 	db.Exec(t, "ALTER TABLE t ADD stars int DEFAULT 3")
-	job.prints(`{"id":1,"price":1.50,"tags":["a"],"doc":{"b":2},"note":null,"stars":3,"_op":"+U"}`)
+	job.prints(`{"_op":"+U","id":1,"price":1.50,"tags":["a"],"doc":{"b":2},"note":null,"stars":3}`)
 	job.stop()
 }
 
@@ -54,10 +54,10 @@ func TestAScriptGainsAColumnButKeepsItsTypes(t *testing.T) {
 			"SELECT * FROM t;"
 	}
 	job := run(t, dir, "job.sql", script("ID INT, price DECIMAL(5, 2)"))
-	job.prints(`{"ID":1,"price":1.25,"name":"t","_op":"+I"}`)
+	job.prints(`{"_op":"+I","ID":1,"price":1.25,"name":"t"}`)
 	job.stop()
 	job = run(t, dir, "job.sql", script("ID INT, price DECIMAL(5, 2), note STRING NOT NULL"))
-	job.prints(`{"ID":1,"price":1.25,"note":"old","name":"t","_op":"+U"}`)
+	job.prints(`{"_op":"+U","ID":1,"price":1.25,"note":"old","name":"t"}`)
 	job.stop()
 	job = run(t, dir, "job.sql", script("ID INT, price DECIMAL(5, 1)"))
 	testenv.WantError(t, job.end(), "price as DECIMAL(5, 2)", "dropState")
@@ -79,10 +79,10 @@ func TestTablesShareTheirSlotAndTheirWatermark(t *testing.T) {
 		return len(db.Rows(t, "SELECT FROM pg_stat_activity WHERE datname = current_database() AND query LIKE 'START_R%'")) > 0
 	})
 	db.Exec(t, "INSERT INTO orders VALUES (2, 'EUR', '2024-01-03')")
-	job.prints(`{"id":1,"rate":2,"_op":"+I"}`)
+	job.prints(`{"_op":"+I","id":1,"rate":2}`)
 	db.Exec(t, `UPDATE rates SET rate = 3, since = '2024-01-04';
 		INSERT INTO orders VALUES (3, 'EUR', '2024-01-05'), (4, 'EUR', '2024-01-06')`)
-	job.prints(`{"id":2,"rate":2,"_op":"+I"}`, `{"id":3,"rate":3,"_op":"+I"}`)
+	job.prints(`{"_op":"+I","id":2,"rate":2}`, `{"_op":"+I","id":3,"rate":3}`)
 	if slots := db.Rows(t, "SELECT slot_name FROM pg_replication_slots WHERE database = current_database()"); len(slots) != 1 {
 		t.Errorf("the job has the slots %v, want one", slots)
 	}
@@ -95,9 +95,9 @@ func TestALongTransactionIsNoStuckJob(t *testing.T) {
 	db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (0)")
 	text := strings.Replace(printing(db, "rateLimit: 100"), "100ms", "100ms, timeout: 3s, progressDeadline: 6s", 1)
 	job := run(t, t.TempDir(), "job.yaml", text)
-	job.prints(`{"id":0,"_op":"+I"}`)
+	job.prints(`{"_op":"+I","id":0}`)
 	db.Exec(t, "INSERT INTO t SELECT generate_series(1, 800)")
-	job.prints(`{"id":800,"_op":"+I"}`)
+	job.prints(`{"_op":"+I","id":800}`)
 	job.stop()
 }
 
@@ -107,18 +107,18 @@ func TestARetainedCheckpointCanBeRestored(t *testing.T) {
 	db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (0)")
 	text := strings.Replace(printing(db, ""), "100ms", "100ms, retain: 100", 1)
 	job := run(t, dir, "job.yaml", text)
-	job.prints(`{"id":0,"_op":"+I"}`)
+	job.prints(`{"_op":"+I","id":0}`)
 	job.stop()
 	_, after, _ := strings.Cut(job.read("stderr"), "Stopped at checkpoint ")
 	checkpoint := strings.Fields(after)[0]
 
 	db.Exec(t, "INSERT INTO t VALUES (1)")
 	job = run(t, dir, "job.yaml", text)
-	job.prints(`{"id":1,"_op":"+I"}`)
+	job.prints(`{"_op":"+I","id":1}`)
 	job.until("it has gone on for a while", patience, func() bool { return strings.Contains(job.read("stderr"), "lag") })
 	job.stop()
 	job = run(t, dir, "job.yaml", text, "--from-checkpoint="+checkpoint)
-	job.prints(`{"id":1,"_op":"+I"}`)
+	job.prints(`{"_op":"+I","id":1}`)
 	job.stop()
 }
 
