@@ -102,7 +102,7 @@ func apply(ctx context.Context, conn *pg.Conn, batches []batch) error {
 	}
 	for _, id := range slices.Sorted(maps.Keys(checkpoints)) {
 		for _, s := range statementsFor(id, batches, referenced) {
-			if err := conn.Run(ctx, s.text); err != nil {
+			if err := s.run(ctx, conn); err != nil {
 				return s.batch.explain(err)
 			}
 		}
@@ -113,9 +113,17 @@ func apply(ctx context.Context, conn *pg.Conn, batches []batch) error {
 	return conn.Run(ctx, "DROP TABLE "+strings.Join(stages, ", "))
 }
 
-type statement struct {
-	text  string
-	batch batch
+// A statement applies a batch of deletions or of rows. Its rivals are the table's tokens of the other sort.
+type statement struct{ batch, rivals batch }
+
+func (s statement) run(ctx context.Context, conn *pg.Conn) error {
+	switch t := s.batch.tokens[0]; {
+	case t.Deletes:
+		return conn.Run(ctx, deletion(s.batch, s.rivals))
+	case len(t.Key) == 0:
+		return conn.Run(ctx, insertInto(t.Table, t.Columns, nil, s.batch.union(t.Columns...)))
+	}
+	return upsert(ctx, conn, s.batch, s.rivals)
 }
 
 // statementsFor returns what applies one checkpoint. Deletions come first, which frees unique values for other rows,
@@ -128,14 +136,14 @@ func statementsFor(checkpoint uint64, batches []batch, referenced map[string]boo
 		switch {
 		case len(gone.tokens) == 0:
 		case referenced[b.table()]:
-			last = slices.Insert(last, 0, statement{deletion(gone, kept), gone})
+			last = slices.Insert(last, 0, statement{gone, kept})
 		default:
-			first = append(first, statement{deletion(gone, kept), gone})
+			first = append(first, statement{gone, kept})
 		}
 		for len(kept.tokens) > 0 {
 			columns := kept.tokens[0].Columns
 			alike := kept.where(func(t token) bool { return slices.Equal(t.Columns, columns) })
-			writes = append(writes, statement{insertion(alike, gone), alike})
+			writes = append(writes, statement{alike, gone})
 			kept = kept.where(func(t token) bool { return !slices.Equal(t.Columns, columns) })
 		}
 	}
@@ -167,13 +175,14 @@ func deletion(gone, kept batch) string {
 }
 
 func insertion(kept, gone batch) string {
+	return insertInto(kept.table(), kept.tokens[0].Columns, kept.tokens[0].Key, latest(kept, gone))
+}
+
+// latest spells a query for the last row of each key, unless a deletion came after it.
+func latest(kept, gone batch) string {
 	columns, key := kept.tokens[0].Columns, kept.tokens[0].Key
-	if len(key) == 0 {
-		return insertInto(kept.table(), columns, nil, kept.union(columns...))
-	}
-	latest := fmt.Sprintf("SELECT DISTINCT ON (%[1]s) %s FROM (%s) s WHERE %s ORDER BY %[1]s, %[5]s DESC",
+	return fmt.Sprintf("SELECT DISTINCT ON (%[1]s) %s FROM (%s) s WHERE %s ORDER BY %[1]s, %[5]s DESC",
 		pg.List(key), pg.List(columns), kept.union(ranked(columns)...), gone.notOutranked(), orderColumn)
-	return insertInto(kept.table(), columns, key, latest)
 }
 
 // insertInto spells the statement that appends a query's rows or, with a key, upserts them.
@@ -235,6 +244,9 @@ func (b batch) explain(err error) error {
 		stages += " and the like"
 	}
 	cause := strings.TrimSuffix(fmt.Sprintf("%s: %.500s", refusal.Message, strings.TrimSuffix(refusal.Detail, ".")), ": ")
+	if refusal.Code == uniqueViolation && len(b.tokens[0].Key) > 0 {
+		cause += " (if that value only passes from one row to another, make the constraint DEFERRABLE)"
+	}
 	return b.part.Blame(fmt.Errorf("cannot commit checkpoint %d to %s: %s. Its rows wait in %s; "+
 		"correct them there, or the table, and the job commits them when it resumes",
 		b.part.Mark.Checkpoint, b.table(), cause, stages))

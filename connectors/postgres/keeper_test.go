@@ -160,6 +160,38 @@ func TestSinksOfOneTransactionRespectForeignKeys(t *testing.T) {
 	wantTable(t, db, "TABLE parents UNION ALL TABLE children", "0|b", "1|b")
 }
 
+const createUniqueItems = `CREATE TABLE items (id int PRIMARY KEY, name text, own serial, twice int GENERATED ALWAYS AS (2 * id) STORED);
+	CREATE UNIQUE INDEX ON items (lower(name)); INSERT INTO items VALUES (1, 'a'), (2, 'b'), (3, 'c'), (4, 'd');`
+
+func TestAUniqueValuePassesFromRowToRow(t *testing.T) {
+	for name, more := range map[string]string{
+		"alone": "SELECT", "referred to": "CREATE TABLE notes (item int REFERENCES items); INSERT INTO notes VALUES (1)",
+	} {
+		t.Run(name, func(t *testing.T) {
+			db := testenv.Postgres(t)
+			db.Exec(t, createUniqueItems+more)
+			a := attemptFrom(t, 1, firstPart("out", sinkTo[item](db, "items", "id")))
+			testenv.Check(t, a.commit(a.prepare(1, named(1, "b"), named(2, "a"))))
+			wantTable(t, db, "TABLE items ORDER BY id", "1|b|1|2", "2|a|2|4", "3|c|3|6", "4|d|4|8")
+			testenv.Check(t, a.commit(a.prepare(2, item{ID: 3, Gone: true}, named(4, "C"), named(0, "d"))))
+			wantTable(t, db, "SELECT id, name FROM items ORDER BY id", "0|d", "1|b", "2|a", "4|C")
+			testenv.WantError(t, a.commit(a.prepare(3, named(1, "a"))), "duplicate key")
+			wantTable(t, db, "SELECT id, name FROM items ORDER BY id", "0|d", "1|b", "2|a", "4|C")
+		})
+	}
+}
+
+func TestAnExchangeOfUniqueValuesCascadesToNothing(t *testing.T) {
+	db := testenv.Postgres(t)
+	db.Exec(t, createUniqueItems+"CREATE TABLE notes (item int REFERENCES items ON DELETE CASCADE); INSERT INTO notes VALUES (1)")
+	a := attemptFrom(t, 1, firstPart("out", sinkTo[item](db, "items", "id")))
+	swap := a.prepare(1, named(1, "b"), named(2, "a"))
+	testenv.WantError(t, a.commit(swap), "duplicate key", "DEFERRABLE")
+	db.Exec(t, "DROP INDEX items_lower_idx; ALTER TABLE items ADD UNIQUE (name) DEFERRABLE")
+	attemptFrom(t, 2, swap)
+	wantTable(t, db, "SELECT id, name FROM items JOIN notes ON item = id", "1|b")
+}
+
 // losingCommitReplies returns the database behind a proxy that hangs up in place of every other reply to a COMMIT.
 func losingCommitReplies(t *testing.T, db testenv.Database) (_ testenv.Database, commits *atomic.Int64) {
 	listener := testenv.Must(net.Listen("tcp", "127.0.0.1:0"))(t)

@@ -94,11 +94,11 @@ func (s *sink[T]) bind(ctx context.Context, conn *pg.Conn) (*target, pg.Encoder[
 // Open implements [stream.Sink].
 func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer[T], error) {
 	w := &writer[T]{
-		ctx: ctx, task: task, schema: s.StagingSchema, stages: map[string]*stage{},
+		ctx: ctx, task: task, sink: s, stages: map[string]*stage{},
 		session: pg.Session{Database: pg.Database(s.Database), Patience: pg.WhileRunning},
 	}
-	err := w.session.Do(ctx, func(conn *pg.Conn) (err error) {
-		if w.target, w.encoder, err = s.bind(ctx, conn); err != nil {
+	err := w.session.Do(ctx, func(conn *pg.Conn) error {
+		if err := w.bind(conn); err != nil {
 			return err
 		}
 		return entry{s.StagingSchema, task.Step, w.target.SQL()}.checkClaimed(ctx, conn, task.Attempt)
@@ -106,6 +106,5 @@ func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer
 	if err != nil {
 		return nil, err
 	}
-	w.row = pg.NewRow(w.target.Table)
 	return w, nil
 }

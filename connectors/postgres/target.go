@@ -51,6 +51,13 @@ func newTarget(table *pg.Table, key []string, given []int, open bool) (_ *target
 	return t, nil
 }
 
+// extends reports whether the table is an earlier one with more columns at its end.
+func (t *target) extends(earlier *target) bool {
+	isSame := func(a, b pg.Column) bool { return a.Name == b.Name && a.Type.SQL == b.Type.SQL }
+	kept := len(earlier.Columns)
+	return t.OID == earlier.OID && len(t.Columns) > kept && slices.EqualFunc(t.Columns[:kept], earlier.Columns, isSame)
+}
+
 func (t *target) generatedError(column int) error {
 	return fmt.Errorf("PostgreSQL computes the column %q of %v itself; leave that field out", t.Columns[column].Name, t)
 }

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"encoding/binary"
 	"encoding/json"
 	"fmt"
 	"maps"
@@ -19,17 +20,18 @@ const chunkBytes = 1 << 20
 const mostStages = 64
 
 // deletions is the shape of the stage that holds keys to delete.
-const deletions = "-"
+const deletions = ""
 
 // A writer copies one task's rows into stages.
 type writer[T any] struct {
 	ctx     context.Context
 	task    stream.SinkTask
-	schema  string
+	sink    *sink[T]
 	target  *target
 	encoder pg.Encoder[T]
 	row     *pg.Row
-	// stages has those of the current checkpoint, by shape: a byte for each optional column, which is 1 if it is given.
+	// stages has those of the current checkpoint, by shape: the table's width,
+	// and a byte for each optional column, which is 1 if it is given.
 	stages   map[string]*stage
 	shape    []byte
 	buffered int
@@ -42,8 +44,7 @@ type writer[T any] struct {
 
 // Write implements [stream.Writer].
 func (w *writer[T]) Write(v T, _ time.Time) error {
-	w.row.Reset()
-	if err := w.encoder.Encode(v, w.row); err != nil {
+	if err := w.encode(v); err != nil {
 		return err
 	}
 	s, err := w.stageOfRow()
@@ -63,6 +64,34 @@ func (w *writer[T]) Write(v T, _ time.Time) error {
 	return w.send()
 }
 
+// encode looks at the table again if a record does not fit it, since it may have gained a column.
+func (w *writer[T]) encode(v T) error {
+	w.row.Reset()
+	misfit := w.encoder.Encode(v, w.row)
+	if misfit == nil || !w.encoder.Open {
+		return misfit
+	}
+	if err := w.wait(); err != nil {
+		return err
+	}
+	before := w.target
+	if err := w.session.Do(w.ctx, w.bind); err != nil {
+		return err
+	}
+	if !w.target.extends(before) {
+		return misfit
+	}
+	return w.encoder.Encode(v, w.row)
+}
+
+func (w *writer[T]) bind(conn *pg.Conn) error {
+	t, encoder, err := w.sink.bind(w.ctx, conn)
+	if err == nil {
+		w.target, w.encoder, w.row = t, encoder, pg.NewRow(t.Table)
+	}
+	return err
+}
+
 // order ranks the row among those with its key. Where the job takes two keys for different and PostgreSQL
 // does not, as with 1 and "1", a netted row outranks the other's deletion.
 func (w *writer[T]) order() int64 {
@@ -77,7 +106,7 @@ func (w *writer[T]) order() int64 {
 }
 
 func (w *writer[T]) stageOfRow() (*stage, error) {
-	w.shape = w.shape[:0]
+	w.shape = binary.AppendUvarint(w.shape[:0], uint64(len(w.target.Columns)))
 	for _, at := range w.target.optional {
 		w.shape = append(w.shape, 0)
 		if w.row.Gives(at) {
@@ -98,7 +127,7 @@ func (w *writer[T]) stageOfRow() (*stage, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := pg.Quote(w.schema, newStageName(w.task.Attempt))
+	name := pg.Quote(w.sink.StagingSchema, newStageName(w.task.Attempt))
 	s := &stage{target: w.target, name: name, columns: columns, deletes: w.row.Deleted}
 	w.stages[string(w.shape)] = s
 	return s, nil
@@ -176,8 +205,9 @@ func (w *writer[T]) Prepare(barrier stream.Barrier) (prepared stream.Prepared, e
 	for _, shape := range slices.Sorted(maps.Keys(w.stages)) {
 		s := w.stages[shape]
 		encoded, err := json.Marshal(token{
-			JobUID: w.task.JobUID, Checkpoint: barrier.Checkpoint, Schema: w.schema, Stage: s.name, Rows: s.rows,
-			Table: w.target.SQL(), Columns: w.target.Names(s.columns), Key: w.target.Names(w.target.key), Deletes: s.deletes,
+			JobUID: w.task.JobUID, Checkpoint: barrier.Checkpoint, Schema: w.sink.StagingSchema,
+			Stage: s.name, Rows: s.rows, Deletes: s.deletes,
+			Table: w.target.SQL(), Columns: w.target.Names(s.columns), Key: w.target.Names(w.target.key),
 		})
 		if err != nil {
 			return prepared, err
