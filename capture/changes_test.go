@@ -157,3 +157,20 @@ func TestARowThatDoesNotFitIsNamed(t *testing.T) {
 	m.start()
 	testenv.WantError(t, m.failure(), "table a, key k1", `column "id"`, "NULL")
 }
+
+func TestANewCopyGetsPastABadValueInTheLog(t *testing.T) {
+	t.Parallel()
+	db := testenv.Postgres(t)
+	db.Exec(t, "CREATE TABLE a (k text PRIMARY KEY, id bigint, note text); INSERT INTO a VALUES ('k1', 1, 'x')")
+	m := newMirror(t, db, "a")
+	m.config.Slot, m.config.Resnapshot = "bad_value", true
+	m.start()
+	m.catchUp("")
+	db.Exec(t, "UPDATE a SET id = NULL")
+	testenv.WantError(t, m.failure(), "drop the job's slot")
+	m.awaitNoSlot("AND active")
+	db.Exec(t, "UPDATE a SET id = 2")
+	db.Exec(t, "SELECT pg_drop_replication_slot('bad_value')")
+	m.start()
+	m.catchUp("")
+}

@@ -60,6 +60,9 @@ func (p *presenter[T, Out]) decoderOf(shape uint32) (Decoder[T], error) {
 	return p.decoders[shape], nil
 }
 
+const logKeepsIt = "the log keeps this value; to get past it once the row is mended, drop the job's slot and resume " +
+	"with snapshot: WhenNeeded, or 'debezium.snapshot.mode' = 'when_needed' in SQL"
+
 // show emits what leads from one content of a key to another.
 func (p *presenter[T, Out]) show(ctx *stream.Context[Out], e pglog.Event, before, after stored) error {
 	removed, added := before.Count, after.Count
@@ -84,6 +87,9 @@ func (p *presenter[T, Out]) show(ctx *stream.Context[Out], e pglog.Event, before
 		}
 		if c.After, err = p.decode(decode, after.Row); err != nil {
 			added = 0
+			if after.Row.Committed != 0 {
+				err = fmt.Errorf("%w (%s)", err, logKeepsIt)
+			}
 			ctx.Reject(stream.BadRecord{
 				Origin: pglog.Origin(p.table.Name, e.Key), Error: err.Error(), Data: p.asJSON(after.Row),
 			})

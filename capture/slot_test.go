@@ -171,6 +171,17 @@ func TestTheJobOutlastsItsServer(t *testing.T) {
 	}
 }
 
+func TestAJobWaitsForAServerThatIsStarting(t *testing.T) {
+	t.Parallel()
+	server := testenv.OwnPostgres(t)
+	m := newMirror(t, server.NewDatabase(t), "a")
+	m.db.Exec(t, twoTables)
+	testenv.Check(t, server.Stop())
+	m.start()
+	testenv.Check(t, server.Start())
+	m.catchUp("")
+}
+
 func TestMistakesAreNamed(t *testing.T) {
 	t.Parallel()
 	db := testenv.Postgres(t)

@@ -131,6 +131,10 @@ func (r *reader) fetch(ctx context.Context, t *table) error {
 
 // fit finds the table's columns in the log's description of it, or else has the table copied again.
 func (r *reader) fit(ctx context.Context, out *events, t *table, relation *pglogrepl.RelationMessage) error {
+	// The catalog shows what this transaction has altered only once other sessions see it.
+	if err := awaitVisible(ctx, r.conn, r.tx.id); err != nil {
+		return err
+	}
 	now, err := r.review(ctx, t)
 	if err != nil || t.progress == nil {
 		return err

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 
 	"github.com/jackc/pglogrepl"
 
@@ -34,6 +35,10 @@ func (r *reader) reconnect(ctx context.Context) (err error) {
 	// The publication comes first: the log is read with the catalog as it was at the time.
 	if err := r.publish(ctx); err != nil {
 		return err
+	}
+	if s.exists && r.at.Slot == "" && slices.Contains(r.Slots, s.name) {
+		warning.Once("SlotTakenOver", s.name, "Source %q starts on the slot %s, which was there already. If that is "+
+			"another job's, stop this one and name another slot, or the other must copy its tables again.", r.name, s.name)
 	}
 	if !s.exists || s.lost {
 		if s, err = r.createSlot(ctx, s); err != nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 	"sync/atomic"
+	"time"
 
 	"github.com/weirstream/weir/internal/pg"
 	"github.com/weirstream/weir/stream"
@@ -57,7 +58,7 @@ func (s *Source) Vet(ctx context.Context, stored []byte) error {
 	if err != nil {
 		return err
 	}
-	conn, err := s.connect(ctx, "weir", false)
+	conn, err := s.connectAtStart(ctx)
 	if err != nil {
 		return err
 	}
@@ -78,6 +79,18 @@ func (s *Source) Vet(ctx context.Context, stored []byte) error {
 		return slot.refusal(at)
 	}
 	return err
+}
+
+// connectAtStart waits a little for a server that is starting.
+func (s *Source) connectAtStart(ctx context.Context) (*pg.Conn, error) {
+	began := time.Now()
+	for tries := 0; ; tries++ {
+		conn, err := s.connect(ctx, "weir", false)
+		mayWait := pg.MayPass(err) && time.Since(began) < pg.AtStart
+		if !mayWait || !reconnecting.Pause(ctx, tries, err) {
+			return conn, err
+		}
+	}
 }
 
 const serverFacts = `SELECT current_setting('server_version_num'), current_setting('wal_level'), pg_is_in_recovery(),

@@ -3,6 +3,7 @@ package capture_test
 import (
 	"fmt"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 
@@ -22,7 +23,7 @@ func with(db testenv.Database, table string) string {
 	host, port, _ := net.SplitHostPort(db.Server.Address)
 	return fmt.Sprintf(`WITH ('connector' = 'postgres-cdc', 'hostname' = '%s', 'port' = '%s', 'username' = '%s',
 		'password' = '%s', 'database-name' = '%s', 'schema-name' = 'public', 'table-name' = '%s',
-		'slot.name' = '%[5]s_%[6]s', 'decoding.plugin.name' = 'pgoutput');`,
+		'slot.name' = '%[5]s_%[6]s', 'decoding.plugin.name' = 'pgoutput', 'debezium.slot.drop.on.stop' = 'false');`,
 		host, port, testenv.PostgresUser, testenv.PostgresPassword, db.Name, table)
 }
 
@@ -42,6 +43,59 @@ func TestAPipelineSeesColumnsThatAreAdded(t *testing.T) {
 	// The log has no word of this value, since no row is written.
 	db.Exec(t, "ALTER TABLE t ADD stars int DEFAULT 3")
 	job.prints(`{"_op":"+U","id":1,"price":1.50,"tags":["a"],"doc":{"b":2},"note":null,"stars":3}`)
+	job.stop()
+}
+
+// The log has a commit before other sessions see it, here for as long as a standby does not answer.
+func TestAMirrorGetsAColumnThatIsNotYetVisible(t *testing.T) {
+	t.Parallel()
+	db := testenv.OwnPostgres(t, "synchronous_commit = local", "synchronous_standby_names = 'absent'").NewDatabase(t)
+	db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u (LIKE t INCLUDING ALL); INSERT INTO t VALUES (1)")
+	sink := fmt.Sprintf("postgres: {url: %q, table: u}, primaryKey: [id]", db.URL)
+	job := run(t, t.TempDir(), "job.yaml", strings.Replace(printing(db, ""), "stdout: {}", sink, 1))
+	mirrors := func(want ...string) {
+		job.until(fmt.Sprint("it has ", want), patience, func() bool {
+			return slices.Equal(db.Rows(t, "TABLE u ORDER BY id"), want)
+		})
+	}
+	mirrors("1")
+	db.Exec(t, "ALTER TABLE u ADD x int")
+	writer, committed := db.Connect(t), make(chan error, 1)
+	go func() {
+		committed <- writer.Run(t.Context(), "SET synchronous_commit = on; ALTER TABLE t ADD x int; INSERT INTO t VALUES (2, 2)")
+	}()
+	const waiting = " FROM pg_stat_activity WHERE wait_event = 'SyncRep'"
+	job.until("the commit waits", patience, func() bool { return len(db.Rows(t, "SELECT"+waiting)) > 0 })
+	db.Exec(t, "SELECT pg_sleep(1); SELECT pg_cancel_backend(pid)"+waiting)
+	testenv.Check(t, <-committed)
+	mirrors("1|NULL", "2|2")
+	job.stop()
+}
+
+func TestARemovalTakesBackWhatItsOwnRowFound(t *testing.T) {
+	t.Parallel()
+	db := testenv.Postgres(t)
+	db.Exec(t, `CREATE TABLE customers AS SELECT id, 'c' || id AS country FROM generate_series(1, 8) id;
+		CREATE TABLE orders (id int PRIMARY KEY, customer int); INSERT INTO orders SELECT id, id FROM customers`)
+	job := run(t, t.TempDir(), "job.sql", fmt.Sprintf(`SET 'execution.checkpointing.interval' = '100 ms';
+		CREATE TABLE orders (id INT PRIMARY KEY NOT ENFORCED, customer INT, seen AS PROCTIME()) %s
+		CREATE TABLE asked (id INT, country STRING) WITH ('connector' = 'jdbc', 'url' = '%s', 'table-name' = 'customers');
+		CREATE VIEW held AS SELECT id, MAX(country) AS country FROM asked GROUP BY id;
+		SELECT country AS asked FROM orders JOIN asked FOR SYSTEM_TIME AS OF seen c ON c.id = customer;
+		SELECT country AS held FROM orders JOIN held FOR SYSTEM_TIME AS OF seen c ON c.id = customer;
+		SELECT customer + RAND_INTEGER(1) AS drawn FROM orders;`, with(db, "orders"), db.URL))
+	prints := func(op string, id int) {
+		for _, field := range []string{`"asked":"c%d"`, `"held":"c%d"`, `"drawn":%d`} {
+			job.prints(fmt.Sprintf(`{"_op":%q,`+field+"}", op, id))
+		}
+	}
+	for id := 1; id <= 8; id++ {
+		prints("+I", id)
+	}
+	for id := 1; id <= 8; id++ {
+		db.Exec(t, fmt.Sprint("DELETE FROM orders WHERE id = ", id))
+		prints("-D", id)
+	}
 	job.stop()
 }
 

@@ -26,7 +26,7 @@ const cdcTLSPrefix = "debezium.database."
 
 func cdcKeys(v vocabulary, _ options) {
 	v.add(applied, "", `hostname port username password database-name schema-name table-name slot.name
-		scan.startup.mode debezium.snapshot.mode debezium.publication.name`)
+		scan.startup.mode debezium.snapshot.mode debezium.publication.name debezium.slot.drop.on.stop`)
 	v.add(applied, cdcTLSPrefix, strings.Join(cdcTLSKeys, " "))
 	v.add(applied, "", "decoding.plugin.name changelog-mode")
 	v.add(ignored, "", `scan.incremental.* scan.snapshot.fetch.size scan.lsn-commit.checkpoints-num-delay
@@ -38,6 +38,7 @@ func cdcKeys(v vocabulary, _ options) {
 
 func cdcSource(o options) *plan.Source {
 	o.oneOf("scan.startup.mode", "initial")
+	o.oneOf("debezium.slot.drop.on.stop", "false")
 	in := &plan.PostgresChanges{
 		Table:        cdcName(o.required("schema-name")) + "." + cdcName(o.required("table-name")),
 		DeclaredOnly: true, Metadata: map[string]func(int64) (row.Value, error){},
