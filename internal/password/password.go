@@ -8,11 +8,12 @@ import (
 	"unicode/utf8"
 )
 
-// Each pattern's group is a password: before a URL's host, as its parameter, or as an option in SQL.
+// Each pattern's group is a password: before a URL's host, as its parameter, or as an option in SQL,
+// whose name may be misspelt.
 var patterns = []*regexp.Regexp{
 	regexp.MustCompile(`://[^:/\s']*:(\S*)@`),
 	regexp.MustCompile(`(?i)password=((?:[^&\s']|'')*)`),
-	regexp.MustCompile(`(?i)'password'\s*=?\s*'((?:[^']|'')*)`),
+	regexp.MustCompile(`(?i)'[\w.-]*(?:pas+wo?r?d|auth\.user-info|auth\.token)'\s*=?\s*'((?:[^']|'')*)`),
 }
 
 var variable = regexp.MustCompile(`^"?\$\{[\w-]+\}"?;?$`)

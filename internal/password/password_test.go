@@ -9,6 +9,8 @@ func TestMasked(t *testing.T) {
 		"'password' = 'it''s', 'url' = 'x'":             "'password' = '*****', 'url' = 'x'",
 		"'password' = 'never closed":                    "'password' = '************",
 		"'password' = '${secret}'":                      "'password' = '${secret}'",
+		"'pasword' = 'abc'":                             "'pasword' = '***'",
+		"'avro.basic-auth.user-info' = 'a:b'":           "'avro.basic-auth.user-info' = '***'",
 		"SELECT password FROM users":                    "SELECT password FROM users",
 	} {
 		if got := Masked(text); got != want {
