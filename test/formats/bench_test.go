@@ -3,7 +3,7 @@ package formats
 import (
 	"fmt"
 	"math/big"
-	"syscall"
+	"os/exec"
 	"testing"
 	"time"
 
@@ -22,15 +22,10 @@ var benchSchema = record("Order", idField+`,{"name":"customer","type":"long"},{"
 	{"name":"weight","type":"double"},{"name":"gift","type":"boolean"},{"name":"email","type":["null","string"]},
 	{"name":"address","type":"string"},{"name":"note","type":["null","string"]}`)
 
-func cpuSeconds(b *testing.B) float64 {
-	var usage syscall.Rusage
-	testenv.Check(b, syscall.Getrusage(syscall.RUSAGE_SELF, &usage))
-	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano()).Seconds()
-}
-
-// BenchmarkAvro runs whole jobs over a million framed records of 200 bytes. The CPU time includes the broker's.
+// BenchmarkAvro times whole processes, each over two million framed records of 200 bytes.
 func BenchmarkAvro(b *testing.B) {
-	const count = 1_000_000
+	const count = 2_000_000
+	weir := testenv.Build(b, "github.com/weirstream/weir/cmd/weir")
 	s, schema := newSite(b), avro.MustParse(benchSchema)
 	id, size := s.register("in-value", sr.TypeAvro, benchSchema), 0
 	for i := range int64(count) {
@@ -43,34 +38,34 @@ func BenchmarkAvro(b *testing.B) {
 		s.client.Produce(b.Context(), &kgo.Record{Topic: "in", Value: value}, nil)
 	}
 	testenv.Check(b, s.client.Flush(b.Context()))
-	query := func(columns string) func() error {
-		return func() error {
-			return s.sql(`CREATE TABLE t (id BIGINT, customer BIGINT, shop STRING, at TIMESTAMP_LTZ(3), total DECIMAL(10, 2),
+	query := func(columns string) string {
+		return s.script(`CREATE TABLE t (id BIGINT, customer BIGINT, shop STRING, at TIMESTAMP_LTZ(3), total DECIMAL(10, 2),
   state STRING, items INT, weight DOUBLE, gift BOOLEAN, email STRING, address STRING, note STRING)
 WITH ($IN, 'format' = 'avro-confluent', 'avro-confluent.url' = '$URL');
 CREATE TABLE nowhere WITH ('connector' = 'blackhole') AS SELECT ` + columns + ` FROM t`)
-		}
 	}
-	for _, job := range []struct {
-		name string
-		run  func() error
-	}{
-		{"SQL, 12 columns", query("*")},
-		{"SQL, 3 columns", query("shop, at, total")},
-		{"YAML, 3 fields", func() error {
-			return s.yaml(`
-sources: [{name: in, kafka: {$IN, format: Avro, $REGISTRY}, eventTime: {field: at}}]
-steps: [{name: sum, aggregate: {key: [shop], window: {tumbling: 1h}, fields: {total: sum(total)}}}]
-sinks: [{name: out, file: {path: out}}]`)
-		}},
-	} {
-		b.Run(job.name, func(b *testing.B) {
-			start := cpuSeconds(b)
+	s.write("twelve-columns.sql", query("*"))
+	s.write("three-columns.sql", query("shop, at, total"))
+	s.write("hourly-sum.yaml", s.pipeline(`
+apiVersion: weirstream.io/v1alpha1
+kind: StreamJob
+metadata: {name: job}
+spec:
+  pipeline:
+    sources: [{name: in, kafka: {$IN, format: Avro, $REGISTRY}, eventTime: {field: at}}]
+    steps: [{name: sum, aggregate: {key: [shop], window: {tumbling: 1h}, fields: {total: sum(total)}}}]
+    sinks: [{name: out, stdout: {}}]`))
+	for _, job := range []string{"twelve-columns.sql", "three-columns.sql", "hourly-sum.yaml"} {
+		b.Run(job, func(b *testing.B) {
+			var cpu time.Duration
 			for b.Loop() {
-				testenv.Check(b, job.run())
-				s.lines("out")
+				cmd := exec.CommandContext(b.Context(), weir, "run", job, "--parallelism=1")
+				if said, err := cmd.CombinedOutput(); err != nil {
+					b.Fatalf("%v: %s", err, said)
+				}
+				cpu += cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()
 			}
-			b.ReportMetric(float64(b.N)*count/(cpuSeconds(b)-start), "records/CPU-s")
+			b.ReportMetric(float64(b.N)*count/cpu.Seconds(), "records/CPU-s")
 			b.ReportMetric(float64(size)/count, "bytes/record")
 		})
 	}

@@ -122,28 +122,34 @@ func (s *site) runSpec(spec v1alpha1.StreamJobSpec) error {
 	return s.run(func(job *stream.Job) { table.Define(job, p) })
 }
 
-// yaml runs a pipeline. In it, $IN and $OUT stand for the topics, and $REGISTRY for the registry.
 func (s *site) yaml(text string) error {
 	s.Helper()
 	var spec v1alpha1.Pipeline
-	testenv.Check(s, yaml.UnmarshalStrict([]byte(strings.NewReplacer(
-		"$IN", fmt.Sprintf("brokers: [%q], topics: [in], stopAt: Latest", s.broker),
-		"$OUT", fmt.Sprintf("brokers: [%q], topic: out", s.broker),
-		"$REGISTRY", fmt.Sprintf("registry: {url: %q}", s.url), "$URL", s.url, "$BROKER", s.broker,
-	).Replace(text)), &spec))
+	testenv.Check(s, yaml.UnmarshalStrict([]byte(s.pipeline(text)), &spec))
 	return s.runSpec(v1alpha1.StreamJobSpec{Pipeline: &spec})
 }
 
-// sql runs a script. In it, $IN, $OUT and $UPSERTS stand for topics, and $FILES for the folder out.
-func (s *site) sql(script string) error {
+// pipeline completes one in which $IN and $OUT stand for the topics, and $REGISTRY for the registry.
+func (s *site) pipeline(text string) string {
+	return strings.NewReplacer(
+		"$IN", fmt.Sprintf("brokers: [%q], topics: [in], stopAt: Latest", s.broker),
+		"$OUT", fmt.Sprintf("brokers: [%q], topic: out", s.broker),
+		"$REGISTRY", fmt.Sprintf("registry: {url: %q}", s.url), "$URL", s.url, "$BROKER", s.broker,
+	).Replace(text)
+}
+
+func (s *site) sql(text string) error { return s.runSpec(v1alpha1.StreamJobSpec{SQL: s.script(text)}) }
+
+// script completes one in which $IN, $OUT and $UPSERTS stand for topics, and $FILES for the folder out.
+func (s *site) script(text string) string {
 	brokers := fmt.Sprintf("'properties.bootstrap.servers' = '%s'", s.broker)
 	const bounded = "'scan.bounded.mode' = 'latest-offset', "
-	return s.runSpec(v1alpha1.StreamJobSpec{SQL: strings.NewReplacer(
+	return strings.NewReplacer(
 		"$IN", "'connector' = 'kafka', 'topic' = 'in', 'scan.startup.mode' = 'earliest-offset', "+bounded+brokers,
 		"$UPSERTS", "'connector' = 'upsert-kafka', 'topic' = 'out', "+bounded+brokers,
 		"$OUT", "'topic' = 'out', "+brokers, "$URL", s.url,
 		"$FILES", "'connector' = 'filesystem', 'path' = 'out', 'format' = 'json'",
-	).Replace(script)})
+	).Replace(text)
 }
 
 // lines returns what a folder's committed files hold, and removes them.

@@ -20,6 +20,7 @@ func (c Coded) NewDecoder(fields types.Schema, wanted []bool) Decoder {
 	selection := selectionOf(fields, pathsOf(nil, fields, wanted))
 	decode := c.Decoder(selection)
 	found, values := make([]row.Value, len(selection.Paths)), make([]row.Value, len(fields))
+	columns := codedColumns(fields, wanted)
 	return leniency(c.IgnoreErrors).records(func(data []byte) (none plan.Decoded, err error) {
 		if data == nil {
 			return none, nil
@@ -27,8 +28,38 @@ func (c Coded) NewDecoder(fields types.Schema, wanted []bool) Decoder {
 		if err := decode(data, found); err != nil {
 			return none, err
 		}
-		return plan.Decoded{Added: values}, readFields(CastColumn, values, found, fields, wanted)
+		for i, v := range found {
+			column := &columns[i]
+			if !v.IsNull() && v.Kind() != column.ready {
+				if v, err = cast.To(v, column.Type); err != nil {
+					return none, inField(column.Name, err)
+				}
+			}
+			values[column.at] = v
+		}
+		return plan.Decoded{Added: values}, nil
 	})
+}
+
+// A codedColumn is one that is wanted. A value of the kind ready needs no cast.
+type codedColumn struct {
+	types.Field
+	at    int
+	ready row.Kind
+}
+
+var readyKinds = map[types.Kind]row.Kind{
+	types.Boolean: row.Bool, types.BigInt: row.Int, types.String: row.String, types.Bytes: row.Bytes,
+}
+
+func codedColumns(fields types.Schema, wanted []bool) (columns []codedColumn) {
+	for at, field := range fields {
+		if wanted[at] {
+			field.Type = field.Type.Nullable()
+			columns = append(columns, codedColumn{field, at, readyKinds[field.Type.Kind]})
+		}
+	}
+	return columns
 }
 
 // CastColumn gives a value its column's type. It leaves NOT NULL to the reader, which knows which rows must be whole.
