@@ -49,6 +49,7 @@ func TestTheCurrentFormatHasFixtures(t *testing.T) {
 		writeTables(t, filepath.Join(made, "tables"))
 		writeScript(t, filepath.Join(made, "script"))
 		writeFiles(t, filepath.Join(made, "files"))
+		writeCapturingJob(t, filepath.Join(made, "postgres"))
 		testenv.Check(t, os.CopyFS(dir, os.DirFS(made)))
 	}
 }
