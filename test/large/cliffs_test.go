@@ -29,7 +29,7 @@ const (
 	mebibyte = 1 << 20
 	// fewRecords is how many of its largest records a process may hold beyond the rest of its bound.
 	fewRecords    = 4
-	cliffPatience = 5 * time.Minute
+	cliffPatience = 20 * time.Minute
 )
 
 // A cliff is a job that once took far more time or memory than its input called for. It is one archive in

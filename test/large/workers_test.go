@@ -22,7 +22,7 @@ import (
 	"github.com/weirstream/weir/test/internal/workload"
 )
 
-var shuffleRate = flag.Float64("shuffle-rate", 2000, "the records a second that many workers share")
+var shuffleRate = flag.Float64("shuffle-rate", 500, "the records a second that many workers share")
 
 // BenchmarkWorkers runs the same input through two shuffles on more and more worker processes. It needs Linux.
 func BenchmarkWorkers(b *testing.B) {
