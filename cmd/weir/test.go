@@ -35,7 +35,8 @@ func newTestCommand() *cobra.Command {
 			return report.conclude()
 		},
 	}
-	command.Flags().BoolVar(&options.Update, "update", false, "write the rows that the sinks get into the file, where it expects others")
+	command.Flags().BoolVar(&options.Update, "update", false,
+		"write the rows that the sinks get into the file, where it expects others")
 	options.Values = addVarFlag(command)
 	return command
 }

@@ -85,7 +85,8 @@ func parse(path, source string) (f *file, err error) {
 	}
 	if f.job == "" {
 		stem := strings.TrimSuffix(path, suffix)
-		return nil, fmt.Errorf("%s is for no job, since there is no %s.yaml or %[2]s.sql; name its file under `job`", path, stem)
+		return nil, fmt.Errorf("%s is for no job, since there is no %s.yaml or %[2]s.sql; name its file under `job`",
+			path, stem)
 	}
 	for _, n := range f.items(top["cases"].value, "cases") {
 		f.cases = append(f.cases, f.testCase(n, f.variables(top["variables"].value)))
