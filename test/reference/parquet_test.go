@@ -16,6 +16,7 @@ import (
 const runDuckDB = `
 import duckdb, sys
 db = duckdb.connect(config={"threads": 1, "autoinstall_known_extensions": False})
+db.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
 for row in db.execute(sys.stdin.read()).fetchall():
     print(*row, sep="|")
 `
@@ -24,7 +25,7 @@ for row in db.execute(sys.stdin.read()).fetchall():
 func duckDB(t testing.TB, dir, format string, args ...any) string {
 	t.Helper()
 	python := exec.CommandContext(t.Context(), "python3", "-c", runDuckDB)
-	python.Dir, python.Stdin = dir, strings.NewReader("SET TimeZone = 'UTC'; "+fmt.Sprintf(format, args...))
+	python.Dir, python.Stdin = dir, strings.NewReader(fmt.Sprintf(format, args...))
 	out, err := python.CombinedOutput()
 	if err != nil {
 		t.Fatalf("DuckDB: %v\n%s", err, out)
