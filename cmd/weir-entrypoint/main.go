@@ -24,6 +24,7 @@ func main() { launch.Exit("weir", run(os.Args[1:])) }
 func run(args []string) error {
 	if slices.Equal(args, []string{"worker"}) {
 		runtime.MemProfileRate = 0 // nothing reads the profile, and its tables take memory
+		unmapStartupPages()
 		ctx, stop := launch.UntilSignal(context.Background())
 		defer stop()
 		return stockworker.Serve(ctx)
