@@ -70,8 +70,8 @@ func (r *jobReconciler) deleteState(ctx context.Context, job *v1alpha1.StreamJob
 		return taskState{}, err
 	}
 	if job.Spec.Checkpoint.DeletionPolicy == "" && r.defaults.mistake != nil {
-		return taskState{failure: "The operator's defaults have a mistake, so it cannot tell whether the checkpoints are to go; " +
-			"set spec.checkpoint.deletionPolicy."}, nil
+		return taskState{failure: "The operator's defaults have a mistake, so it cannot tell whether " +
+			"the checkpoints are to go; set spec.checkpoint.deletionPolicy."}, nil
 	}
 	if reader, err := r.readerOf(ctx, job); err != nil || reader != "" {
 		return taskState{failure: reader}, err
@@ -90,7 +90,8 @@ func (r *jobReconciler) deleteState(ctx context.Context, job *v1alpha1.StreamJob
 // stopWorkers deletes the pods, which the garbage collector spares while a finalizer holds their job.
 func (r *jobReconciler) stopWorkers(ctx context.Context, job *v1alpha1.StreamJob) (stopped bool, err error) {
 	var pods corev1.PodList
-	err = r.client.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{v1alpha1.JobLabel: job.Name})
+	ofJob := client.MatchingLabels{v1alpha1.JobLabel: job.Name}
+	err = r.client.List(ctx, &pods, client.InNamespace(job.Namespace), ofJob)
 	stopped = true
 	for i := 0; i < len(pods.Items) && err == nil; i++ {
 		pod := &pods.Items[i]
@@ -111,7 +112,7 @@ func (r *jobReconciler) readerOf(ctx context.Context, job *v1alpha1.StreamJob) (
 	}
 	for _, savepoint := range savepoints.Items {
 		if savepoint.Status.Phase == v1alpha1.SavepointInProgress {
-			return fmt.Sprintf("Savepoint %s is being taken, so the checkpoints stay until it is done.", savepoint.Name), nil
+			return fmt.Sprintf("The checkpoints stay until Savepoint %s has been taken.", savepoint.Name), nil
 		}
 	}
 	var jobs v1alpha1.StreamJobList
@@ -149,11 +150,12 @@ func (r *jobReconciler) accessOf(ctx context.Context, job *v1alpha1.StreamJob) (
 func (r *jobReconciler) reportDeletion(ctx context.Context, job *v1alpha1.StreamJob, obstacle string) error {
 	reported := job.DeepCopy()
 	status := &reported.Status
-	status.ObservedGeneration, status.Phase, status.Parallelism, status.Workers = job.Generation, v1alpha1.JobSuspended, 0, nil
+	status.ObservedGeneration, status.Phase = job.Generation, v1alpha1.JobSuspended
+	status.Parallelism, status.Workers = 0, nil
 	c := conditions{&status.Conditions, job.Generation}
 	c.set(v1alpha1.ConditionRunning, false, "Deleting", "No records are being processed.")
 	if obstacle == "" {
-		c.summarize(rollout.Progressing, "Deleting", "Stopping the job and deleting its checkpoints in "+status.Location+".")
+		c.summarize(rollout.Progressing, "Deleting", "Stopping the job and deleting "+status.Location+".")
 	} else {
 		c.summarize(rollout.Troubled, "DeletionDelayed", obstacle)
 	}

@@ -104,7 +104,7 @@ func (p *jobPass) config(id string) jobconfig.Config {
 	}
 	restore := &config.Restore
 	if id == p.ledger.Prior && id != p.ledger.Target {
-		restore.DropState = nil // it was meant for older state than the newest, which this revision is to take over whole
+		restore.DropState = nil // it was meant for older state, and the newest must be taken over whole
 	}
 	if !p.restores(restore.Generation) {
 		restore.URL, restore.Empty, restore.Checkpoint = "", false, 0

@@ -40,9 +40,10 @@ func Avoid(pod *corev1.PodSpec, nodes []string) {
 		return
 	}
 	// A lost node looks like the emptiest, so a wish to spread would pull as hard the other way.
-	pod.TopologySpreadConstraints = slices.DeleteFunc(pod.TopologySpreadConstraints, func(spread corev1.TopologySpreadConstraint) bool {
+	isWish := func(spread corev1.TopologySpreadConstraint) bool {
 		return spread.WhenUnsatisfiable == corev1.ScheduleAnyway
-	})
+	}
+	pod.TopologySpreadConstraints = slices.DeleteFunc(pod.TopologySpreadConstraints, isWish)
 	elsewhere := corev1.PreferredSchedulingTerm{Weight: 100}
 	for _, node := range nodes { // a field's requirement takes one value
 		elsewhere.Preference.MatchFields = append(elsewhere.Preference.MatchFields, corev1.NodeSelectorRequirement{

@@ -70,3 +70,12 @@ func TestAvoidingNodesKeepsWhatThePodRequires(t *testing.T) {
 		t.Errorf("the pod spreads by %+v", spread)
 	}
 }
+
+func TestATaskNamesItsUserOnlyForAVolume(t *testing.T) {
+	for url, named := range map[string]bool{"s3://b/saved": false, "file:///mnt/saved": true} {
+		security := testenv.Must(Task(&v1alpha1.StreamJobSpec{}, "stock", "delete", url))(t).Spec.SecurityContext
+		if (security.RunAsUser != nil) != named || (security.FSGroup != nil) != named || !*security.RunAsNonRoot {
+			t.Errorf("the task for %s has %v", url, security)
+		}
+	}
+}

@@ -62,9 +62,7 @@ func followStorageSecret(pod *corev1.PodTemplateSpec, storage v1alpha1.StorageSp
 	}
 	credentials := objstore.VariablesOf(string(storage.URL)).Credentials
 	overrides := func(variable corev1.EnvVar) bool {
-		from := variable.ValueFrom
-		ours := from != nil && from.SecretKeyRef != nil && from.SecretKeyRef.Name == ref.Name && from.SecretKeyRef.Key == variable.Name
-		return slices.Contains(credentials, variable.Name) && !ours
+		return slices.Contains(credentials, variable.Name) && !comesFrom(ref.Name, variable)
 	}
 	if slices.ContainsFunc(worker.Env, overrides) {
 		return
@@ -73,4 +71,13 @@ func followStorageSecret(pod *corev1.PodTemplateSpec, storage v1alpha1.StorageSp
 	volume.Secret.Optional = new(true) // a missing one shows sooner through the variables
 	mount(pod, "weir-storage-secret", loginDir, volume)
 	worker.Env = append(worker.Env, corev1.EnvVar{Name: objstore.SecretVariable, Value: loginDir})
+}
+
+// comesFrom reports whether a variable holds a Secret's key of the same name.
+func comesFrom(secret string, variable corev1.EnvVar) bool {
+	if variable.ValueFrom == nil || variable.ValueFrom.SecretKeyRef == nil {
+		return false
+	}
+	key := variable.ValueFrom.SecretKeyRef
+	return key.Name == secret && key.Key == variable.Name
 }

@@ -2,6 +2,7 @@ package podspec
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,8 +17,8 @@ func Task(spec *v1alpha1.StreamJobSpec, stockImage string, args ...string) (core
 	if _, err := customize(&pod, spec.Worker); err != nil {
 		return pod, err
 	}
-	// The stock image names the same user, and OpenShift refuses a pod that does. Only files on a volume need the group.
-	if !strings.HasPrefix(string(spec.Checkpoint.Storage.URL), "file://") {
+	// The stock image names the same user, and OpenShift refuses a pod that does. Only a volume needs the group.
+	if !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "file://") }) {
 		LeaveUserOpen(&pod.Spec)
 	}
 	// A sidecar would keep the pod from ever completing.

@@ -44,14 +44,14 @@ func (d *decision) stopToRecreate(goal lineup) {
 	}
 }
 
-// awaitRecreation waits for the old pods to go and the new ones to answer. The job is down, so it does not wait for ever.
+// awaitRecreation waits for the old pods to go and the new ones to answer, but not for ever: the job is down.
 func (d *decision) awaitRecreation(goal lineup) {
 	phase := v1alpha1.JobUpgrading
 	if d.Rejected.Exists() {
 		phase = v1alpha1.JobRecovering
 	}
 	if d.crowdedOut(goal.revision) {
-		d.report(phase, Progressing, Problem{"StoppingPods", "Waiting for the old pods to stop (spec.upgrade.strategy)."})
+		d.report(phase, Progressing, Problem{"StoppingPods", "Waiting for the old pods to stop."})
 		return
 	}
 	if d.Move.ClearedAt.IsZero() {

@@ -14,7 +14,8 @@ const SecretSyncTime = 3 * time.Minute
 func (d *decision) secretsChanged() bool {
 	changed := 0
 	for _, name := range d.Attempt.Pods {
-		if status := d.pod(name).Status; status != nil && status.Sequence == d.Attempt.Sequence && status.SecretsChanged {
+		status := d.pod(name).Status
+		if status != nil && status.Sequence == d.Attempt.Sequence && status.SecretsChanged {
 			changed++
 		}
 	}

@@ -17,7 +17,8 @@ import (
 func (d *decision) keepPrior(before string, restored control.Restored) {
 	upgraded := before != "" && before != d.Good && d.Good == d.Target
 	// The old version would not miss state that is gone, but carry on without it.
-	stateKept := restored.Dropped == "" && d.Revisions[before].RestoreGeneration == d.Revisions[d.Good].RestoreGeneration
+	sameGeneration := d.Revisions[before].RestoreGeneration == d.Revisions[d.Good].RestoreGeneration
+	stateKept := sameGeneration && restored.Dropped == ""
 	if upgraded && stateKept && d.Policy.StableFor > 0 && d.Policy.AutoRollback {
 		d.Prior, d.GoodSince = before, d.Now
 	}
@@ -42,7 +43,7 @@ func (d *decision) stabilizing() bool {
 
 func (d *decision) reportStabilizing() {
 	until := d.GoodSince.Add(d.Policy.StableFor).UTC().Format(time.RFC3339)
-	message := fmt.Sprintf("The new version runs and has checkpointed. It is on trial until %s (spec.upgrade.stableFor).", until)
+	message := fmt.Sprintf("The new version has checkpointed, and is on trial until %s (spec.upgrade.stableFor).", until)
 	d.report(v1alpha1.JobUpgrading, Progressing, Problem{"Stabilizing", message})
 }
 
@@ -64,6 +65,6 @@ func (d *decision) reject(rejection Rejection) {
 		return
 	}
 	d.Rejected, d.Prior, d.GoodSince = Rejection{}, "", time.Time{}
-	message := "The new version has failed but stays, because the one before cannot take over from it: " + rejection.Message
+	message := "The new version has failed but stays, because the one before cannot take over: " + rejection.Message
 	d.plan.Warnings = append(d.plan.Warnings, Problem{"NotRolledBack", message})
 }
