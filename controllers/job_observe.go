@@ -139,8 +139,11 @@ func (p *jobPass) whyStuck(ctx context.Context, pod *corev1.Pod) (rollout.Proble
 	}
 	p.stuck, p.stuckAt = rollout.Problem{}, p.now
 	// The pod's status tells of scheduling, images and containers, and stays up to date.
-	toldByStatus := func(e corev1.Event) bool { return e.Reason == "FailedScheduling" || e.Reason == "Failed" }
-	if complaints := slices.DeleteFunc(events.Items, toldByStatus); len(complaints) > 0 {
+	// A failed probe is no obstacle, because a worker is not ready until it has been deployed to.
+	ignored := func(e corev1.Event) bool {
+		return e.Reason == "FailedScheduling" || e.Reason == "Failed" || e.Reason == "Unhealthy"
+	}
+	if complaints := slices.DeleteFunc(events.Items, ignored); len(complaints) > 0 {
 		latest := slices.MaxFunc(complaints, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
 		p.stuck = rollout.Problem{Reason: latest.Reason, Message: fmt.Sprintf("Pod %s cannot start: %s", pod.Name, latest.Message)}
 	}
