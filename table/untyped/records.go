@@ -31,19 +31,25 @@ var nested = &expr.Function{Name: "nested", Bind: func(_ *expr.Expr, args []expr
 	}}, nil
 }}
 
-// Overwriting returns an expression that warns, once, if a field that a step is about to set already has a value.
+// Overwriting returns an expression that warns, once, if a field that a step is about to set already has another value.
 // Which fields a record has is known only when it comes.
-func Overwriting(step, name string, former *expr.Expr) *expr.Expr {
+func Overwriting(step, name string, former, next *expr.Expr) *expr.Expr {
 	var warned atomic.Bool
 	warn := func(_ *expr.Expr, args []expr.Term) (expr.Term, error) {
 		return expr.Term{Eval: func(f *expr.Frame) (row.Value, error) {
 			v, err := args[0].Eval(f)
-			if !v.IsNull() && !warned.Swap(true) {
+			if v.IsNull() || warned.Load() {
+				return row.Value{}, err
+			}
+			replacement, err := args[1].Eval(f)
+			if row.CompareJSON(v, replacement) != 0 {
+				warned.Store(true)
 				warning.Once("FieldOverwritten", step+" "+name, "Step %q overwrites the field %q of its input. "+
 					"To keep that value, copy it to another name in a map step before.", step, name)
 			}
 			return row.Value{}, err
 		}}, nil
 	}
-	return expr.Call(&expr.Function{Name: "overwriting", Bind: warn, ReadsFrame: true}, types.Type{}, former).Spelled(name)
+	overwriting := &expr.Function{Name: "overwriting", Bind: warn, ReadsFrame: true}
+	return expr.Call(overwriting, types.Type{}, former, next).Spelled(name)
 }

@@ -100,7 +100,8 @@ func (s *step) unnest(at check.Place, spec *pipelinespec.UnnestStep) relation {
 func (s *step) extend(in relation, condition *expr.Expr, added plan.Columns) relation {
 	calc := &plan.Calc{Condition: condition, Columns: in.columns()}
 	for _, field := range added {
-		calc.Computed = append(calc.Computed, untyped.Overwriting(s.name, field.Name, expr.Field(in.record, field.Name)))
+		former := expr.Field(in.record, field.Name)
+		calc.Computed = append(calc.Computed, untyped.Overwriting(s.name, field.Name, former, field.Expr))
 	}
 	out := in.after(s.addNode(".output", calc, []plan.Input{in.Input}))
 	out.record = expr.With(in.record, added.Schema().Names(), added.Exprs())

@@ -40,7 +40,7 @@ func Parse(file string, data []byte) (*Manifest, error) {
 	case err != nil:
 		return nil, err
 	case len(documents) == 0:
-		return nil, fmt.Errorf("%s holds no document with `kind: StreamJob`", file)
+		return nil, fmt.Errorf("%s holds no document with `kind: StreamJob`; the name of a SQL script must end in .sql", file)
 	case len(documents) > 1:
 		return nil, fmt.Errorf("%s:%d: this is a second StreamJob; put each job in a file of its own", file, documents[1].Line())
 	}
