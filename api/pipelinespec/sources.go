@@ -173,6 +173,7 @@ type GeneratorSource struct {
 	// +optional
 	Fields map[string]Expression `json:"fields,omitempty"`
 	// Start is the `time` of the first record, in RFC 3339. The default is 2026-01-01T00:00:00Z.
+	// With `now`, each record has the time at which it is made, and there is no Interval.
 	// +kubebuilder:validation:MaxLength=64
 	// +optional
 	Start string `json:"start,omitempty"`
