@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/labels"
 	"sigs.k8s.io/controller-runtime/pkg/envtest"
 	"sigs.k8s.io/yaml"
 
@@ -67,6 +68,12 @@ func TestChartChecksDefaults(t *testing.T) {
 		`{"worker": {"env": [{"name": "A", "valeu": "b"}]}}`:                                      "defaults.worker.env[0].valeu is unknown",
 		`{"worker": {"resources": {"limit": {"cpu": "1"}}}}`:                                      "defaults.worker.resources.limit is unknown",
 		`{"worker": {"resources": {"limits": {"cpu": "a"}}}}`:                                     `defaults.worker.resources.limits.cpu: "a" is not valid`,
+		`{"worker": {"resources": {"limits": {"memroy": "1Gi"}}}}`:                                "defaults.worker.resources.limits.memroy is unknown",
+		`{"worker": {"resources": {"limits": {"example.com/gpu": 1}}}}`:                           "",
+		`{"checkpoint": {"storage": {"url": "s4://a"}}}`:                                          "defaults.checkpoint.storage.url: must be s3://",
+		`{"checkpoint": {"storage": {"url": "s3://k:p@a/b"}}}`:                                    "no credentials",
+		`{"checkpoint": {"storage": {"url": "gs://a/b"}}}`:                                        "",
+		`{"checkpoint": {"storage": {"url": "/mnt/a"}}}`:                                          "",
 		`{"checkpoint": {"interval": 30}}`:                                                        "defaults.checkpoint.interval: 30 is not valid",
 		`{"checkpoint": {"storage": "s3://a"}}`:                                                   "is not a mapping",
 		`{"checkpoint": {"retain": "3"}}`:                                                         "must be of the type integer",
@@ -83,6 +90,28 @@ func TestChartChecksDefaults(t *testing.T) {
 		}
 		if _, mistake := jobspec.ParseDefaults([]byte(defaults)); (mistake == nil) != (err == nil) {
 			t.Errorf("%s: the chart says %v, but the operator %v", defaults, err, mistake)
+		}
+	}
+}
+
+func TestChartChecksTheOperatorsOwnValues(t *testing.T) {
+	cases := map[string]string{
+		`resources={"limit": {"memory": "1Gi"}}`:                                "resources.limit is unknown",
+		`resources={"limits": {"memroy": "1Gi"}}`:                               "resources.limits.memroy is unknown",
+		`resources={"limits": {"memory": "1Gi", "cpu": 0.5}, "requests": null}`: "",
+		`rolloutInterval="1d"`:                                                  "such as 10m or 24h",
+	}
+	for _, selector := range []string{"a b c", "a=b,", "a in b", "a.io/b=c, !d,e", "a notin (b, c),d!=,e>1"} {
+		value := `namespaceSelector="` + selector + `"`
+		cases[value] = ""
+		if _, err := labels.Parse(selector); err != nil {
+			cases[value] = "is not a label selector"
+		}
+	}
+	for value, words := range cases {
+		out, err := try(t, "helm", "template", chart, "--kube-version=1.34.0", "--set-json="+value)
+		if (err == nil) != (words == "") || !strings.Contains(out, words) {
+			t.Errorf("%s: got %v, want %q: %.300s", value, err, words, out)
 		}
 	}
 }

@@ -20,6 +20,7 @@ It is as lenient as the operator, which reads a key in any case, and a number wh
   {{- $fields := dict }}
   {{- range $name, $schema := .schema.properties }}{{ $_ := set $fields (lower $name) $schema }}{{ end }}
   {{- range $key, $value := .value }}
+    {{- if regexMatch `(?i)resources\.(limits|requests)$` $.path }}{{ include "weir.checkResource" (dict "path" $.path "name" $key) }}{{ end }}
     {{- $schema := get $fields (lower $key) | default $.schema.additionalProperties }}
     {{- if $schema }}
       {{- include "weir.check" (dict "path" (print $.path "." $key) "value" $value "schema" $schema) }}
@@ -28,11 +29,25 @@ It is as lenient as the operator, which reads a key in any case, and a number wh
     {{- end }}
   {{- end }}
 {{- else if eq (toString .value) "" }}
+{{- else if eq (lower .path) "defaults.checkpoint.storage.url" }}
+  {{- $url := toString .value }}
+  {{- if and (contains "://" $url) (not (regexMatch `^(s3://[^/@]+(/.*)?|(file|memory)://.*|(az|gs|hdfs)://[^/@?]+(/.*)?)$` $url)) }}
+    {{- fail (printf "%s: %s" .path (first (get .schema "x-kubernetes-validations")).message) }}
+  {{- end }}
 {{- else if and .schema.enum (not (has .value .schema.enum)) }}
   {{- fail (printf "%s: %s is unknown; use one of %s" .path (toJson .value) (join ", " .schema.enum)) }}
 {{- else if and .schema.pattern (not (regexMatch (.schema.pattern | default "") (ternary .value (toJson .value) (kindIs "string" .value)))) }}
   {{- fail (printf "%s: %s is not valid; see `kubectl explain streamjob.spec%s`" .path (toJson .value) (trimPrefix "defaults" .path)) }}
 {{- else if and (has $type (list "integer" "boolean")) (kindIs "string" .value) }}
   {{- fail (printf "%s: %s is text, but must be of the type %s" .path (toJson .value) $type) }}
+{{- end }}
+{{- end }}
+
+{{- /*
+weir.checkResource fails unless a container can have the resource .name, which stands in .path.
+*/}}
+{{- define "weir.checkResource" }}
+{{- if not (regexMatch `^(cpu|memory|ephemeral-storage|hugepages-.+|.+/.+)$` .name) }}
+  {{- fail (printf "%s.%s is unknown; use cpu, memory, ephemeral-storage or a name with a domain" .path .name) }}
 {{- end }}
 {{- end }}
