@@ -109,6 +109,7 @@ func (p *jobPass) markServed() {
 	if p.job.Status.Phase != v1alpha1.JobUnknown {
 		return
 	}
+	p.note(false, "ServedAgain", "The operator serves the job again, after a time in which none did.")
 	p.stored = p.job.Status // the mark may have been written since the job was recalled
 	unknown := func(c metav1.Condition) bool { return c.Status == metav1.ConditionUnknown }
 	p.status.Conditions = slices.DeleteFunc(p.status.Conditions, unknown)

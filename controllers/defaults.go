@@ -55,7 +55,9 @@ func readDefaults(path string) (operatorDefaults, error) {
 func checkPodTemplate(settings jobspec.Defaults) error {
 	var least v1alpha1.StreamJob
 	least.Spec.State.Memory.Size = new(resource.MustParse("1Mi"))
-	return checkSettings(&least, jobspec.Defaults{Worker: v1alpha1.WorkerSpec{PodTemplate: settings.Worker.PodTemplate}})
+	template := jobspec.Defaults{Worker: v1alpha1.WorkerSpec{PodTemplate: settings.Worker.PodTemplate}}
+	_, err := checkSettings(&least, template)
+	return err
 }
 
 func (d operatorDefaults) problem() rollout.Problem {

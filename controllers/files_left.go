@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -12,6 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
+	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/controllers/internal/rollout"
 )
 
@@ -21,7 +23,7 @@ const filesLeftLabel = "weirstream.io/files-left"
 // leaveFiles tells that an object goes although its files could not be deleted. Call it before removing the finalizer.
 // An Event goes with its namespace, so the folder is also written into a ConfigMap in the operator's.
 func (k kube) leaveFiles(ctx context.Context, object client.Object, location, cause string) error {
-	message := fmt.Sprintf("The files in %s were not deleted; remove them with `weir state delete`. %s", location, cause)
+	message := howToDelete(object, location) + " " + cause
 	err := k.recordFilesLeft(ctx, object, rollout.Clip(message))
 	if refusal(err) || apierrors.IsRequestEntityTooLargeError(err) {
 		// Better than holding the object for ever.
@@ -33,6 +35,19 @@ func (k kube) leaveFiles(ctx context.Context, object client.Object, location, ca
 	log.FromContext(ctx).Info(message)
 	k.filesLeft.Add(1)
 	return nil
+}
+
+// howToDelete gives the whole command, since the object that knew the details is about to go.
+func howToDelete(object client.Object, location string) string {
+	command, where := "weir state delete", ""
+	if job, isJob := object.(*v1alpha1.StreamJob); isJob {
+		command += " --job"
+		if endpoint := job.Spec.Checkpoint.Storage.Endpoint; endpoint != "" {
+			where = " at " + endpoint
+		}
+	}
+	quoted := "'" + strings.ReplaceAll(location, "'", `'\''`) + "'"
+	return fmt.Sprintf("Files%s were not deleted; remove them with `%s %s`.", where, command, quoted)
 }
 
 func (k kube) recordFilesLeft(ctx context.Context, object client.Object, message string) error {

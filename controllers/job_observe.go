@@ -137,15 +137,21 @@ func (p *jobPass) whyStuck(ctx context.Context, pod *corev1.Pod) (rollout.Proble
 	if err != nil {
 		return rollout.Problem{}, err
 	}
-	p.stuck, p.stuckAt = rollout.Problem{}, p.now
+	p.stuck, p.stuckAt = obstacle(pod.Name, events.Items), p.now
+	return p.stuck, nil
+}
+
+// obstacle returns the latest of a pod's warnings that tells why it does not start, if any does.
+func obstacle(pod string, warnings []corev1.Event) rollout.Problem {
 	// The pod's status tells of scheduling, images and containers, and stays up to date.
 	// A failed probe is no obstacle, because a worker is not ready until it has been deployed to.
 	ignored := func(e corev1.Event) bool {
 		return e.Reason == "FailedScheduling" || e.Reason == "Failed" || e.Reason == "Unhealthy"
 	}
-	if complaints := slices.DeleteFunc(events.Items, ignored); len(complaints) > 0 {
-		latest := slices.MaxFunc(complaints, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
-		p.stuck = rollout.Problem{Reason: latest.Reason, Message: fmt.Sprintf("Pod %s cannot start: %s", pod.Name, latest.Message)}
+	complaints := slices.DeleteFunc(warnings, ignored)
+	if len(complaints) == 0 {
+		return rollout.Problem{}
 	}
-	return p.stuck, nil
+	latest := slices.MaxFunc(complaints, func(a, b corev1.Event) int { return a.LastTimestamp.Compare(b.LastTimestamp.Time) })
+	return rollout.Problem{Reason: latest.Reason, Message: fmt.Sprintf("Pod %s cannot start: %s", pod, latest.Message)}
 }

@@ -1,12 +1,14 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
 
 	"github.com/weirstream/weir/api/v1alpha1"
+	"github.com/weirstream/weir/controllers/internal/revision"
 	"github.com/weirstream/weir/controllers/internal/rollout"
 	"github.com/weirstream/weir/internal/control"
 )
@@ -81,9 +83,23 @@ func (p *jobPass) measureLag() error {
 		sentences = append(sentences,
 			fmt.Sprintf("The job has the image %s, and the operator has %s.", target.Image(), today.Image()))
 	}
-	measured.Message, measured.renewable = strings.Join(sentences, " "), measured.Exists()
+	measured.renewable = measured.Exists()
+	if p.keepsFormerStorage(today) {
+		measured.Reason = cmp.Or(measured.Reason, "StorageChanged")
+		sentences = append(sentences, fmt.Sprintf("The job's state is in %s, and the operator's default is now %s. "+
+			"No upgrade moves it; take a savepoint, and name it in spec.restore with a higher generation.",
+			folderOf(today), p.defaults.settings.Checkpoint.Storage.URL))
+	}
+	measured.Message = strings.Join(sentences, " ")
 	p.lag = measured
 	return nil
+}
+
+// keepsFormerStorage reports whether a job's state holds it to a default URL that has since been replaced.
+func (p *jobPass) keepsFormerStorage(today *revision.Revision) bool {
+	usual := strings.TrimRight(string(p.defaults.settings.Checkpoint.Storage.URL), "/")
+	used := strings.TrimRight(today.Config.Checkpoint.URL, "/")
+	return p.job.Spec.Checkpoint.Storage.URL == "" && usual != "" && used != usual
 }
 
 // targetNeverRan reports whether the target is still waiting to start, so that replacing it costs nothing.
@@ -120,9 +136,8 @@ func (p *jobPass) renewTarget(ctx context.Context) error {
 func (p *jobPass) describeLag() {
 	l, c := &p.ledger, p.conditions()
 	switch {
-	case l.Update != "" && l.Update == l.Rejected.Revision:
-		c.flag(v1alpha1.ConditionOutdated, true, "UpdateFailed", "The spec failed with the operator's image and defaults, "+
-			"so the operator updates no more jobs: "+l.Rejected.Message)
+	case p.failedUpdate() != "":
+		c.flag(v1alpha1.ConditionOutdated, true, "UpdateFailed", p.failedUpdate())
 	case l.Update != "" && l.Update != l.Good:
 		c.flag(v1alpha1.ConditionOutdated, true, "Updating", "The job is taking up the operator's image and defaults.")
 	case p.lagIsCurrent() && p.lag.renewable:

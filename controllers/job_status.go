@@ -48,6 +48,10 @@ func (p *jobPass) describe(plan rollout.Plan, lead *control.Status) {
 	if report.Reason == "PodRefused" {
 		report.Message += explainResources(report.Message, &p.job.Spec, p.frozen[plan.Ledger.Target])
 	}
+	rejected, failedUpdate := plan.Ledger.Rejected, p.failedUpdate()
+	if failedUpdate != "" && report.Health == rollout.Stalled && report.Reason == rejected.Reason {
+		report.Message = failedUpdate
+	}
 	p.markServed()
 	p.noteChanges(plan, report)
 	p.relayWarnings()
@@ -59,10 +63,10 @@ func (p *jobPass) describe(plan rollout.Plan, lead *control.Status) {
 	} else {
 		c.set(v1alpha1.ConditionRunning, false, string(report.Phase), "No records are being processed.")
 	}
-	rejected := plan.Ledger.Rejected
-	c.flag(v1alpha1.ConditionRolledBack, rejected.RolledBack, rejected.Reason,
-		fmt.Sprintf("Revision %s failed on trial and was rolled back to %s. "+
-			"To try the same spec again, change an annotation in spec.worker.podTemplate. The failure: %s", rejected.Revision, plan.Ledger.Goal(), rejected.Message))
+	failedSpec := fmt.Sprintf("Revision %s failed on trial and was rolled back to %s. "+
+		"To try the same spec again, change an annotation in spec.worker.podTemplate. The failure: %s",
+		rejected.Revision, plan.Ledger.Goal(), rejected.Message)
+	c.flag(v1alpha1.ConditionRolledBack, rejected.RolledBack, rejected.Reason, cmp.Or(failedUpdate, failedSpec))
 	p.describeLag()
 	p.describeRestore()
 	p.describeCheckpoints(lead)

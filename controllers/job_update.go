@@ -3,7 +3,9 @@ package controllers
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -18,7 +20,7 @@ import (
 func (p *jobPass) exemption() string {
 	target := p.frozen[p.ledger.Target]
 	switch {
-	case p.job.Annotations[v1alpha1.UpdatesAnnotation] == "manual":
+	case updatedByHand(p.job):
 		return "of the annotation " + v1alpha1.UpdatesAnnotation
 	case target == nil || !target.Durable():
 		return "it keeps no checkpoints and would lose its state"
@@ -27,6 +29,23 @@ func (p *jobPass) exemption() string {
 	default:
 		return ""
 	}
+}
+
+func updatedByHand(job *v1alpha1.StreamJob) bool {
+	return strings.EqualFold(job.Annotations[v1alpha1.UpdatesAnnotation], "manual")
+}
+
+// failedUpdate explains a rejected revision that the rollout made and not the job's team, or is empty.
+func (p *jobPass) failedUpdate() string {
+	l := &p.ledger
+	update := p.frozen[l.Update]
+	if update == nil || l.Update != l.Rejected.Revision {
+		return ""
+	}
+	return fmt.Sprintf("The operator's update to the image %s and its current defaults failed, "+
+		"so the job keeps its previous version and no other job is updated. Whoever runs Weir must mend the update, "+
+		"or the annotation %s=manual takes this job out of it. The failure: %s",
+		update.Image(), v1alpha1.UpdatesAnnotation, l.Rejected.Message)
 }
 
 func (p *jobPass) inRollout() bool {

@@ -51,8 +51,9 @@ func (r reviewer) review(job *v1alpha1.StreamJob) findings {
 	found.warnings, found.mistakes = pipeline.Examine(&job.Spec)
 	standing := r.scope.Of(job.Namespace)
 	unserved := standing == scope.Outside || standing == scope.Refused
-	switch err := checkSettings(job, r.defaults.settings); {
+	switch slips, err := checkSettings(job, r.defaults.settings); {
 	case err == nil:
+		found.warnings = append(found.warnings, slips...)
 	case unserved || r.defaults.mistake != nil:
 		found.warnings = append(found.warnings, err.Error()) // the defaults that it will get may make up for it
 	default:

@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
@@ -30,14 +31,20 @@ The folder of a job that is still taking checkpoints is refused, but that of a s
 	command.MarkFlagsMutuallyExclusive("id", "job")
 	command.RunE = func(command *cobra.Command, args []string) error {
 		ctx, url, storage := command.Context(), args[0], objstore.FromEnv()
-		switch {
-		case *job:
-			return statetool.Report(*report, nil, statetool.DeleteJob(ctx, url, storage, *owner))
-		case *owner != "":
+		if *owner != "" && !*job {
 			return errors.New("--owner is for a job's folder, and needs --job")
-		default:
-			return statetool.Report(*report, nil, statetool.Delete(ctx, url, storage, *id))
 		}
+		outcome, err := statetool.DescribeDeletion(ctx, url, storage, func() error {
+			if *job {
+				return statetool.DeleteJob(ctx, url, storage, *owner)
+			}
+			return statetool.Delete(ctx, url, storage, *id)
+		})
+		if err := statetool.Report(*report, nil, err); err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(command.OutOrStdout(), outcome)
+		return err
 	}
 	return command
 }

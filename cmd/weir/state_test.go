@@ -48,6 +48,21 @@ func TestInspectingStatePage(t *testing.T) {
 		}
 	}
 
+	for _, line := range []string{"weir state copy wider clean", "weir state copy wider mixed"} {
+		testenv.Must(runState(t, line))(t)
+	}
+	testenv.Check(t, os.WriteFile("mixed/notes.txt", nil, 0o600))
+	for line, want := range map[string]string{
+		"weir state delete clean":                       `^deleted the state in .*/clean\n$`,
+		"weir state delete mixed":                       `left other files, such as "notes.txt"`,
+		"weir state delete --job nope":                  `^nothing is at .*/nope`,
+		"weir state delete --job storage/default/shops": `^nothing is at`, // the page has deleted it
+	} {
+		if got, err := runState(t, line); err != nil || !regexp.MustCompile(want).MatchString(got) {
+			t.Errorf("%s: got %q and %v, want %s", line, got, err, want)
+		}
+	}
+
 	bucket := testenv.MinIO(t)
 	bucket.Setenv(t)
 	t.Setenv("AWS_SECRET_ACCESS_KEY", "of another server")

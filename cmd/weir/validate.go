@@ -33,6 +33,10 @@ type foundJob struct {
 	place string
 }
 
+func (j foundJob) sameName(other foundJob) bool {
+	return j.Job != nil && other.Job != nil && j.Job.Name == other.Job.Name && j.Job.Namespace == other.Job.Namespace
+}
+
 func newValidateCommand() *cobra.Command {
 	v := &validation{}
 	v.command = &cobra.Command{
@@ -102,11 +106,17 @@ func (v *validation) read(path string, amongOthers bool) ([]foundJob, error) {
 	if err != nil && name == "stdin" {
 		return nil, fmt.Errorf("%w (for a SQL script, give --sql)", err)
 	}
+	if err == nil && len(inspections) == 0 {
+		v.command.PrintErrln(printable.Text(name), "holds no StreamJob, and is passed over")
+	}
 	var jobs []foundJob
 	for _, inspection := range inspections {
 		job := foundJob{Inspection: inspection, file: name, place: name}
 		if len(inspections) > 1 {
 			job.place = fmt.Sprintf("%s:%d", name, inspection.Line)
+		}
+		if slices.ContainsFunc(jobs, job.sameName) {
+			job.Warnings = append(job.Warnings, job.place+": an earlier job has the same name, and this one would replace it")
 		}
 		jobs = append(jobs, job)
 	}

@@ -29,6 +29,12 @@ func ParseDefaults(text []byte) (Defaults, error) {
 	if err := yaml.UnmarshalStrict(text, &defaults); err != nil {
 		return Defaults{}, err
 	}
+	if _, err := CheckURL("checkpoint.storage.url", defaults.Checkpoint.Storage.URL); err != nil {
+		return Defaults{}, err
+	}
+	if err := CheckResourceNames(defaults.Worker.Resources); err != nil {
+		return Defaults{}, fmt.Errorf("worker.resources: %w", err)
+	}
 	spec, err := defaults.Apply(&v1alpha1.StreamJobSpec{})
 	if err != nil {
 		return Defaults{}, err
