@@ -3,6 +3,7 @@ package manual_test
 import (
 	"encoding/json"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -26,6 +27,9 @@ type reader struct {
 	session *sql.Session
 	// database stands for the reader's own, once a command has named that.
 	database testenv.Database
+	// statement is the last one that psql ran there, and running a job that follows that database.
+	statement string
+	running   *exec.Cmd
 	// printed is the output of the last block, if that ran a command.
 	printed *string
 }
@@ -47,6 +51,7 @@ func TestEveryBlockIsRunOrChecked(t *testing.T) {
 }
 
 func (r *reader) follow(t *testing.T) {
+	defer r.stopRunning(t)
 	for _, b := range r.page.blocks {
 		printed := r.printed
 		r.printed = nil
@@ -60,6 +65,9 @@ func (r *reader) follow(t *testing.T) {
 				r.sql(t, b)
 			case "go": // TestGoBlocksCompile
 			case "json", "text", "":
+				if printed != nil && r.running != nil {
+					printed = r.awaitRows(t, b)
+				}
 				checkDisplay(t, b, printed)
 			default:
 				t.Errorf("there is no rule for a block of %q", b.language)
