@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/exp/apidiff"
@@ -47,7 +48,7 @@ func loadGoAPI(tree string) (map[string]*types.Package, error) {
 }
 
 func goBreaks(was, now *types.Package) []string {
-	breaks := incompatible(was, now)
+	breaks := slices.DeleteFunc(incompatible(was, now), func(message string) bool { return onlyMoves(message, was, now) })
 	// apidiff does not look into a type of another package, but an alias makes that a part of this one's API.
 	for _, name := range was.Scope().Names() {
 		before, after := declaration(was, name), declaration(now, name)
@@ -71,6 +72,29 @@ func incompatible(was, now *types.Package) (breaks []string) {
 		}
 	}
 	return breaks
+}
+
+var (
+	typeChange    = regexp.MustCompile(`: changed from (.+) to (.+)$`)
+	qualifiedName = regexp.MustCompile(`([\w./-]+)\.(\w+)`)
+)
+
+// onlyMoves reports whether a type is spelled as before by the API's own names. What those stand for is checked apart.
+func onlyMoves(message string, was, now *types.Package) bool {
+	change := typeChange.FindStringSubmatch(message)
+	return change != nil && byAliases(change[1], was) == byAliases(change[2], now)
+}
+
+// byAliases respells a type with the names that p has for other packages' types.
+func byAliases(spelled string, p *types.Package) string {
+	return qualifiedName.ReplaceAllStringFunc(spelled, func(qualified string) string {
+		parts := qualifiedName.FindStringSubmatch(qualified)
+		path, name := parts[1], parts[2]
+		if moved := declaration(p, name); moved != nil && moved.Pkg().Path() == path && moved.Name() == name {
+			return name
+		}
+		return qualified
+	})
 }
 
 // declaration returns the type that an exported name stands for, or nil.
