@@ -1195,8 +1195,9 @@ spec:
                               format: int64
                               type: integer
                             start:
-                              description: Start is the `time` of the first record,
-                                in RFC 3339. The default is 2026-01-01T00:00:00Z.
+                              description: |-
+                                Start is the `time` of the first record, in RFC 3339. The default is 2026-01-01T00:00:00Z.
+                                With `now`, each record has the time at which it is made, and there is no Interval.
                               maxLength: 64
                               type: string
                           type: object
