@@ -16,7 +16,7 @@ var optional = map[string]string{
 	"kafka":    `franz-go/pkg/kgo`,
 	"parquet":  `parquet-go`,
 	"postgres": `jackc`,
-	"protobuf": `protocompile`,
+	"protobuf": `connectors/protobuf|protocompile`,
 }
 
 func TestAJobLinksOnlyTheConnectorsThatItImports(t *testing.T) {
