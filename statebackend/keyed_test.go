@@ -9,6 +9,7 @@ import (
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/statebackend/internal/row"
 )
 
 func TestHitsDoNotAllocate(t *testing.T) {
@@ -201,7 +202,12 @@ func hugeCollections(t *testing.T, budget int64, items, listBytes int, watch fun
 		t.Error("something survived the clearing")
 	}
 	j.save()
-	j.until("the cleared rows are gone", func() bool { return j.backends[0].store.Size() < 64<<10 })
+	// Pebble sees no gain in a range deletion over rows of its top level, so those go when reads have the runs merged.
+	store := j.backends[0].store
+	j.until("the cleared rows are gone", func() bool {
+		must(store.Get(row.GroupStart(0), func([]byte) error { return nil }))
+		return store.Size() < 64<<10
+	})
 }
 
 func TestALentMapValueSurvivesASpillInItsCall(t *testing.T) {
