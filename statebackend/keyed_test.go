@@ -205,7 +205,9 @@ func hugeCollections(t *testing.T, budget int64, items, listBytes int, watch fun
 	// Pebble sees no gain in a range deletion over rows of its top level, so those go when reads have the runs merged.
 	store := j.backends[0].store
 	j.until("the cleared rows are gone", func() bool {
-		must(store.Get(row.GroupStart(0), func([]byte) error { return nil }))
+		for range 1000 {
+			must(store.Get(row.GroupStart(0), func([]byte) error { return nil }))
+		}
 		return store.Size() < 64<<10
 	})
 }

@@ -28,12 +28,16 @@ func (r *reader) sql(t *testing.T, b block) {
 	if job := testenv.Must(r.session.Job())(t); job != nil {
 		testenv.Must(table.Graph(job.Plan))(t)
 	}
-	if warnings := r.session.Warnings(); warnings != nil {
-		t.Error(strings.Join(warnings, "\n"))
+	warnings := r.session.Warnings()
+	if saysSo := strings.Contains(b.text, "gives a warning"); saysSo != (warnings != nil) {
+		t.Errorf("the block says that it gives a warning: %t, and it gives %q", saysSo, warnings)
 	}
 }
 
 func (r *reader) forget(t *testing.T, what string, created syntax.Creation) {
+	if isInCatalog := len(created.Name) == 3; isInCatalog {
+		return
+	}
 	drop := &syntax.Drop{What: what, Name: created.Name, Temporary: created.Temporary, IfExists: true}
 	testenv.Must(r.session.Execute(syntax.Statement{Command: drop}))(t)
 }

@@ -78,6 +78,7 @@ func (r *reader) complete(t *testing.T, fragment object) string {
 			list := "sources"
 			if settings["partitionBy"] != nil || settings["roll"] != nil || settings["compression"] != nil {
 				list = "sinks"
+				delete(pipeline, "steps") // whose results may be a table, or lack the fragment's fields
 			}
 			pipeline[list] = []object{{"name": "files", field: settings}}
 		default:
