@@ -153,7 +153,7 @@ func (f *Folder) enact(ctx context.Context, c Claim, p prospect, heir *inheritan
 				return nil, err
 			}
 		}
-		if h.manifest, err = f.adopt(ctx, p, heir); err != nil {
+		if h.manifest, err = f.storeInherited(ctx, p, heir); err != nil {
 			return nil, err
 		}
 	}
@@ -165,8 +165,8 @@ func (f *Folder) enact(ctx context.Context, c Claim, p prospect, heir *inheritan
 	return h, err
 }
 
-// adopt stores the restored manifest as a new checkpoint of this folder, and adds it to the planned head.
-func (f *Folder) adopt(ctx context.Context, p prospect, heir *inheritance) (*Manifest, error) {
+// storeInherited stores the restored manifest as a new checkpoint of this folder, and adds it to the planned head.
+func (f *Folder) storeInherited(ctx context.Context, p prospect, heir *inheritance) (*Manifest, error) {
 	m, err := p.manifest.clone()
 	if err != nil {
 		return nil, err

@@ -44,7 +44,7 @@ func TestASumOfRunningResultsGetsAWarning(t *testing.T) {
 		emit, outer string
 		warns       bool
 	}{{"", "sum", true}, {"", "max", false}, {"emit: Running,", "sum", false}, {"emit: Changes,", "sum", false}} {
-		writeFile(t, "job.yaml", manifestOf(withSteps(fmt.Sprintf(
+		writeFile(t, "job.yaml", jobYAML(withSteps(fmt.Sprintf(
 			"{name: per, aggregate: {key: [k], %s fields: {total: sum(v)}}}, {name: some, filter: total > 0}, "+
 				"{name: all, aggregate: {fields: {grand: %s(total)}}}", tc.emit, tc.outer))))
 		_, warnings, err := Inspect("job.yaml")
@@ -118,7 +118,7 @@ func TestAnEditedTableTakesBackWhatItGave(t *testing.T) {
 func TestARankingOfRunningResultsGetsAWarning(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for emit, warns := range map[string]bool{"": true, "emit: Changes,": false} {
-		writeFile(t, "job.yaml", manifestOf(withSteps("{name: per, aggregate: {key: [k], "+emit+
+		writeFile(t, "job.yaml", jobYAML(withSteps("{name: per, aggregate: {key: [k], "+emit+
 			" fields: {total: sum(v)}}}, {name: best, topN: {by: total, limit: 3}}")))
 		_, warnings, err := Inspect("job.yaml")
 		if warned := strings.Contains(fmt.Sprint(warnings), "it ranks every running result"); err != nil || warned != warns {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/internal/testenv"
-	"github.com/weirstream/weir/pipeline/internal/manifest"
+	"github.com/weirstream/weir/pipeline/internal/jobyaml"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/stream/streamtest"
 	"github.com/weirstream/weir/table"
@@ -19,14 +19,14 @@ import (
 
 const head = "apiVersion: weirstream.io/v1alpha1\nkind: StreamJob\nmetadata: {name: test}\nspec:\n  pipeline:\n"
 
-// manifestOf wraps the YAML of a pipeline, whose first line becomes line 6.
-func manifestOf(pipeline string) string {
+// jobYAML wraps the YAML of a pipeline, whose first line becomes line 6.
+func jobYAML(pipeline string) string {
 	return head + "    " + strings.ReplaceAll(strings.TrimSpace(pipeline), "\n", "\n    ") + "\n"
 }
 
 func specOf(t *testing.T, pipeline string) *v1alpha1.Pipeline {
 	t.Helper()
-	m, err := manifest.Parse("job.yaml", []byte(manifestOf(pipeline)))
+	m, err := jobyaml.Parse("job.yaml", []byte(jobYAML(pipeline)))
 	if err != nil {
 		t.Fatal(err)
 	}

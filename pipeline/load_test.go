@@ -7,11 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/weirstream/weir/pipeline/internal/jobyaml"
 	"github.com/weirstream/weir/pipeline/internal/lower"
-	"github.com/weirstream/weir/pipeline/internal/manifest"
 )
 
-var good = manifestOf(`
+var good = jobYAML(`
 sources:
   - name: wiki
     file: {path: in.jsonl}
@@ -141,7 +141,7 @@ func TestAliasesCannotBlowUp(t *testing.T) {
 	for i := range 12 {
 		fmt.Fprintf(&bomb, "    - &a%d {<<: [%s]}\n", i+1, strings.Repeat(fmt.Sprintf("*a%d,", i), 9))
 	}
-	if _, err := manifest.Parse("job.yaml", []byte("kind: StreamJob\n"+bomb.String())); err == nil || !strings.Contains(err.Error(), "aliases expand") {
+	if _, err := jobyaml.Parse("job.yaml", []byte("kind: StreamJob\n"+bomb.String())); err == nil || !strings.Contains(err.Error(), "aliases expand") {
 		t.Errorf("got %v", err)
 	}
 }
@@ -165,7 +165,7 @@ func FuzzCompile(f *testing.F) {
 		f.Add(strings.Replace(good, m[0], m[1], 1))
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		m, err := manifest.Parse("job.yaml", []byte(text))
+		m, err := jobyaml.Parse("job.yaml", []byte(text))
 		if err != nil {
 			return
 		}

@@ -15,7 +15,7 @@ import (
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/pipeline/internal/check"
-	"github.com/weirstream/weir/pipeline/internal/manifest"
+	"github.com/weirstream/weir/pipeline/internal/jobyaml"
 	"github.com/weirstream/weir/pipeline/internal/variables"
 	"github.com/weirstream/weir/pipeline/planning"
 	"github.com/weirstream/weir/table"
@@ -43,20 +43,20 @@ func InspectWith(path string, values map[string]string) (job *v1alpha1.StreamJob
 	if planning.IsScript(path) {
 		return inspectScript(path, values)
 	}
-	data, err := readManifest(path)
+	data, err := readJobFile(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, nil, fmt.Errorf("cannot read the manifest %s: %w", path, cause.Err)
 	} else if err != nil {
 		return nil, nil, err
 	}
-	m, err := manifest.Parse(path, data)
+	m, err := jobyaml.Parse(path, data)
 	if err != nil {
 		return nil, nil, err
 	}
-	return inspectManifest(m, values)
+	return inspectParsed(m, values)
 }
 
-func inspectManifest(m *manifest.Manifest, values map[string]string) (*v1alpha1.StreamJob, []string, error) {
+func inspectParsed(m *jobyaml.Parsed, values map[string]string) (*v1alpha1.StreamJob, []string, error) {
 	slips, mistakes := examineJob(&m.Job.Spec, values)
 	if mistakes != nil {
 		return nil, nil, m.Locate(mistakes...)
@@ -67,13 +67,13 @@ func inspectManifest(m *manifest.Manifest, values map[string]string) (*v1alpha1.
 	return m.Job, m.Warnings, nil
 }
 
-func readManifest(path string) ([]byte, error) {
+func readJobFile(path string) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
 	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, manifest.MaxBytes+1))
+	return io.ReadAll(io.LimitReader(f, jobyaml.MaxBytes+1))
 }
 
 // Validate finds a pipeline's mistakes without any I/O. The error has one line for each, with its field path.

@@ -51,7 +51,7 @@ func examineField(spec *v1alpha1.StreamJobSpec, given map[string]string) (warnin
 
 // inspectScript makes a job of a script's file. Each value that is given declares a variable.
 func inspectScript(path string, values map[string]string) (*v1alpha1.StreamJob, []string, error) {
-	data, err := readManifest(path)
+	data, err := readJobFile(path)
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, nil, fmt.Errorf("cannot read the script %s: %w", path, cause.Err)
 	} else if err != nil {

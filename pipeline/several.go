@@ -9,7 +9,7 @@ import (
 	"slices"
 
 	"github.com/weirstream/weir/api/v1alpha1"
-	"github.com/weirstream/weir/pipeline/internal/manifest"
+	"github.com/weirstream/weir/pipeline/internal/jobyaml"
 	"github.com/weirstream/weir/pipeline/planning"
 )
 
@@ -28,7 +28,7 @@ type Inspection struct {
 // InspectAll is like [InspectWith] for a text that may hold any number of jobs. The name stands for its file.
 // With shared, the values are meant for several jobs, and each takes those that it declares.
 func InspectAll(name string, text io.Reader, values map[string]string, shared bool) ([]Inspection, error) {
-	data, err := io.ReadAll(io.LimitReader(text, manifest.MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(text, jobyaml.MaxBytes+1))
 	if cause, ok := errors.AsType[*fs.PathError](err); ok {
 		return nil, fmt.Errorf("cannot read %s: %w", name, cause.Err)
 	} else if err != nil {
@@ -39,7 +39,7 @@ func InspectAll(name string, text io.Reader, values map[string]string, shared bo
 		script.Job, script.Warnings, script.Mistakes = inspectScriptText(name, data, values)
 		return []Inspection{script}, nil
 	}
-	documents, err := manifest.Split(name, data)
+	documents, err := jobyaml.Split(name, data)
 	all := make([]Inspection, len(documents))
 	for i, document := range documents {
 		all[i] = inspectDocument(document, values, shared || len(documents) > 1)
@@ -47,7 +47,7 @@ func InspectAll(name string, text io.Reader, values map[string]string, shared bo
 	return all, err
 }
 
-func inspectDocument(document manifest.Document, values map[string]string, shared bool) Inspection {
+func inspectDocument(document jobyaml.Document, values map[string]string, shared bool) Inspection {
 	found := Inspection{Line: document.Line(), Values: maps.Clone(values)}
 	m, err := document.Parse()
 	if err != nil {
@@ -57,6 +57,6 @@ func inspectDocument(document manifest.Document, values map[string]string, share
 	maps.DeleteFunc(found.Values, func(name, _ string) bool {
 		return shared && !slices.ContainsFunc(m.Job.Spec.Variables, func(v v1alpha1.Variable) bool { return v.Name == name })
 	})
-	found.Job, found.Warnings, found.Mistakes = inspectManifest(m, found.Values)
+	found.Job, found.Warnings, found.Mistakes = inspectParsed(m, found.Values)
 	return found
 }

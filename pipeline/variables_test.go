@@ -59,7 +59,7 @@ func TestValidationWithoutTheValues(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Chdir(t.TempDir())
-			writeFile(t, "job.yaml", manifestOf(strings.NewReplacer(tc.edits...).Replace(toVary))+declarations)
+			writeFile(t, "job.yaml", jobYAML(strings.NewReplacer(tc.edits...).Replace(toVary))+declarations)
 			_, warnings, err := Inspect("job.yaml")
 			said := strings.Join(warnings, "\n")
 			if err != nil {

@@ -29,14 +29,14 @@ var fields = map[string]string{
 }
 
 // RunningOf reads the settings that have no bearing on a plan. A manifest's own fields take the place of most.
-func RunningOf(settings []syntax.Option, inManifest bool) (r Running, warnings []string, err error) {
+func RunningOf(settings []syntax.Option, inSpec bool) (r Running, warnings []string, err error) {
 	defer syntax.Catch(&err)
 	for _, s := range settings {
 		warn := func(format string, args ...any) {
 			warnings = append(warnings, s.String()+": "+fmt.Sprintf(format, args...))
 		}
 		switch field := fields[s.Key]; {
-		case field != "" && inManifest:
+		case field != "" && inSpec:
 			warn("the setting '%s' has no effect in a manifest; set %s", s.Key, field)
 		case field == "spec.parallelism":
 			r.Parallelism = parallelismOf(s)

@@ -115,7 +115,7 @@ func warm(ctx context.Context, engine *statebackend.Engine, folder *checkpoint.F
 // peek returns the state that a job would take over, and the folder that holds it.
 func peek(ctx context.Context, g *graph.Graph, job jobconfig.Config, folder *checkpoint.Folder) (stored *checkpoint.Manifest, holder *checkpoint.Folder, err error) {
 	claim := lead.ClaimFor(job, func(offered *checkpoint.Manifest, applying bool) (err error) {
-		stored, err = g.Adopt(job, offered, applying)
+		stored, err = g.Restorable(job, offered, applying)
 		return err
 	})
 	claim.Sequence = math.MaxUint64 // the deployment that follows will be newer than any so far

@@ -155,7 +155,7 @@ func (r *reader) fit(ctx context.Context, out *events, t *table, relation *pglog
 	}
 	if len(places) > len(t.Layout.Columns) { // The review has found that the rows so far are null in the new ones.
 		now.Columns = now.Columns[:len(places)]
-		if err := r.adopt(t, now, out); err != nil {
+		if err := r.useLayout(t, now, out); err != nil {
 			return err
 		}
 	}

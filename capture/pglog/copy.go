@@ -94,7 +94,7 @@ func (r *reader) beginCopy(ctx context.Context, t *table, out *events) error {
 	t.progress = &progress{Asked: t.Columns, From: from}
 	r.at.Tables[t.Step] = t.progress
 	r.emit(out, t, Clear, "", Row{})
-	return r.adopt(t, l, out)
+	return r.useLayout(t, l, out)
 }
 
 func (r *reader) nextChunk(ctx context.Context, t *table) (_ *chunk, err error) {

@@ -120,7 +120,7 @@ func (r *reader) resume(out *events) error {
 			continue
 		}
 		t.progress, r.at.Tables[t.Step] = p, p
-		if err := r.adopt(t, p.Layout, out); err != nil {
+		if err := r.useLayout(t, p.Layout, out); err != nil {
 			return err
 		}
 	}

@@ -28,8 +28,8 @@ type table struct {
 	cells  []cell
 }
 
-// adopt reads a table under a layout from now on.
-func (r *reader) adopt(t *table, l *layout, out *events) (err error) {
+// useLayout reads a table under a layout from now on.
+func (r *reader) useLayout(t *table, l *layout, out *events) (err error) {
 	if t.timeOf, err = t.prepare(l); err != nil {
 		return err
 	}

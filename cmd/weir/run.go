@@ -75,7 +75,7 @@ func localOf(job *v1alpha1.StreamJob, path string, env pipeline.Env) (run worker
 	run.Job.UID, run.Job.Revision = "", localRevision(append(run.Job.Pipeline, run.Job.SQL...), env)
 	run.Parallelism = int(job.Spec.Parallelism)
 	run.Script, run.Plan = pipeline.ShowScript(&job.Spec, env.Values)
-	if err := adoptEndpoint(job.Spec.Checkpoint.Storage); err != nil {
+	if err := pointAtStorage(job.Spec.Checkpoint.Storage); err != nil {
 		return run, err
 	}
 	if run.Graph, err = pipeline.CompileJob(&job.Spec, env.For(path)); err != nil {
@@ -107,8 +107,8 @@ func localRevision(spec []byte, env pipeline.Env) string {
 	return fmt.Sprintf("%.5x", sha256.Sum256(spec))
 }
 
-// adoptEndpoint points paths in storage where a pod's environment would, unless this one says otherwise.
-func adoptEndpoint(storage v1alpha1.StorageSpec) error {
+// pointAtStorage points paths in storage where a pod's environment would, unless this one says otherwise.
+func pointAtStorage(storage v1alpha1.StorageSpec) error {
 	endpoint := objstore.VariablesOf(string(storage.URL)).Endpoint
 	for name, value := range map[string]string{endpoint: storage.Endpoint, "AWS_REGION": storage.Region} {
 		if value != "" && os.Getenv(name) == "" {

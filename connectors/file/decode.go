@@ -6,8 +6,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/weirstream/weir/connectors"
+	"github.com/weirstream/weir/connectors/internal/csvfile"
 	"github.com/weirstream/weir/connectors/internal/jsonvalue"
-	"github.com/weirstream/weir/connectors/internal/table"
 	"github.com/weirstream/weir/internal/readhook"
 	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/internal/warning"
@@ -20,7 +20,7 @@ type recordDecoder[T any] struct {
 	// source is the source's path.
 	source string
 	// layout is nil for JSON.
-	layout *table.Layout
+	layout *csvfile.Layout
 	cells  []string
 	warned bool
 }
@@ -33,7 +33,7 @@ func (d *recordDecoder[T]) setDefault() error {
 	if d.CSV != nil || d.Text != nil || d.layout == nil || d.layout.Header == nil {
 		return nil
 	}
-	decode, err := table.Decoder[T](d.layout.Header)
+	decode, err := csvfile.Decoder[T](d.layout.Header)
 	if err != nil {
 		return fault{err}
 	}
@@ -49,7 +49,7 @@ func (d *recordDecoder[T]) decode(record []byte, at connectors.Origin, out *stre
 	case len(bytes.TrimSpace(record)) == 0:
 		return nil
 	case !utf8.Valid(record):
-		return table.ErrNotUTF8
+		return csvfile.ErrNotUTF8
 	case d.layout == nil:
 		v, err = d.decodeJSON(record, at)
 	default:

@@ -24,7 +24,7 @@ func TestAnExtensionMustNotContradictTheFormat(t *testing.T) {
 		}
 	}
 
-	const lines, table = "{\"a\":1}\n{\"a\":2}\n", "a\n1\n2\n"
+	const lines, csv = "{\"a\":1}\n{\"a\":2}\n", "a\n1\n2\n"
 	for _, tc := range []struct {
 		name, content string
 		format        file.Format
@@ -32,9 +32,9 @@ func TestAnExtensionMustNotContradictTheFormat(t *testing.T) {
 	}{
 		{"a.parquet", lines, file.JSONLines, ""},
 		{"b.csv", lines, file.JSONLines, ""},
-		{"c.json", table, file.CSV, ""},
+		{"c.json", csv, file.CSV, ""},
 		{"d.parquet", "PAR1\x15\x00", file.JSONLines, "holds Parquet"},
-		{"e.csv", table, file.JSONLines, "say CSV, but the format is JSONLines"},
+		{"e.csv", csv, file.JSONLines, "say CSV, but the format is JSONLines"},
 		{"f.json", lines, file.CSV, "say JSONLines, but the format is CSV"},
 		{"g.parquet", lines, "", "says Parquet, which this source cannot read"},
 	} {

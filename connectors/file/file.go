@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/connectors"
-	"github.com/weirstream/weir/connectors/internal/table"
+	"github.com/weirstream/weir/connectors/internal/csvfile"
 	"github.com/weirstream/weir/internal/wholefile"
 	"github.com/weirstream/weir/stream"
 )
@@ -52,7 +52,7 @@ type Decoder[T any] struct {
 //
 // AppendCell(dst, i) appends a cell as the JSON number, boolean, null or string that it spells,
 // and AppendJSON(dst) the whole row as a JSON object. Both refuse a number that is ambiguous.
-type Row = table.Row
+type Row = csvfile.Row
 
 // Sink writes records as JSON Lines, or as [CSV], into a folder, given as a local path or a URL.
 func Sink[T any](path string, opts ...SinkOption) stream.Sink[T] {

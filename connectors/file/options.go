@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/weirstream/weir/connectors/internal/table"
+	"github.com/weirstream/weir/connectors/internal/csvfile"
 )
 
 // A SourceOption adjusts a source.
@@ -20,7 +20,7 @@ type sourceConfig struct {
 	watch       *time.Duration
 	splitSize   *int64
 	encoding    string
-	csv         table.Dialect
+	csv         csvfile.Dialect
 }
 
 type sinkConfig struct {

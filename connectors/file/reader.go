@@ -9,8 +9,8 @@ import (
 	"io/fs"
 
 	"github.com/weirstream/weir/connectors"
+	"github.com/weirstream/weir/connectors/internal/csvfile"
 	"github.com/weirstream/weir/connectors/internal/lines"
-	"github.com/weirstream/weir/connectors/internal/table"
 	"github.com/weirstream/weir/internal/origin"
 	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/stream"
@@ -55,7 +55,7 @@ func (r *reader[T]) readRecord(ctx context.Context, out *stream.Records[T]) erro
 	switch {
 	case err == nil:
 		err = r.decoder.decode(record, at, out)
-	case !errors.Is(err, lines.ErrTooLong) && !errors.Is(err, table.ErrOpenQuote):
+	case !errors.Is(err, lines.ErrTooLong) && !errors.Is(err, csvfile.ErrOpenQuote):
 		return r.stop(at, err, out)
 	}
 	if err != nil {
@@ -113,7 +113,7 @@ func (r *reader[T]) stop(at connectors.Origin, err error, out *stream.Records[T]
 	if errors.Is(err, io.EOF) {
 		return err
 	}
-	if !errors.Is(err, table.ErrRunaway) && !errors.Is(err, lines.ErrBrokenArray) {
+	if !errors.Is(err, csvfile.ErrRunaway) && !errors.Is(err, lines.ErrBrokenArray) {
 		err = r.text.explain(err)
 		if !isFault(err) {
 			return fmt.Errorf("%s: %w", r.input.Name, err)

@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/weirstream/weir/connectors/internal/csvfile"
 	"github.com/weirstream/weir/connectors/internal/lines"
-	"github.com/weirstream/weir/connectors/internal/table"
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/stream"
 )
@@ -169,7 +169,7 @@ func (c *sourceConfig) rowStarts(ctx context.Context, in *input, t *text, size i
 		}
 		switch {
 		case errors.Is(err, lines.ErrTooLong):
-		case errors.Is(err, io.EOF), errors.Is(err, table.ErrOpenQuote), errors.Is(err, table.ErrRunaway):
+		case errors.Is(err, io.EOF), errors.Is(err, csvfile.ErrOpenQuote), errors.Is(err, csvfile.ErrRunaway):
 			return starts, nil // the last split's reader reports a fault when it gets there
 		case err != nil:
 			return nil, t.explain(err)
@@ -181,17 +181,17 @@ func (c *sourceConfig) rowStarts(ctx context.Context, in *input, t *text, size i
 	return starts, nil
 }
 
-func (c *sourceConfig) layout(ctx context.Context, in *input) (*table.Layout, error) {
+func (c *sourceConfig) layout(ctx context.Context, in *input) (*csvfile.Layout, error) {
 	t, err := in.open(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer t.Close()
-	head, err := io.ReadAll(io.LimitReader(t, table.HeadSize))
+	head, err := io.ReadAll(io.LimitReader(t, csvfile.HeadSize))
 	if err != nil {
 		return nil, t.explain(err)
 	}
-	layout, err := table.FindLayout(head, c.csv)
+	layout, err := csvfile.FindLayout(head, c.csv)
 	if err != nil {
 		return nil, fault{err}
 	}

@@ -15,7 +15,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/weirstream/weir/internal/timespan"
-	"github.com/weirstream/weir/pipeline/internal/manifest"
+	"github.com/weirstream/weir/pipeline/internal/jobyaml"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/timefmt"
 )
@@ -63,7 +63,7 @@ func read(path string) (*file, error) {
 		return nil, err
 	}
 	defer source.Close()
-	data, err := io.ReadAll(io.LimitReader(source, manifest.MaxBytes+1))
+	data, err := io.ReadAll(io.LimitReader(source, jobyaml.MaxBytes+1))
 	if err != nil {
 		return nil, err
 	}
@@ -98,8 +98,8 @@ func parse(path, source string) (f *file, err error) {
 }
 
 func (f *file) document() (*yaml.Node, error) {
-	if len(f.source) > manifest.MaxBytes {
-		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a file of cases", f.path, manifest.MaxBytes>>20)
+	if len(f.source) > jobyaml.MaxBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB for a file of cases", f.path, jobyaml.MaxBytes>>20)
 	}
 	if !utf8.ValidString(f.source) {
 		return nil, fmt.Errorf("%s is not UTF-8; save it in that encoding", f.path)
@@ -110,7 +110,7 @@ func (f *file) document() (*yaml.Node, error) {
 		if err := decoder.Decode(&document); errors.Is(err, io.EOF) {
 			break
 		} else if err != nil {
-			return nil, manifest.SyntaxError(f.path, f.source, err)
+			return nil, jobyaml.SyntaxError(f.path, f.source, err)
 		}
 		roots = append(roots, slices.DeleteFunc(document.Content, isEmpty)...)
 	}

@@ -103,7 +103,7 @@ func Restore(t testing.TB, from *Snapshot, define func(*stream.Job), options ...
 		return nil, err
 	}
 	job := s.job.WithDefaults()
-	stored, err := g.Adopt(job, from.manifest, true)
+	stored, err := g.Restorable(job, from.manifest, true)
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ type Env struct {
 	KeyGroups int
 	// State is nil for a node that has no key and declares no state.
 	State *statebackend.Backend
-	// Stored returns any step of the job as [Graph.Adopt] gave it, or nil if that step starts empty.
+	// Stored returns any step of the job as [Graph.Restorable] gave it, or nil if that step starts empty.
 	Stored func(step string) *checkpoint.Step
 	// Outputs holds, for each port, everything that reads it.
 	Outputs [][]Inlet

@@ -32,7 +32,7 @@ type Verdict struct {
 
 	// refusal goes on from "checkpoint 7", and ends with the way out. cause is the same in short.
 	refusal, cause string
-	adopted        checkpoint.Step
+	restorable     checkpoint.Step
 	droppable      bool
 }
 
@@ -148,7 +148,7 @@ func (g *Graph) judge(step checkpoint.Step) Verdict {
 	if misfit != nil {
 		return refuse(errors.Unwrap(misfit).Error(), "does not fit this job: %v (--drop-state)", misfit)
 	}
-	return Verdict{Step: step.Name, Outcome: Kept, Notes: notes, adopted: step}
+	return Verdict{Step: step.Name, Outcome: Kept, Notes: notes, restorable: step}
 }
 
 // takeOver gives a stored step the layout that it has from now on, or returns a [statebackend.Misfit].

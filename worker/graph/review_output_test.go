@@ -13,7 +13,7 @@ func TestDroppingASinkNamesItsUncommittedOutput(t *testing.T) {
 	sink := checkpoint.Step{StepInfo: checkpoint.StepInfo{Name: "out"}, Sink: &checkpoint.SinkState{Open: [][]byte{{1}}}}
 	stored, renamed := &checkpoint.Manifest{Steps: []checkpoint.Step{sink}}, &Graph{}
 	var job jobconfig.Config
-	if _, err := renamed.Adopt(job, stored, false); err == nil || !strings.Contains(err.Error(), loss) {
+	if _, err := renamed.Restorable(job, stored, false); err == nil || !strings.Contains(err.Error(), loss) {
 		t.Errorf("the refusal is %v", err)
 	}
 	job.Restore.DropState = []string{"out"}

@@ -43,7 +43,7 @@ func TestStepsLinkedByChangesKeepTheirStateTogether(t *testing.T) {
 		for _, node := range g.Nodes {
 			got = append(got, string(verdictOn(verdicts, node.Name).Outcome))
 		}
-		_, err := g.Adopt(job, stored, tc.applying)
+		_, err := g.Restorable(job, stored, tc.applying)
 		if strings.Join(got, " ") != tc.want || (err == nil) != (tc.says == "") || !strings.Contains(fmt.Sprint(err), tc.says) {
 			t.Errorf("%s: got %v and %v, want %s and %q", name, got, err, tc.want, tc.says)
 		}

@@ -32,16 +32,16 @@ func CheckAgainst(ctx context.Context, run worker.Local, url string) error {
 	for _, verdict := range run.Graph.Review(job, stored, false) {
 		fmt.Fprintln(&report, printable.Text(verdict.String()))
 	}
-	adopted, err := run.Graph.Adopt(job, stored, false)
+	restorable, err := run.Graph.Restorable(job, stored, false)
 	if err != nil {
 		_, _ = os.Stdout.WriteString(report.String()) // The refusal matters more.
 		return err
 	}
-	if err := folder.CheckFiles(ctx, adopted); err != nil {
+	if err := folder.CheckFiles(ctx, restorable); err != nil {
 		return err
 	}
 	verdict := fmt.Sprintf("The job can take over checkpoint %d of %s", stored.ID, folder.URL())
-	if dropped := graph.Dropped(stored, adopted); dropped != "" {
+	if dropped := graph.Dropped(stored, restorable); dropped != "" {
 		verdict += ", dropping the state of " + dropped
 	}
 	_, err = fmt.Fprintln(os.Stdout, report.String()+printable.Text(verdict+"."))

@@ -42,7 +42,7 @@ func (v variable) checkUse(f field, ref string) {
 	switch {
 	case f.isStepName():
 		f.at.Fail("%s cannot stand in the name of a source, step or sink, which identifies state; write it out", ref)
-	case f.isSecretName() && !v.inManifest:
+	case f.isSecretName() && !v.inSpec:
 		f.at.Fail("the operator must know which Secret to mount, so %s needs a value rather than a valueFrom", ref)
 	case v.secret && !f.isAddress():
 		f.at.Fail("%s comes from a Secret, but checkpoints and reports may show this field; "+

@@ -50,8 +50,8 @@ type Set map[string]variable
 type variable struct {
 	value         string
 	known, secret bool
-	// inManifest says that the operator knows the value too.
-	inManifest bool
+	// inSpec says that the operator knows the value too.
+	inSpec bool
 }
 
 // Read checks the declarations and finds their values. From then on, messages hide those of Secrets.
@@ -88,7 +88,7 @@ func Read(declared []pipelinespec.Variable, supply Supply) (Set, []check.Mistake
 }
 
 func (s Supply) read(at check.Place, declared pipelinespec.Variable) variable {
-	v := variable{inManifest: declared.ValueFrom == nil}
+	v := variable{inSpec: declared.ValueFrom == nil}
 	var key *pipelinespec.KeyRef
 	if from := declared.ValueFrom; from != nil {
 		if declared.Value != nil {

@@ -89,12 +89,12 @@ func (s *Step) String() string {
 // In returns the layout that the step has in the attempt that setup belongs to. That may be the setup of
 // any step of the job, such as a helper before the shuffle. All tasks get the same.
 func (s *Step) In(setup *stream.Setup) Layout {
-	var adopted *checkpoint.Step
+	var restorable *checkpoint.Step
 	if env := jobgraph.TaskOf(setup).Env; env != nil {
-		adopted = env.Stored(s.Name)
+		restorable = env.Stored(s.Name)
 	}
-	if adopted != nil {
-		return Layout{s, adopted.Layout}
+	if restorable != nil {
+		return Layout{s, restorable.Layout}
 	}
 	fresh, _ := s.after(&checkpoint.Layout{})
 	return Layout{s, fresh}

@@ -72,7 +72,7 @@ func (l *Lead) commitRestored(ctx context.Context, node *graph.Node) error {
 	if origin == "" {
 		return l.commitState(ctx, node, step.Sink)
 	}
-	// The restore has been applied by the time that a commit fails, so Adopt would no longer drop the sink.
+	// The restore has been applied by the time that a commit fails, so Restorable would no longer drop the sink.
 	if slices.Contains(l.Deployment.Job.Restore.DropState, node.Name) || faults.Broken(faults.DropInheritedOutput) {
 		return nil
 	}

@@ -94,7 +94,7 @@ func (l *Lead) claim(ctx context.Context) error {
 	l.head, l.status.Restored = head, restored
 	l.attempt.JobUID, l.attempt.Number, l.attempt.FormerUIDs = head.JobUID(), head.Attempt(), head.FormerUIDs()
 	// Files that came from another folder have new names by now.
-	l.stored, err = l.Graph.Adopt(job, head.Manifest(), false)
+	l.stored, err = l.Graph.Restorable(job, head.Manifest(), false)
 	return err
 }
 
@@ -102,7 +102,7 @@ func (l *Lead) claim(ctx context.Context) error {
 // that a mistake in the job leaves storage as it was.
 func (l *Lead) accept(ctx context.Context, offered *checkpoint.Manifest, applying bool) error {
 	job := l.Deployment.Job
-	stored, err := l.Graph.Adopt(job, offered, applying)
+	stored, err := l.Graph.Restorable(job, offered, applying)
 	if err != nil {
 		return err
 	}

@@ -1,4 +1,4 @@
-package manifest
+package jobyaml
 
 import (
 	"encoding/json"
@@ -29,7 +29,7 @@ var oldBooleans = map[string]bool{"y": true, "yes": true, "on": true, "true": tr
 
 // walker checks YAML against the Go type that it is meant for, and turns it into plain values for encoding/json.
 type walker struct {
-	*Manifest
+	*Parsed
 	source []string
 	// order has the keys of each map as the file lists them.
 	order    map[string][]string

@@ -20,7 +20,7 @@ func TestARefusalNamesItsSourceAndStrayNames(t *testing.T) {
 		"one that no longer applies": {jobconfig.Restore{URL: "s3://b/saved"}, false, "checkpoint 9 holds", "(--drop-state)"},
 		"a misspelt step":            {jobconfig.Restore{DropState: []string{"huorly"}}, false, "checkpoint 9 holds", `dropState names "huorly", but no such step is stored`},
 	} {
-		_, err := new(Graph).Adopt(jobconfig.Config{Restore: tc.restore}, stored, tc.applying)
+		_, err := new(Graph).Restorable(jobconfig.Config{Restore: tc.restore}, stored, tc.applying)
 		if err == nil || !strings.HasPrefix(err.Error(), tc.begins) || !strings.HasSuffix(err.Error(), tc.ends) {
 			t.Errorf("%s: got %v, want %q ... %q", name, err, tc.begins, tc.ends)
 		}

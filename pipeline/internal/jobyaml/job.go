@@ -1,8 +1,8 @@
-// Package manifest reads a StreamJob from YAML, as strictly as kubectl does and with line numbers.
+// Package jobyaml reads a StreamJob from YAML, as strictly as kubectl does and with line numbers.
 //
 // It reads YAML 1.2, in which `n` and `on` are text, and warns wherever kubectl, which reads
 // YAML 1.1, would see something else. It is safe for concurrent use.
-package manifest
+package jobyaml
 
 import (
 	"encoding/json"
@@ -19,11 +19,11 @@ import (
 	"github.com/weirstream/weir/pipeline/internal/check"
 )
 
-// MaxBytes is the size of the largest manifest, which is more than Kubernetes stores.
+// MaxBytes is the size of the largest file, which is more than Kubernetes stores.
 const MaxBytes = 2 << 20
 
-// Manifest is a job with what is needed to point into its file.
-type Manifest struct {
+// Parsed is a job with what is needed to point into its file.
+type Parsed struct {
 	Job *v1alpha1.StreamJob
 	// Warnings says where kubectl would read the file differently.
 	Warnings []string
@@ -34,7 +34,7 @@ type Manifest struct {
 }
 
 // Parse reads the one StreamJob among the documents of a file. The error has one line per mistake.
-func Parse(file string, data []byte) (*Manifest, error) {
+func Parse(file string, data []byte) (*Parsed, error) {
 	documents, err := Split(file, data)
 	switch {
 	case err != nil:
@@ -48,9 +48,9 @@ func Parse(file string, data []byte) (*Manifest, error) {
 }
 
 // Parse reads the document's job. The error has one line per mistake.
-func (d Document) Parse() (*Manifest, error) {
-	m := &Manifest{Job: &v1alpha1.StreamJob{}, file: d.file, lines: map[string]int{"": d.Line()}}
-	w := &walker{Manifest: m, source: d.source, order: map[string][]string{}}
+func (d Document) Parse() (*Parsed, error) {
+	m := &Parsed{Job: &v1alpha1.StreamJob{}, file: d.file, lines: map[string]int{"": d.Line()}}
+	w := &walker{Parsed: m, source: d.source, order: map[string][]string{}}
 	plain := w.value(d.node, reflect.TypeFor[v1alpha1.StreamJob](), "")
 	if len(w.mistakes) > 0 {
 		return nil, errors.Join(w.mistakes...)
@@ -71,7 +71,7 @@ func reencode(plain, into any) error {
 }
 
 // Locate puts the file and line before each mistake. It returns nil for none.
-func (m *Manifest) Locate(mistakes ...check.Mistake) error {
+func (m *Parsed) Locate(mistakes ...check.Mistake) error {
 	var located []error
 	for _, mistake := range mistakes {
 		path := mistake.Path

@@ -11,9 +11,9 @@ import (
 	"github.com/weirstream/weir/internal/jobconfig"
 )
 
-// Adopt returns the part of a manifest that a job takes over, or refuses it by name. A step with a
-// layout has there the one that its tasks use from now on. Adopting the result again changes nothing.
-func (g *Graph) Adopt(job jobconfig.Config, stored *checkpoint.Manifest, applying bool) (*checkpoint.Manifest, error) {
+// Restorable returns the part of a manifest that a job takes over, or refuses it by name. A step with a
+// layout has there the one that its tasks use from now on. Given its own result, it changes nothing.
+func (g *Graph) Restorable(job jobconfig.Config, stored *checkpoint.Manifest, applying bool) (*checkpoint.Manifest, error) {
 	if stored == nil {
 		return nil, nil
 	}
@@ -26,28 +26,28 @@ func (g *Graph) Adopt(job jobconfig.Config, stored *checkpoint.Manifest, applyin
 			"%s has maxParallelism %d and this job has %d; use the same, or rewrite it with `weir state copy --max-parallelism`",
 			origin, stored.MaxParallelism, job.MaxParallelism)
 	}
-	adopted := *stored
-	adopted.Steps = nil
+	restorable := *stored
+	restorable.Steps = nil
 	for _, verdict := range g.Review(job, stored, applying) {
 		switch verdict.Outcome {
 		case Refused:
 			return nil, control.Failf(control.ReasonIncompatibleState, "%s %s%s",
 				origin, verdict.refusal, strayNames(job.Restore.DropState, stored))
 		case Kept:
-			adopted.Steps = append(adopted.Steps, verdict.adopted)
+			restorable.Steps = append(restorable.Steps, verdict.restorable)
 		}
 	}
-	return &adopted, nil
+	return &restorable, nil
 }
 
-// Dropped lists the steps whose state [Graph.Adopt] left behind, quoted and with commas between.
-func Dropped(stored, adopted *checkpoint.Manifest) string {
+// Dropped lists the steps whose state [Graph.Restorable] left behind, quoted and with commas between.
+func Dropped(stored, restorable *checkpoint.Manifest) string {
 	if stored == nil {
 		return ""
 	}
 	var names []string
 	for _, step := range stored.Steps {
-		if holdsState(step) && adopted.Step(step.Name) == nil {
+		if holdsState(step) && restorable.Step(step.Name) == nil {
 			names = append(names, strconv.Quote(step.Name))
 		}
 	}

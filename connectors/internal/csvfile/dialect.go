@@ -1,9 +1,9 @@
-// Package table reads CSV as people save it: it finds a file's separator and header, cuts records
+// Package csvfile reads CSV as people save it: it finds a file's separator and header, cuts records
 // into cells, and says which cells are numbers.
 //
 // Where a file could mean two things, it returns an error that names the option which decides.
 // A Layout never changes once found, and is safe for concurrent use.
-package table
+package csvfile
 
 import (
 	"errors"
