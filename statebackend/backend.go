@@ -7,6 +7,9 @@
 // A [Backend.Cut] opens an epoch. What was dirty before it is written out in slices, or just
 // before it would change, and nothing newer is written until that is done.
 //
+// This package ties mechanisms to the tiers. Each has its rules in a package under internal: budget,
+// eviction, guest, ttl, timer and broadcast.
+//
 // An [Engine] is safe for concurrent use. A [Backend] and its states belong to one task's goroutine.
 // State calls return no error: they panic with an error value, which the worker turns into the task's failure.
 package statebackend
@@ -74,9 +77,8 @@ type Backend struct {
 	// junk takes the results of loads that are made only to fill the CPU's cache.
 	junk uint64
 
-	hotBytes atomic.Int64
-	report   atomic.Pointer[report]
-	opened   atomic.Pointer[cold.Store]
+	report atomic.Pointer[report]
+	opened atomic.Pointer[cold.Store]
 }
 
 // current is the key that state calls apply to. A call runs from one SetKey to the next, or to a Work or Cut.
@@ -97,19 +99,18 @@ type current struct {
 
 // Describing returns a Backend that only takes declarations.
 func Describing(step string, key *codec.Info) *Backend {
-	return newBackend(nil, Task{Step: step, Key: key})
+	return newBackend(nil, Task{Step: step, Key: key}, keygroup.Range{})
 }
 
 // NewBackend returns the state of a task. It does no I/O.
 func (e *Engine) NewBackend(task Task) *Backend {
-	b := newBackend(e, task)
-	b.groups = keygroup.Owned(task.Index, task.MaxParallelism, task.Count)
-	return b
+	return newBackend(e, task, keygroup.Owned(task.Index, task.MaxParallelism, task.Count))
 }
 
-func newBackend(e *Engine, task Task) *Backend {
-	b := &Backend{engine: e, task: task, watermark: eventtime.None}
-	b.call, b.dirtyNow, b.limit, b.guestBytes = 1, dirtyEven, math.MaxInt64, math.MaxInt64
+func newBackend(e *Engine, task Task, groups keygroup.Range) *Backend {
+	b := &Backend{engine: e, task: task, groups: groups, watermark: eventtime.None}
+	b.call, b.dirtyNow = 1, dirtyEven
+	b.limit, b.guestBytes = math.MaxInt64, math.MaxInt64
 	for domain := range b.timers {
 		b.timers[domain] = newTimers(b, Domain(domain))
 	}
@@ -208,7 +209,7 @@ func (b *Backend) Watermark() int64 { return b.watermark }
 // Size returns the bytes of keyed state in memory and in files, where some of it may be in both.
 // It may be called from any goroutine.
 func (b *Backend) Size() int64 {
-	size := b.hotBytes.Load()
+	size := b.account.HotBytes.Load()
 	if store := b.opened.Load(); store != nil {
 		size += store.Size()
 	}

@@ -4,24 +4,20 @@ import (
 	"errors"
 	"iter"
 	"sync"
-	"sync/atomic"
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/codec"
+	"github.com/weirstream/weir/statebackend/internal/broadcast"
 	"github.com/weirstream/weir/statebackend/internal/sorted"
 )
 
-// Broadcast is an ordered map that a worker's tasks share. The first of them changes a draft,
-// and the others read frozen versions of it without locks.
+// Broadcast is an ordered map that a worker's tasks share. Only the first of them may change it.
 type Broadcast[K, V any] struct {
 	unkeyed[V]
 	keys    codec.Key[K]
 	scratch []byte
 	shared  *sharedMap[K, V]
-	// passed is the last barrier that this task has passed.
-	passed atomic.Uint64
-	// unpublished says that the draft differs from the latest version.
-	unpublished bool
+	view    broadcast.View[pair[K, V]]
 	// chunks belongs to the uploads of task 0.
 	chunks []chunk[K, V]
 }
@@ -35,18 +31,7 @@ type sharedMap[K, V any] struct {
 	load     sync.Once
 	err      error
 	restored []chunk[K, V]
-	draft    sorted.Map[pair[K, V]]
-	latest   atomic.Pointer[version[K, V]]
-
-	mu      sync.Mutex
-	readers []*atomic.Uint64
-}
-
-// version is the map at some time after a barrier. before is the last version from before that barrier.
-type version[K, V any] struct {
-	items   *sorted.Map[pair[K, V]]
-	barrier uint64
-	before  atomic.Pointer[version[K, V]]
+	items    broadcast.Shared[pair[K, V]]
 }
 
 // chunk is a file that holds a run of pages, each known by the address of its first item.
@@ -63,22 +48,14 @@ func NewBroadcast[K, V any](b *Backend, name string, k codec.Key[K], c codec.Cod
 	return m
 }
 
-// items returns the newest version that holds nothing from beyond a barrier that this task has yet to pass.
 func (m *Broadcast[K, V]) items() *sorted.Map[pair[K, V]] {
 	if m.shared == nil {
 		panic(m.wrap(errors.New("it was used before the step started; use it while a record is processed")))
 	}
-	if m.b.task.FirstOfWorker {
-		return &m.shared.draft
-	}
-	v := m.shared.latest.Load()
-	for v.barrier > m.b.lastCut {
-		v = v.before.Load()
-	}
-	return v.items
+	return m.view.Items()
 }
 
-func (m *Broadcast[K, V]) view(k K) sorted.Key {
+func (m *Broadcast[K, V]) keyOf(k K) sorted.Key {
 	m.scratch = m.keys.Append(m.scratch[:0], k)
 	return sorted.View(m.scratch)
 }
@@ -95,7 +72,7 @@ func (m *Broadcast[K, V]) Get(k K) (V, bool) {
 // Peek is Get without the copying, for a caller that changes nothing in place.
 func (m *Broadcast[K, V]) Peek(k K) (v V, found bool) {
 	items := m.items()
-	at, found := items.Seek(m.view(k))
+	at, found := items.Seek(m.keyOf(k))
 	if found {
 		v = items.At(at).Value.value
 	}
@@ -129,14 +106,14 @@ func (m *Broadcast[K, V]) edit() *sorted.Map[pair[K, V]] {
 	if !m.b.task.FirstOfWorker {
 		panic(m.wrap(errors.New("broadcast state can be changed only while a broadcast record is processed")))
 	}
-	m.unpublished = true
+	m.view.Touch()
 	return m.items()
 }
 
 // Put stores a copy of v.
 func (m *Broadcast[K, V]) Put(k K, v V) {
 	items, p := m.edit(), pair[K, V]{k, m.admit(v)}
-	key := m.view(k)
+	key := m.keyOf(k)
 	if at, found := items.Seek(key); found {
 		*items.Edit(at) = p
 	} else {
@@ -147,7 +124,7 @@ func (m *Broadcast[K, V]) Put(k K, v V) {
 // Delete removes an item.
 func (m *Broadcast[K, V]) Delete(k K) {
 	items := m.edit()
-	if at, found := items.Seek(m.view(k)); found {
+	if at, found := items.Seek(m.keyOf(k)); found {
 		items.Delete(at)
 	}
 }
@@ -162,38 +139,4 @@ func (b *Backend) Publish() {
 	}
 }
 
-func (m *Broadcast[K, V]) publish() {
-	if m.shared == nil || !m.b.task.FirstOfWorker || !m.unpublished && m.shared.latest.Load().before.Load() == nil {
-		return
-	}
-	m.shared.mu.Lock()
-	oldest, alone := m.b.lastCut, len(m.shared.readers) == 1
-	for _, passed := range m.shared.readers {
-		oldest = min(oldest, passed.Load())
-	}
-	m.shared.mu.Unlock()
-	if !alone {
-		m.freeze()
-	}
-	v := m.shared.latest.Load()
-	for v != nil && v.barrier > oldest {
-		v = v.before.Load()
-	}
-	if v != nil {
-		v.before.Store(nil)
-	}
-}
-
-func (m *Broadcast[K, V]) freeze() {
-	if !m.unpublished {
-		return
-	}
-	before := m.shared.latest.Load()
-	if before.barrier == m.b.lastCut {
-		before = before.before.Load()
-	}
-	v := &version[K, V]{items: m.shared.draft.Freeze(), barrier: m.b.lastCut}
-	v.before.Store(before)
-	m.shared.latest.Store(v)
-	m.unpublished = false
-}
+func (m *Broadcast[K, V]) publish() { m.view.Publish() }

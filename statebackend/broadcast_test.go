@@ -34,9 +34,6 @@ func TestATaskSeesNoBroadcastUpdateFromBeyondItsNextBarrier(t *testing.T) {
 	sees("after 1")
 	reader.Cut(2)
 	sees("after 2")
-	if writer.Work(); j.states[0].shared.latest.Load().before.Load() != nil {
-		t.Error("a version that nobody can read is still kept")
-	}
 	testenv.WantError(t, failure(func() { j.states[1].Put(1, "x") }), `"table"`, "broadcast record")
 }
 

@@ -4,30 +4,29 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/statebackend/internal/broadcast"
 	"github.com/weirstream/weir/statebackend/internal/row"
 	"github.com/weirstream/weir/statebackend/internal/sorted"
 )
 
-func (m *Broadcast[K, V]) sharedName() sharedName {
-	return sharedName{m.b.task.Attempt, m.b.task.Step, m.name()}
+func (m *Broadcast[K, V]) sharedName() broadcast.Name {
+	return broadcast.Name{Attempt: m.b.task.Attempt, Step: m.b.task.Step, State: m.name()}
 }
 
 func (m *Broadcast[K, V]) restore(ctx context.Context, stored *checkpoint.Step) error {
-	shared, _ := m.b.engine.share(m.sharedName(), &sharedMap[K, V]{}).(*sharedMap[K, V])
+	shared, _ := m.b.engine.broadcasts.Acquire(m.sharedName(), &sharedMap[K, V]{}).(*sharedMap[K, V])
 	m.shared = shared
-	shared.mu.Lock()
-	shared.readers = append(shared.readers, &m.passed)
-	shared.mu.Unlock()
+	m.view.Join(&shared.items, m.b.task.FirstOfWorker)
 	shared.load.Do(func() {
+		var items sorted.Map[pair[K, V]]
 		if stored != nil && len(stored.Parts) > 0 {
-			shared.err = m.load(ctx, stored.Parts[0].Operator[m.name()])
+			shared.err = m.load(ctx, stored.Parts[0].Operator[m.name()], &items)
 		}
-		shared.latest.Store(&version[K, V]{items: shared.draft.Freeze()})
+		shared.items.Start(items)
 	})
 	if task := m.b.task; task.Index == 0 && task.Files != nil {
 		m.chunks = shared.restored
@@ -41,7 +40,7 @@ func (m *Broadcast[K, V]) restore(ctx context.Context, stored *checkpoint.Step) 
 	return shared.err
 }
 
-func (m *Broadcast[K, V]) load(ctx context.Context, files []checkpoint.File) error {
+func (m *Broadcast[K, V]) load(ctx context.Context, files []checkpoint.File, into *sorted.Map[pair[K, V]]) error {
 	parts := make([]sorted.Map[pair[K, V]], len(files))
 	err := m.readChunks(ctx, files, func(index int, fields [][]byte) (err error) {
 		if len(fields)%2 != 0 {
@@ -61,7 +60,7 @@ func (m *Broadcast[K, V]) load(ctx context.Context, files []checkpoint.File) err
 		return nil
 	})
 	for i := range parts {
-		m.shared.draft.Append(&parts[i])
+		into.Append(&parts[i])
 		m.shared.restored = append(m.shared.restored, chunk[K, V]{pagesOf(&parts[i]), files[i]})
 	}
 	return err
@@ -76,12 +75,11 @@ func pagesOf[V any](items *sorted.Map[V]) []*sorted.Item[V] {
 }
 
 func (m *Broadcast[K, V]) capture(checkpointID uint64) upload {
-	m.freeze()
-	m.passed.Store(checkpointID)
+	m.view.Pass(checkpointID)
 	if m.b.task.Index != 0 || m.b.task.Files == nil {
 		return nil
 	}
-	items := m.shared.latest.Load().items
+	items := m.view.Latest()
 	return func(ctx context.Context) ([]checkpoint.File, error) { return m.store(ctx, items) }
 }
 
@@ -152,9 +150,7 @@ func (m *Broadcast[K, V]) close() {
 	if m.shared == nil {
 		return
 	}
-	m.shared.mu.Lock()
-	m.shared.readers = slices.DeleteFunc(m.shared.readers, func(passed *atomic.Uint64) bool { return passed == &m.passed })
-	m.shared.mu.Unlock()
-	m.b.engine.unshare(m.sharedName())
+	m.view.Leave()
+	m.b.engine.broadcasts.Release(m.sharedName())
 	m.shared = nil
 }

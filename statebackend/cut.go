@@ -19,7 +19,6 @@ type epoch struct {
 	// draining is the last cut, until all its changes are buffered. drainAt is the shelf that has been reached.
 	draining *Cut
 	drainAt  int
-	lastCut  uint64
 }
 
 // Cut is a task's state at a barrier.
@@ -49,15 +48,14 @@ func (b *Backend) Cut(checkpointID uint64) *Cut {
 			c.operators[state.name()] = upload
 		}
 	}
-	b.lastCut = checkpointID
 	if b.task.Files == nil || b.store == nil {
 		return c
 	}
 	b.finishDrain() // of a checkpoint that was given up
 	c.notes = cold.Notes{Expiry: map[uint16]row.Expiry{}}
 	for _, s := range b.shelves {
-		if s := s.base(); s.expires() {
-			c.notes.Expiry[s.info.ID] = s.expiry
+		if s := s.base(); s.life.Expires() {
+			c.notes.Expiry[s.info.ID] = s.life.Expiry
 		}
 	}
 	c.drained = make(chan struct{})

@@ -48,7 +48,7 @@ func copyOf[T any](c *codec.Codec[T], v T) T {
 
 // encode appends the row value for v, which belongs to the entry with this id.
 func (c *coder[T]) encode(dst []byte, v *T, stamp int64, id []byte) []byte {
-	dst = row.AppendHeader(dst, c.shelf.expiry.Clock, stamp)
+	dst = row.AppendHeader(dst, c.shelf.life.Expiry.Clock, stamp)
 	start := len(dst)
 	dst, err := c.Append(dst, v)
 	if err != nil {
@@ -79,7 +79,7 @@ func (c *coder[T]) decodeParsed(value row.Value, v *T, id []byte) (stamp int64, 
 	if err := c.Decode(value.Payload, v); err != nil {
 		return 0, c.shelf.errorAt(id, fmt.Errorf("a stored value cannot be decoded: %w", err))
 	}
-	return c.shelf.expiry.StampOf(value), nil
+	return c.shelf.life.Expiry.StampOf(value), nil
 }
 
 func (s *shelfBase) errorAt(id []byte, err error) error {

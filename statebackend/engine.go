@@ -19,6 +19,8 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/statebackend/internal/broadcast"
+	"github.com/weirstream/weir/statebackend/internal/budget"
 	"github.com/weirstream/weir/statebackend/internal/cold"
 	"github.com/weirstream/weir/statebackend/internal/disk"
 )
@@ -41,10 +43,15 @@ type Engine struct {
 	stop     context.CancelFunc
 	stopped  chan struct{}
 
-	mu         sync.Mutex
-	budget     budget
-	broadcasts map[sharedName]*sharedState
-	lastJoin   time.Time
+	closing sync.Once
+
+	budget     *budget.Budget
+	broadcasts broadcast.Registry
+
+	mu sync.Mutex
+	// keyed holds the open backends that have keyed state.
+	keyed    []*Backend
+	lastJoin time.Time
 }
 
 // switchesVariable lists mechanisms to turn off, so that a benchmark can show what each earns.
@@ -97,22 +104,33 @@ func NewEngine(options Options) (*Engine, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the local state directory cannot be used: %w", err)
 	}
-	e := &Engine{
-		heap: state.Backend == jobconfig.Heap, switches: switches, stopped: make(chan struct{}),
-		broadcasts: map[sharedName]*sharedState{}, budget: newBudget(state, switches),
-	}
+	e := &Engine{heap: state.Backend == jobconfig.Heap, switches: switches, stopped: make(chan struct{})}
 	e.shared = cold.Shared{
-		Disk: files, Blocks: pebble.NewCache(e.budget.total), Tuning: state.Tuning,
+		Disk: files, Blocks: pebble.NewCache(state.MemoryBytes), Tuning: state.Tuning,
 		Logger: cmp.Or(options.Logger, slog.Default()), Inline: switches.noSeparation,
 	}
 	if switches.noHotTier {
 		e.shared.MemtableBytes = min(max(state.MemoryBytes/8, 1<<20), 64<<20)
 	}
-	e.sizeBlocks(e.budget.minBlocks, 0)
+	e.budget = newBudget(state, switches, e.shared.Blocks)
 	ctx, stop := context.WithCancel(context.Background())
 	e.stop = stop
 	go e.run(ctx)
 	return e, nil
+}
+
+func newBudget(state jobconfig.State, s switches, blocks *pebble.Cache) *budget.Budget {
+	total := state.MemoryBytes
+	c := budget.Config{Total: total, MinBlocks: total / 32, MaxBlocks: total / 2, Even: s.noAdaptation, Reserve: blocks.Reserve}
+	switch {
+	case state.Tuning.BlockCacheBytes > 0:
+		c.MinBlocks, c.MaxBlocks = state.Tuning.BlockCacheBytes, state.Tuning.BlockCacheBytes
+	case s.noHotTier:
+		c.MinBlocks = c.MaxBlocks
+	case s.noAdaptation:
+		c.MinBlocks, c.MaxBlocks = total/4, total/4
+	}
+	return budget.New(c)
 }
 
 // keepUnused is how long a running worker keeps files that no task uses, for a rescale that may want them.
@@ -125,13 +143,16 @@ func (e *Engine) run(ctx context.Context) {
 	for {
 		select {
 		case <-ticker.C:
-			e.adapt()
+			e.budget.Adapt()
+			if e.heap {
+				e.budget.WarnIfOutgrown()
+			}
 		case <-ctx.Done():
 			return
 		}
 		e.mu.Lock()
 		// While tasks are being restored, the others have yet to claim their files.
-		prune := len(e.budget.members) > 0 && time.Since(e.lastJoin) > time.Second
+		prune := len(e.keyed) > 0 && time.Since(e.lastJoin) > time.Second
 		e.mu.Unlock()
 		if prune {
 			e.shared.Disk.Prune(time.Now().Add(-keepUnused))
@@ -143,13 +164,10 @@ func (e *Engine) run(ctx context.Context) {
 func (e *Engine) Close() error {
 	e.stop()
 	<-e.stopped
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.budget.unreserve != nil {
-		e.budget.unreserve()
-		e.budget.unreserve = nil
+	e.closing.Do(func() {
+		e.budget.Close()
 		e.shared.Blocks.Unref()
-	}
+	})
 	return nil
 }
 
@@ -167,41 +185,13 @@ func (e *Engine) join(b *Backend) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
 	e.lastJoin = time.Now()
-	e.budget.members = append(e.budget.members, &member{backend: b, store: b.store})
-	e.divide()
+	e.keyed = append(e.keyed, b)
+	e.budget.Join(b.task.Step, &b.account, b.store)
 }
 
 func (e *Engine) leave(b *Backend) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	e.budget.members = slices.DeleteFunc(e.budget.members, func(m *member) bool { return m.backend == b })
-}
-
-type sharedName struct {
-	attempt     uint64
-	step, state string
-}
-
-type sharedState struct {
-	value any
-	users int
-}
-
-// share returns what the worker's tasks share under a name. The first to ask supplies it.
-func (e *Engine) share(name sharedName, fresh any) any {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.broadcasts[name] == nil {
-		e.broadcasts[name] = &sharedState{value: fresh}
-	}
-	e.broadcasts[name].users++
-	return e.broadcasts[name].value
-}
-
-func (e *Engine) unshare(name sharedName) {
-	e.mu.Lock()
-	defer e.mu.Unlock()
-	if e.broadcasts[name].users--; e.broadcasts[name].users == 0 {
-		delete(e.broadcasts, name)
-	}
+	e.keyed = slices.DeleteFunc(e.keyed, func(other *Backend) bool { return other == b })
+	e.budget.Leave(&b.account)
 }

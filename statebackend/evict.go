@@ -4,46 +4,31 @@ import (
 	"unsafe"
 
 	"github.com/weirstream/weir/statebackend/internal/filter"
-	"github.com/weirstream/weir/statebackend/internal/table"
+	"github.com/weirstream/weir/statebackend/internal/hashed"
 )
 
-// eviction is a clock with two segments. A new entry is on probation for one lap of the hand, and
-// is protected if it was used again by then. A scan therefore pushes out only its own entries.
-type eviction struct {
-	hand, laps int
-	protected  int
-	// departures wait, in order, for their writes to be committed.
-	departures []departure
-	ghosts     []ghost
-}
-
+// departure is an entry that leaves once its write is committed.
 type departure struct {
 	slot, ticket uint32
 	bytes        int64
 }
 
-// agingLaps is how often protected entries must prove their use while their segment has room.
-const agingLaps = 8
-
 // evictor is a layout that chooses its own victims, and keeps its own account of them.
 type evictor[P any] interface {
-	spare(e *table.Entry[P]) bool
-	evicted(e *table.Entry[P])
+	spare(e *hashed.Entry[P]) bool
+	evicted(e *hashed.Entry[P])
 }
 
 // evict moves the hand over one chunk.
 func (s *shelf[P]) evict() {
-	if s.table.Len() == 0 {
+	if s.hot.Len() == 0 {
 		return
 	}
-	if s.hand++; s.hand >= s.table.Chunks() {
-		s.hand = 0
-		s.laps++
-	}
+	chunk := s.clock.Advance(s.hot.Chunks())
 	chooser, _ := s.layout.(evictor[P])
 	trimmer, _ := s.layout.(trimmer[P])
-	s.table.Visit(s.hand, func(e *table.Entry[P]) {
-		guests := s.b.guestsIn(unsafe.Pointer(e))
+	s.hot.Visit(chunk, func(e *hashed.Entry[P]) {
+		guests := s.b.guests.BytesIn(unsafe.Pointer(e))
 		switch {
 		case trimmer != nil && e.Size-guests > 2*s.b.bufferBytes && e.Flags&present != 0:
 			if e.Flags&dirty != 0 {
@@ -56,36 +41,18 @@ func (s *shelf[P]) evict() {
 			if e.Flags&present == 0 || !chooser.spare(e) {
 				s.dismiss(e)
 			}
-		case !s.pinned(e) && !s.reprieve(e):
+		case !s.pinned(e) && !s.clock.Reprieve(&e.Flags, s.hot.Len()):
 			s.dismiss(e)
 		}
 	})
 }
 
 // pinned reports whether user code may be holding e's payload.
-func (s *shelf[P]) pinned(e *table.Entry[P]) bool {
+func (s *shelf[P]) pinned(e *hashed.Entry[P]) bool {
 	return s.b.inCall && e.Hash>>32 == s.b.hash>>32
 }
 
-func (s *shelf[P]) reprieve(e *table.Entry[P]) bool {
-	switch used := e.Flags&referenced != 0; {
-	case e.Flags&protected == 0:
-		if !used {
-			return false
-		}
-		e.Flags ^= protected | referenced
-		s.protected++
-	case 4*s.protected < 3*s.table.Len() && s.laps%agingLaps != 0:
-	case used:
-		e.Flags &^= referenced
-	default:
-		e.Flags &^= protected
-		s.protected--
-	}
-	return true
-}
-
-func (s *shelf[P]) dismiss(e *table.Entry[P]) {
+func (s *shelf[P]) dismiss(e *hashed.Entry[P]) {
 	if e.Flags&dirty != 0 {
 		s.write(e)
 	}
@@ -96,12 +63,12 @@ func (s *shelf[P]) dismiss(e *table.Entry[P]) {
 	}
 }
 
-func (s *shelf[P]) depart(e *table.Entry[P]) {
+func (s *shelf[P]) depart(e *hashed.Entry[P]) {
 	if e.Flags&leaving != 0 {
 		return
 	}
 	e.Flags |= leaving
-	bytes := e.Size + s.table.Footprint(0)
+	bytes := e.Size + s.hot.Footprint(0)
 	s.departures = append(s.departures, departure{e.Slot(), e.Ticket, bytes})
 	s.b.leaving += bytes
 	if e.Ticket == s.b.store.NextTicket() {
@@ -119,7 +86,7 @@ func (s *shelf[P]) reap(most int) (more bool) {
 		d := s.departures[0]
 		s.departures = s.departures[1:]
 		s.b.leaving -= d.bytes
-		e := s.table.At(d.slot)
+		e := s.hot.At(d.slot)
 		if e == nil || e.Flags&leaving == 0 {
 			continue
 		}
@@ -141,7 +108,7 @@ func (s *shelf[P]) reap(most int) (more bool) {
 }
 
 // release removes an entry about which the cold tier is right.
-func (s *shelf[P]) release(e *table.Entry[P]) {
+func (s *shelf[P]) release(e *hashed.Entry[P]) {
 	if e.Flags&present != 0 {
 		s.counts.evictions++
 		s.b.evicted++
@@ -156,17 +123,12 @@ func (s *shelf[P]) release(e *table.Entry[P]) {
 
 func (s *shelf[P]) noteCold(hash uint64) {
 	// A state that has outgrown the hot tier mostly goes on growing.
-	expected := 8 * s.table.Len()
+	expected := 8 * s.hot.Len()
 	s.remember(&s.cold, hash, expected)
 	if s.surveying != nil {
 		s.remember(&s.surveying.cold, hash, expected)
 	}
-	if hash%ghostSample == 0 {
-		if s.ghosts == nil {
-			s.ghosts = make([]ghost, ghostCount)
-		}
-		s.ghosts[hash/ghostSample%ghostCount] = ghost{uint32(hash >> 32), uint32(s.counts.evictions)}
-	}
+	s.ghosts.Add(hash, s.counts.evictions)
 }
 
 // remember adds to a filter, and gives the filter up if it would take too much memory.
@@ -175,7 +137,7 @@ func (s *shelfBase) remember(f **filter.Filter, hash uint64, expected int) {
 		return
 	}
 	before := (*f).Bytes()
-	if (*f).Add(hash, expected, s.b.share.Load()/8) {
+	if (*f).Add(hash, expected, s.b.account.Share.Load()/8) {
 		s.b.used += (*f).Bytes() - before
 	} else {
 		s.forget(f)
@@ -187,23 +149,4 @@ func (s *shelfBase) forget(f **filter.Filter) {
 		s.b.used -= (*f).Bytes()
 	}
 	*f = nil
-}
-
-// ghost is the trace of one in ghostSample evicted entries.
-type ghost struct{ tag, evictions uint32 }
-
-const ghostSample, ghostCount = 64, 8192
-
-// cameBack reports whether a hot tier of twice the size would still have had this entry, which
-// is the engine's measure of what more memory is worth to the task.
-func (s *shelfBase) cameBack(hash uint64, entries int) bool {
-	if s.ghosts == nil || hash%ghostSample != 0 {
-		return false
-	}
-	g := s.ghosts[hash/ghostSample%ghostCount]
-	if g.tag != uint32(hash>>32) || int(uint32(s.counts.evictions)-g.evictions) > entries {
-		return false
-	}
-	s.b.regrets.Add(1)
-	return true
 }

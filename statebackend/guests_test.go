@@ -10,6 +10,7 @@ import (
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/internal/warning"
+	"github.com/weirstream/weir/statebackend/internal/guest"
 )
 
 // counted is a codec that adds up the bytes which it encodes and decodes.
@@ -82,7 +83,7 @@ func TestOnlyAFewLargeValuesStayBeyondTheShare(t *testing.T) {
 	for key := range keys {
 		j.at(key).Set(text)
 	}
-	j.until("the others are evicted", func() bool { return j.backends[0].used < (fewGuests+1)*length })
+	j.until("the others are evicted", func() bool { return j.backends[0].used < (guest.Few+1)*length })
 }
 
 func TestLargeValuesThatTakeTurnsInMemoryGetAWarning(t *testing.T) {
@@ -152,7 +153,7 @@ func TestTheHeapBackendWarnsWhenItOutgrowsItsBudget(t *testing.T) {
 	defer log.Close()
 	j := newJob(t, jobconfig.State{Backend: jobconfig.Heap, MemoryBytes: 1 << 20}, textValue).start(1, nil)
 	fill(j, 300, 1000)
-	if j.engine.adapt(); len(log.Latest()) > 0 {
+	if j.engine.budget.WarnIfOutgrown(); len(log.Latest()) > 0 {
 		t.Fatalf("within the budget there are the warnings %v", log.Latest())
 	}
 	fill(j, 3000, 1000)

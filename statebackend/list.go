@@ -8,7 +8,7 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/codec"
 	"github.com/weirstream/weir/internal/eventtime"
-	"github.com/weirstream/weir/statebackend/internal/table"
+	"github.com/weirstream/weir/statebackend/internal/hashed"
 )
 
 // segmentBytes is the size at which a row of a list ends.
@@ -56,7 +56,7 @@ func NewList[T any](b *Backend, spec Spec, c codec.Codec[T]) *List[T] {
 }
 
 // open returns the current entry. Unless told to create one, it returns nil for a list that is surely empty.
-func (l *List[T]) open(create bool) *table.Entry[hotList[T]] {
+func (l *List[T]) open(create bool) *hashed.Entry[hotList[T]] {
 	e := l.find()
 	if e != nil {
 		return e
@@ -70,7 +70,7 @@ func (l *List[T]) open(create bool) *table.Entry[hotList[T]] {
 	return e
 }
 
-func (l *List[T]) begin(e *table.Entry[hotList[T]], partial bool) {
+func (l *List[T]) begin(e *hashed.Entry[hotList[T]], partial bool) {
 	l.generations++
 	e.Payload = hotList[T]{partial: partial, generation: l.generations}
 	if partial {
@@ -78,15 +78,15 @@ func (l *List[T]) begin(e *table.Entry[hotList[T]], partial bool) {
 	}
 }
 
-func (l *List[T]) sizeOf(e *table.Entry[hotList[T]], el *element[T]) int64 {
+func (l *List[T]) sizeOf(e *hashed.Entry[hotList[T]], el *element[T]) int64 {
 	// A slice that grows by appending has some room to spare.
-	return int64(unsafe.Sizeof(*el))*5/4 + l.coder.measure(&el.value, l.table.ID(e))
+	return int64(unsafe.Sizeof(*el))*5/4 + l.coder.measure(&el.value, l.hot.ID(e))
 }
 
 // Append adds an element at the end.
 func (l *List[T]) Append(v T) { l.push(l.open(true), element[T]{v, l.restamp(eventtime.None)}) }
 
-func (l *List[T]) push(e *table.Entry[hotList[T]], el element[T]) {
+func (l *List[T]) push(e *hashed.Entry[hotList[T]], el element[T]) {
 	l.touch(e)
 	list := &e.Payload
 	list.elements = append(list.elements, el)
@@ -115,7 +115,7 @@ func (l *List[T]) Clear() {
 	}
 }
 
-func (l *List[T]) empty(e *table.Entry[hotList[T]]) {
+func (l *List[T]) empty(e *hashed.Entry[hotList[T]]) {
 	l.touch(e)
 	l.begin(e, false)
 	e.Payload.cleared = e.Flags&stored != 0
@@ -137,7 +137,7 @@ func (l *List[T]) each(copies bool, yield func(T) bool) {
 	if e == nil {
 		return
 	}
-	if l.ttl.RefreshOnRead {
+	if l.life.RefreshOnRead {
 		l.refresh(e)
 	} else if e.Payload.partial && !e.Payload.large {
 		l.load(e, l.b.loadLimit())

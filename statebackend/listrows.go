@@ -7,12 +7,12 @@ import (
 
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/hashed"
 	"github.com/weirstream/weir/statebackend/internal/row"
-	"github.com/weirstream/weir/statebackend/internal/table"
 )
 
 // coldEnd returns the number above those of the segments that a partial list lacks.
-func (l *List[T]) coldEnd(e *table.Entry[hotList[T]]) uint64 {
+func (l *List[T]) coldEnd(e *hashed.Entry[hotList[T]]) uint64 {
 	if e.Payload.firstSegment != 0 {
 		return e.Payload.firstSegment
 	}
@@ -20,9 +20,9 @@ func (l *List[T]) coldEnd(e *table.Entry[hotList[T]]) uint64 {
 }
 
 // readSegments decodes segments from the one numbered from until they take that much memory. next is end once none is left.
-func (l *List[T]) readSegments(e *table.Entry[hotList[T]], from, end uint64, most int64) (elements []element[T], next uint64, size int64) {
+func (l *List[T]) readSegments(e *hashed.Entry[hotList[T]], from, end uint64, most int64) (elements []element[T], next uint64, size int64) {
 	l.counts.coldReads++
-	prefix, id := l.prefixOf(nil, e), l.table.ID(e)
+	prefix, id := l.prefixOf(nil, e), l.hot.ID(e)
 	bound := func(segment uint64) []byte { return binary.BigEndian.AppendUint64(slices.Clip(prefix), segment) }
 	next = end
 	must(l.b.store.Scan(bound(from), bound(end), func(at cold.Cursor) (bool, error) {
@@ -53,7 +53,7 @@ func (l *List[T]) readSegments(e *table.Entry[hotList[T]], from, end uint64, mos
 }
 
 // load makes a partial list whole, if what it lacks takes no more than that.
-func (l *List[T]) load(e *table.Entry[hotList[T]], most int64) {
+func (l *List[T]) load(e *hashed.Entry[hotList[T]], most int64) {
 	list, end := &e.Payload, l.coldEnd(e)
 	elements, next, size := l.readSegments(e, 0, end, most)
 	if list.large = next < end; list.large {
@@ -68,7 +68,7 @@ func (l *List[T]) load(e *table.Entry[hotList[T]], most int64) {
 }
 
 // refresh extends the life of all elements. They get new rows, so the list has to fit in memory.
-func (l *List[T]) refresh(e *table.Entry[hotList[T]]) {
+func (l *List[T]) refresh(e *hashed.Entry[hotList[T]]) {
 	if e.Payload.partial {
 		l.load(e, math.MaxInt64)
 	}
@@ -86,7 +86,7 @@ func (l *List[T]) refresh(e *table.Entry[hotList[T]]) {
 	list.written, list.firstSegment, list.cleared = 0, 0, e.Flags&stored != 0
 }
 
-func (l *List[T]) writeRows(e *table.Entry[hotList[T]]) (partly bool) {
+func (l *List[T]) writeRows(e *hashed.Entry[hotList[T]]) (partly bool) {
 	b, list := l.b, &e.Payload
 	if list.cleared {
 		b.buffer.Clear(l.rowKey(e))
@@ -95,15 +95,15 @@ func (l *List[T]) writeRows(e *table.Entry[hotList[T]]) (partly bool) {
 	l.segment = l.segment[:0]
 	for i := list.written; i < len(list.elements); i++ {
 		el := &list.elements[i]
-		b.rowValue = l.coder.encode(b.rowValue[:0], &el.value, el.stamp, l.table.ID(e))
-		l.segment, latest = row.AppendField(l.segment, b.rowValue), max(latest, l.expiry.Effective(el.stamp))
+		b.rowValue = l.coder.encode(b.rowValue[:0], &el.value, el.stamp, l.hot.ID(e))
+		l.segment, latest = row.AppendField(l.segment, b.rowValue), max(latest, l.life.Expiry.Effective(el.stamp))
 		if len(l.segment) < segmentBytes && i+1 < len(list.elements) {
 			continue
 		}
 		if list.firstSegment == 0 {
 			list.firstSegment = b.nextSegment
 		}
-		b.rowValue = append(row.AppendHeader(b.rowValue[:0], l.expiry.Clock, latest), l.segment...)
+		b.rowValue = append(row.AppendHeader(b.rowValue[:0], l.life.Expiry.Clock, latest), l.segment...)
 		b.rowKey = binary.BigEndian.AppendUint64(l.rowKey(e), b.nextSegment)
 		b.put(b.rowKey, b.rowValue, false)
 		b.nextSegment++
@@ -117,20 +117,20 @@ func (l *List[T]) writeRows(e *table.Entry[hotList[T]]) (partly bool) {
 	return false
 }
 
-func (l *List[T]) trim(e *table.Entry[hotList[T]]) {
+func (l *List[T]) trim(e *hashed.Entry[hotList[T]]) {
 	e.Payload = hotList[T]{partial: true, large: true, generation: e.Payload.generation}
 	l.resize(e, 0)
 }
 
-func (l *List[T]) adopt(e *table.Entry[hotList[T]], _ func() ([]byte, error)) error {
+func (l *List[T]) loadRow(e *hashed.Entry[hotList[T]], _ func() ([]byte, error)) error {
 	l.begin(e, true)
 	return nil
 }
 
 // expireIn drops elements from memory only: the sweep removes a segment once all of it has expired.
-func (l *List[T]) expireIn(e *table.Entry[hotList[T]], horizon int64) (done bool) {
+func (l *List[T]) expireIn(e *hashed.Entry[hotList[T]], horizon int64) (done bool) {
 	list := &e.Payload
-	expired := func(el element[T]) bool { return l.expiry.Expired(el.stamp, horizon) }
+	expired := func(el element[T]) bool { return l.life.Expiry.Expired(el.stamp, horizon) }
 	if !slices.ContainsFunc(list.elements, expired) {
 		return true
 	}

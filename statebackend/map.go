@@ -6,8 +6,9 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/codec"
 	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/statebackend/internal/guest"
+	"github.com/weirstream/weir/statebackend/internal/hashed"
 	"github.com/weirstream/weir/statebackend/internal/sorted"
-	"github.com/weirstream/weir/statebackend/internal/table"
 )
 
 const (
@@ -131,7 +132,7 @@ func (m *Map[K, V]) Get(k K) (value V, found bool) {
 func (m *Map[K, V]) Put(k K, v V) {
 	e := m.open(true)
 	var it *sorted.Item[item[K, V]]
-	if m.ttl.EventTime {
+	if m.life.EventTime {
 		it = m.locate(e, k) // for its stamp
 	}
 	it = m.edit(e, k, it)
@@ -187,7 +188,7 @@ func (m *Map[K, V]) Clear() {
 }
 
 // open returns the current entry. Unless told to create one, it returns nil for a map that is surely empty.
-func (m *Map[K, V]) open(create bool) *table.Entry[hotMap[K, V]] {
+func (m *Map[K, V]) open(create bool) *hashed.Entry[hotMap[K, V]] {
 	e := m.find()
 	if e != nil {
 		return e
@@ -208,7 +209,7 @@ func (m *Map[K, V]) view(k K) sorted.Key {
 }
 
 // locate returns the item for k, which may be an absent one, or nil.
-func (m *Map[K, V]) locate(e *table.Entry[hotMap[K, V]], k K) *sorted.Item[item[K, V]] {
+func (m *Map[K, V]) locate(e *hashed.Entry[hotMap[K, V]], k K) *sorted.Item[item[K, V]] {
 	h := &e.Payload
 	if at, found := h.items.Seek(m.view(k)); found {
 		return h.items.At(at)
@@ -224,7 +225,7 @@ func (m *Map[K, V]) locate(e *table.Entry[hotMap[K, V]], k K) *sorted.Item[item[
 }
 
 // edit touches the map and returns k's item, which it creates if need be. located is that item, or nil if it is not known.
-func (m *Map[K, V]) edit(e *table.Entry[hotMap[K, V]], k K, located *sorted.Item[item[K, V]]) *sorted.Item[item[K, V]] {
+func (m *Map[K, V]) edit(e *hashed.Entry[hotMap[K, V]], k K, located *sorted.Item[item[K, V]]) *sorted.Item[item[K, V]] {
 	m.touch(e) // which moves no items
 	if located != nil {
 		return located
@@ -244,7 +245,7 @@ func (m *Map[K, V]) edit(e *table.Entry[hotMap[K, V]], k K, located *sorted.Item
 }
 
 // finish completes a write to an item.
-func (m *Map[K, V]) finish(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) {
+func (m *Map[K, V]) finish(e *hashed.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) {
 	if it.Value.flags&present == 0 {
 		it.Value.stamp = eventtime.None
 	}
@@ -255,8 +256,8 @@ func (m *Map[K, V]) finish(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K,
 	m.b.makeRoom()
 }
 
-func (m *Map[K, V]) sizeOf(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) uint32 {
-	return uint32(m.overheadOf(it) + m.coder.measure(&it.Value.value, m.table.ID(e)))
+func (m *Map[K, V]) sizeOf(e *hashed.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) uint32 {
+	return uint32(m.overheadOf(it) + m.coder.measure(&it.Value.value, m.hot.ID(e)))
 }
 
 // overheadOf is what an item takes beside what its value refers to.
@@ -265,22 +266,22 @@ func (m *Map[K, V]) overheadOf(it *sorted.Item[item[K, V]]) int64 {
 	return int64(unsafe.Sizeof(*it))*11/8 + 2*int64(it.Key.HeapSize())
 }
 
-func (m *Map[K, V]) measure(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) {
+func (m *Map[K, V]) measure(e *hashed.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) {
 	m.resizeItem(e, it, m.sizeOf(e, it))
 }
 
-func (m *Map[K, V]) resizeItem(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]], size uint32) {
+func (m *Map[K, V]) resizeItem(e *hashed.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]], size uint32) {
 	m.resize(e, e.Size+int64(size)-int64(it.Value.size))
 	it.Value.size = size
 }
 
 // remeasure follows a change. What it puts off is measured when it is written.
-func (m *Map[K, V]) remeasure(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) {
+func (m *Map[K, V]) remeasure(e *hashed.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) {
 	if it.Value.flags&present == 0 {
 		m.resizeItem(e, it, uint32(m.overheadOf(it)))
 		return
 	}
-	if size, measured := m.coder.remeasure(&it.Value.value, int64(it.Value.size), m.table.ID(e)); measured {
+	if size, measured := m.coder.remeasure(&it.Value.value, int64(it.Value.size), m.hot.ID(e)); measured {
 		m.resizeItem(e, it, uint32(m.overheadOf(it)+size))
 	} else {
 		it.Value.flags |= lent
@@ -291,11 +292,12 @@ func (m *Map[K, V]) remeasure(e *table.Entry[hotMap[K, V]], it *sorted.Item[item
 }
 
 // host keeps a large item in memory while it is in use.
-func (m *Map[K, V]) host(e *table.Entry[hotMap[K, V]], key sorted.Key) {
-	if m.b.welcome(unsafe.Pointer(e), key) {
+func (m *Map[K, V]) host(e *hashed.Entry[hotMap[K, V]], key sorted.Key) {
+	known := m.b.welcome(unsafe.Pointer(e), key)
+	if known {
 		return
 	}
-	m.b.seat(guest{entry: unsafe.Pointer(e), item: key, size: func() int64 {
+	m.b.seat(guest.Guest{Entry: unsafe.Pointer(e), Item: key, Size: func() int64 {
 		if at, found := e.Payload.items.Seek(key); found {
 			return int64(e.Payload.items.At(at).Value.size)
 		}
@@ -304,7 +306,7 @@ func (m *Map[K, V]) host(e *table.Entry[hotMap[K, V]], key sorted.Key) {
 }
 
 // changed marks an item of a touched map dirty.
-func (m *Map[K, V]) changed(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]], lends bool) {
+func (m *Map[K, V]) changed(e *hashed.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]], lends bool) {
 	h := &e.Payload
 	m.remeasure(e, it)
 	if lends {
@@ -328,7 +330,7 @@ func (m *Map[K, V]) changed(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K
 	}
 }
 
-func (m *Map[K, V]) notePending(e *table.Entry[hotMap[K, V]], size uint32) {
+func (m *Map[K, V]) notePending(e *hashed.Entry[hotMap[K, V]], size uint32) {
 	h := &e.Payload
 	if h.pending > maxPendingBytes && !m.writeAhead(e) {
 		if h.pending, h.unlisted = 0, true; h.changes != nil {
@@ -338,7 +340,7 @@ func (m *Map[K, V]) notePending(e *table.Entry[hotMap[K, V]], size uint32) {
 	h.pending = min(h.pending+int32(min(size, maxPendingBytes)), 2*maxPendingBytes)
 }
 
-func (m *Map[K, V]) delete(e *table.Entry[hotMap[K, V]], k K) {
+func (m *Map[K, V]) delete(e *hashed.Entry[hotMap[K, V]], k K) {
 	h := &e.Payload
 	at, found := h.items.Seek(m.view(k))
 	if found && h.items.At(at).Value.flags&present == 0 || !found && !h.partial {

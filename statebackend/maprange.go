@@ -4,9 +4,9 @@ import (
 	"iter"
 
 	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/hashed"
 	"github.com/weirstream/weir/statebackend/internal/row"
 	"github.com/weirstream/weir/statebackend/internal/sorted"
-	"github.com/weirstream/weir/statebackend/internal/table"
 )
 
 // Range yields copies of the items with from <= key < to, in key order. A nil bound is open.
@@ -63,7 +63,7 @@ func (m *Map[K, V]) each(c *mapCursor[K, V], first, end *K, yield func(K, V) boo
 		}
 		m.needVisit(visit)
 		if m.moves != c.moves {
-			if c.entry = m.table.Find(hash, id); c.entry == nil {
+			if c.entry = m.hot.Find(hash, id); c.entry == nil {
 				return
 			}
 			m.reseek(c)
@@ -73,7 +73,7 @@ func (m *Map[K, V]) each(c *mapCursor[K, V], first, end *K, yield func(K, V) boo
 
 // mapCursor merges a map's hot items with its rows. It holds nothing of Pebble's while user code runs.
 type mapCursor[K, V any] struct {
-	entry        *table.Entry[hotMap[K, V]]
+	entry        *hashed.Entry[hotMap[K, V]]
 	backward     bool
 	moves, trims uint64
 	// last is where the cursor stands, if it hasKey, and key its decoded form. passed says that it is not to be shown.

@@ -5,17 +5,17 @@ import (
 	"unsafe"
 
 	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/hashed"
 	"github.com/weirstream/weir/statebackend/internal/row"
 	"github.com/weirstream/weir/statebackend/internal/sorted"
-	"github.com/weirstream/weir/statebackend/internal/table"
 )
 
 // readRows decodes rows of a map until they take that much memory.
 func (m *Map[K, V]) readRows(
-	e *table.Entry[hotMap[K, V]], span cold.Span, most int64,
+	e *hashed.Entry[hotMap[K, V]], span cold.Span, most int64,
 ) (items []sorted.Item[item[K, V]], done bool) {
 	m.counts.coldReads++
-	id := m.table.ID(e)
+	id := m.hot.ID(e)
 	done = true
 	must(m.b.store.Walk(span, func(at cold.Cursor) (bool, error) {
 		tail := at.Key()[row.PrefixLen+len(id):]
@@ -43,7 +43,7 @@ func (m *Map[K, V]) readRows(
 }
 
 // load makes a partial map whole, if it is small enough for what it is wanted for.
-func (m *Map[K, V]) load(e *table.Entry[hotMap[K, V]], purpose effort) {
+func (m *Map[K, V]) load(e *hashed.Entry[hotMap[K, V]], purpose effort) {
 	h, most := &e.Payload, m.b.loadLimit()
 	if h.tried = purpose; purpose == forLookup {
 		most = min(most, 2<<10)
@@ -76,7 +76,7 @@ func (m *Map[K, V]) load(e *table.Entry[hotMap[K, V]], purpose effort) {
 }
 
 // keepRows makes items of the rows that have none.
-func (m *Map[K, V]) keepRows(e *table.Entry[hotMap[K, V]], rows []sorted.Item[item[K, V]]) {
+func (m *Map[K, V]) keepRows(e *hashed.Entry[hotMap[K, V]], rows []sorted.Item[item[K, V]]) {
 	items := &e.Payload.items
 	for i := range rows {
 		if at, found := items.Seek(rows[i].Key); !found {
@@ -122,7 +122,7 @@ func (m *Map[K, V]) Approach(k K) {
 }
 
 // loadItem reads one item of a partial map, and keeps it even if it is absent.
-func (m *Map[K, V]) loadItem(e *table.Entry[hotMap[K, V]], k K) *sorted.Item[item[K, V]] {
+func (m *Map[K, V]) loadItem(e *hashed.Entry[hotMap[K, V]], k K) *sorted.Item[item[K, V]] {
 	m.counts.coldReads++
 	m.moves++
 	items, key := &e.Payload.items, m.view(k)
@@ -131,19 +131,19 @@ func (m *Map[K, V]) loadItem(e *table.Entry[hotMap[K, V]], k K) *sorted.Item[ite
 	it.Value.key = k
 	must(m.b.store.Get(m.itemKey(e, k), func(data []byte) (err error) {
 		it.Value.flags = present | stored
-		it.Value.stamp, err = m.coder.decode(data, &it.Value.value, m.table.ID(e))
+		it.Value.stamp, err = m.coder.decode(data, &it.Value.value, m.hot.ID(e))
 		return err
 	}))
 	m.measure(e, it)
 	return it
 }
 
-func (m *Map[K, V]) itemKey(e *table.Entry[hotMap[K, V]], k K) []byte {
+func (m *Map[K, V]) itemKey(e *hashed.Entry[hotMap[K, V]], k K) []byte {
 	m.b.rowKey = m.keys.Append(m.rowKey(e), k)
 	return m.b.rowKey
 }
 
-func (m *Map[K, V]) writeRows(e *table.Entry[hotMap[K, V]]) (partly bool) {
+func (m *Map[K, V]) writeRows(e *hashed.Entry[hotMap[K, V]]) (partly bool) {
 	h := &e.Payload
 	var changes mapChanges[K]
 	if h.changes != nil {
@@ -170,7 +170,7 @@ func (m *Map[K, V]) writeRows(e *table.Entry[hotMap[K, V]]) (partly bool) {
 	return h.changes != nil
 }
 
-func (m *Map[K, V]) writeItem(e *table.Entry[hotMap[K, V]], sortedItem *sorted.Item[item[K, V]]) {
+func (m *Map[K, V]) writeItem(e *hashed.Entry[hotMap[K, V]], sortedItem *sorted.Item[item[K, V]]) {
 	b, it := m.b, &sortedItem.Value
 	switch {
 	case it.flags&dirty == 0:
@@ -185,7 +185,7 @@ func (m *Map[K, V]) writeItem(e *table.Entry[hotMap[K, V]], sortedItem *sorted.I
 		if it.flags&lent != 0 {
 			m.measure(e, sortedItem)
 		}
-		b.rowValue = m.coder.encode(b.rowValue[:0], &it.value, it.stamp, m.table.ID(e))
+		b.rowValue = m.coder.encode(b.rowValue[:0], &it.value, it.stamp, m.hot.ID(e))
 		b.put(m.itemKey(e, it.key), b.rowValue, it.flags&stored != 0 && !e.Payload.partial)
 	}
 	it.flags = it.flags&^(dirty|lent) | stored
@@ -193,12 +193,12 @@ func (m *Map[K, V]) writeItem(e *table.Entry[hotMap[K, V]], sortedItem *sorted.I
 }
 
 // staysDirty reports whether a write that no cut needs leaves an item out, since it is about to change again.
-func (m *Map[K, V]) staysDirty(e *table.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) bool {
+func (m *Map[K, V]) staysDirty(e *hashed.Entry[hotMap[K, V]], it *sorted.Item[item[K, V]]) bool {
 	onLoan := m.b.inCall && it.Value.lentIn == uint32(m.b.call) && m.pinned(e)
-	return onLoan || it.Value.flags&present != 0 && m.b.guestAt(unsafe.Pointer(e), it.Key) != nil
+	return onLoan || it.Value.flags&present != 0 && m.b.guests.Find(unsafe.Pointer(e), it.Key) != nil
 }
 
-func (m *Map[K, V]) trim(e *table.Entry[hotMap[K, V]]) {
+func (m *Map[K, V]) trim(e *hashed.Entry[hotMap[K, V]]) {
 	old := e.Payload
 	e.Payload = hotMap[K, V]{partial: true, tried: forLoop, changes: old.changes, coldLast: old.coldLast}
 	if last := old.items.At(old.items.Last()); last != nil && (!old.partial || old.hotAt(last.Key)) {
@@ -220,8 +220,8 @@ func (m *Map[K, V]) trim(e *table.Entry[hotMap[K, V]]) {
 		}
 	}
 	for _, g := range m.b.guests {
-		if g.entry == unsafe.Pointer(e) {
-			keep(g.item)
+		if g.Entry == unsafe.Pointer(e) {
+			keep(g.Item)
 		}
 	}
 	m.moves++
@@ -229,18 +229,18 @@ func (m *Map[K, V]) trim(e *table.Entry[hotMap[K, V]]) {
 	m.resize(e, size)
 }
 
-func (m *Map[K, V]) adopt(e *table.Entry[hotMap[K, V]], _ func() ([]byte, error)) error {
+func (m *Map[K, V]) loadRow(e *hashed.Entry[hotMap[K, V]], _ func() ([]byte, error)) error {
 	e.Payload.partial, e.Flags = true, e.Flags|present
 	return nil
 }
 
-func (m *Map[K, V]) expireIn(e *table.Entry[hotMap[K, V]], horizon int64) (done bool) {
+func (m *Map[K, V]) expireIn(e *hashed.Entry[hotMap[K, V]], horizon int64) (done bool) {
 	const most = 4096
 	items := &e.Payload.items
 	at, _ := items.Seek(m.expireFrom)
 	var expired []K
 	for n := 0; n < most && items.At(at) != nil; n, at = n+1, items.Next(at) {
-		if it := &items.At(at).Value; it.flags&present != 0 && m.expiry.Expired(it.stamp, horizon) {
+		if it := &items.At(at).Value; it.flags&present != 0 && m.life.Expiry.Expired(it.stamp, horizon) {
 			expired = append(expired, it.key)
 		}
 	}

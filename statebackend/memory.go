@@ -3,9 +3,10 @@ package statebackend
 import (
 	"cmp"
 	"math"
-	"sync/atomic"
 
+	"github.com/weirstream/weir/statebackend/internal/budget"
 	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/guest"
 )
 
 // maxPendingBytes is how much of one map or list may wait to be written, which bounds the time that writing it takes.
@@ -24,24 +25,23 @@ type memory struct {
 	// editing is positive while user code holds a pointer into an entry.
 	editing int
 	turn    int
+	guests  guest.Seats
 	// guestBytes is the size from which a value in use becomes one of the guests.
-	guests     []guest
 	guestBytes int64
 
 	buffer      *cold.Buffer
 	bufferBytes int64
 	maxPending  int
 
-	// share is set by the engine, which reads the other two, and hotBytes.
-	share, regrets, batchBytes atomic.Int64
+	account budget.Account
 }
 
 // buffersPerShare is the size of a share in write buffers.
 const buffersPerShare = 20
 
-// followShare moves toward the share that the engine has set, downward in steps so that no call has to evict much.
+// followShare moves toward the share that the budget has set, downward in steps so that no call has to evict much.
 func (b *Backend) followShare() {
-	e, share := b.engine, b.share.Load()
+	e, share := b.engine, b.account.Share.Load()
 	count := cmp.Or(e.shared.Tuning.WriteBufferCount, 2)
 	b.maxPending = max(1, count-1)
 	if e.switches.noHotTier {
@@ -55,9 +55,9 @@ func (b *Backend) followShare() {
 	// Buffers hold at most half the share, however they are tuned.
 	b.bufferBytes = cmp.Or(e.shared.Tuning.WriteBufferBytes, chosen)
 	b.bufferBytes = max(1<<10, min(b.bufferBytes, share/int64(2*(count+2)), cold.MaxBufferBytes))
-	b.batchBytes.Store(b.bufferBytes)
+	b.account.BatchBytes.Store(b.bufferBytes)
 	b.guestBytes = max(share/8, leastGuestBytes)
-	guests := b.countGuests()
+	guests := b.guests.Count(b.guestBytes, b.duties.lastTidy)
 	if b.evicts = !e.heap; !b.evicts {
 		return
 	}
@@ -118,8 +118,8 @@ func (b *Backend) relieve() {
 	b.reap(8)
 	if b.used-b.leaving > b.limit && b.used > b.duties.askedAt {
 		// Memory that other tasks leave unused is worth asking for before anything is evicted.
-		b.hotBytes.Store(b.used)
-		b.engine.rebalance()
+		b.account.HotBytes.Store(b.used)
+		b.engine.budget.Rebalance()
 		b.followShare()
 		b.duties.askedAt = b.used + b.used/8
 	}

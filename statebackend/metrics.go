@@ -74,8 +74,9 @@ func (*Engine) Describe(chan<- *prometheus.Desc) {}
 // Collect implements prometheus.Collector.
 func (e *Engine) Collect(out chan<- prometheus.Metric) {
 	e.mu.Lock()
-	members, total, blockLimit := slices.Clone(e.budget.members), e.budget.total, e.budget.blocks
+	keyed := slices.Clone(e.keyed)
 	e.mu.Unlock()
+	total, blockLimit := e.budget.Sizes()
 	s, blocks := sample{out: out}, e.shared.Blocks.Metrics()
 	s.gauge("memory_budget_bytes", "The worker's memory for state.", total)
 	s.gauge("block_cache_limit_bytes", "The block cache's part of the budget.", blockLimit)
@@ -84,14 +85,14 @@ func (e *Engine) Collect(out chan<- prometheus.Metric) {
 	s.counter("block_cache_misses", "Blocks read from files.", blocks.Misses)
 	s.gauge("disk_bytes", "State files on the local disk.", e.shared.Disk.Used())
 	s.counter("fetched_bytes", "Bytes of keyed state read from storage.", e.shared.Disk.Fetched())
-	for _, m := range members {
-		m.collect(sample{out, []string{m.backend.task.Step, strconv.Itoa(m.backend.task.Index)}})
+	for _, b := range keyed {
+		b.collect(sample{out, []string{b.task.Step, strconv.Itoa(b.task.Index)}})
 	}
 }
 
-func (m *member) collect(s sample) {
-	f := m.store.Figures()
-	s.gauge("memory_share_bytes", "The task's part of the budget, for its hot tier and write buffers.", m.backend.share.Load())
+func (b *Backend) collect(s sample) {
+	f := b.store.Figures()
+	s.gauge("memory_share_bytes", "The task's part of the budget, for its hot tier and write buffers.", b.account.Share.Load())
 	s.gauge("tablets", "Open Pebble databases.", int64(f.Tablets))
 	s.gauge("file_bytes", "Live bytes in tables and blob files.", f.Bytes)
 	s.gauge("blob_bytes", "Bytes in blob files, which hold separated values.", f.BlobBytes)
@@ -102,7 +103,7 @@ func (m *member) collect(s sample) {
 	s.counter("row_written_bytes", "Bytes of rows given to Pebble.", f.RowBytes)
 	s.counter("file_written_bytes", "Bytes written by flushes and compactions; over row_written_bytes, the write amplification.", f.FileBytes)
 	s.counter("swept_rows", "Expired rows removed from Pebble.", f.Expired)
-	r := m.backend.report.Load()
+	r := b.report.Load()
 	if r == nil {
 		return
 	}
@@ -112,7 +113,7 @@ func (m *member) collect(s sample) {
 		s.gauge("hot_bytes", "The state's size in the hot tier.", state.bytes)
 		s.gauge("hot_entries", "The state's entries in the hot tier.", int64(state.entries))
 		s.flag("hot_complete", "Whether the hot tier has all of the state, so that a miss needs no read.", state.complete)
-		s.gauge("cold_bytes", "An estimate of the state's size in files.", m.store.StateSize(state.id))
+		s.gauge("cold_bytes", "An estimate of the state's size in files.", b.store.StateSize(state.id))
 		s.counter("hot_hits", "Lookups that the hot tier had an entry for.", state.counts.hits)
 		s.counter("hot_misses", "Lookups that the hot tier had no entry for.", state.counts.misses)
 		s.counter("cold_reads", "Reads of Pebble.", state.counts.coldReads)

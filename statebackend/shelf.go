@@ -8,9 +8,11 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/statebackend/internal/eviction"
 	"github.com/weirstream/weir/statebackend/internal/filter"
+	"github.com/weirstream/weir/statebackend/internal/hashed"
 	"github.com/weirstream/weir/statebackend/internal/row"
-	"github.com/weirstream/weir/statebackend/internal/table"
+	"github.com/weirstream/weir/statebackend/internal/ttl"
 )
 
 // The flags of an entry. The items of a map use the first three and lent.
@@ -24,10 +26,10 @@ const (
 	stored
 	// lent says that user code may have changed the value since it was last measured.
 	lent
-	referenced
-	protected
+	// referenced and the bit after it are the eviction clock's.
+	referenced = eviction.Referenced
 	// leaving marks an entry that goes once its write is committed.
-	leaving
+	leaving uint8 = 1 << 7
 
 	dirty = dirtyEven | dirtyOdd
 )
@@ -49,29 +51,29 @@ type anyShelf interface {
 // layout is how one kind of state turns entries into rows and back.
 type layout[P any] interface {
 	// writeRows buffers e's changes. If e belongs to the current call, it may leave some out, and says so.
-	writeRows(e *table.Entry[P]) (partly bool)
+	writeRows(e *hashed.Entry[P]) (partly bool)
 }
 
 // stateLayout is the layout of a declared state, as opposed to timers.
 type stateLayout[P any] interface {
 	layout[P]
-	// adopt fills a new entry from its first row.
-	adopt(e *table.Entry[P], value func() ([]byte, error)) error
+	// loadRow fills a new entry from its first row.
+	loadRow(e *hashed.Entry[P], value func() ([]byte, error)) error
 	// expireIn removes what had expired in e at horizon, or some of it.
-	expireIn(e *table.Entry[P], horizon int64) (done bool)
+	expireIn(e *hashed.Entry[P], horizon int64) (done bool)
 }
 
 // trimmer is a layout whose entries may outgrow memory.
 type trimmer[P any] interface {
 	// trim drops from e what the cold tier has. All writes are committed.
-	trim(e *table.Entry[P])
+	trim(e *hashed.Entry[P])
 }
 
 // shelfBase is the part of a shelf that does not depend on its payload.
 type shelfBase struct {
 	b    *Backend
 	info *checkpoint.StateInfo
-	lifetime
+	life ttl.Lifetime
 	// pointRows says that an entry is one row.
 	pointRows bool
 	// largeRereads counts the large values that came from the cold tier.
@@ -91,7 +93,11 @@ type shelfBase struct {
 	surveyAfter time.Time
 	bytes       int64
 	counts      counts
-	eviction
+
+	clock  eviction.Clock
+	ghosts eviction.Ghosts
+	// departures wait, in order, for their writes to be committed.
+	departures []departure
 }
 
 type counts struct{ hits, misses, coldReads, evictions int64 }
@@ -99,19 +105,22 @@ type counts struct{ hits, misses, coldReads, evictions int64 }
 // shelf is the hot tier of one state.
 type shelf[P any] struct {
 	shelfBase
-	table  table.Table[P]
+	hot    hashed.Map[P]
 	layout layout[P]
 	// state is the same as layout, and nil for timers.
 	state stateLayout[P]
 	// entry is the one for id, or nil.
-	entry *table.Entry[P]
+	entry *hashed.Entry[P]
 	// drainAt is the chunk that the drain of the old epoch has reached.
 	drainAt int
+	// expireAt is the slot that the cleanup has reached, while it is expiring.
+	expiring bool
+	expireAt uint32
 }
 
 func (s *shelfBase) base() *shelfBase { return s }
-func (s *shelf[P]) entries() int      { return s.table.Len() }
-func (s *shelf[P]) shrink()           { s.table.Shrink() }
+func (s *shelf[P]) entries() int      { return s.hot.Len() }
+func (s *shelf[P]) shrink()           { s.hot.Shrink() }
 
 func (s *shelf[P]) declare(b *Backend, spec Spec, info checkpoint.StateInfo, mutable bool, l stateLayout[P]) {
 	switch {
@@ -121,7 +130,9 @@ func (s *shelf[P]) declare(b *Backend, spec Spec, info checkpoint.StateInfo, mut
 		panic(fmt.Errorf("state %q of step %q has a time to live of %v; make it positive", spec.Name, b.task.Step, spec.TTL.Duration))
 	}
 	info.Name, info.Kind = spec.Name, cmp.Or(spec.Kind, info.Kind)
-	s.b, s.info, s.layout, s.state, s.lifetime = b, b.declare(info, mutable), l, l, newLifetime(spec.TTL)
+	s.b, s.info = b, b.declare(info, mutable)
+	s.layout, s.state = l, l
+	s.life = ttl.New(spec.TTL)
 	b.shelves = append(b.shelves, s)
 }
 
@@ -142,7 +153,7 @@ func hashNamespace(namespace []byte) uint64 {
 }
 
 // find returns the hot entry of the current key and namespace, or nil.
-func (s *shelf[P]) find() *table.Entry[P] {
+func (s *shelf[P]) find() *hashed.Entry[P] {
 	if s.call != s.b.call {
 		s.lookUp()
 	}
@@ -159,7 +170,7 @@ func (s *shelf[P]) lookUp() {
 		s.idSpace = append(append(s.idSpace[:0], b.id[:len(b.id)-1]...), s.namespace...)
 		s.id = s.idSpace
 	}
-	if s.entry = s.table.Find(s.hash, s.id); s.entry != nil {
+	if s.entry = s.hot.Find(s.hash, s.id); s.entry != nil {
 		s.entry.Flags |= referenced
 		s.counts.hits++
 	} else {
@@ -167,40 +178,40 @@ func (s *shelf[P]) lookUp() {
 	}
 }
 
-func (s *shelf[P]) holds(hash uint64, id []byte) bool { return s.table.Find(hash, id) != nil }
+func (s *shelf[P]) holds(hash uint64, id []byte) bool { return s.hot.Find(hash, id) != nil }
 
 // mayBeCold reports whether the cold tier may have what the hot tier lacks.
 func (s *shelfBase) mayBeCold(hash uint64) bool { return s.cold == nil || s.cold.MayHold(hash) }
 
 func (s *shelfBase) complete() bool { return s.cold != nil && s.cold.Empty() }
 
-func (s *shelf[P]) insert(hash uint64, id []byte) *table.Entry[P] {
-	s.account(s.table.Footprint(len(id)))
-	return s.table.Insert(hash, id)
+func (s *shelf[P]) insert(hash uint64, id []byte) *hashed.Entry[P] {
+	s.account(s.hot.Footprint(len(id)))
+	return s.hot.Insert(hash, id)
 }
 
 // create adds the entry that find missed. It is flagged as stored if the cold tier may have it.
-func (s *shelf[P]) create(mayBeCold bool) *table.Entry[P] {
+func (s *shelf[P]) create(mayBeCold bool) *hashed.Entry[P] {
 	s.entry = s.insert(s.hash, s.id)
 	if mayBeCold {
 		s.entry.Flags = stored
 		s.b.returned++
-		if s.cameBack(s.hash, s.table.Len()) {
+		// A hot tier of twice the size would still have had it, which is the measure of what more memory is worth.
+		if s.ghosts.Recent(s.hash, s.counts.evictions, s.hot.Len()) {
+			s.b.account.Regrets.Add(1)
 			s.entry.Flags |= referenced
 		}
 	}
 	return s.entry
 }
 
-func (s *shelf[P]) remove(e *table.Entry[P]) {
+func (s *shelf[P]) remove(e *hashed.Entry[P]) {
 	if e == s.entry {
 		s.entry = nil
 	}
-	if e.Flags&protected != 0 {
-		s.protected--
-	}
-	s.account(-e.Size - s.table.Footprint(len(s.table.ID(e))))
-	s.table.Remove(e)
+	s.clock.Forget(e.Flags)
+	s.account(-e.Size - s.hot.Footprint(len(s.hot.ID(e))))
+	s.hot.Remove(e)
 }
 
 func (s *shelfBase) account(bytes int64) {
@@ -209,42 +220,42 @@ func (s *shelfBase) account(bytes int64) {
 }
 
 // resize records how many bytes e's payload refers to.
-func (s *shelf[P]) resize(e *table.Entry[P], size int64) {
+func (s *shelf[P]) resize(e *hashed.Entry[P], size int64) {
 	s.account(size - e.Size)
 	e.Size = size
 }
 
 // touch must come before any change to e, and before user code gets a way to make one.
-func (s *shelf[P]) touch(e *table.Entry[P]) {
+func (s *shelf[P]) touch(e *hashed.Entry[P]) {
 	if e.Flags&s.b.dirtyNow == 0 {
 		s.markDirty(e)
 	}
 }
 
-func (s *shelf[P]) markDirty(e *table.Entry[P]) {
+func (s *shelf[P]) markDirty(e *hashed.Entry[P]) {
 	if e.Flags&dirty != 0 {
 		s.write(e) // the last cut needs it as it is
 	}
 	e.Flags |= s.b.dirtyNow
-	s.table.Mark(e, s.b.dirtyNow>>1)
+	s.hot.Mark(e, s.b.dirtyNow>>1)
 }
 
 // write buffers the changes of a dirty entry.
-func (s *shelf[P]) write(e *table.Entry[P]) {
+func (s *shelf[P]) write(e *hashed.Entry[P]) {
 	s.b.openBuffer()
 	partly := s.layout.writeRows(e)
 	e.Ticket = s.b.store.NextTicket()
 	if partly {
 		return
 	}
-	s.table.Unmark(e, e.Flags&dirty>>1)
+	s.hot.Unmark(e, e.Flags&dirty>>1)
 	if e.Flags &^= dirty; e.Flags&present == 0 {
 		s.depart(e)
 	}
 }
 
 // discard makes a touched entry absent.
-func (s *shelf[P]) discard(e *table.Entry[P]) {
+func (s *shelf[P]) discard(e *hashed.Entry[P]) {
 	if e.Flags &^= present; e.Flags&stored == 0 {
 		s.remove(e)
 	}
@@ -253,8 +264,8 @@ func (s *shelf[P]) discard(e *table.Entry[P]) {
 // drain writes entries of the old epoch. It writes fewer than most only when none is left.
 func (s *shelf[P]) drain(most int) (written int) {
 	old := (s.b.dirtyNow ^ dirty) >> 1
-	for written < most && s.drainAt < s.table.Chunks() {
-		e := s.table.FirstMarked(s.drainAt, old)
+	for written < most && s.drainAt < s.hot.Chunks() {
+		e := s.hot.FirstMarked(s.drainAt, old)
 		if e == nil {
 			s.drainAt++
 			continue
@@ -270,19 +281,19 @@ func (s *shelf[P]) drain(most int) (written int) {
 }
 
 // prefixOf appends what the keys of e's rows start with.
-func (s *shelf[P]) prefixOf(dst []byte, e *table.Entry[P]) []byte {
-	return append(row.AppendPrefix(dst, s.b.groupOf(e.Hash), s.info.ID), s.table.ID(e)...)
+func (s *shelf[P]) prefixOf(dst []byte, e *hashed.Entry[P]) []byte {
+	return append(row.AppendPrefix(dst, s.b.groupOf(e.Hash), s.info.ID), s.hot.ID(e)...)
 }
 
 // rowKey is prefixOf in the backend's scratch space.
-func (s *shelf[P]) rowKey(e *table.Entry[P]) []byte {
+func (s *shelf[P]) rowKey(e *hashed.Entry[P]) []byte {
 	s.b.rowKey = s.prefixOf(s.b.rowKey[:0], e)
 	return s.b.rowKey
 }
 
 // writeAhead writes a map or list that has many changes, so that no later write of it takes long.
 // It reports false if nothing may ever be written, so that they are not worth tracking.
-func (s *shelf[P]) writeAhead(e *table.Entry[P]) (tracked bool) {
+func (s *shelf[P]) writeAhead(e *hashed.Entry[P]) (tracked bool) {
 	switch b := s.b; {
 	case !b.writesAhead():
 		return false

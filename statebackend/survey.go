@@ -88,7 +88,7 @@ func (s *shelf[P]) surveyRows(v *survey, effort *int) error {
 		case v.loads && s.b.used < s.b.limit/8*7:
 			e := s.insert(hash, key.ID)
 			e.Flags = stored
-			err = s.state.adopt(e, at.ValueAndErr)
+			err = s.state.loadRow(e, at.ValueAndErr)
 			*effort -= 2 + int(e.Size>>8)
 		default:
 			s.remember(&v.cold, hash, v.expected)

@@ -14,21 +14,8 @@ import (
 // restore notes that some key groups have stored timers, without looking for them.
 func (t *timers) restore(groups keygroup.Range, earliest int64) {
 	for group := groups.Start; group < groups.End && earliest != eventtime.End; group++ {
-		t.lowerFloor(group, earliest, row.AppendTime(nil, earliest))
+		t.floors.Lower(group, earliest, row.AppendTime(nil, earliest))
 	}
-}
-
-func (t *timers) lowerFloor(group int, time int64, id []byte) {
-	if t.floors == nil {
-		t.floors = make([]floor, t.b.groups.Len())
-		for i := range t.floors {
-			t.floors[i].time = eventtime.End
-		}
-	}
-	if f := &t.floors[group-t.b.groups.Start]; f.time == eventtime.End || bytes.Compare(id, f.id) < 0 {
-		f.time, f.id = time, append(f.id[:0], id...)
-	}
-	t.coldFrom = min(t.coldFrom, time)
 }
 
 // refill loads timers of the key group with the lowest floor, and of several at once if that means asking storage.
@@ -37,47 +24,41 @@ func (t *timers) refill() {
 	if !t.b.store.Local() {
 		width = prefetchWidth
 	}
-	var indexes []int
-	for i := 0; i < len(t.floors) && len(indexes) < width; i++ {
-		if t.floors[i].time == t.coldFrom {
-			indexes = append(indexes, i)
-		}
-	}
+	groups := t.floors.Lowest(width)
 	// The loads of all groups together take a small part of the hot tier.
-	most := int(min(max(t.b.limit/int64(1024*len(t.floors)), 8), 256))
-	found := make([][][]byte, len(indexes))
+	most := int(min(max(t.b.limit/int64(1024*t.b.groups.Len()), 8), 256))
+	found := make([][][]byte, len(groups))
 	var reads errgroup.Group
-	for n, i := range indexes {
+	for n, group := range groups {
 		reads.Go(func() error {
-			prefix := row.AppendPrefix(nil, t.b.groups.Start+i, t.info.ID)
-			return t.b.store.Scan(append(bytes.Clone(prefix), t.floors[i].id...), row.After(prefix), func(at cold.Cursor) (bool, error) {
+			prefix := row.AppendPrefix(nil, group, t.info.ID)
+			lower := append(bytes.Clone(prefix), t.floors.ID(group)...)
+			return t.b.store.Scan(lower, row.After(prefix), func(at cold.Cursor) (bool, error) {
 				found[n] = append(found[n], bytes.Clone(at.Key()))
 				return len(found[n]) <= most, nil
 			})
 		})
 	}
 	must(reads.Wait())
-	for n, i := range indexes {
+	for n, group := range groups {
 		t.counts.coldReads++
-		t.floors[i].time = eventtime.End
+		if len(found[n]) <= most {
+			t.floors.Raise(group, eventtime.End, nil)
+		}
 		for at, rowKey := range found[n] {
 			key, err := row.ParseKey(rowKey)
 			must(err)
 			if id := rowKey[row.PrefixLen:]; at == most {
-				t.floors[i] = floor{key.Time, id}
+				t.floors.Raise(group, key.Time, id)
 			} else {
 				t.admit(hashTimer(keygroup.Hash(key.Key), key.Time, key.Namespace), id, key.Time)
 			}
 		}
 	}
-	t.coldFrom = eventtime.End
-	for _, f := range t.floors {
-		t.coldFrom = min(t.coldFrom, f.time)
-	}
 }
 
 func (t *timers) admit(hash uint64, id []byte, time int64) {
-	e := t.table.Find(hash, id)
+	e := t.hot.Find(hash, id)
 	if e == nil {
 		e = t.insert(hash, id)
 		t.enqueue(e, time)
@@ -94,10 +75,10 @@ func (t *timers) spare(e *timerEntry) bool {
 	}
 	t.typical += (time - t.typical) / 64
 	// Rounding may leave the average just above timers that are all at one time.
-	return time < t.typical && t.laps%agingLaps != 0
+	return time < t.typical && !t.clock.Aging()
 }
 
-func (t *timers) evicted(e *timerEntry) { t.lowerFloor(t.b.groupOf(e.Hash), e.Time, t.table.ID(e)) }
+func (t *timers) evicted(e *timerEntry) { t.floors.Lower(t.b.groupOf(e.Hash), e.Time, t.hot.ID(e)) }
 
 func (t *timers) writeRows(e *timerEntry) (partly bool) {
 	if e.Flags&present == 0 {

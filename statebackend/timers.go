@@ -1,14 +1,15 @@
 package statebackend
 
 import (
-	"bytes"
 	"errors"
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/statebackend/internal/hashed"
 	"github.com/weirstream/weir/statebackend/internal/row"
-	"github.com/weirstream/weir/statebackend/internal/table"
+	"github.com/weirstream/weir/statebackend/internal/timer"
+	"github.com/weirstream/weir/statebackend/internal/ttl"
 )
 
 // Domain is a kind of time.
@@ -27,28 +28,20 @@ type Timer struct {
 	Namespace []byte
 }
 
-type timerEntry = table.Entry[struct{}]
+type timerEntry = hashed.Entry[struct{}]
 
 // timers holds those of one domain. An entry's id is its time followed by the id of its key and namespace.
 type timers struct {
 	shelf[struct{}]
-	queue timerQueue
-	// floors has, for each of the task's key groups, the id below which no timer is only in the cold tier.
-	// It is nil while none is. coldFrom is the earliest of their times.
-	floors   []floor
-	coldFrom int64
+	queue  timer.Queue
+	floors timer.Floors
 	// typical follows the times that the eviction hand passes.
 	typical float64
 	popped  []byte
 }
 
-type floor struct {
-	time int64
-	id   []byte
-}
-
 func newTimers(b *Backend, domain Domain) *timers {
-	t := &timers{coldFrom: eventtime.End}
+	t := &timers{floors: timer.NewFloors(b.groups)}
 	t.b, t.info, t.layout = b, &checkpoint.StateInfo{Name: row.TimerNames[domain], ID: uint16(domain)}, t
 	b.shelves = append(b.shelves, &t.shelf)
 	return t
@@ -67,7 +60,7 @@ func (t *timers) seek(time int64, namespace []byte) *timerEntry {
 	}
 	t.id = row.AppendField(append(row.AppendTime(t.id[:0], time), b.id[:len(b.id)-1]...), namespace)
 	t.hash = hashTimer(b.hash, time, namespace)
-	return t.table.Find(t.hash, t.id)
+	return t.hot.Find(t.hash, t.id)
 }
 
 // SetTimer sets a timer for the current key, unless it has that very one.
@@ -87,25 +80,25 @@ func (b *Backend) SetTimer(d Domain, time int64, namespace []byte) {
 
 func (t *timers) enqueue(e *timerEntry, time int64) {
 	e.Time, e.Flags = time, e.Flags|present
-	t.resize(e, queuedBytes)
-	if len(t.queue) > 2*t.table.Len()+1024 {
+	t.resize(e, timer.PlaceBytes)
+	if len(t.queue) > 2*t.hot.Len()+1024 {
 		t.requeue()
 	} else {
-		t.queue.push(queued{time, e.Slot()})
+		t.queue.Push(timer.Place{Time: time, Slot: e.Slot()})
 	}
 }
 
 // requeue rids the queue of timers that were deleted or evicted.
 func (t *timers) requeue() {
-	t.queue = make(timerQueue, 0, t.table.Len())
-	for chunk := range t.table.Chunks() {
-		t.table.Visit(chunk, func(e *timerEntry) {
+	t.queue = make(timer.Queue, 0, t.hot.Len())
+	for chunk := range t.hot.Chunks() {
+		t.hot.Visit(chunk, func(e *timerEntry) {
 			if e.Flags&present != 0 {
-				t.queue = append(t.queue, queued{e.Time, e.Slot()})
+				t.queue = append(t.queue, timer.Place{Time: e.Time, Slot: e.Slot()})
 			}
 		})
 	}
-	t.queue.order()
+	t.queue.Order()
 }
 
 // DeleteTimer removes a timer of the current key, if it has it.
@@ -123,32 +116,26 @@ func (b *Backend) DeleteTimer(d Domain, time int64, namespace []byte) {
 
 func (t *timers) erase(e *timerEntry) {
 	t.touch(e)
-	if t.mayBeStored(e.Hash, t.table.ID(e)) {
+	if t.mayBeStored(e.Hash, t.hot.ID(e)) {
 		e.Flags |= stored
 	}
 	t.discard(e)
 }
 
-func (t *timers) floorOf(hash uint64) *floor { return &t.floors[t.b.groupOf(hash)-t.b.groups.Start] }
-
-func (t *timers) allHot() bool { return t.coldFrom == eventtime.End }
+func (t *timers) allHot() bool { return t.floors.Earliest() == eventtime.End }
 
 // mayBeStored reports whether a timer may have a row that was never loaded.
 func (t *timers) mayBeStored(hash uint64, id []byte) bool {
-	if t.allHot() {
-		return false
-	}
-	f := t.floorOf(hash)
-	return f.time != eventtime.End && bytes.Compare(id, f.id) >= 0
+	return !t.allHot() && t.floors.Covers(t.b.groupOf(hash), id)
 }
 
 // first returns the earliest hot timer, or nil.
 func (t *timers) first() *timerEntry {
 	for len(t.queue) > 0 {
-		if e := t.table.At(t.queue[0].slot); e != nil && e.Flags&present != 0 && e.Time == t.queue[0].time {
+		if e := t.hot.At(t.queue[0].Slot); e != nil && e.Flags&present != 0 && e.Time == t.queue[0].Time {
 			return e
 		}
-		t.queue.pop()
+		t.queue.Pop()
 	}
 	return nil
 }
@@ -158,31 +145,31 @@ func (t *timers) first() *timerEntry {
 func (b *Backend) NextTimer(d Domain) int64 {
 	t := b.timers[d]
 	if e := t.first(); e != nil {
-		return min(e.Time, t.coldFrom)
+		return min(e.Time, t.floors.Earliest())
 	}
-	return t.coldFrom
+	return t.floors.Earliest()
 }
 
 // PopTimer removes the earliest timer, if it is due at upTo, and makes its key current.
 func (b *Backend) PopTimer(d Domain, upTo int64) (Timer, bool) {
 	t := b.timers[d]
 	e := t.first()
-	for !t.allHot() && t.coldFrom <= upTo && (e == nil || t.coldFrom < e.Time) {
+	for !t.allHot() && t.floors.Earliest() <= upTo && (e == nil || t.floors.Earliest() < e.Time) {
 		t.refill()
 		e = t.first()
 	}
 	if e == nil || e.Time > upTo {
 		return Timer{}, false
 	}
-	t.queue.pop()
+	t.queue.Pop()
 	time := e.Time
-	t.popped = append(t.popped[:0], t.table.ID(e)[8:]...)
+	t.popped = append(t.popped[:0], t.hot.ID(e)[8:]...)
 	t.erase(e)
 	key, rest, _ := row.CutField(t.popped)
 	namespace, _, _ := row.CutField(rest)
 	eventTime := time
 	if d == ProcessingTime {
-		eventTime = max(b.watermark, beforeAnyWatermark)
+		eventTime = max(b.watermark, ttl.BeforeAnyWatermark)
 	}
 	b.SetKey(key, keygroup.Hash(key), eventTime)
 	return Timer{Domain: d, Time: time, Namespace: namespace}, true

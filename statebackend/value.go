@@ -6,8 +6,9 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/codec"
 	"github.com/weirstream/weir/internal/eventtime"
+	"github.com/weirstream/weir/statebackend/internal/guest"
+	"github.com/weirstream/weir/statebackend/internal/hashed"
 	"github.com/weirstream/weir/statebackend/internal/sorted"
-	"github.com/weirstream/weir/statebackend/internal/table"
 )
 
 // Value holds one value per key and namespace. It takes ownership of what it is given.
@@ -51,7 +52,7 @@ func (v *Value[T]) Peek() (value T, found bool) {
 // Set replaces the value.
 func (v *Value[T]) Set(value T) {
 	e := v.find()
-	if e == nil && v.ttl.EventTime {
+	if e == nil && v.life.EventTime {
 		e = v.load() // for its stamp
 	}
 	if e == nil {
@@ -108,7 +109,7 @@ func (v *Value[T]) Clear() {
 }
 
 // read returns the current entry if it has a value to show.
-func (v *Value[T]) read() *table.Entry[T] {
+func (v *Value[T]) read() *hashed.Entry[T] {
 	e := v.find()
 	if e == nil {
 		e = v.load()
@@ -116,7 +117,7 @@ func (v *Value[T]) read() *table.Entry[T] {
 	if e == nil || e.Flags&present == 0 {
 		return nil
 	}
-	if v.expires() {
+	if v.life.Expires() {
 		if v.hidden(e.Time) {
 			return nil
 		}
@@ -132,14 +133,15 @@ func (v *Value[T]) read() *table.Entry[T] {
 }
 
 // host keeps a large value in memory while it is in use.
-func (v *Value[T]) host(e *table.Entry[T]) {
-	if !v.b.welcome(unsafe.Pointer(e), sorted.Key{}) {
-		v.b.seat(guest{entry: unsafe.Pointer(e), size: func() int64 { return e.Size }})
+func (v *Value[T]) host(e *hashed.Entry[T]) {
+	known := v.b.welcome(unsafe.Pointer(e), sorted.Key{})
+	if !known {
+		v.b.seat(guest.Guest{Entry: unsafe.Pointer(e), Size: func() int64 { return e.Size }})
 	}
 }
 
 // load asks the cold tier for the entry that find missed, unless it cannot be there.
-func (v *Value[T]) load() *table.Entry[T] {
+func (v *Value[T]) load() *hashed.Entry[T] {
 	if !v.mayBeCold(v.hash) {
 		return nil
 	}
@@ -152,8 +154,8 @@ func (v *Value[T]) load() *table.Entry[T] {
 	return e
 }
 
-func (v *Value[T]) fill(e *table.Entry[T], data []byte) (err error) {
-	if e.Time, err = v.coder.decode(data, &e.Payload, v.table.ID(e)); err == nil {
+func (v *Value[T]) fill(e *hashed.Entry[T], data []byte) (err error) {
+	if e.Time, err = v.coder.decode(data, &e.Payload, v.hot.ID(e)); err == nil {
 		e.Flags |= present
 		v.measure(e)
 		v.noteReread(e.Size)
@@ -161,15 +163,15 @@ func (v *Value[T]) fill(e *table.Entry[T], data []byte) (err error) {
 	return err
 }
 
-func (v *Value[T]) measure(e *table.Entry[T]) {
+func (v *Value[T]) measure(e *hashed.Entry[T]) {
 	if !v.coder.flat {
-		v.resize(e, v.coder.measure(&e.Payload, v.table.ID(e)))
+		v.resize(e, v.coder.measure(&e.Payload, v.hot.ID(e)))
 	}
 }
 
 // remeasure follows a change. What it puts off is measured when it is written.
-func (v *Value[T]) remeasure(e *table.Entry[T]) {
-	size, measured := v.coder.remeasure(&e.Payload, e.Size, v.table.ID(e))
+func (v *Value[T]) remeasure(e *hashed.Entry[T]) {
+	size, measured := v.coder.remeasure(&e.Payload, e.Size, v.hot.ID(e))
 	if v.resize(e, size); !measured {
 		e.Flags |= lent
 	}
@@ -179,8 +181,8 @@ func (v *Value[T]) remeasure(e *table.Entry[T]) {
 }
 
 // finish completes a write to a touched entry.
-func (v *Value[T]) finish(e *table.Entry[T]) {
-	if v.expires() {
+func (v *Value[T]) finish(e *hashed.Entry[T]) {
+	if v.life.Expires() {
 		if e.Flags&present == 0 {
 			e.Time = eventtime.None
 		}
@@ -192,7 +194,7 @@ func (v *Value[T]) finish(e *table.Entry[T]) {
 	}
 }
 
-func (v *Value[T]) erase(e *table.Entry[T]) {
+func (v *Value[T]) erase(e *hashed.Entry[T]) {
 	v.touch(e)
 	var zero T
 	e.Payload = zero
@@ -200,7 +202,7 @@ func (v *Value[T]) erase(e *table.Entry[T]) {
 	v.discard(e)
 }
 
-func (v *Value[T]) writeRows(e *table.Entry[T]) (partly bool) {
+func (v *Value[T]) writeRows(e *hashed.Entry[T]) (partly bool) {
 	b := v.b
 	if e.Flags&present == 0 {
 		b.buffer.Delete(v.rowKey(e))
@@ -210,13 +212,13 @@ func (v *Value[T]) writeRows(e *table.Entry[T]) (partly bool) {
 		e.Flags &^= lent
 		v.measure(e)
 	}
-	b.rowValue = v.coder.encode(b.rowValue[:0], &e.Payload, e.Time, v.table.ID(e))
+	b.rowValue = v.coder.encode(b.rowValue[:0], &e.Payload, e.Time, v.hot.ID(e))
 	b.buffer.Put(v.rowKey(e), b.rowValue, e.Flags&stored != 0)
 	e.Flags |= stored
 	return false
 }
 
-func (v *Value[T]) adopt(e *table.Entry[T], value func() ([]byte, error)) error {
+func (v *Value[T]) loadRow(e *hashed.Entry[T], value func() ([]byte, error)) error {
 	data, err := value()
 	if err != nil {
 		return err
@@ -224,8 +226,8 @@ func (v *Value[T]) adopt(e *table.Entry[T], value func() ([]byte, error)) error 
 	return v.fill(e, data)
 }
 
-func (v *Value[T]) expireIn(e *table.Entry[T], horizon int64) (done bool) {
-	if v.expiry.Expired(e.Time, horizon) {
+func (v *Value[T]) expireIn(e *hashed.Entry[T], horizon int64) (done bool) {
+	if v.life.Expiry.Expired(e.Time, horizon) {
 		v.erase(e)
 	}
 	return true

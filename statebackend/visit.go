@@ -10,8 +10,9 @@ import (
 	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/statebackend/internal/cold"
 	"github.com/weirstream/weir/statebackend/internal/filter"
+	"github.com/weirstream/weir/statebackend/internal/hashed"
 	"github.com/weirstream/weir/statebackend/internal/row"
-	"github.com/weirstream/weir/statebackend/internal/table"
+	"github.com/weirstream/weir/statebackend/internal/ttl"
 )
 
 // Visit makes a key current that no record or timer has brought. It refuses a key of another task.
@@ -22,7 +23,7 @@ func (b *Backend) Visit(key []byte) {
 			b.describeKey(key)))
 	}
 	b.visit++
-	b.SetKey(key, hash, max(b.watermark, beforeAnyWatermark))
+	b.SetKey(key, hash, max(b.watermark, ttl.BeforeAnyWatermark))
 }
 
 // needVisit keeps a loop from going on after its key was left, when its entry may be gone from memory.
@@ -103,12 +104,12 @@ func (s *shelfBase) abandonCensus(census *survey) {
 // hotKeys returns copies of the keys in memory, in order.
 func (s *shelf[P]) hotKeys() (keys [][]byte) {
 	var arena []byte
-	for chunk := range s.table.Chunks() {
-		s.table.Visit(chunk, func(e *table.Entry[P]) {
+	for chunk := range s.hot.Chunks() {
+		s.hot.Visit(chunk, func(e *hashed.Entry[P]) {
 			if e.Flags&present == 0 {
 				return
 			}
-			key, _, _ := row.CutField(s.table.ID(e))
+			key, _, _ := row.CutField(s.hot.ID(e))
 			if len(key) > cap(arena)-len(arena) {
 				arena = make([]byte, 0, max(len(key), 4<<10))
 			}

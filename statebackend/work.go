@@ -23,7 +23,7 @@ func (b *Backend) Work() (more bool) {
 	}
 	must(b.store.Err())
 	b.endCall()
-	b.hotBytes.Store(b.used)
+	b.account.HotBytes.Store(b.used)
 	more = b.reap(1024)
 	if b.draining != nil {
 		return b.Drain() || more

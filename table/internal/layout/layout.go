@@ -89,12 +89,12 @@ func (s *Step) String() string {
 // In returns the layout that the step has in the attempt that setup belongs to. That may be the setup of
 // any step of the job, such as a helper before the shuffle. All tasks get the same.
 func (s *Step) In(setup *stream.Setup) Layout {
-	var restorable *checkpoint.Step
+	var stored *checkpoint.Step
 	if env := jobgraph.TaskOf(setup).Env; env != nil {
-		restorable = env.Stored(s.Name)
+		stored = env.Stored(s.Name)
 	}
-	if restorable != nil {
-		return Layout{s, restorable.Layout}
+	if stored != nil {
+		return Layout{s, stored.Layout}
 	}
 	fresh, _ := s.after(&checkpoint.Layout{})
 	return Layout{s, fresh}

@@ -1,11 +1,11 @@
-// Package table is the hash table of the hot tier.
+// Package hashed is the hash map of the hot tier.
 //
 // Entries lie in small chunks and never move. Neither they nor the index hold pointers of the
-// table's own, so the garbage collector sees only those in the payloads. The index is split into
+// map's own, so the garbage collector sees only those in the payloads. The index is split into
 // shards that grow one by one, so no insertion takes a time that a task would notice.
 //
-// A [Table] belongs to one goroutine.
-package table
+// A [Map] belongs to one goroutine.
+package hashed
 
 import (
 	"math/bits"
@@ -21,7 +21,7 @@ const (
 	indexBytes = 16
 )
 
-// Entry is a payload with its id. The table sets Hash, and leaves the other exported fields to its user.
+// Entry is a payload with its id. The map sets Hash, and leaves the other exported fields to its user.
 type Entry[P any] struct {
 	Hash    uint64
 	Time    int64
@@ -34,7 +34,7 @@ type Entry[P any] struct {
 	Payload P
 }
 
-// Slot returns the number under which [Table.At] finds e.
+// Slot returns the number under which [Map.At] finds e.
 func (e *Entry[P]) Slot() uint32 { return e.slot }
 
 type chunkInfo struct {
@@ -44,8 +44,8 @@ type chunkInfo struct {
 	long *[ChunkLen]string
 }
 
-// Table maps ids to entries. Its zero value is empty.
-type Table[P any] struct {
+// Map maps ids to entries. Its zero value is empty.
+type Map[P any] struct {
 	index  index
 	chunks []*[ChunkLen]Entry[P]
 	infos  []chunkInfo
@@ -55,13 +55,13 @@ type Table[P any] struct {
 }
 
 // Len returns the number of entries.
-func (t *Table[P]) Len() int { return t.count }
+func (m *Map[P]) Len() int { return m.count }
 
 // Chunks returns the number of chunks, some of which may be empty.
-func (t *Table[P]) Chunks() int { return len(t.chunks) }
+func (m *Map[P]) Chunks() int { return len(m.chunks) }
 
 // Footprint returns the memory that an entry with an id of this length takes, without what its payload refers to.
-func (t *Table[P]) Footprint(idLen int) int64 {
+func (m *Map[P]) Footprint(idLen int) int64 {
 	size := int64(unsafe.Sizeof(Entry[P]{})) + indexBytes
 	if idLen > inlineID {
 		size += int64(idLen) + int64(unsafe.Sizeof("")) + 8
@@ -70,20 +70,20 @@ func (t *Table[P]) Footprint(idLen int) int64 {
 }
 
 // ID returns e's id, which must not be changed and lasts as long as e.
-func (t *Table[P]) ID(e *Entry[P]) []byte {
+func (m *Map[P]) ID(e *Entry[P]) []byte {
 	if e.idLen != longID {
 		return e.id[:e.idLen]
 	}
-	id := t.infos[e.slot/ChunkLen].long[e.slot%ChunkLen]
+	id := m.infos[e.slot/ChunkLen].long[e.slot%ChunkLen]
 	return unsafe.Slice(unsafe.StringData(id), len(id))
 }
 
 // Find returns the entry with this hash and id, or nil.
-func (t *Table[P]) Find(hash uint64, id []byte) *Entry[P] {
-	if t.count == 0 {
+func (m *Map[P]) Find(hash uint64, id []byte) *Entry[P] {
+	if m.count == 0 {
 		return nil
 	}
-	cells := t.index.shard(hash).cells
+	cells := m.index.shard(hash).cells
 	if len(cells) == 0 {
 		return nil
 	}
@@ -94,8 +94,8 @@ func (t *Table[P]) Find(hash uint64, id []byte) *Entry[P] {
 			return nil
 		}
 		if c.tag() == uint32(hash) {
-			e := &t.chunks[c.slot()/ChunkLen][c.slot()%ChunkLen]
-			if e.Hash == hash && string(t.ID(e)) == string(id) {
+			e := &m.chunks[c.slot()/ChunkLen][c.slot()%ChunkLen]
+			if e.Hash == hash && string(m.ID(e)) == string(id) {
 				return e
 			}
 		}
@@ -104,42 +104,42 @@ func (t *Table[P]) Find(hash uint64, id []byte) *Entry[P] {
 
 // Warm pulls into the CPU's cache what finding these hashes will look at first. Taken
 // together, the waits for memory overlap. The result means nothing, and keeps the loads alive.
-func (t *Table[P]) Warm(hashes []uint64) (junk uint64) {
-	if t.count == 0 {
+func (m *Map[P]) Warm(hashes []uint64) (junk uint64) {
+	if m.count == 0 {
 		return 0
 	}
 	for _, hash := range hashes {
-		if cells := t.index.shard(hash).cells; len(cells) > 0 {
+		if cells := m.index.shard(hash).cells; len(cells) > 0 {
 			junk += uint64(cells[hash&uint64(len(cells)-1)])
 		}
 	}
 	for _, hash := range hashes {
-		if cells := t.index.shard(hash).cells; len(cells) > 0 {
+		if cells := m.index.shard(hash).cells; len(cells) > 0 {
 			if c := cells[hash&uint64(len(cells)-1)]; c != 0 && c.tag() == uint32(hash) {
-				junk += t.chunks[c.slot()/ChunkLen][c.slot()%ChunkLen].Hash
+				junk += m.chunks[c.slot()/ChunkLen][c.slot()%ChunkLen].Hash
 			}
 		}
 	}
 	return junk
 }
 
-// Insert adds an entry that the table does not hold yet.
-func (t *Table[P]) Insert(hash uint64, id []byte) *Entry[P] {
-	if len(t.roomy) == 0 {
-		t.roomy = append(t.roomy, uint32(len(t.chunks)))
-		t.chunks = append(t.chunks, nil)
-		t.infos = append(t.infos, chunkInfo{})
+// Insert adds an entry that the map does not hold yet.
+func (m *Map[P]) Insert(hash uint64, id []byte) *Entry[P] {
+	if len(m.roomy) == 0 {
+		m.roomy = append(m.roomy, uint32(len(m.chunks)))
+		m.chunks = append(m.chunks, nil)
+		m.infos = append(m.infos, chunkInfo{})
 	}
-	chunk := t.roomy[len(t.roomy)-1]
-	if t.chunks[chunk] == nil {
-		t.chunks[chunk] = new([ChunkLen]Entry[P])
+	chunk := m.roomy[len(m.roomy)-1]
+	if m.chunks[chunk] == nil {
+		m.chunks[chunk] = new([ChunkLen]Entry[P])
 	}
-	info := &t.infos[chunk]
+	info := &m.infos[chunk]
 	at := uint32(bits.TrailingZeros64(^info.used))
 	if info.used |= 1 << at; ^info.used == 0 {
-		t.roomy = t.roomy[:len(t.roomy)-1]
+		m.roomy = m.roomy[:len(m.roomy)-1]
 	}
-	e := &t.chunks[chunk][at]
+	e := &m.chunks[chunk][at]
 	e.Hash, e.slot = hash, chunk*ChunkLen+at
 	if len(id) <= inlineID {
 		e.idLen = uint8(copy(e.id[:], id))
@@ -149,18 +149,18 @@ func (t *Table[P]) Insert(hash uint64, id []byte) *Entry[P] {
 		}
 		e.idLen, info.long[at] = longID, string(id)
 	}
-	t.index.add(hash, e.slot)
-	t.count++
+	m.index.add(hash, e.slot)
+	m.count++
 	return e
 }
 
 // Remove takes e out and zeroes it.
-func (t *Table[P]) Remove(e *Entry[P]) {
-	t.index.remove(e.Hash, e.slot)
+func (m *Map[P]) Remove(e *Entry[P]) {
+	m.index.remove(e.Hash, e.slot)
 	chunk, at := e.slot/ChunkLen, e.slot%ChunkLen
-	info := &t.infos[chunk]
+	info := &m.infos[chunk]
 	if ^info.used == 0 {
-		t.roomy = append(t.roomy, chunk)
+		m.roomy = append(m.roomy, chunk)
 	}
 	info.used &^= 1 << at
 	info.marks[0] &^= 1 << at
@@ -169,48 +169,48 @@ func (t *Table[P]) Remove(e *Entry[P]) {
 		info.long[at] = ""
 	}
 	*e = Entry[P]{}
-	t.count--
+	m.count--
 }
 
 // At returns the entry in a slot, or nil if the slot is free.
-func (t *Table[P]) At(slot uint32) *Entry[P] {
-	if t.infos[slot/ChunkLen].used&(1<<(slot%ChunkLen)) == 0 {
+func (m *Map[P]) At(slot uint32) *Entry[P] {
+	if m.infos[slot/ChunkLen].used&(1<<(slot%ChunkLen)) == 0 {
 		return nil
 	}
-	return &t.chunks[slot/ChunkLen][slot%ChunkLen]
+	return &m.chunks[slot/ChunkLen][slot%ChunkLen]
 }
 
 // Mark puts e into one of two sets, 0 or 1.
-func (t *Table[P]) Mark(e *Entry[P], set uint8) {
-	t.infos[e.slot/ChunkLen].marks[set&1] |= 1 << (e.slot % ChunkLen)
+func (m *Map[P]) Mark(e *Entry[P], set uint8) {
+	m.infos[e.slot/ChunkLen].marks[set&1] |= 1 << (e.slot % ChunkLen)
 }
 
 // Unmark takes e out of a set.
-func (t *Table[P]) Unmark(e *Entry[P], set uint8) {
-	t.infos[e.slot/ChunkLen].marks[set&1] &^= 1 << (e.slot % ChunkLen)
+func (m *Map[P]) Unmark(e *Entry[P], set uint8) {
+	m.infos[e.slot/ChunkLen].marks[set&1] &^= 1 << (e.slot % ChunkLen)
 }
 
 // FirstMarked returns an entry of the chunk that is in the set, or nil.
-func (t *Table[P]) FirstMarked(chunk int, set uint8) *Entry[P] {
-	marks := t.infos[chunk].marks[set&1]
+func (m *Map[P]) FirstMarked(chunk int, set uint8) *Entry[P] {
+	marks := m.infos[chunk].marks[set&1]
 	if marks == 0 {
 		return nil
 	}
-	return &t.chunks[chunk][bits.TrailingZeros64(marks)]
+	return &m.chunks[chunk][bits.TrailingZeros64(marks)]
 }
 
 // Visit calls visit for each entry of a chunk. visit may remove entries.
-func (t *Table[P]) Visit(chunk int, visit func(*Entry[P])) {
-	for rest := t.infos[chunk].used; rest != 0; rest = (rest & (rest - 1)) & t.infos[chunk].used {
-		visit(&t.chunks[chunk][bits.TrailingZeros64(rest)])
+func (m *Map[P]) Visit(chunk int, visit func(*Entry[P])) {
+	for rest := m.infos[chunk].used; rest != 0; rest = (rest & (rest - 1)) & m.infos[chunk].used {
+		visit(&m.chunks[chunk][bits.TrailingZeros64(rest)])
 	}
 }
 
 // Shrink gives back the memory of empty chunks.
-func (t *Table[P]) Shrink() {
-	for _, chunk := range t.roomy {
-		if t.infos[chunk].used == 0 {
-			t.chunks[chunk], t.infos[chunk].long = nil, nil
+func (m *Map[P]) Shrink() {
+	for _, chunk := range m.roomy {
+		if m.infos[chunk].used == 0 {
+			m.chunks[chunk], m.infos[chunk].long = nil, nil
 		}
 	}
 }

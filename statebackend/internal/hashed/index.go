@@ -1,4 +1,4 @@
-package table
+package hashed
 
 const (
 	shardCount = 256
@@ -12,7 +12,7 @@ func newCell(hash uint64, slot uint32) cell { return cell(hash<<32 | uint64(slot
 func (c cell) tag() uint32                  { return uint32(c >> 32) }
 func (c cell) slot() uint32                 { return uint32(c) - 1 }
 
-// shard is an open-addressing table with linear probing.
+// shard is an open-addressing index with linear probing.
 type shard struct {
 	cells []cell
 	count int
