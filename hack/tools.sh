@@ -120,11 +120,12 @@ postgres_from_debian() (
   open_debian "$1"
   needed=$("${apt[@]}" --simulate --no-install-recommends install postgresql) || exit
   server=$(apt-cache "${apt[@]:2}" depends postgresql | grep -om1 'postgresql-[0-9]\+') || exit
+  client=postgresql-client-${server#*-}
   libraries=$(awk '$1 == "Inst" && $2 ~ /^lib/ && $2 !~ /llvm|z3|perl|^libc[-6]/ {print $2}' <<<"$needed")
   # shellcheck disable=SC2086
-  "${apt[@]}" download "$server" $libraries || exit
+  "${apt[@]}" download "$server" "$client" $libraries || exit
   rm -rf "$UNPACKED" && mkdir -p "$UNPACKED/lib" libraries || exit
-  dpkg -x "$server"_*.deb "$UNPACKED" || exit
+  for package in "$server" "$client"; do dpkg -x "$package"_*.deb "$UNPACKED" || exit; done
   for package in $libraries; do dpkg -x "${package%:*}"_*.deb libraries || exit; done
   find libraries -name '*.so*' -exec mv -t "$UNPACKED/lib" {} +
   link "$1" "$UNPACKED/usr/lib/postgresql/${server#*-}/bin/postgres"

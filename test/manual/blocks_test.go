@@ -13,11 +13,12 @@ import (
 
 	"github.com/weirstream/weir/internal/testenv"
 	"github.com/weirstream/weir/sql"
+	"github.com/weirstream/weir/test/internal/manual"
 )
 
 // A reader follows one page from top to bottom, in a scratch folder.
 type reader struct {
-	page      page
+	page      manual.Page
 	weir, dir string
 	// job is the last whole pipeline on the page, which later fragments are parts of.
 	job string
@@ -34,7 +35,7 @@ type reader struct {
 	printed *string
 }
 
-func newReader(t *testing.T, p page, weir string) *reader {
+func newReader(t *testing.T, p manual.Page, weir string) *reader {
 	r := &reader{page: p, weir: weir, dir: t.TempDir(), job: plainJob}
 	for _, folder := range []string{"config", "charts"} {
 		testenv.Check(t, os.CopyFS(filepath.Join(r.dir, folder), os.DirFS(filepath.Join(root, folder))))
@@ -46,17 +47,19 @@ func TestEveryBlockIsRunOrChecked(t *testing.T) {
 	weir := testenv.Build(t, "github.com/weirstream/weir/cmd/weir")
 	startServers(t)
 	for _, p := range pages(t) {
-		newReader(t, p, weir).follow(t)
+		if !isWalkthrough(p) {
+			newReader(t, p, weir).follow(t)
+		}
 	}
 }
 
 func (r *reader) follow(t *testing.T) {
 	defer r.stopRunning(t)
-	for _, b := range r.page.blocks {
+	for _, b := range r.page.Blocks {
 		printed := r.printed
 		r.printed = nil
-		t.Run(b.at, func(t *testing.T) {
-			switch b.language {
+		t.Run(b.At, func(t *testing.T) {
+			switch b.Language {
 			case "sh":
 				r.shell(t, b)
 			case "yaml":
@@ -70,7 +73,7 @@ func (r *reader) follow(t *testing.T) {
 				}
 				checkDisplay(t, b, printed)
 			default:
-				t.Errorf("there is no rule for a block of %q", b.language)
+				t.Errorf("there is no rule for a block of %q", b.Language)
 			}
 		})
 	}
@@ -79,13 +82,13 @@ func (r *reader) follow(t *testing.T) {
 var input = regexp.MustCompile(`^((\$|weir|kubectl|helm|make|go) [a-z-]|apiVersion:|spec:)`)
 
 // checkDisplay checks a block that shows output or a drawing.
-func checkDisplay(t *testing.T, b block, printed *string) {
-	if b.language == "json" && !strings.Contains(b.text, "…") {
-		for values := json.NewDecoder(strings.NewReader(b.text)); values.More(); {
+func checkDisplay(t *testing.T, b manual.Block, printed *string) {
+	if b.Language == "json" && !strings.Contains(b.Text, "…") {
+		for values := json.NewDecoder(strings.NewReader(b.Text)); values.More(); {
 			testenv.Check(t, values.Decode(new(json.RawMessage)))
 		}
 	}
-	for line := range strings.Lines(b.text) {
+	for line := range strings.Lines(b.Text) {
 		if input.MatchString(line) {
 			t.Errorf("%q looks like input; mark its block as sh or yaml", line)
 		}

@@ -16,17 +16,17 @@ func TestGoBlocksCompile(t *testing.T) {
 	overlay := map[string]string{}
 	var packages []string
 	for _, p := range pages(t) {
-		for _, b := range p.blocks {
-			if b.language != "go" {
+		for _, b := range p.Blocks {
+			if b.Language != "go" {
 				continue
 			}
-			source := "\n//line " + b.at + "\n" + b.text
+			source := "\n//line " + b.At + "\n" + b.Text
 			switch {
-			case strings.HasPrefix(b.text, "package "):
-			case strings.HasPrefix(b.text, "func "), strings.HasPrefix(b.text, "type "):
+			case strings.HasPrefix(b.Text, "package "):
+			case strings.HasPrefix(b.Text, "func "), strings.HasPrefix(b.Text, "type "):
 				source = surroundings + source
 			default:
-				for _, name := range found(`(?m)^(\w+) :=`, b.text) {
+				for _, name := range found(`(?m)^(\w+) :=`, b.Text) {
 					source += "_ = " + name + "\n"
 				}
 				source = surroundings + "\nfunc _() {" + source + "}\n"

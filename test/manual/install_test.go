@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/test/internal/manual"
 )
 
 // snapshot returns a new repository with the files of the last commit. A clone of a shallow checkout could not be fetched from.
@@ -30,7 +31,7 @@ func TestTheArchiveRunsTheReadmesJobs(t *testing.T) {
 	output(t, command(t, checkout, "make", "dist"))
 	output(t, command(t, dir, "tar", "--strip-components=1", "-xzf", testenv.Must(filepath.Glob(checkout + "/dist/*.tar.gz"))(t)[0]))
 	testenv.Check(t, os.RemoveAll(checkout))
-	runReadmesJobs(t, dir, "config/samples/orders.sql", "config/samples/orders.yaml", "shops.sql")
+	runReadmesJobs(t, dir, "config/samples/orders.sql", "shops.sql")
 
 	if help := output(t, command(t, dir, "./kubectl-weir", "--help")); !strings.Contains(help, "kubectl weir") {
 		t.Errorf("the plugin's help is %q", help)
@@ -58,11 +59,11 @@ func TestGoInstallRunsTheReadmesJob(t *testing.T) {
 // runReadmesJobs runs the README's command for each manifest, in a folder with nothing but what was installed and what the README says to save.
 func runReadmesJobs(t *testing.T, dir string, manifests ...string) {
 	testenv.MinIO(t).Setenv(t)
-	r := &reader{page: readPage(t, "README.md"), weir: filepath.Join(dir, "weir"), dir: dir}
+	r := &reader{page: manual.Read(t, root, "README.md"), weir: filepath.Join(dir, "weir"), dir: dir}
 	var commands [][]string
-	for _, b := range r.page.blocks {
-		switch b.language {
-		case "yaml", "sql":
+	for _, b := range r.page.Blocks {
+		switch b.Language {
+		case "sql":
 			r.save(t, b)
 		case "sh":
 			commands = append(commands, r.commands(t, b)...)

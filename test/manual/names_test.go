@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/test/internal/manual"
 )
 
 // found returns the first group of each match.
@@ -23,19 +24,19 @@ func found(pattern, text string) (groups []string) {
 func TestRelativeLinksLeadSomewhere(t *testing.T) {
 	punctuation := regexp.MustCompile(`[^\pL\pN _-]`)
 	for _, p := range pages(t) {
-		prose := regexp.MustCompile("`[^`\n]*`").ReplaceAllString(p.prose, "")
+		prose := regexp.MustCompile("`[^`\n]*`").ReplaceAllString(p.Prose, "")
 		for _, link := range found(`(?:\]\(|src=")([^)":]+)[)"]`, prose) {
 			path, anchor, _ := strings.Cut(link, "#")
-			target := p.name
+			target := p.Name
 			if path != "" {
-				target = filepath.Join(filepath.Dir(p.name), path)
+				target = filepath.Join(filepath.Dir(p.Name), path)
 			}
 			if _, err := os.Stat(filepath.Join(root, target)); err != nil {
-				t.Errorf("%s links to %s, which does not exist", p.name, link)
-			} else if anchor != "" && !slices.ContainsFunc(found(`(?m)^#+ (.*)`, readPage(t, target).prose), func(heading string) bool {
+				t.Errorf("%s links to %s, which does not exist", p.Name, link)
+			} else if anchor != "" && !slices.ContainsFunc(found(`(?m)^#+ (.*)`, manual.Read(t, root, target).Prose), func(heading string) bool {
 				return strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(heading), ""), " ", "-") == anchor
 			}) {
-				t.Errorf("%s links to %s, which has no such heading", p.name, link)
+				t.Errorf("%s links to %s, which has no such heading", p.Name, link)
 			}
 		}
 	}
@@ -51,15 +52,15 @@ func TestCitedTestsExist(t *testing.T) {
 		return err
 	}))
 	for _, p := range pages(t) {
-		for _, cited := range found(`\b`+name, p.prose) {
+		for _, cited := range found(`\b`+name, p.Prose) {
 			if !slices.Contains(declared, cited) {
-				t.Errorf("%s cites %s, which does not exist", p.name, cited)
+				t.Errorf("%s cites %s, which does not exist", p.Name, cited)
 			}
 		}
-		for _, b := range p.blocks {
-			for _, pattern := range found(`-(?:run|bench|fuzz) '?\^?(\w+)`, b.text) {
+		for _, b := range p.Blocks {
+			for _, pattern := range found(`-(?:run|bench|fuzz) '?\^?(\w+)`, b.Text) {
 				if !slices.ContainsFunc(declared, func(name string) bool { return strings.Contains(name, pattern) }) {
-					t.Errorf("%s: no test matches %s", b.at, pattern)
+					t.Errorf("%s: no test matches %s", b.At, pattern)
 				}
 			}
 		}
@@ -68,8 +69,8 @@ func TestCitedTestsExist(t *testing.T) {
 
 func TestCitedMakeTargetsExist(t *testing.T) {
 	for _, p := range pages(t) {
-		for _, args := range found("`make ([a-z0-9 -]+)[`A-Z]", p.prose) {
-			checkTargets(t, p.name, strings.Fields(args))
+		for _, args := range found("`make ([a-z0-9 -]+)[`A-Z]", p.Prose) {
+			checkTargets(t, p.Name, strings.Fields(args))
 		}
 	}
 }

@@ -4,16 +4,15 @@ package manual_test
 
 import (
 	"context"
-	"fmt"
+	"io/fs"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/test/internal/manual"
 )
 
 const (
@@ -22,50 +21,21 @@ const (
 	patience = 10 * time.Minute
 )
 
-type page struct {
-	// name is the path from the top of the checkout.
-	name   string
-	prose  string
-	blocks []block
+func pages(t *testing.T) []manual.Page {
+	return pagesLike(t, "README.md", "docs/*.md", recipes)
 }
 
-type block struct {
-	// at is the page and the first line, as in docs/cli.md:12.
-	at, language, text string
-	// lead is the prose since the block before.
-	lead string
-}
-
-func pages(t *testing.T) (all []page) {
-	all = append(all, readPage(t, "README.md"))
-	for _, path := range testenv.Must(filepath.Glob(root + "/docs/*.md"))(t) {
-		all = append(all, readPage(t, "docs/"+filepath.Base(path)))
-	}
-	return all
-}
-
-func readPage(t *testing.T, name string) page {
-	p := page{name: name}
-	var open *block
-	var lead, indent string
-	for i, line := range slices.Collect(strings.Lines(read(t, filepath.Join(root, name)))) {
-		language, fence := strings.CutPrefix(strings.TrimSpace(line), "```")
-		switch {
-		case fence && open == nil:
-			open = &block{at: fmt.Sprint(name, ":", i+2), language: language, lead: lead}
-			indent, _, _ = strings.Cut(line, "`")
-		case fence:
-			p.blocks, open, lead = append(p.blocks, *open), nil, ""
-		case open != nil:
-			open.text += strings.TrimPrefix(line, indent)
-		default:
-			p.prose, lead = p.prose+line, lead+line
+func pagesLike(t *testing.T, patterns ...string) (all []manual.Page) {
+	for _, pattern := range patterns {
+		names := testenv.Must(fs.Glob(os.DirFS(root), pattern))(t)
+		if len(names) == 0 {
+			t.Fatalf("no page is like %s", pattern)
+		}
+		for _, name := range names {
+			all = append(all, manual.Read(t, root, name))
 		}
 	}
-	if open != nil {
-		t.Fatalf("%s: the block never ends", open.at)
-	}
-	return p
+	return all
 }
 
 func read(t *testing.T, path string) string {

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/test/internal/manual"
 )
 
 var (
@@ -58,11 +59,11 @@ func (r *reader) leaveRunning(t *testing.T, args []string) {
 }
 
 // awaitRows repeats the last query until the running job has caught up with what a block shows.
-func (r *reader) awaitRows(t *testing.T, b block) *string {
+func (r *reader) awaitRows(t *testing.T, b manual.Block) *string {
 	deadline := time.Now().Add(time.Minute)
 	for {
 		printed := r.ask(t)
-		if *printed == b.text || time.Now().After(deadline) {
+		if *printed == b.Text || time.Now().After(deadline) {
 			return printed
 		}
 		time.Sleep(100 * time.Millisecond)

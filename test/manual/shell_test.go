@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/test/internal/manual"
 )
 
 // reference is the page whose examples each stand alone, and name jobs and folders that no reader has.
@@ -19,12 +20,14 @@ const reference = "docs/cli.md"
 // foreign lists the programs whose arguments are not checked.
 var foreign = []string{"curl", "dirname", "docker", "git", "head", "jq", "kind", "ln", "sort", "tar", "velocity"}
 
-// recorder makes Bash 4 note each command in place of running it. Only cat runs, to let a block write a file.
+// recorder makes Bash 4 note each command in place of running it, which needs a PATH with nothing on it.
+// Only cat runs, to let a block write a file.
 const recorder = `
 command_not_found_handle() { local IFS=$'\x1f'; printf '%s\0' "$*" >>"$COMMANDS"; }
 bin/weir() { weir "$@"; }
 ./velocity() { velocity "$@"; }
 cat() { command -p cat "$@"; }
+export() { [[ $1 == PATH=* ]] || builtin export "$@"; }
 readonly PATH=$COMMANDS.none
 set -e
 `
@@ -33,9 +36,9 @@ set -e
 var otherNames = regexp.MustCompile(`^(kubectl\x1fweir|go\x1frun\x1f\./cmd/weir)\b`)
 
 // commands has Bash split a block into commands and their words.
-func (r *reader) commands(t *testing.T, b block) (commands [][]string) {
+func (r *reader) commands(t *testing.T, b manual.Block) (commands [][]string) {
 	log := write(t, filepath.Join(t.TempDir(), "commands"), "")
-	bash := command(t, r.dir, "bash", "-c", recorder+b.text)
+	bash := command(t, r.dir, "bash", "-c", recorder+b.Text)
 	bash.Env = []string{"COMMANDS=" + log, "HOME=" + r.dir}
 	output(t, bash)
 	for words := range strings.FieldsFuncSeq(read(t, log), func(c rune) bool { return c == 0 }) {
@@ -44,7 +47,7 @@ func (r *reader) commands(t *testing.T, b block) (commands [][]string) {
 	return commands
 }
 
-func (r *reader) shell(t *testing.T, b block) {
+func (r *reader) shell(t *testing.T, b manual.Block) {
 	for _, words := range r.commands(t, b) {
 		switch program, args := words[0], words[1:]; {
 		case slices.ContainsFunc(args, exampleDatabase.MatchString):
@@ -65,7 +68,7 @@ func (r *reader) shell(t *testing.T, b block) {
 			}
 			output(t, command(t, r.dir, slices.Concat([]string{testenv.Binary(t, program)}, args, []string{"--help"})...))
 		case program == "make":
-			checkTargets(t, b.at, args)
+			checkTargets(t, b.At, args)
 		case program == "go":
 			for _, arg := range args {
 				if strings.HasPrefix(arg, "./") {
@@ -94,9 +97,9 @@ func (r *reader) selfContained(t *testing.T, args []string) bool {
 	case "version", "completion", "validate":
 		return true
 	case "state", "test":
-		return r.page.name != reference
+		return r.page.Name != reference
 	case "run":
-		return r.page.name != reference && !needsServer.MatchString(r.manifest(t, args))
+		return r.page.Name != reference && !needsServer.MatchString(r.manifest(t, args))
 	}
 	return false
 }

@@ -8,15 +8,16 @@ import (
 	"github.com/weirstream/weir/sql"
 	"github.com/weirstream/weir/sql/syntax"
 	"github.com/weirstream/weir/table"
+	"github.com/weirstream/weir/test/internal/manual"
 )
 
 // sql plans a block with the tables and views of the page's earlier blocks, which it may declare anew.
-func (r *reader) sql(t *testing.T, b block) {
+func (r *reader) sql(t *testing.T, b manual.Block) {
 	r.save(t, b)
 	if r.session == nil {
 		r.session = sql.NewSession(sql.Options{})
 	}
-	for _, statement := range testenv.Must(syntax.Parse(b.at, b.text))(t) {
+	for _, statement := range testenv.Must(syntax.Parse(b.At, b.Text))(t) {
 		switch command := statement.Command.(type) {
 		case *syntax.CreateTable:
 			r.forget(t, "TABLE", command.Creation)
@@ -29,7 +30,7 @@ func (r *reader) sql(t *testing.T, b block) {
 		testenv.Must(table.Graph(job.Plan))(t)
 	}
 	warnings := r.session.Warnings()
-	if saysSo := strings.Contains(b.text, "gives a warning"); saysSo != (warnings != nil) {
+	if saysSo := strings.Contains(b.Text, "gives a warning"); saysSo != (warnings != nil) {
 		t.Errorf("the block says that it gives a warning: %t, and it gives %q", saysSo, warnings)
 	}
 }

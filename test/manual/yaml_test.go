@@ -9,6 +9,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/test/internal/manual"
 )
 
 type object = map[string]any
@@ -31,18 +32,18 @@ func parse(t *testing.T, text string) (fields object) {
 }
 
 // save writes a block to the file that the prose before it names, as in "save this as `job.yaml`".
-func (r *reader) save(t *testing.T, b block) {
-	for _, name := range found("`([\\w-]+(?:\\.test)?\\.(?:yaml|sql))`", b.lead) {
-		write(t, filepath.Join(r.dir, name), b.text)
+func (r *reader) save(t *testing.T, b manual.Block) {
+	for _, name := range found("`([\\w-]+(?:\\.test)?\\.(?:yaml|sql))`", b.Lead) {
+		write(t, filepath.Join(r.dir, name), b.Text)
 		if strings.HasSuffix(name, ".test.yaml") {
 			r.cases = name
 		}
 	}
 }
 
-func (r *reader) yaml(t *testing.T, b block) {
+func (r *reader) yaml(t *testing.T, b manual.Block) {
 	r.save(t, b)
-	for text := range strings.SplitSeq(b.text, "\n---\n") {
+	for text := range strings.SplitSeq(b.Text, "\n---\n") {
 		switch fields := parse(t, text); {
 		case fields["kind"] != nil:
 			if fields["kind"] == "StreamJob" && strings.Contains(text, "pipeline:") {
