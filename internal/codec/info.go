@@ -5,6 +5,10 @@
 // went in, or its type is refused beforehand. Keys have an ordered encoding of their own.
 // Both are stored formats and must never change.
 //
+// Nexmark's q19 in Go takes 70% more CPU time if DmitriyVTitov/size estimates sizes, 15% more if fxamacker/cbor
+// stores values, and 10% more if huandu/go-clone copies them. But fxamacker/cbor cannot read the stored times,
+// loses a pointer to nil and shows no value by its schema, and go-clone ignores Clone methods.
+//
 // Everything here is safe for concurrent use.
 package codec
 

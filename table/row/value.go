@@ -2,6 +2,10 @@
 //
 // Rows and values never change, so any goroutine may use them. Numbers and nested values that no
 // step touched are written out as they were read. Decoders and builders belong to one goroutine.
+//
+// Both readers are Weir's own. With fxamacker/cbor for stored rows, Nexmark's q9 and q19 take about 70% more
+// CPU time. For JSON, q2 takes about 35% more with sonic, and at least 40% more with jsontext or simdjson-go.
+// goccy/go-json comes within 20% by filling a struct, but no struct keeps undeclared fields in their order.
 package row
 
 import (

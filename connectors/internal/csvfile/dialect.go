@@ -3,6 +3,9 @@
 //
 // Where a file could mean two things, it returns an error that names the option which decides.
 // A Layout never changes once found, and is safe for concurrent use.
+//
+// With encoding/csv, a YAML job that filters a file takes under 20% more CPU time. But that library cannot change
+// the quote or do without one, end a line at a lone CR, or keep a CRLF inside a cell.
 package csvfile
 
 import (

@@ -3,6 +3,9 @@
 //
 // A line ends at LF, CRLF or CR. It is valid until the next call of its Scanner.
 // A Scanner belongs to one goroutine.
+//
+// If jsontext cuts the elements, a job that filters an array takes about 15% less CPU time. But that library cannot
+// go on after an element that is invalid, or pass one that is too long without holding all of it in memory.
 package lines
 
 import (

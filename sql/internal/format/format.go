@@ -2,6 +2,9 @@
 // in which a column's type decides what a text means, and takes any other format from package formats.
 //
 // A Format is safe for concurrent use. Each of its decoders belongs to one goroutine.
+//
+// With encoding/csv, a query that filters a file takes only about 5% more CPU time. But that library has nothing
+// for the options quote-character, disable-quote-character and escape-character.
 package format
 
 import (
