@@ -10,9 +10,9 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
 	"github.com/dustin/go-humanize"
+
+	"github.com/weirstream/weir/internal/dashboard/browsertest"
 )
 
 // manifestOf returns a job of generated records, with the generator's further settings and those steps and sinks.
@@ -35,17 +35,27 @@ spec:
 
 const passing = `{name: all, filter: "k >= 0"}`
 
+// scriptOf returns a job that selects something from each of some numbers, a thousand a second.
+func scriptOf(count int, selected string) string {
+	return fmt.Sprintf(`
+SET 'execution.checkpointing.interval' = '500 ms';
+CREATE TABLE numbers (n INT, seen AS TO_TIMESTAMP_LTZ(n, 0), WATERMARK FOR seen AS seen) WITH (
+  'connector' = 'datagen', 'rows-per-second' = '1000',
+  'fields.n.kind' = 'sequence', 'fields.n.start' = '1', 'fields.n.end' = '%d');
+CREATE VIEW ratio AS SELECT %s AS r FROM numbers;
+SELECT * FROM ratio`, count, selected)
+}
+
 // watchFile runs a job with its dashboard, and opens that.
-func watchFile(t *testing.T, name, text string, flags ...string) (*process, tab) {
+func watchFile(t *testing.T, name, text string, flags ...string) (*process, browsertest.Tab) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
+	page := browsertest.Launch(t) // first, since a job may end sooner than Chromium starts
 	run := start(t, nil, weirBinary(t), append([]string{"run", path, "--ui"}, flags...)...)
-	page := open(t, run.dashboardURL())
-	page.emulate("light", 1280)
-	return run, page
+	return run, page.Open(run.dashboardURL())
 }
 
 func (p *process) signal(signal os.Signal) {
@@ -64,46 +74,64 @@ func TestPageMarksTheSlowStep(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			steps := `{name: unique, dedupe: {key: [index], ttl: 10s}}, {name: slow, ` + slow + `}`
 			_, page := watchFile(t, "job.yaml", manifestOf("", steps, ""))
-			page.shows(".node.slow", `^slow BOTTLENECK \S+ busy (9\d|100)% blocked \d+%$`)
-			page.shows(".node", `unique \S+ busy \d%`)
-			page.picture("slow")
+			page.MarksAsSlow("slow", "unique")
+			page.Picture("slow")
+		})
+	}
+	t.Run("a view in SQL", func(t *testing.T) {
+		_, page := watchFile(t, "job.sql", browsertest.SlowScript)
+		page.MarksAsSlow("slow.select", "firsts.distinct")
+	})
+}
+
+func TestPageEndsWithTheCountsOfTheOutput(t *testing.T) {
+	for file, text := range map[string]string{"job.yaml": manifestOf("", passing, ""), "job.sql": scriptOf(1e9, "n")} {
+		t.Run(file, func(t *testing.T) {
+			t.Parallel()
+			run, page := watchFile(t, file, text)
+			page.Shows(".tiles", `Read \S+/s .* none is kept without --storage`)
+
+			run.signal(syscall.SIGSTOP)
+			page.Shows("#trouble:not([hidden])", "may be suspended")
+			page.Shows(".heading", "job Unknown")
+			page.ShowsNoRates()
+			run.signal(syscall.SIGCONT)
+			page.Shows(".heading", "job Running")
+
+			written := humanize.Comma(int64(strings.Count(run.interrupt().succeeds(), "\n")))
+			run.says(written + " written")
+			page.Shows(".heading", "job Stopped")
+			page.Shows(".tiles", fmt.Sprintf("^Read %s records Written %[1]s records", written))
+			page.Shows("#throughput .aside", "^read written$")
+			page.Has("#trouble[hidden]", 1)
+			page.Picture("stopped")
 		})
 	}
 }
 
-func TestPageEndsWithTheCountsOfTheOutput(t *testing.T) {
-	run, page := watchFile(t, "job.yaml", manifestOf("", passing, ""))
-	page.shows(".tiles", `Read \S+/s .* none is kept without --storage`)
-
-	run.signal(syscall.SIGSTOP)
-	page.shows("#trouble:not([hidden])", "may be suspended")
-	page.shows(".heading", "job Unknown")
-	page.has(".node .gauge", 0)
-	run.signal(syscall.SIGCONT)
-	page.shows(".heading", "job Running")
-
-	written := humanize.Comma(int64(strings.Count(run.interrupt().succeeds(), "\n")))
-	run.says(written + " written")
-	page.shows(".heading", "job Stopped")
-	page.shows(".tiles", fmt.Sprintf("^Read %s records Written %[1]s records", written))
-	page.shows("#throughput .aside", "^read written$")
-	page.has("#trouble[hidden]", 1)
-	page.picture("stopped")
-}
-
 func TestPageShowsAFailureAndThenWhatWasRestored(t *testing.T) {
-	storage := t.TempDir()
-	failing := manifestOf("", `{name: ratio, map: {set: {r: "1 / (index - 12000)"}}}`, "")
-	_, page := watchFile(t, "job.yaml", failing, "--storage", storage)
-	page.shows(".heading", "job Failed")
-	page.shows("#notices", "ratio.*zero")
-	page.has(".node .gauge", 0)
+	for file, job := range map[string]struct{ failing, mended string }{
+		"job.yaml": {
+			failing: manifestOf("", `{name: ratio, map: {set: {r: "1 / (index - 12000)"}}}`, ""),
+			mended:  manifestOf("count: 24000", passing, ""),
+		},
+		"job.sql": {failing: scriptOf(24000, "1 / (n - 12000)"), mended: scriptOf(24000, "n")},
+	} {
+		t.Run(file, func(t *testing.T) {
+			t.Parallel()
+			storage := t.TempDir()
+			_, page := watchFile(t, file, job.failing, "--storage", storage)
+			page.Shows(".heading", "job Failed")
+			page.Shows("#notices", "ratio.*zero")
+			page.ShowsNoRates()
 
-	mended := manifestOf("count: 24000", passing, "")
-	_, page = watchFile(t, "job.yaml", mended, "--storage", storage, "--checkpoint-interval", "1h")
-	page.shows(".tiles", `Checkpoint #\d+ restored`)
-	page.shows(".heading", "job Finished")
-	page.shows(".tiles", `Checkpoint #\d+ .* in storage`)
+			_, page = watchFile(t, file, job.mended, "--storage", storage, "--checkpoint-interval", "1h")
+			page.Shows(".tiles", `Checkpoint #\d+ restored`)
+			page.Shows(".heading", "job Finished")
+			page.Shows(".tiles", `Checkpoint #\d+ .* in storage`)
+			page.ShowsNoRates()
+		})
+	}
 }
 
 func TestPageTellsManyStepsApart(t *testing.T) {
@@ -113,34 +141,19 @@ func TestPageTellsManyStepsApart(t *testing.T) {
 	}
 	rejects := fmt.Sprintf("{name: rejects, from: [ratio.errors, in.late], file: {path: %s/}}", t.TempDir())
 	_, page := watchFile(t, "job.yaml", manifestOf("", steps, rejects))
-	page.has(".node", 20)
-	page.until(`[...document.querySelectorAll(".carries")].map((e) => e.textContent).sort()`, "^bad,late$")
-	page.shows(".tiles", `Late 0 .* Bad [1-9]`)
-	page.shows("#steps", `out .* in, split \d+`)
-	for _, width := range []int64{1280, 390} {
-		page.emulate("light", width)
-		page.shows(".cue", "20 steps. Scroll sideways")
-		const isCut = "(e) => e.scrollWidth > e.clientWidth || e.scrollHeight > e.clientHeight"
-		page.until(`[...document.querySelectorAll(".node, .node strong")].filter(`+isCut+`).length`, "^0$")
-		page.until(`[...document.querySelectorAll("#steps td")].every((e) => e.getBoundingClientRect().right <= innerWidth)`, "true")
-		page.picture(fmt.Sprint("many-", width))
-	}
-	page.until(`document.querySelector(".node").focus()`, "")
-	page.must(chromedp.Do(page.ctx, chromedp.KeyEvent(strings.Repeat(kb.Tab, 19))))
-	page.until(`document.activeElement.innerText`, "^out")
-	page.until(`document.activeElement.getBoundingClientRect().left < innerWidth`, "true")
+	page.Until(`[...document.querySelectorAll(".carries")].map((e) => e.textContent).sort()`, "^bad,late$")
+	page.Shows(".tiles", `Late 0 .* Bad [1-9]`)
+	page.Shows("#steps", `out .* in, split \d+`)
+	page.TellsTwentyStepsApart("out")
+}
+
+func TestPageTellsManyViewsApart(t *testing.T) {
+	_, page := watchFile(t, "job.sql", browsertest.LongScript())
+	page.TellsTwentyStepsApart("result.sink")
 }
 
 func TestPageShowsAScriptBesideItsPlan(t *testing.T) {
-	run, page := watchFile(t, "counts.sql", `
--- Once read with 'password' = 'hunter2'. <b>bold</b>
-CREATE TABLE orders (shop INT) WITH ('connector' = 'datagen', 'rows-per-second' = '500', 'fields.shop.min' = '1', 'fields.shop.max' = '3');
-CREATE VIEW counts AS SELECT shop, COUNT(*) AS n FROM orders GROUP BY shop;
-SELECT * FROM counts`)
-	page.shows("#script", `'password' = '\*'\. <b>bold</b> .* CREATE VIEW counts`)
-	page.shows("#plan", `counts.aggregate: aggregate .* key: shop`)
-	page.shows(".node", `counts.aggregate [1-9]\d*/s`)
-	page.picture("script")
-	run.interrupt().succeeds()
-	page.shows(".heading", "counts Stopped")
+	_, page := watchFile(t, "counts.sql", browsertest.CountingScript)
+	page.ShowsCountingScript()
+	page.Picture("script")
 }

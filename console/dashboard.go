@@ -92,6 +92,9 @@ func (f *feed) Job(ctx context.Context, namespace, name string) (dashboard.Job, 
 	view.Script = script
 	history.Add(&r.figures)
 	history.Fill(&view, &r.figures, !hasEnded(job), job.Status.Workers, int(job.Spec.MaxParallelism))
+	if hasEnded(job) {
+		view.Workers = nil // the status still names the last ones
+	}
 	return view, nil
 }
 

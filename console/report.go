@@ -49,6 +49,8 @@ func summarize(job *v1alpha1.StreamJob) dashboard.Summary {
 	if status.Phase != "" && status.ObservedGeneration < job.Generation {
 		summary.Message = "The operator has not yet seen the latest edit. " + summary.Message
 	}
+	hasRun := len(status.Workers) > 0 || status.LastCheckpoint != nil // before that, no job has a location
+	summary.KeepsNothing = hasRun && status.Location == ""
 	if last := status.LastCheckpoint; last != nil {
 		summary.Checkpoint = &control.CheckpointStats{
 			ID: uint64(last.ID), Time: last.Time.Time, SizeBytes: last.SizeBytes, UploadedBytes: last.UploadedBytes, Duration: last.Duration.Duration,

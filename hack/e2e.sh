@@ -8,6 +8,8 @@ WEIR_SHARED=$(realpath "${WEIR_SHARED:-../shared}")
 export WEIR_SHARED CGO_ENABLED=0
 cluster=$PWD/hack/cluster.sh
 
+command -v chromium >/dev/null || { echo "e2e.sh: the dashboard's tests need chromium on PATH" >&2; exit 1; }
+
 # The cluster has no route out, so everything is built before it starts.
 go build -ldflags '-s -w' -o bin/tally ./test/internal/tally
 go test -c -tags e2e -o bin/e2e.test ./test/e2e

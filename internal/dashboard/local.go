@@ -105,9 +105,7 @@ func (l *Local) describe() Job {
 		job.Notices = append(job.Notices, Notice{Title: "Checkpoints fail", Text: lead.CheckpointError})
 	}
 	l.history.Fill(&job, lead, job.Phase == string(control.Running), l.workers, l.job.MaxParallelism)
-	if job.Location == "" {
-		job.Checkpoint, job.Checkpoints = nil, nil
-	}
+	job.KeepsNothing = job.Location == ""
 	return job
 }
 

@@ -23,6 +23,8 @@ type Summary struct {
 	Size       int                      `json:"size"`
 	Restarts   int                      `json:"restarts"`
 	Checkpoint *control.CheckpointStats `json:"checkpoint,omitempty"`
+	// KeepsNothing means that the job has no storage, so that its checkpoints are lost at once.
+	KeepsNothing bool `json:"keepsNothing,omitempty"`
 }
 
 // Job is all that the page shows of one job.
@@ -32,7 +34,7 @@ type Job struct {
 	Local bool `json:"local"`
 	// Ended means that nothing will change, and that the server may go away.
 	Ended bool `json:"ended,omitempty"`
-	// Location is empty if nothing is kept. Restored is the checkpoint that the job last started from, or zero.
+	// Restored is the checkpoint that the job last started from, or zero.
 	Restored uint64   `json:"restored,omitempty"`
 	Location string   `json:"location"`
 	Notices  []Notice `json:"notices,omitempty"`

@@ -19,6 +19,8 @@ const withoutLoad = (job) => ({
   workers: job.workers?.map((worker) => ({ ...worker, busy: undefined })),
 });
 
+const atRest = (job) => ["Finished", "Failed", "Suspended"].includes(job.phase);
+
 export function jobView(reported, width) {
   const job = reported.stale ? withoutLoad(reported) : reported;
   const { steps = [], notices = [], events = [] } = job;
@@ -32,7 +34,7 @@ export function jobView(reported, width) {
       steps.length > 0 ? graph(steps, width - cardInset) : empty("The graph appears while the job's workers run.")),
     html("div", { class: "plots", style: { gridTemplateColumns: `repeat(${across}, minmax(0, 1fr))` } },
       plots(job, Boolean(now), Math.floor((width - gap * (across - 1)) / across - cardInset))),
-    stepsCard(steps),
+    stepsCard(steps, atRest(job)),
     job.script && scriptCards(job.script),
     workersCard(job.workers),
     !job.local && [
@@ -43,7 +45,7 @@ export function jobView(reported, width) {
 }
 
 function heading(job) {
-  const facts = [plural(job.size, job.local ? "worker" : "pod"), !job.local && plural(job.restarts, "restart"), job.location || (job.local && "nothing is kept")];
+  const facts = [plural(job.size, job.local ? "worker" : "pod"), !job.local && plural(job.restarts, "restart"), job.keepsNothing ? "nothing is kept" : job.location];
   return html("div", { class: "heading" },
     html("h1", {}, job.name), badge(job.phase),
     html("span", { class: "message" }, !job.notices?.some((n) => n.text === job.message) && sentence(job.message)),

@@ -6,14 +6,16 @@ import { badge, card, empty, table } from "./parts.js";
 
 export const jobPath = (job) => `/${encodeURIComponent(job.namespace)}/${encodeURIComponent(job.name)}`;
 
+const hasCheckpoint = (job) => job.checkpoint && !job.keepsNothing;
+
 const columns = [
   ["Name", (job) => html("a", { href: `#${jobPath(job)}` }, job.name), "name"],
   ["Namespace", (job) => job.namespace],
   ["Phase", (job) => badge(job.phase)],
   ["Pods", (job) => exact(job.size), "number"],
   ["Restarts", (job) => exact(job.restarts), "number"],
-  ["Checkpoint", (job) => (job.checkpoint ? ago(job.checkpoint.time) : none), "number"],
-  ["Size", (job) => (job.checkpoint ? bytes(job.checkpoint.sizeBytes) : none), "number"],
+  ["Checkpoint", (job) => (hasCheckpoint(job) ? ago(job.checkpoint.time) : none), "number"],
+  ["Size", (job) => (hasCheckpoint(job) ? bytes(job.checkpoint.sizeBytes) : none), "number"],
   ["Message", (job) => job.message, "prose"],
 ];
 

@@ -1,7 +1,7 @@
 // The row of figures at the top of a job's view.
 
 import { html } from "./dom.js";
-import { ago, bytes, count, duration, exact, none, rate, seconds } from "./format.js";
+import { ago, bytes, count, duration, exact, none, plural, rate, seconds } from "./format.js";
 
 const tile = (label, value, note) =>
   html("div", { class: "tile" }, html("dt", {}, label), html("dd", { class: "value" }, value), html("dd", { class: "note" }, note));
@@ -11,7 +11,7 @@ export function tiles(job, steps, now) {
   const total = (field, kind) => steps.reduce((sum, step) => sum + (!kind || step.kind === kind ? step[field] : 0), 0);
   const known = steps.length > 0;
   const flow = (label, perSecond, records) => (now
-    ? tile(label, rate(perSecond), `${exact(records)} records`)
+    ? tile(label, rate(perSecond), plural(records, "record"))
     : tile(label, known ? exact(records) : none, known && "records"));
   const setAside = (label, field, note) => tile(label, known ? exact(total(field)) : none, note);
   return html("dl", { class: "tiles" },
@@ -25,8 +25,8 @@ export function tiles(job, steps, now) {
     checkpointTile(job));
 }
 
-function checkpointTile({ local, location, checkpoint: last, restored }) {
-  if (local && !location) return tile("Checkpoint", none, "none is kept without --storage");
+function checkpointTile({ local, keepsNothing, checkpoint: last, restored }) {
+  if (keepsNothing) return tile("Checkpoint", none, `none is kept without ${local ? "--storage" : "checkpoint storage"}`);
   if (last) return tile("Checkpoint", `#${last.id}`, `${bytes(last.sizeBytes)} in storage; ${ago(last.time)}, in ${duration(seconds(last.duration))}`);
   return restored ? tile("Checkpoint", `#${restored}`, "restored") : tile("Checkpoint", none, "none yet");
 }
