@@ -98,7 +98,8 @@ func (k *keeper[T, Out]) change(ctx *stream.Context[Out], e pglog.Event) error {
 		}
 	}
 	// During a hold the log may tell of rows that were gone when they would have been copied.
-	lacksRow := before.Count == 0 && (after.Count <= 0 || after.Row.IsPartial())
+	cannotSupply := after.Count <= 0 || after.Row.IsPartial()
+	lacksRow := before.Count == 0 && cannotSupply
 	if lacksRow && !e.Held {
 		return fmt.Errorf("%s: the log changes a row that the job does not have; "+
 			"name its source in spec.restore.dropState (--drop-state) to start again", pglog.Origin(k.table.Name, e.Key))

@@ -73,7 +73,8 @@ func (f *Folder) prospect(ctx context.Context, c Claim, token string) (p prospec
 func (f *Folder) tryProspect(ctx context.Context, c Claim, token string) (p prospect, err error) {
 	p.holder = f
 	p.stored, err = f.loadHead(ctx)
-	if hasReason(err, control.ReasonDamagedState) && c.Restore.Now && (c.Restore.Empty || c.Restore.URL != "") {
+	replacesState := c.Restore.Now && (c.Restore.Empty || c.Restore.URL != "")
+	if hasReason(err, control.ReasonDamagedState) && replacesState {
 		// A generation does not suffice here, since the one last applied is lost with the head.
 		p.stored.headRecord, err = f.rebuildHead(ctx)
 	}

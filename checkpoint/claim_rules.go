@@ -37,14 +37,18 @@ func planClaim(h *headRecord, c Claim, url, token string) (plan, error) {
 
 	r := c.Restore
 	wanted := restore{URL: r.URL, Empty: r.Empty, Checkpoint: r.Checkpoint, Generation: r.Generation}
-	if r.Empty && (r.URL != "" || r.Checkpoint != 0) || r.URL != "" && r.Checkpoint != 0 {
+	namesStored := r.URL != "" || r.Checkpoint != 0
+	namesTwoStored := r.URL != "" && r.Checkpoint != 0
+	if r.Empty && namesStored || namesTwoStored {
 		return plan{}, control.Failf(control.ReasonInvalidJob, "restore names more than one of a URL, a checkpoint and an empty start; keep one")
 	}
 	p := plan{next: next}
 	next.Generation = max(h.Generation, r.Generation)
+	isAskedFor := r.Generation > h.Generation || r.Now
+	hasChanged := r.IfChanged && wanted != h.Applied
 	switch {
 	case !wanted.namesState():
-	case h.LastID == 0 || r.Generation > h.Generation || r.Now || r.IfChanged && wanted != h.Applied:
+	case h.LastID == 0 || isAskedFor || hasChanged:
 		p.apply, next.Applied, next.Emptied = wanted, wanted, r.Empty
 	case r.URL == MissingSavepoint:
 		p.ignored = h.Applied.URL == "" || h.Applied.Generation != r.Generation
@@ -78,6 +82,8 @@ func notRetained(url string, id uint64, retained []uint64) error {
 // changeOwner makes the claimant the owner, if it may be.
 func (h *headRecord) changeOwner(c Claim, url, token string) error {
 	local := c.UID == ""
+	ownedByCluster := h.Owner.UID != "" && !h.Owner.Local
+	fromElsewhere := local || c.Cluster != h.Owner.Cluster
 	switch {
 	case local && h.Owner.Local:
 		return nil
@@ -90,7 +96,7 @@ func (h *headRecord) changeOwner(c Claim, url, token string) error {
 	case slices.Contains(h.Former, c.UID):
 		// Not even with takeOver: two jobs that both have it would take turns for ever.
 		return h.displaced(url)
-	case h.Owner.UID != "" && !h.Owner.Local && (local || c.Cluster != h.Owner.Cluster) && !c.Restore.TakeOver:
+	case ownedByCluster && fromElsewhere && !c.Restore.TakeOver:
 		return control.Failf(control.ReasonForeignOwner,
 			"%s belongs to %s; use another storage path, or stop that job and take its state with restore.takeOver", url, h.Owner)
 	}

@@ -26,7 +26,7 @@ func (f *Folder) DeleteJob(ctx context.Context, uid string) error {
 		return err
 	case found.savepoint || found.unfinished:
 		return fmt.Errorf("%s is a savepoint and not a job's folder, so nothing was deleted", f.URL())
-	case !found.head && (found.foreign != "" || len(found.ours) > 0):
+	case !found.head && found.hasFiles():
 		return fmt.Errorf("%s is not a job's folder, so nothing was deleted", f.URL())
 	case !found.head:
 		return nil

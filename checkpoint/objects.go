@@ -107,6 +107,8 @@ type contents struct {
 	foreign, nested string
 }
 
+func (c contents) hasFiles() bool { return c.foreign != "" || len(c.ours) > 0 }
+
 // surveyLimit ends the survey of a folder, such as a bucket's root, that is plainly not one of ours.
 const surveyLimit = 10_000
 

@@ -62,7 +62,8 @@ func (f *Folder) checkPresent(ctx context.Context, files []File) (listing, error
 		// On some stores a listing lags behind the writes.
 		group.Go(func() error {
 			info, err := f.store.Stat(ctx, file.Name)
-			if !errors.Is(err, objstore.ErrNotFound) && (err != nil || info.Size == file.Size) {
+			isWrongSize := err == nil && info.Size != file.Size
+			if !errors.Is(err, objstore.ErrNotFound) && !isWrongSize {
 				return err
 			}
 			mu.Lock()
@@ -125,7 +126,8 @@ func (f *Files) Replace(ctx context.Context, file File, r io.ReaderAt) error {
 // Ping returns an error if storage does not answer a small request.
 func (f *Folder) Ping(ctx context.Context) error {
 	_, err := f.store.Stat(ctx, headName)
-	if errors.Is(err, objstore.ErrUnavailable) || err != nil && ctx.Err() != nil {
+	wasCancelled := err != nil && ctx.Err() != nil
+	if errors.Is(err, objstore.ErrUnavailable) || wasCancelled {
 		return err
 	}
 	return nil

@@ -151,7 +151,8 @@ func (f *Folder) finishSavepoint(ctx context.Context, id string) error {
 	for file := range m.Files() {
 		named[file.Name] = true
 	}
-	return f.store.Delete(ctx, append(slices.DeleteFunc(found.ours, func(name string) bool { return named[name] }), unfinishedName)...)
+	unnamed := slices.DeleteFunc(found.ours, func(name string) bool { return named[name] })
+	return f.store.Delete(ctx, append(unnamed, unfinishedName)...)
 }
 
 // DeleteSavepoint deletes the savepoint in f, complete or not, and no other file. A folder that
@@ -165,7 +166,7 @@ func (f *Folder) DeleteSavepoint(ctx context.Context, id string) error {
 	case found.head:
 		return fmt.Errorf("%s is a job's folder and not a savepoint, so nothing was deleted; "+
 			"if that job is gone for good, use `weir state delete --job`", f.URL())
-	case !found.savepoint && !found.unfinished && (found.foreign != "" || len(found.ours) > 0):
+	case !found.savepoint && !found.unfinished && found.hasFiles():
 		return fmt.Errorf("%s is not a savepoint, so nothing was deleted", f.URL())
 	case !found.savepoint && !found.unfinished:
 		return nil

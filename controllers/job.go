@@ -95,7 +95,8 @@ func (r *jobReconciler) Reconcile(ctx context.Context, request reconcile.Request
 	}
 	job := &v1alpha1.StreamJob{}
 	err := r.client.Get(ctx, request.NamespacedName, job)
-	if apierrors.IsNotFound(err) || err == nil && job.DeletionTimestamp != nil {
+	isDeleted := err == nil && job.DeletionTimestamp != nil
+	if apierrors.IsNotFound(err) || isDeleted {
 		r.jobs.replace(request.NamespacedName, nil)
 		return r.release(ctx, job)
 	}
@@ -150,8 +151,9 @@ func (r *jobReconciler) recall(ctx context.Context, request reconcile.Request, j
 	}
 	for _, id := range l.Needed() {
 		found, err := r.revisions.Load(ctx, job.Namespace, revisionName(job, id))
+		isAnothers := err == nil && found.Config.UID != string(job.UID)
 		switch {
-		case apierrors.IsNotFound(err) || err == nil && found.Config.UID != string(job.UID):
+		case apierrors.IsNotFound(err) || isAnothers:
 			l.Forget(id)
 		case err != nil:
 			return nil, err

@@ -26,7 +26,9 @@ func (p *jobPass) size(pods []rollout.Pod) int {
 		p.ledger.AskedPods, desired, p.scaler = spec.Parallelism, int(spec.Parallelism), autoscale.Scaler{}
 		reason, message := "Measuring", "The autoscaler has seen no need to rescale yet."
 		// A new job that leaves parallelism at its default has not asked for fewer than the minimum.
-		if allowed := bounded(desired); !spec.Autoscale.AdviceOnly && (allowed < desired || allowed > desired && before != 0) {
+		allowed := bounded(desired)
+		outOfBounds := allowed < desired || allowed > desired && before != 0
+		if !spec.Autoscale.AdviceOnly && outOfBounds {
 			reason, message = "OutOfBounds", fmt.Sprintf("spec.parallelism was set to %d while spec.autoscale allowed %d to %d pods, "+
 				"so the job got %d; change its min or max to go further.", desired, bounded(0), policy.Max, allowed)
 			p.note(true, reason, message)

@@ -32,7 +32,8 @@ func (r *jobReconciler) setFinalizer(ctx context.Context, job *v1alpha1.StreamJo
 	if wanted {
 		edit = controllerutil.AddFinalizer
 	}
-	if !edit(edited, filesFinalizer) {
+	changed := edit(edited, filesFinalizer)
+	if !changed {
 		return nil
 	}
 	err := r.client.Patch(ctx, edited, client.MergeFromWithOptions(job, client.MergeFromWithOptimisticLock{}))

@@ -35,7 +35,8 @@ func (p *jobPass) observe(ctx context.Context) (rollout.World, error) {
 	world.Policy, world.Invalid, world.Revisions = p.policy, p.invalid, p.revisionFacts()
 
 	var savepoints v1alpha1.SavepointList
-	if err := p.client.List(ctx, &savepoints, client.InNamespace(p.job.Namespace), client.MatchingFields{byJob: p.job.Name}, client.UnsafeDisableDeepCopy); err != nil {
+	inNamespace, ofJob := client.InNamespace(p.job.Namespace), client.MatchingFields{byJob: p.job.Name}
+	if err := p.client.List(ctx, &savepoints, inNamespace, ofJob, client.UnsafeDisableDeepCopy); err != nil {
 		return world, err
 	}
 	p.savepoints = savepoints.Items

@@ -20,7 +20,8 @@ func (p *jobPass) withSavepoint(ctx context.Context, next *revision.Revision) (_
 	case apierrors.IsNotFound(err):
 		// A job that was created again may have restored it long ago. Only a worker can look into the folder.
 		own := next.WithoutSavepoint()
-		if p.ledger.Good == "" && !p.ledger.Attempt.Alive() && own.Durable() && own.ID != p.ledger.Unresumable {
+		neverRan := p.ledger.Good == "" && !p.ledger.Attempt.Alive()
+		if neverRan && own.Durable() && own.ID != p.ledger.Unresumable {
 			return own, awaiting, nil
 		}
 		return nil, savepointNotFound(name), nil
@@ -38,7 +39,8 @@ func (p *jobPass) withSavepoint(ctx context.Context, next *revision.Revision) (_
 // provisional reports whether a revision lacks its Savepoint and is not deployed, so that the Savepoint is still looked for.
 func (p *jobPass) provisional(id string) bool {
 	r := p.frozen[id]
-	return r != nil && r.LacksSavepoint() && id != p.ledger.Good && id != p.ledger.Attempt.Revision
+	isDeployed := id == p.ledger.Good || id == p.ledger.Attempt.Revision
+	return r != nil && r.LacksSavepoint() && !isDeployed
 }
 
 func savepointNotFound(name string) rollout.Problem {

@@ -37,7 +37,10 @@ func (p *jobPass) retarget(ctx context.Context) (awaiting rollout.Problem, err e
 			continue
 		}
 		// Once a revision has checkpointed, only a higher generation makes spec.restore worth a restart.
-		if r := p.frozen[id]; r != nil && r.Digest == digest && (r.SameRestore(restore) || id == p.ledger.Good && !p.restores(restore.Generation)) {
+		restoreIsSpent := id == p.ledger.Good && !p.restores(restore.Generation)
+		r := p.frozen[id]
+		sameSpec := r != nil && r.Digest == digest
+		if sameSpec && (r.SameRestore(restore) || restoreIsSpent) {
 			p.ledger.Target = id
 			return awaiting, nil
 		}
@@ -120,13 +123,14 @@ func (p *jobPass) revisionFacts() map[string]rollout.Revision {
 	facts, good := map[string]rollout.Revision{}, p.frozen[p.ledger.Good]
 	for id, r := range p.frozen {
 		source := sourceOf(r.Spec.Restore)
+		restoresState := source.namesState() && p.restores(source.Generation)
 		fact := rollout.Revision{
 			Template:          r.Template(),
 			MaxWorkers:        r.MaxWorkers(),
 			RestoreGeneration: r.Config.Restore.Generation,
 			CheckpointTimeout: r.Config.Checkpoint.Timeout,
 			Durable:           r.Durable(),
-			ReplacesState:     source.namesState() && p.restores(source.Generation) && r.Durable() && folderOf(r) == folderOf(good),
+			ReplacesState:     restoresState && r.Durable() && folderOf(r) == folderOf(good),
 		}
 		if r.LacksSavepoint() {
 			fact.Missing = savepointNotFound(source.Savepoint)

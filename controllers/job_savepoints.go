@@ -48,7 +48,9 @@ func (p *jobPass) makeSavepoints(ctx context.Context, plan rollout.Plan) error {
 	// However many times were missed, one savepoint makes up for them.
 	due := p.policy.Schedule.Next(p.ledger.ScheduleFrom)
 	busy := slices.ContainsFunc(scheduled, func(s v1alpha1.Savepoint) bool { return !final(s.Status.Phase) })
-	if due.IsZero() || p.now.Before(due) || busy || !p.ledger.Attempt.Running() || p.job.Spec.Suspend {
+	isDue := !due.IsZero() && !p.now.Before(due)
+	runs := p.ledger.Attempt.Running() && !p.job.Spec.Suspend
+	if !isDue || busy || !runs {
 		return nil
 	}
 	savepoint := p.newSavepoint(fmt.Sprintf("%s-%s", p.job.Name, due.UTC().Format("20060102-150405")), triggerSchedule)
@@ -73,7 +75,8 @@ func (p *jobPass) newSavepoint(name, trigger string) *v1alpha1.Savepoint {
 // expired picks the scheduled savepoints to delete. It keeps the newest that completed, so that
 // failures never push out a good one, and a failed one only while none has ended after it.
 func expired(scheduled []v1alpha1.Savepoint, retain int) []v1alpha1.Savepoint {
-	newestFirst := slices.SortedFunc(slices.Values(scheduled), func(a, b v1alpha1.Savepoint) int { return strings.Compare(b.Name, a.Name) })
+	byNameDescending := func(a, b v1alpha1.Savepoint) int { return strings.Compare(b.Name, a.Name) }
+	newestFirst := slices.SortedFunc(slices.Values(scheduled), byNameDescending)
 	var old []v1alpha1.Savepoint
 	completed, ended := 0, 0
 	for _, savepoint := range newestFirst {

@@ -93,7 +93,10 @@ func (p *jobPass) noteChanges(plan rollout.Plan, report rollout.Report) {
 		p.note(true, failure.Reason, failure.Message)
 	}
 	if rescale := plan.Rescale; rescale != nil {
-		p.status.LastRescale = &v1alpha1.RescaleStatus{From: int32(rescale.From), To: int32(rescale.To), PauseMillis: rescale.Pause.Milliseconds(), Time: now}
+		p.status.LastRescale = &v1alpha1.RescaleStatus{
+			From: int32(rescale.From), To: int32(rescale.To),
+			PauseMillis: rescale.Pause.Milliseconds(), Time: now,
+		}
 		p.note(false, "Rescaled", fmt.Sprintf("Rescaled from %d to %d pods with a pause of %d ms.", rescale.From, rescale.To, rescale.Pause.Milliseconds()))
 	}
 	for _, warning := range plan.Warnings {
@@ -103,7 +106,8 @@ func (p *jobPass) noteChanges(plan rollout.Plan, report rollout.Report) {
 		p.note(true, v1alpha1.ConditionRolledBack, fmt.Sprintf("Rolling back to revision %s: %s", plan.Ledger.Goal(), rejected.Message))
 	}
 	was := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionReady)
-	if (was == nil || was.Reason != validReason(report.Reason)) && report.Reason != plan.Failure.Reason {
+	isNews := was == nil || was.Reason != validReason(report.Reason)
+	if isNews && report.Reason != plan.Failure.Reason {
 		p.note(report.Health == rollout.Troubled || report.Health == rollout.Stalled, report.Reason, report.Message)
 	}
 }
@@ -127,7 +131,8 @@ func (p *jobPass) describeRestore() {
 		message += " It dropped the state of " + restored.Dropped
 		was := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionRestored)
 		announced := was != nil && strings.Contains(was.Message, message)
-		if slices.ContainsFunc(p.job.Spec.Restore.DropState, func(step string) bool { return strings.Contains(restored.Dropped, strconv.Quote(step)) }) {
+		wasDropped := func(step string) bool { return strings.Contains(restored.Dropped, strconv.Quote(step)) }
+		if slices.ContainsFunc(p.job.Spec.Restore.DropState, wasDropped) {
 			message += ", as spec.restore.dropState allows; take that out, or a later change may drop it again"
 		}
 		message += "."
@@ -188,7 +193,10 @@ func (p *jobPass) describeCheckpoints(lead *control.Status) {
 		return
 	}
 	healthy := reason == "Completed"
-	if was := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionCheckpointing); was == nil && !healthy || was != nil && was.Reason != reason {
+	was := meta.FindStatusCondition(p.status.Conditions, v1alpha1.ConditionCheckpointing)
+	startsBadly := was == nil && !healthy
+	hasChanged := was != nil && was.Reason != reason
+	if startsBadly || hasChanged {
 		p.note(!healthy, reason, message)
 	}
 	p.conditions().set(v1alpha1.ConditionCheckpointing, healthy, reason, message)

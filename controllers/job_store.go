@@ -43,7 +43,9 @@ func (p *jobPass) storeStatus(ctx context.Context, figures bool) error {
 	p.published.Store(status)
 
 	figuresDue := false
-	if figures && p.now.Sub(p.storedAt) >= max(restingWrites, time.Duration(p.jobs.count())*restingGap) && p.figureWriters.TryAcquire(1) {
+	rested := figures && p.now.Sub(p.storedAt) >= max(restingWrites, time.Duration(p.jobs.count())*restingGap)
+	gotTurn := rested && p.figureWriters.TryAcquire(1)
+	if gotTurn {
 		defer p.figureWriters.Release(1)
 		figuresDue = !equality.Semantic.DeepEqual(status, &p.stored)
 	}

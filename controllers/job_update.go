@@ -50,15 +50,18 @@ func (p *jobPass) failedUpdate() string {
 
 func (p *jobPass) inRollout() bool {
 	active := !p.job.Spec.Suspend && p.ledger.Attempt.FinishedAt.IsZero()
-	return p.options.RolloutInterval > 0 && active && !p.invalid.Exists() && p.exemption() == ""
+	isPaced := p.options.RolloutInterval > 0 && active
+	return isPaced && !p.invalid.Exists() && p.exemption() == ""
 }
 
 // runsWell reports whether the job runs its target, and has checkpointed since it last started.
 func (p *jobPass) runsWell() bool {
 	l := &p.ledger
-	onTarget := l.Good == l.Target && l.Attempt.Revision == l.Target && l.Attempt.Running() && l.Attempt.Checkpointed
+	hasProgressed := l.Attempt.Running() && l.Attempt.Checkpointed
+	onTarget := l.Good == l.Target && l.Attempt.Revision == l.Target && hasProgressed
 	holds := func(kind string) bool { return meta.IsStatusConditionTrue(p.status.Conditions, kind) }
-	return onTarget && p.lead() != nil && holds(v1alpha1.ConditionReady) && holds(v1alpha1.ConditionCheckpointing)
+	isHealthy := holds(v1alpha1.ConditionReady) && holds(v1alpha1.ConditionCheckpointing)
+	return onTarget && p.lead() != nil && isHealthy
 }
 
 func (p *jobPass) fitForUpdate() bool { return p.inRollout() && p.runsWell() }
@@ -103,12 +106,13 @@ func (p *jobPass) followUpdate(ctx context.Context) error {
 	promoted := l.Good == l.Update
 	proved := p.runsWell() && p.now.Sub(l.Attempt.RanAt) >= p.options.RolloutInterval
 	onTrial := l.Attempt.Revision == l.Update && l.Attempt.Running()
+	notBegun := !promoted && !onTrial
 	switch {
 	case promoted && (proved || !p.inRollout()):
 		l.Update = ""
 	case promoted && p.renewable():
 		return p.beginUpdate(ctx) // there is no way back, and the newer image or defaults may be the repair
-	case !promoted && !onTrial && (!p.inRollout() || p.renewable()):
+	case notBegun && (!p.inRollout() || p.renewable()):
 		l.Target, l.Update = cmp.Or(l.Good, l.Target), ""
 	}
 	return nil

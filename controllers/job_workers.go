@@ -43,7 +43,8 @@ func (p *jobPass) instruct(plan rollout.Plan) {
 	if attempt.Revision == plan.Ledger.Trial {
 		pace.First = min(interval, trialTime)
 	}
-	p.crew.Wish(attempt.Pods[0], control.Wishes{Sequence: attempt.Sequence, Savepoints: p.savepointWishes(), Hold: plan.Hold, HoldFor: holdFor}, pace)
+	wishes := control.Wishes{Sequence: attempt.Sequence, Savepoints: p.savepointWishes(), Hold: plan.Hold, HoldFor: holdFor}
+	p.crew.Wish(attempt.Pods[0], wishes, pace)
 }
 
 // savepointWishes lists the savepoints that are the lead's to take. Each has one ID and

@@ -44,7 +44,8 @@ func (k kube) serves(namespace string) bool { return k.scope.Of(namespace) == sc
 
 // retrySoon bounds the wait after an error. By default it grows to a quarter of an hour, while a job may be down.
 func retrySoon() controller.Options {
-	return controller.Options{RateLimiter: workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, 5*time.Second)}
+	backoff := workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](20*time.Millisecond, 5*time.Second)
+	return controller.Options{RateLimiter: backoff}
 }
 
 // create makes an object that goes when its owner does. One that is there already is no error.
@@ -63,7 +64,8 @@ func (k kube) own(owner, object client.Object) error {
 // workerPods returns a job's pods from the cache, in the order of their numbers. They must not be changed.
 func (k kube) workerPods(ctx context.Context, namespace string, job types.UID) ([]corev1.Pod, error) {
 	var pods corev1.PodList
-	err := k.client.List(ctx, &pods, client.InNamespace(namespace), client.MatchingFields{byOwner: string(job)}, client.UnsafeDisableDeepCopy)
+	ofJob := client.MatchingFields{byOwner: string(job)}
+	err := k.client.List(ctx, &pods, client.InNamespace(namespace), ofJob, client.UnsafeDisableDeepCopy)
 	slices.SortFunc(pods.Items, func(a, b corev1.Pod) int {
 		return cmp.Or(len(a.Name)-len(b.Name), cmp.Compare(a.Name, b.Name))
 	})

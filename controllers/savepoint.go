@@ -168,7 +168,8 @@ func (p *savepointPass) begin(ctx context.Context) error {
 // defaultLocation is beside the jobs of the namespace, none of which can have a name with an underscore.
 func defaultLocation(source *revision.Revision, savepoint *v1alpha1.Savepoint) string {
 	name := savepoint.Name[:min(len(savepoint.Name), 200)] + "-" + string(savepoint.UID)[:8]
-	return strings.Join([]string{strings.TrimSuffix(source.Config.Checkpoint.URL, "/"), savepoint.Namespace, "_savepoints", source.Config.Name, name}, "/")
+	root := strings.TrimSuffix(source.Config.Checkpoint.URL, "/")
+	return strings.Join([]string{root, savepoint.Namespace, "_savepoints", source.Config.Name, name}, "/")
 }
 
 func (p *savepointPass) accessName() string { return "weir-savepoint-" + string(p.savepoint.UID) }
@@ -177,7 +178,9 @@ func (p *savepointPass) accessName() string { return "weir-savepoint-" + string(
 func stopped(job *v1alpha1.StreamJob) bool {
 	ready := meta.FindStatusCondition(job.Status.Conditions, v1alpha1.ConditionReady)
 	phase := job.Status.Phase
-	return phase == v1alpha1.JobFinished || phase == v1alpha1.JobFailed || phase == v1alpha1.JobSuspended && ready != nil && ready.Reason != "StoppingPods"
+	isEnded := phase == v1alpha1.JobFinished || phase == v1alpha1.JobFailed
+	isAtRest := phase == v1alpha1.JobSuspended && ready != nil && ready.Reason != "StoppingPods"
+	return isEnded || isAtRest
 }
 
 // atLead returns how far the job's lead is with the savepoint, if it is at it.
@@ -198,7 +201,8 @@ func (p *savepointPass) followLead(ctx context.Context) error {
 		p.complete(int64(progress.CheckpointID), progress.SizeBytes)
 	case progress.Error != "":
 		p.conditions().set(conditionFailing, true, "StorageError", progress.Error)
-		if failing := meta.FindStatusCondition(p.savepoint.Status.Conditions, conditionFailing); time.Since(failing.LastTransitionTime.Time) > savepointPatience {
+		failing := meta.FindStatusCondition(p.savepoint.Status.Conditions, conditionFailing)
+		if time.Since(failing.LastTransitionTime.Time) > savepointPatience {
 			p.fail("StorageError", progress.Error)
 		} else {
 			p.report(v1alpha1.SavepointInProgress, rollout.Troubled, "StorageError", "Trying again: "+progress.Error)
@@ -224,7 +228,8 @@ func (p *savepointPass) workersRemain(ctx context.Context) (bool, error) {
 		return false, nil
 	}
 	var pods corev1.PodList
-	err := p.client.List(ctx, &pods, client.InNamespace(p.savepoint.Namespace), client.MatchingLabels{v1alpha1.JobLabel: p.savepoint.Spec.JobRef.Name})
+	ofJob := client.MatchingLabels{v1alpha1.JobLabel: p.savepoint.Spec.JobRef.Name}
+	err := p.client.List(ctx, &pods, client.InNamespace(p.savepoint.Namespace), ofJob)
 	return slices.ContainsFunc(pods.Items, func(pod corev1.Pod) bool { return !overstaying(&pod) }), err
 }
 
@@ -264,8 +269,12 @@ func (p *savepointPass) fail(reason, message string) {
 
 func (p *savepointPass) announceChange(was *v1alpha1.SavepointStatus) {
 	status := &p.savepoint.Status
-	before, now := meta.FindStatusCondition(was.Conditions, v1alpha1.ConditionReady), meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
-	if now != nil && (before == nil || before.Reason != now.Reason || was.Phase != status.Phase) {
+	before := meta.FindStatusCondition(was.Conditions, v1alpha1.ConditionReady)
+	now := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
+	if now == nil {
+		return
+	}
+	if before == nil || before.Reason != now.Reason || was.Phase != status.Phase {
 		warning := status.Phase == v1alpha1.SavepointFailed || meta.IsStatusConditionTrue(status.Conditions, conditionFailing)
 		p.announce(p.savepoint, warning, now.Reason, now.Message)
 	}

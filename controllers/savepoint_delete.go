@@ -34,7 +34,8 @@ func (p *savepointPass) keepFinalizer(ctx context.Context) (changed bool, err er
 
 func (p *savepointPass) editFinalizers(ctx context.Context, edit func(client.Object, string) bool) (changed bool, err error) {
 	edited := p.savepoint.DeepCopy()
-	if !edit(edited, filesFinalizer) {
+	changed := edit(edited, filesFinalizer)
+	if !changed {
 		return false, nil
 	}
 	return true, p.client.Patch(ctx, edited, client.MergeFromWithOptions(p.savepoint, client.MergeFromWithOptimisticLock{}))
@@ -108,7 +109,8 @@ func (p *savepointPass) stillWritten(ctx context.Context) (bool, error) {
 	if status.CopyJob == "" {
 		progress, taking := p.atLead()
 		remain, err := p.workersRemain(ctx)
-		return taking && !progress.Done && progress.Error == "" || remain, err
+		underWay := taking && !progress.Done && progress.Error == ""
+		return underWay || remain, err
 	}
 	var job batchv1.Job
 	if err := p.client.Get(ctx, client.ObjectKey{Namespace: p.savepoint.Namespace, Name: status.CopyJob}, &job); err != nil {
@@ -135,5 +137,9 @@ func stillRestoring(job *v1alpha1.StreamJob) bool {
 		return false
 	}
 	l, err := ledgerOf(job)
-	return err != nil || l.Good == "" || job.Status.Location == "" || job.Spec.Restore.Generation > l.RestoreGeneration
+	if err != nil {
+		return true
+	}
+	hasOwnState := l.Good != "" && job.Status.Location != ""
+	return !hasOwnState || job.Spec.Restore.Generation > l.RestoreGeneration
 }

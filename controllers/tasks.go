@@ -85,7 +85,8 @@ func (k kube) pursue(ctx context.Context, order taskOrder) (taskState, error) {
 
 func (k kube) taskState(ctx context.Context, job *batchv1.Job) (taskState, error) {
 	var pods corev1.PodList
-	if err := k.direct.List(ctx, &pods, client.InNamespace(job.Namespace), client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)}); err != nil {
+	ofJob := client.MatchingLabels{batchv1.ControllerUidLabel: string(job.UID)}
+	if err := k.direct.List(ctx, &pods, client.InNamespace(job.Namespace), ofJob); err != nil {
 		return taskState{}, err
 	}
 	var state taskState

@@ -72,7 +72,7 @@ func (w webhookServer) setUp(mgr manager.Manager) error {
 func fewAtOnce(handler http.Handler) http.Handler {
 	slots := semaphore.NewWeighted(reviewers)
 	return http.HandlerFunc(func(response http.ResponseWriter, request *http.Request) {
-		if slots.Acquire(request.Context(), 1) == nil {
+		if err := slots.Acquire(request.Context(), 1); err == nil {
 			defer slots.Release(1)
 			handler.ServeHTTP(response, request)
 		}

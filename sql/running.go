@@ -55,7 +55,9 @@ func RunningOf(settings []syntax.Option, inSpec bool) (r Running, warnings []str
 
 func parallelismOf(s syntax.Option) int {
 	n, err := strconv.Atoi(strings.TrimSpace(s.Value))
-	if err != nil || n == 0 || n < -1 || n > 720 {
+	isInRange := n >= 1 && n <= 720
+	isDefault := n == -1
+	if err != nil || !isInRange && !isDefault {
 		s.Fail("'%s' must be a whole number from 1 to 720", s.Key)
 	}
 	return max(n, 0) // Flink's -1 means the default.

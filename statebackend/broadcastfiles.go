@@ -106,7 +106,8 @@ func (m *Broadcast[K, V]) store(ctx context.Context, items *sorted.Map[pair[K, V
 		}
 		var data []byte
 		first := i
-		for ; err == nil && i < len(pages) && len(data) < chunkBytes && !unchangedAt(i); i++ {
+		joins := func() bool { return i < len(pages) && len(data) < chunkBytes && !unchangedAt(i) }
+		for ; err == nil && joins(); i++ {
 			data, err = m.appendPage(data, items.Page(i))
 		}
 		c := &chunk[K, V]{pages: slices.Clone(pages[first:i])}

@@ -76,12 +76,15 @@ func parseSwitches(text string) (s switches, err error) {
 }
 
 func checkState(state jobconfig.State) error {
-	switch tuning := state.Tuning; {
+	tuning := state.Tuning
+	leastSize := min(state.MemoryBytes, state.DiskBytes, tuning.BlockCacheBytes, tuning.WriteBufferBytes)
+	leastCount := min(tuning.WriteBufferCount, tuning.CompactionThreads)
+	switch {
 	case state.Backend != jobconfig.Pebble && state.Backend != jobconfig.Heap:
 		return fmt.Errorf("there is no state backend %q; use Pebble or Heap", state.Backend)
 	case !cold.KnownCompression(tuning.Compression):
 		return fmt.Errorf("there is no state compression %q; use None, Snappy or Zstd", tuning.Compression)
-	case min(state.MemoryBytes, state.DiskBytes, tuning.BlockCacheBytes, tuning.WriteBufferBytes, int64(tuning.WriteBufferCount), int64(tuning.CompactionThreads)) < 0:
+	case leastSize < 0 || leastCount < 0:
 		return errors.New("a size or count in the state settings is negative; make it positive, or leave it out")
 	case tuning.BlockCacheBytes >= state.MemoryBytes:
 		return fmt.Errorf("a blockCacheSize of %s leaves nothing of the state's memory, which is %s; make it smaller",

@@ -137,7 +137,8 @@ func (s *shelfBase) remember(f **filter.Filter, hash uint64, expected int) {
 		return
 	}
 	before := (*f).Bytes()
-	if (*f).Add(hash, expected, s.b.account.Share.Load()/8) {
+	added := (*f).Add(hash, expected, s.b.account.Share.Load()/8)
+	if added {
 		s.b.used += (*f).Bytes() - before
 	} else {
 		s.forget(f)

@@ -171,7 +171,9 @@ func (m *Map[K, V]) Clear() {
 	}
 	m.touch(e)
 	old := e.Payload
-	e.Payload = hotMap[K, V]{cleared: old.cleared || e.Flags&stored != 0 && (old.partial || old.items.Len() > smallMap)}
+	tooManyToDelete := old.partial || old.items.Len() > smallMap
+	clearsRows := e.Flags&stored != 0 && tooManyToDelete
+	e.Payload = hotMap[K, V]{cleared: old.cleared || clearsRows}
 	if h := &e.Payload; !h.cleared && e.Flags&stored != 0 {
 		if old.changes != nil {
 			h.listed().deleted = old.changes.deleted
@@ -332,7 +334,8 @@ func (m *Map[K, V]) changed(e *hashed.Entry[hotMap[K, V]], it *sorted.Item[item[
 
 func (m *Map[K, V]) notePending(e *hashed.Entry[hotMap[K, V]], size uint32) {
 	h := &e.Payload
-	if h.pending > maxPendingBytes && !m.writeAhead(e) {
+	tracked := h.pending <= maxPendingBytes || m.writeAhead(e)
+	if !tracked {
 		if h.pending, h.unlisted = 0, true; h.changes != nil {
 			h.changes.dirty = nil
 		}
@@ -343,7 +346,9 @@ func (m *Map[K, V]) notePending(e *hashed.Entry[hotMap[K, V]], size uint32) {
 func (m *Map[K, V]) delete(e *hashed.Entry[hotMap[K, V]], k K) {
 	h := &e.Payload
 	at, found := h.items.Seek(m.view(k))
-	if found && h.items.At(at).Value.flags&present == 0 || !found && !h.partial {
+	isDeleted := found && h.items.At(at).Value.flags&present == 0
+	isAbsent := !found && !h.partial
+	if isDeleted || isAbsent {
 		return
 	}
 	if h.partial {

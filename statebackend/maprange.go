@@ -181,7 +181,8 @@ func (m *Map[K, V]) next(c *mapCursor[K, V]) *item[K, V] {
 // needsRows reports whether the cold tier may have an item before next, which is the next hot one or nil.
 func (c *mapCursor[K, V]) needsRows(next *sorted.Item[item[K, V]]) bool {
 	h := &c.entry.Payload
-	if next != nil && c.hasKey && h.gap.holds(c.last) && (h.gap.holds(next.Key) || next.Key == h.gap.before) {
+	startsInGap := next != nil && c.hasKey && h.gap.holds(c.last)
+	if startsInGap && (h.gap.holds(next.Key) || next.Key == h.gap.before) {
 		return false
 	}
 	if c.backward {

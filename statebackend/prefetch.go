@@ -74,7 +74,10 @@ func (b *Backend) fetchAhead(from, to int, key func(i int) (key []byte, hash uin
 		for _, s := range b.shelves[len(b.timers):] {
 			base := s.base()
 			namespaced := len(base.namespace) > 0
-			if base.complete() || !namespaced && (s.holds(hash, id) || !base.mayBeCold(hash)) {
+			if base.complete() {
+				continue
+			}
+			if !namespaced && (s.holds(hash, id) || !base.mayBeCold(hash)) {
 				continue
 			}
 			rowKey := append(row.AppendPrefix(nil, b.groupOf(hash), base.info.ID), id...)

@@ -25,7 +25,9 @@ type survey struct {
 
 func (s *shelfBase) planSurvey(now time.Time) {
 	b := s.b
-	if s.complete() || s.surveying != nil || now.Before(s.surveyAfter) || !b.store.Local() || b.engine.switches.noHotTier {
+	isNeeded := !s.complete() && !b.engine.switches.noHotTier
+	isDue := s.surveying == nil && !now.Before(s.surveyAfter)
+	if !isNeeded || !isDue || !b.store.Local() {
 		return
 	}
 	// Decoded values take a few times the room of their compressed rows.

@@ -154,7 +154,7 @@ func (b *Backend) NextTimer(d Domain) int64 {
 func (b *Backend) PopTimer(d Domain, upTo int64) (Timer, bool) {
 	t := b.timers[d]
 	e := t.first()
-	for !t.allHot() && t.floors.Earliest() <= upTo && (e == nil || t.floors.Earliest() < e.Time) {
+	for t.coldComesFirst(e, upTo) {
 		t.refill()
 		e = t.first()
 	}
@@ -173,4 +173,13 @@ func (b *Backend) PopTimer(d Domain, upTo int64) (Timer, bool) {
 	}
 	b.SetKey(key, keygroup.Hash(key), eventTime)
 	return Timer{Domain: d, Time: time, Namespace: namespace}, true
+}
+
+// coldComesFirst reports whether a timer that is due at upTo may be only in the cold tier, and earlier than the first hot one.
+func (t *timers) coldComesFirst(first *timerEntry, upTo int64) bool {
+	floor := t.floors.Earliest()
+	if t.allHot() || floor > upTo {
+		return false
+	}
+	return first == nil || floor < first.Time
 }

@@ -83,7 +83,9 @@ func (s *shelf[P]) expire() (more bool) {
 			return true
 		}
 		if e := s.hot.At(s.expireAt); e != nil && e.Flags&present != 0 {
-			if effort += e.Size >> 8; !s.state.expireIn(e, s.life.HotPass.Horizon) {
+			effort += e.Size >> 8
+			done := s.state.expireIn(e, s.life.HotPass.Horizon)
+			if !done {
 				return true
 			}
 		}
@@ -102,7 +104,8 @@ func (b *Backend) sweep(now time.Time) {
 			swept = append(swept, s)
 		}
 	}
-	if rules != nil && !b.store.Empty() && b.store.Sweep(rules) {
+	started := rules != nil && !b.store.Empty() && b.store.Sweep(rules)
+	if started {
 		for i, s := range swept {
 			s.life.ColdPass = ttl.Pass{Horizon: rules[i].Horizon, Started: now}
 		}

@@ -50,7 +50,9 @@ func (b *Backend) Work() (more bool) {
 
 func (b *Backend) tidy(now time.Time) {
 	// A buffer that is slow to fill would keep its entries, and the rows that it deletes, for good.
-	if ticket := b.store.NextTicket(); b.task.Files == nil && ticket == b.duties.lastTicket && b.used < b.limit/2 && b.store.Pending() == 0 {
+	ticket := b.store.NextTicket()
+	isSlowToFill := b.task.Files == nil && ticket == b.duties.lastTicket
+	if isSlowToFill && b.used < b.limit/2 && b.store.Pending() == 0 {
 		b.send()
 	} else {
 		b.duties.lastTicket = ticket

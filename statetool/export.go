@@ -50,7 +50,9 @@ func (f Filter) takes(row *inspect.Row) bool {
 	if row.State.Kind == inspect.TimerKind {
 		return f.Timers
 	}
-	return (f.State == "" || f.State == row.State.Name) && (f.Expired || !row.Expired)
+	isNamed := f.State == "" || f.State == row.State.Name
+	isShown := f.Expired || !row.Expired
+	return isNamed && isShown
 }
 
 // presenters returns what rewrites a step's values, by the ID of their state.

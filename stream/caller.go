@@ -34,7 +34,9 @@ func (c *caller[In, Out]) call(ctx context.Context, v In) outcome[Out] {
 			return last
 		}
 		permanent := errors.As(last.err, new(permanentError)) && !retry.IsPassing(last.err)
-		if !permanent && retries < c.retry.Retries && c.retry.Pause(ctx, retries, last.err) {
+		mayRetry := !permanent && retries < c.retry.Retries
+		waited := mayRetry && c.retry.Pause(ctx, retries, last.err)
+		if waited {
 			continue
 		}
 		if retries == 0 {

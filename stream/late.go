@@ -25,12 +25,16 @@ func settleLateness(steps []*step) {
 	for _, s := range slices.Backward(steps) {
 		own := uses[s.node]
 		if source := s.node.Source; source != nil {
-			source.KeepsLate = s.keepsLate || !own.waits && !own.looks && !lateRead[s.node]
+			ignoresTime := !own.waits && !own.looks && !lateRead[s.node]
+			source.KeepsLate = s.keepsLate || ignoresTime
 			source.Awaited = own.waits
-			source.NeedsMaxDelay = source.Timed && !s.keepsLate && !source.Preload && (own.waits || lateRead[s.node])
+			judgesLateness := source.Timed && !s.keepsLate && !source.Preload
+			latenessMatters := own.waits || lateRead[s.node]
+			source.NeedsMaxDelay = judgesLateness && latenessMatters
 			continue
 		}
-		own.waits = own.waits || s.waits || s.ports[latePort].carries != nil && s.node.Key != nil
+		findsLate := s.ports[latePort].carries != nil && s.node.Key != nil
+		own.waits = own.waits || s.waits || findsLate
 		own.looks = own.looks || s.node.Key != nil
 		for _, in := range s.node.Inputs {
 			use := uses[in.From]

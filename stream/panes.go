@@ -108,7 +108,8 @@ type recordPanes[T any] struct {
 func newRecordPanes[T any](s *Setup, emit func(Window, []T)) *recordPanes[T] {
 	d := declare(s, "records")
 	values := valuesOf[T](d)
-	return &recordPanes[T]{state: statebackend.NewList(d.task.state, d.keyedSpec("", nil), storedAs[stamped[T]](d)), codec: values, emit: emit}
+	list := statebackend.NewList(d.task.state, d.keyedSpec("", nil), storedAs[stamped[T]](d))
+	return &recordPanes[T]{state: list, codec: values, emit: emit}
 }
 
 func (r *recordPanes[T]) at(pane int64) *statebackend.List[stamped[T]] {

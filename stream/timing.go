@@ -76,7 +76,8 @@ func (s *sourceTask[T]) emitTimed(records []T, split string, clock *graph.SplitC
 		if s.Stamp != nil {
 			s.Stamp(v, clock.Watermark)
 		}
-		if clock.Admit(at) || s.keepsLate {
+		isTimely := clock.Admit(at)
+		if isTimely || s.keepsLate {
 			s.emit(*v, at)
 		} else {
 			s.setAside(*v, split, at, clock)

@@ -54,7 +54,8 @@ func (w *Waker) Wake() {
 	case w.signal <- struct{}{}:
 	default:
 	}
-	if !w.due.Swap(true) && w.task.env != nil {
+	wasDue := w.due.Swap(true)
+	if !wasDue && w.task.env != nil {
 		w.task.env.Wake()
 	}
 }
@@ -126,7 +127,8 @@ func (w *waiting) EndInput() { w.run(w.onEnd...) }
 
 func (w *waiting) Resume() (woken bool) {
 	for _, waker := range w.wakers {
-		if waker.due.Swap(false) {
+		wasDue := waker.due.Swap(false)
+		if wasDue {
 			woken = true
 			w.run(waker.hook)
 		}

@@ -93,7 +93,9 @@ func (a *attempt) joinLead() {
 
 // serveFollower is the lead's end of the link. Its error tells the follower why the attempt ended.
 func (a *attempt) serveFollower(index int, stream exchange.Stream) error {
-	if a.lead == nil || index < 1 || index >= len(a.followers) || a.followers[index].joined.Swap(true) {
+	isExpected := a.lead != nil && index >= 1 && index < len(a.followers)
+	isFirstToJoin := isExpected && !a.followers[index].joined.Swap(true)
+	if !isFirstToJoin {
 		return errors.New("this worker expects no such follower")
 	}
 	err := converse(a.ctx, stream, a.followers[index].orders, a.passToLead, peer.Silence)

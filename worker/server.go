@@ -101,7 +101,8 @@ func (a *attempt) open(index int, method string, hello greeting) (exchange.Strea
 	ctx, cancel := context.WithCancel(a.ctx)
 	unreachable := time.AfterFunc(peer.JoinWithin, cancel)
 	stream, err := a.worker.peers.stream(ctx, a.Peers[index], method)
-	if !unreachable.Stop() {
+	inTime := unreachable.Stop()
+	if !inTime {
 		return nil, fmt.Errorf("it could not be reached within %v", peer.JoinWithin)
 	}
 	if err != nil {

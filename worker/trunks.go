@@ -29,7 +29,8 @@ func (a *attempt) dialTrunk(id exchange.TrunkID, trunk *exchange.Trunk) {
 // serveTrunk's error tells the other worker why the attempt ended.
 func (a *attempt) serveTrunk(hello greeting, stream exchange.Stream) error {
 	trunk := a.mesh.Trunks[exchange.TrunkID{Worker: hello.Worker, Lane: hello.Lane}]
-	if trunk == nil || trunk.Shape != hello.Shape || !trunk.Attach() {
+	attached := trunk != nil && trunk.Shape == hello.Shape && trunk.Attach()
+	if !attached {
 		return errors.New("this worker expects other channels; do all workers run the same image?")
 	}
 	go func() { a.trunkBroke(hello.Worker, trunk.Receive(stream)) }()

@@ -88,7 +88,7 @@ func (r *reader) emitChange(out *events, t *table, c change) {
 		r.emit(out, t, Clear, "", Row{})
 		return
 	}
-	if c.before != nil && (c.after == nil || len(t.keyAt) == 0 || t.moves(c)) {
+	if c.before != nil && t.removesBefore(c) {
 		after := t.cells
 		t.cells = make([]cell, len(t.places))
 		for i, place := range t.places {
@@ -100,6 +100,11 @@ func (r *reader) emitChange(out *events, t *table, c change) {
 	if c.after != nil {
 		r.emitCells(out, t, true)
 	}
+}
+
+// removesBefore reports whether a change takes its old row away, rather than writing over it by key.
+func (t *table) removesBefore(c change) bool {
+	return c.after == nil || len(t.keyAt) == 0 || t.moves(c)
 }
 
 // fetch reads the large values of a row whose key has changed, as the job has them only under its old key.
@@ -171,5 +176,6 @@ func identifies(relation *pglogrepl.RelationMessage, key []string) bool {
 			identity = append(identity, c.Name)
 		}
 	}
-	return relation.ReplicaIdentity == 'f' || len(key) > 0 && isWithin(key, identity) && isWithin(identity, key)
+	isByKey := len(key) > 0 && isWithin(key, identity) && isWithin(identity, key)
+	return relation.ReplicaIdentity == 'f' || isByKey
 }

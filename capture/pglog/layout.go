@@ -73,7 +73,9 @@ func quoted(names []string) string {
 func (l *layout) outdatedBy(now *layout) string {
 	isSame := func(a, b attribute) bool { return a.Name == b.Name && a.Number == b.Number && a.Logged == b.Logged }
 	kept := min(len(l.Columns), len(now.Columns))
-	switch added := now.Columns[kept:]; {
+	added := now.Columns[kept:]
+	grewWithoutKey := len(added) > 0 && len(l.Key) == 0
+	switch {
 	case l.OID != now.OID:
 		return "it is another table than before"
 	case l.Published != now.Published:
@@ -82,7 +84,7 @@ func (l *layout) outdatedBy(now *layout) string {
 		return "its partitions have changed"
 	case !slices.Equal(l.Key, now.Key):
 		return "its key has changed"
-	case !slices.EqualFunc(l.Columns, now.Columns[:kept], isSame) || len(added) > 0 && len(l.Key) == 0:
+	case !slices.EqualFunc(l.Columns, now.Columns[:kept], isSame) || grewWithoutKey:
 		return "its columns have changed"
 	case slices.ContainsFunc(added, func(a attribute) bool { return a.filled }):
 		return "it has a new column with a value for its old rows"
@@ -155,7 +157,9 @@ func (l *layout) findKey(ctx context.Context, conn *pg.Conn, table *pg.Table, sp
 	for _, each := range found {
 		index, isPrimary, isIdentity, name := each[0], each[1] == "t", each[2] == "t", each[3]
 		unique[index] = append(unique[index], name)
-		if isIdentity && identity == "i" || isPrimary && (identity == "d" || identity == "f") {
+		byIndex := isIdentity && identity == "i"
+		byPrimaryKey := isPrimary && (identity == "d" || identity == "f")
+		if byIndex || byPrimaryKey {
 			l.Key = append(l.Key, name)
 		}
 	}
@@ -213,10 +217,11 @@ func (l *layout) findColumns(ctx context.Context, conn *pg.Conn, table *pg.Table
 	for _, c := range table.Columns {
 		isNeeded := slices.Contains(needed, c.Name)
 		at := slices.IndexFunc(found, func(facts []string) bool { return facts[0] == c.Name })
+		isWanted := isNeeded || len(spec.Columns) == 0
 		switch {
 		case c.Generated && isNeeded:
 			return fmt.Errorf("the column %q of %v is generated, so the log leaves it out; compute it in the job", c.Name, l)
-		case !c.Generated && at >= 0 && (isNeeded || len(spec.Columns) == 0):
+		case !c.Generated && at >= 0 && isWanted:
 			l.Columns = append(l.Columns, attribute{
 				column: column{c.Name, storedType(c.Type)},
 				Logged: found[at][1], Number: found[at][2], filled: found[at][3] == "t",

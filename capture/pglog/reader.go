@@ -80,7 +80,8 @@ func (r *reader) Read(ctx context.Context, out *events) error {
 		r.resumed = true
 		return r.resume(out)
 	}
-	if r.trouble != nil && !reconnecting.Pause(ctx, r.failures-1, r.trouble) {
+	mayGoOn := r.trouble == nil || reconnecting.Pause(ctx, r.failures-1, r.trouble)
+	if !mayGoOn {
 		return ctx.Err()
 	}
 	r.trouble = r.step(ctx, out)

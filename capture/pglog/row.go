@@ -46,7 +46,8 @@ func (r Row) AppendValues(dst []Value) []Value {
 
 // IsPartial reports whether the row lacks values that an update has not changed.
 func (r Row) IsPartial() bool {
-	return r.Cells != "" && r.Cells[0] == unchanged || strings.Contains(r.Cells, separator+string(unchanged))
+	startsUnchanged := r.Cells != "" && r.Cells[0] == unchanged
+	return startsUnchanged || strings.Contains(r.Cells, separator+string(unchanged))
 }
 
 // Over returns the row with the values that it lacks taken from the one that it replaces.

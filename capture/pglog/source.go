@@ -87,7 +87,8 @@ func (s *Source) connectAtStart(ctx context.Context) (*pg.Conn, error) {
 	for tries := 0; ; tries++ {
 		conn, err := s.connect(ctx, "weir", false)
 		mayWait := pg.MayPass(err) && time.Since(began) < pg.AtStart
-		if !mayWait || !reconnecting.Pause(ctx, tries, err) {
+		waited := mayWait && reconnecting.Pause(ctx, tries, err)
+		if !waited {
 			return conn, err
 		}
 	}

@@ -32,7 +32,7 @@ func newOperatorCommand() *cobra.Command {
 		Args:  takes(0),
 		RunE: func(command *cobra.Command, _ []string) error {
 			var level slog.Level
-			if level.UnmarshalText([]byte(levelName)) != nil {
+			if err := level.UnmarshalText([]byte(levelName)); err != nil {
 				return fmt.Errorf("--log-level: %q is unknown; use debug, info, warn or error", levelName)
 			}
 			if options.CertificateLifetime < 10*time.Second {

@@ -21,7 +21,8 @@ GOOGLE_APPLICATION_CREDENTIALS, and HDFS as HADOOP_USER_NAME.`,
 		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error { return command.Help() },
 	}
-	command.AddCommand(newStateListCommand(), newStateGetCommand(), newStateExportCommand(), newStateCopyCommand(), newStateDeleteCommand())
+	command.AddCommand(newStateListCommand(), newStateGetCommand(), newStateExportCommand())
+	command.AddCommand(newStateCopyCommand(), newStateDeleteCommand())
 	return command
 }
 

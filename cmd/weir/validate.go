@@ -34,7 +34,10 @@ type foundJob struct {
 }
 
 func (j foundJob) sameName(other foundJob) bool {
-	return j.Job != nil && other.Job != nil && j.Job.Name == other.Job.Name && j.Job.Namespace == other.Job.Namespace
+	if j.Job == nil || other.Job == nil {
+		return false
+	}
+	return j.Job.Name == other.Job.Name && j.Job.Namespace == other.Job.Namespace
 }
 
 func newValidateCommand() *cobra.Command {

@@ -24,6 +24,7 @@ func (c *container) explain(err error) error {
 	_ = xml.Unmarshal(refusal.Body, &said) // the answer to HEAD has no body
 	code := cmp.Or(refusal.Header.Get("X-Ms-Error-Code"), said.Code)
 	denied := refusal.Status == http.StatusUnauthorized || refusal.Status == http.StatusForbidden
+	mayBePrivate := denied || code == "ResourceNotFound" || code == "PublicAccessNotPermitted"
 	switch {
 	case code == "BlobNotFound":
 		return objstore.ErrNotFound
@@ -31,7 +32,7 @@ func (c *container) explain(err error) error {
 		return objstore.ErrConflict
 	case code == "ContainerNotFound":
 		return fmt.Errorf("the container %q does not exist at %s; create it or correct the URL", c.place.Root, c.Endpoint)
-	case c.credentials == "" && (denied || code == "ResourceNotFound" || code == "PublicAccessNotPermitted"):
+	case c.credentials == "" && mayBePrivate:
 		return fmt.Errorf("%s denied access without credentials; set AZURE_STORAGE_KEY or AZURE_STORAGE_SAS_TOKEN, "+
 			"or give the job a workload identity", c.Endpoint)
 	case denied:

@@ -97,12 +97,13 @@ func (c *sourceConfig) compareSplit(ctx context.Context, file objstore.Info, p p
 	}
 	var next [1]byte
 	_, err = io.ReadFull(t, next[:])
+	atLineEnd := endsLine(byte(end)) || endsLine(next[0])
 	switch {
 	case errors.Is(err, io.EOF):
 		return touched, nil
 	case err != nil:
 		return grown, t.stored.err // damage further on is the reader's to report
-	case p.Array || p.MidLine || endsLine(byte(end)) || endsLine(next[0]):
+	case p.Array || p.MidLine || atLineEnd:
 		return grown, nil
 	}
 	return replaced, nil // the last line goes on, so it is not the record that was read

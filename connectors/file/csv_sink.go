@@ -50,8 +50,7 @@ func (s *sink[T]) csvEncoding(appendJSON func([]byte, T) ([]byte, error)) *whole
 		layout.Members, layout.Titles = columnsOf(reflect.TypeFor[T]())
 	}
 	header := func(compression string) ([]byte, error) {
-		if separator > unicode.MaxASCII || !strings.ContainsRune("\t ,;|:^~", separator) && !unicode.IsControl(separator) ||
-			separator == '\r' || separator == '\n' {
+		if !canSeparate(separator) {
 			return nil, fmt.Errorf("the separator %q cannot stand between cells; use a comma, a semicolon, a tab or '|'", separator)
 		}
 		line, _ := json.Marshal(layout) // plain fields always encode
@@ -68,6 +67,13 @@ func (s *sink[T]) csvEncoding(appendJSON func([]byte, T) ([]byte, error)) *whole
 		return append(staged, '\n'), nil
 	}
 	return &wholefile.Encoding[T]{Format: string(CSV), Packing: csvPacking, Header: header, Append: stage}
+}
+
+func canSeparate(r rune) bool {
+	if r > unicode.MaxASCII || r == '\r' || r == '\n' {
+		return false
+	}
+	return strings.ContainsRune("\t ,;|:^~", r) || unicode.IsControl(r)
 }
 
 // columnsOf returns what encoding/json calls a struct's fields, and what their csv tags do.

@@ -30,7 +30,8 @@ func (d *recordDecoder[T]) setDefault() error {
 	if d.JSON == nil {
 		d.JSON = func(line []byte, _ connectors.Origin) (T, error) { return jsonvalue.Decode[T](line) }
 	}
-	if d.CSV != nil || d.Text != nil || d.layout == nil || d.layout.Header == nil {
+	hasHeader := d.layout != nil && d.layout.Header != nil
+	if d.CSV != nil || d.Text != nil || !hasHeader {
 		return nil
 	}
 	decode, err := csvfile.Decoder[T](d.layout.Header)

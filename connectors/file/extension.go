@@ -43,7 +43,8 @@ func checkExtension(url string, format Format) error {
 // so a path that is spelled as a folder, or that holds earlier output, goes on working.
 func (s *sink[T]) checkNewFolder(ctx context.Context, store objstore.Store) error {
 	contradiction := checkExtension(s.path, JSONLines)
-	if contradiction == nil || s.format != JSONLines || s.extension != "" || s.spelledAsFolder {
+	goesByName := s.format == JSONLines && s.extension == ""
+	if contradiction == nil || !goesByName || s.spelledAsFolder {
 		return nil
 	}
 	for _, err := range store.List(ctx, "") {
@@ -59,10 +60,12 @@ func (r *reader[T]) checkContent(head []byte) error {
 	first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
 	startsJSON := bytes.HasPrefix(first, []byte("{")) || bytes.HasPrefix(first, []byte("["))
 	wantsHeader := r.input.format == CSV && len(r.source.csv.Columns) == 0
-	isJSONForCSV := wantsHeader && named == JSONLines && startsJSON && json.Valid(first)
+	isJSON := startsJSON && json.Valid(first)
+	isJSONForCSV := wantsHeader && named == JSONLines && isJSON
 	hasRecord := bytes.Contains(head, []byte("\n{"))
-	isCSVForJSON := r.input.format == JSONLines && named == CSV &&
-		len(first) > 0 && !startsJSON && !hasRecord && !json.Valid(first)
+	isOtherText := len(first) > 0 && !startsJSON && !hasRecord
+	namedCSV := r.input.format == JSONLines && named == CSV
+	isCSVForJSON := namedCSV && isOtherText && !json.Valid(first)
 	if isJSONForCSV || isCSVForJSON {
 		return faultf("the file's extension and content say %s, but the format is %s; correct the format", named, r.input.format)
 	}

@@ -194,7 +194,9 @@ func (p pattern) matches(elements []string, folder bool) bool {
 	}
 	// A name with brackets is no valid pattern for itself, but still means itself.
 	matched, _ := path.Match(p[0], elements[0])
-	return (matched || p[0] == elements[0]) && (hidden(p[0]) || !hidden(elements[0])) && p[1:].matches(elements[1:], folder)
+	isNamed := matched || p[0] == elements[0]
+	isVisible := hidden(p[0]) || !hidden(elements[0])
+	return isNamed && isVisible && p[1:].matches(elements[1:], folder)
 }
 
 func hidden(name string) bool { return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") }

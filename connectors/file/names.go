@@ -96,7 +96,10 @@ const nullFolder = "__HIVE_DEFAULT_PARTITION__"
 func appendEscaped(dst []byte, text string) []byte {
 	valid := utf8.ValidString(text)
 	for i := range len(text) {
-		if c := text[i]; c < ' ' || c == 0x7F || c > 0x7F && !valid || strings.IndexByte(`"#%'*/:=?\{[]^`, c) >= 0 {
+		c := text[i]
+		isUnprintable := c < ' ' || c == 0x7F
+		isStrayByte := c > 0x7F && !valid
+		if isUnprintable || isStrayByte || strings.IndexByte(`"#%'*/:=?\{[]^`, c) >= 0 {
 			dst = fmt.Appendf(dst, "%%%02X", c)
 		} else {
 			dst = append(dst, c)

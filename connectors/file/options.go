@@ -148,7 +148,7 @@ func (z Compression) applyToSource(c *sourceConfig) { c.compression = z }
 func (z Compression) applyToSink(c *sinkConfig)     { c.compression = z }
 
 func (z Compression) validate() error {
-	if z != "" && z != Uncompressed && z != Gzip && z != Zstd {
+	if !slices.Contains([]Compression{"", Uncompressed, Gzip, Zstd}, z) {
 		return fmt.Errorf("compression is %q; use None, Gzip or Zstd for text", z)
 	}
 	return nil

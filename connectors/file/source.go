@@ -40,6 +40,7 @@ func newSource[T any](path string, dec Decoder[T], opts []SourceOption) *source[
 
 func (s *source[T]) Validate() error {
 	format, _ := s.kind(s.path)
+	hasTextSettings := s.csv.IsSet() || s.encoding != "" || s.compression != ""
 	switch {
 	case s.format != "" && formatExtensions[s.format] == "":
 		return fmt.Errorf("format is %q; use JSONLines, CSV, Parquet or Avro", s.format)
@@ -49,7 +50,7 @@ func (s *source[T]) Validate() error {
 		return fmt.Errorf("watch is %v, but must be longer than zero", *s.watch)
 	case s.splitSize != nil && *s.splitSize < minSplitSize:
 		return fmt.Errorf("splitSize is %d bytes, but must be at least 1 KiB", *s.splitSize)
-	case s.format.isWhole() && (s.csv.IsSet() || s.encoding != "" || s.compression != ""):
+	case s.format.isWhole() && hasTextSettings:
 		return fmt.Errorf("%s files describe themselves; remove compression, encoding and the settings for CSV", s.format)
 	case format == JSONLines && s.csv.IsSet():
 		return errors.New("separator, quote, skipLines, columns, nulls, textColumns and decimal are for CSV, but the source reads JSON Lines")

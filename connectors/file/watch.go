@@ -30,7 +30,9 @@ func (w *watcher) complete(files []history, first bool, now time.Time) []history
 	w.unsettled = map[string]string{}
 	return slices.DeleteFunc(files, func(h history) bool {
 		f, age := h.file.Info, now.Sub(h.file.Modified)
-		settled := first || !isLocal(f.Name) || age >= settleTime || age < 0 && before[f.Name] == version(f)
+		steadyInFuture := age < 0 && before[f.Name] == version(f)
+		isOldEnough := age >= settleTime || steadyInFuture
+		settled := first || !isLocal(f.Name) || isOldEnough
 		waits := !settled || h.unfinished
 		if waits {
 			w.unsettled[f.Name] = version(f)

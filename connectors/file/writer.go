@@ -186,7 +186,8 @@ func (w *writer[T]) Flush() error { return nil }
 func (w *writer[T]) Prepare(barrier stream.Barrier) (prepared stream.Prepared, err error) {
 	var due, growing []*openFile
 	for _, f := range w.openFiles() {
-		if barrier.Settle || f.written == 0 || w.isPassed(f) || time.Since(f.started) >= w.rollInterval {
+		isOver := w.isPassed(f) || time.Since(f.started) >= w.rollInterval
+		if barrier.Settle || f.written == 0 || isOver {
 			due = append(due, f)
 		} else {
 			growing = append(growing, f)

@@ -99,7 +99,7 @@ var credentialKinds = []google.CredentialsType{
 func identityIn(text []byte, origin string) (identity, error) {
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
 	var file struct{ Type google.CredentialsType }
-	if json.Unmarshal(text, &file) != nil || !slices.Contains(credentialKinds, file.Type) {
+	if err := json.Unmarshal(text, &file); err != nil || !slices.Contains(credentialKinds, file.Type) {
 		return identity{}, fmt.Errorf("%s does not hold Google's credentials; give the whole JSON, "+
 			"whose type is one of %q", origin, credentialKinds)
 	}

@@ -35,13 +35,16 @@ func membersOf(t reflect.Type) []member {
 	var all []member
 	var leftOut [][]int // the embedded structs whose fields do not count as t's
 	for _, f := range reflect.VisibleFields(t) {
-		if slices.ContainsFunc(leftOut, func(outer []int) bool { return slices.Equal(outer, f.Index[:min(len(outer), len(f.Index))]) }) {
+		encloses := func(outer []int) bool { return slices.Equal(outer, f.Index[:min(len(outer), len(f.Index))]) }
+		if slices.ContainsFunc(leftOut, encloses) {
 			continue
 		}
 		jsonName, _, _ := strings.Cut(f.Tag.Get("json"), ",")
 		name, typeName, _ := strings.Cut(f.Tag.Get("iceberg"), ",")
 		name = cmp.Or(name, jsonName)
-		if inner := pointee(f.Type); f.Anonymous && name == "" && inner.Kind() == reflect.Struct && !isText(inner) {
+		inner := pointee(f.Type)
+		isPlainStruct := inner.Kind() == reflect.Struct && !isText(inner)
+		if f.Anonymous && name == "" && isPlainStruct {
 			continue
 		}
 		if leftOut = append(leftOut, f.Index); f.IsExported() && name != "-" {
@@ -120,14 +123,16 @@ func typeOf(t reflect.Type, outer []reflect.Type) (iceberg.Type, error) {
 }
 
 func scalarType(t reflect.Type) (iceberg.Type, bool) {
-	switch kind := t.Kind(); {
+	kind := t.Kind()
+	isUUIDSized := kind == reflect.Array && isBytes(t) && t.Len() == 16
+	switch {
 	case kind == reflect.Interface:
 		return kinds(iceberg.Dynamic), true
 	case t == timeType:
 		return kinds(iceberg.TimestampTZ, iceberg.Timestamp, iceberg.Date, iceberg.Time), true
 	case t == numberType:
 		return kinds(iceberg.Double, iceberg.Int, iceberg.Long, iceberg.Float, iceberg.Decimal, iceberg.String), true
-	case kind == reflect.Array && isBytes(t) && t.Len() == 16 && isText(t):
+	case isUUIDSized && isText(t):
 		return kinds(iceberg.UUID, iceberg.Fixed, iceberg.Binary), true
 	case isText(t):
 		return kinds(iceberg.String, iceberg.Decimal), true

@@ -95,10 +95,11 @@ func (p Position) isTheGroups() bool { return p == Committed || p == CommittedOr
 
 func (p Position) validate(field, group string) error {
 	_, isTime := p.time()
+	isAnEnd := p == Earliest || p == Latest
 	switch {
 	case p.isTheGroups() && group == "":
 		return fmt.Errorf("%s is %s, which needs a group", field, p)
-	case isTime || p == "" || p == Earliest || p == Latest || p.isTheGroups():
+	case p == "", isTime, isAnEnd, p.isTheGroups():
 		return nil
 	}
 	return fmt.Errorf("%s is %q; use Earliest, Latest, Committed or a time such as 2026-01-01T00:00:00Z", field, p)
@@ -110,6 +111,7 @@ func (c SinkConfig) connection() connection   { return newConnection(c.Brokers, 
 func (c SourceConfig) validate() error {
 	start, startIsTime := c.StartFrom.time()
 	stop, stopIsTime := c.StopAt.time()
+	stopsAtStart := c.StopAt != "" && (c.StopAt == c.StartFrom || c.StartFrom == Latest)
 	switch {
 	case len(c.Topics) == 0 && c.TopicPattern == "":
 		return errors.New("topics is empty; name at least one, or set topicPattern")
@@ -117,7 +119,7 @@ func (c SourceConfig) validate() error {
 		return errors.New("topics and topicPattern are both set; keep one of them")
 	case c.DiscoverEvery < 0:
 		return errors.New("discoverEvery cannot be negative")
-	case c.StopAt == Earliest, c.StopAt != "" && (c.StopAt == c.StartFrom || c.StartFrom == Latest),
+	case c.StopAt == Earliest, stopsAtStart,
 		startIsTime && stopIsTime && !stop.After(start):
 		return fmt.Errorf("stopAt %s is not after startFrom, so nothing would be read", c.StopAt)
 	}
@@ -133,12 +135,13 @@ func (c SourceConfig) validate() error {
 }
 
 func (c SinkConfig) validate() error {
+	isTimeoutInRange := c.TransactionTimeout >= time.Second && c.TransactionTimeout <= maxTransactionTimeout
 	switch {
 	case c.Delivery != "" && c.Delivery != ExactlyOnce && c.Delivery != AtLeastOnce:
 		return fmt.Errorf("delivery is %q; use ExactlyOnce or AtLeastOnce", c.Delivery)
 	case c.Delivery == AtLeastOnce && (c.TransactionTimeout != 0 || c.TransactionalIDPrefix != ""):
 		return errors.New("delivery AtLeastOnce uses no transactions; remove transactionTimeout and transactionalIDPrefix")
-	case c.TransactionTimeout != 0 && (c.TransactionTimeout < time.Second || c.TransactionTimeout > maxTransactionTimeout):
+	case c.TransactionTimeout != 0 && !isTimeoutInRange:
 		return fmt.Errorf("transactionTimeout is %v, but must be between a second and 24 days", c.TransactionTimeout)
 	}
 	return cmp.Or(c.connection().validate(), validateTopic(c.Topic))

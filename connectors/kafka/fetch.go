@@ -124,7 +124,8 @@ func (f *fetch) read(ctx context.Context) (advanced bool) {
 	answers, err := f.send(ctx)
 	for _, a := range f.asks {
 		answer := answers[a.partition]
-		if a.queue.heard(a, answer, err) && a.queue.fill(a.from, answer) {
+		grew := a.queue.heard(a, answer, err) && a.queue.fill(a.from, answer)
+		if grew {
 			advanced = true
 		}
 	}

@@ -55,7 +55,8 @@ func (r *reader[T]) emptyUpTo(ctx context.Context, from *leader) (end int64, emp
 	alone.asks = []ask{{partition: p.partition, from: p.cursor(), leader: from, maxBytes: minFetch}}
 	answers, err := alone.send(ctx)
 	answer := answers[p.partition]
-	if err != nil || answer == nil || answer.ErrorCode != 0 || len(answer.RecordBatches) > 0 {
+	answered := err == nil && answer != nil && answer.ErrorCode == 0
+	if !answered || len(answer.RecordBatches) > 0 {
 		return 0, false
 	}
 	return answer.LastStableOffset, true
@@ -72,5 +73,6 @@ func (r *reader[T]) isLocal(ctx context.Context, from *leader) bool {
 	}
 	local := resp.Topics[0].Partitions[0]
 	hasNoTiers := resp.Version < earliestLocalSince
-	return hasNoTiers || local.ErrorCode == 0 && local.Offset >= 0 && local.Offset <= r.position.Offset
+	isPastTiers := local.ErrorCode == 0 && local.Offset >= 0 && local.Offset <= r.position.Offset
+	return hasNoTiers || isPastTiers
 }

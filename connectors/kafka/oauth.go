@@ -46,7 +46,8 @@ func (o *OAuth) mechanism() (sasl.Mechanism, error) {
 	token := o.Token
 	if token == nil {
 		u, err := url.Parse(o.TokenURL)
-		if err != nil || u.Scheme != "https" && u.Scheme != "http" || u.Host == "" || u.User != nil {
+		isWeb := err == nil && (u.Scheme == "https" || u.Scheme == "http")
+		if !isWeb || u.Host == "" || u.User != nil {
 			return nil, errors.New("tokenURL is not of the form https://host/path")
 		}
 		token = newTokenCache(o).get

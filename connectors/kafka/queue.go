@@ -122,7 +122,10 @@ func (q *queue) hungry() bool { return q.live() && q.size <= q.consumer.share()/
 // accepts reports whether the queue has use and room for a batch that starts at a cursor.
 func (q *queue) accepts(from cursor) bool {
 	c := q.consumer
-	return q.live() && q.fetched == from && q.size <= 2*c.share() && c.size < c.budget()
+	if !q.live() || q.fetched != from {
+		return false
+	}
+	return q.size <= 2*c.share() && c.size < c.budget()
 }
 
 func (q *queue) put(b *batch) {

@@ -41,7 +41,8 @@ func scalarStager(t reflect.Type, options string, inferred bool) (f parquetfile.
 	options = strings.TrimPrefix(omitOption.ReplaceAllString(options, ""), ",")
 	isText := t.Kind() == reflect.String || reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextMarshaler]())
 	kind, isNumber := numberKinds[t.Kind()]
-	hasElements := !isText && !isBytes(t) && (t.Kind() == reflect.Slice || t.Kind() == reflect.Array || t.Kind() == reflect.Map)
+	isContainer := t.Kind() == reflect.Slice || t.Kind() == reflect.Array || t.Kind() == reflect.Map
+	hasElements := !isText && !isBytes(t) && isContainer
 	f.Required = true
 	switch digits := decimalOption.FindStringSubmatch(options); {
 	case hasElements: // the options are theirs

@@ -37,12 +37,13 @@ func newTarget(table *pg.Table, key []string, given []int, open bool) (_ *target
 	}
 	for i, c := range table.Columns {
 		isGiven, inKey := slices.Contains(given, i), slices.Contains(t.key, i)
+		needsValue := open && !c.HasDefault
 		switch {
 		case c.Generated && (isGiven || inKey):
 			return nil, t.generatedError(i)
 		case inKey && !isGiven && !open:
 			return nil, fmt.Errorf("the records have no field for %q, which is part of the sink's key", c.Name)
-		case isGiven || inKey || open && !c.HasDefault:
+		case isGiven || inKey || needsValue:
 			t.always = append(t.always, i)
 		case open:
 			t.optional = append(t.optional, i)

@@ -57,7 +57,13 @@ const (
 )
 
 // Limited reports whether the job is overloaded, and the autoscaler cannot mend that.
-func (r Reason) Limited() bool { return r != "" && r != ScaledUp && r != ScaledDown && r != Steady }
+func (r Reason) Limited() bool {
+	switch r {
+	case "", ScaledUp, ScaledDown, Steady:
+		return false
+	}
+	return true
+}
 
 // A Decision is a size for the job, with a sentence that gives the figures behind it.
 type Decision struct {

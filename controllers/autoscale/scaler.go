@@ -103,7 +103,9 @@ func (s *Scaler) record(p Policy, attempt uint64, status *control.LeadStatus) bo
 	next := sample{at: status.SampledAt, steps: status.Steps}
 	// A job that has just started is slow until its caches are warm, and a held one reads nothing.
 	unsettled := status.Hold != "" || len(next.steps) == 0 || next.at.Sub(status.RunningSince) < p.Window/parts
-	if n := len(s.samples); unsettled || attempt != s.attempt || n > 0 && !sameJob(s.samples[n-1], next) {
+	n := len(s.samples)
+	jobChanged := attempt != s.attempt || n > 0 && !sameJob(s.samples[n-1], next)
+	if unsettled || jobChanged {
 		s.attempt, s.samples, s.spare = attempt, nil, spare{}
 	}
 	if n := len(s.samples); unsettled || n > 0 && next.at.Sub(s.samples[n-1].at) <= p.Window/(parts*samplesPerPart+1) {
@@ -147,8 +149,11 @@ func (s *Scaler) relieve(p Policy, l load, now time.Time) Decision {
 	}
 
 	pods := min(max(need, p.Min), p.Max)
-	switch c := s.ceiling; {
-	case now.Before(c.until) && capacity < c.capacity*worthwhile && l.pods >= c.Pods && c.Pods >= p.Min && c.Pods <= p.Max:
+	c := s.ceiling
+	ceilingHolds := now.Before(c.until) && capacity < c.capacity*worthwhile
+	ceilingAllowed := c.Pods >= p.Min && c.Pods <= p.Max
+	switch {
+	case ceilingHolds && l.pods >= c.Pods && ceilingAllowed:
 		return c.Decision
 	case pods > l.pods:
 		if wish := s.last.Pods; wish > l.pods && float64(max(wish, pods)) <= worthwhile*float64(min(wish, pods)) {

@@ -51,7 +51,8 @@ func (l load) utilization(pods int, drain float64) (most float64, bottleneck sta
 func (l load) overloaded(p Policy) bool {
 	steady, _ := l.utilization(l.pods, 0)
 	catchingUp, _ := l.utilization(l.pods, 1/p.CatchUp.Seconds())
-	return l.total.read > 0 && (steady > p.tolerated() || catchingUp > 1 || l.total.guessed)
+	tooBusy := steady > p.tolerated() || catchingUp > 1
+	return l.total.read > 0 && (tooBusy || l.total.guessed)
 }
 
 // need returns the fewest pods that meet the target and catch up in time. If no size does, it returns

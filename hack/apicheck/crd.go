@@ -148,7 +148,8 @@ func (r *report) values(at string, was, now *schema) {
 
 // keepsMatches reports whether a pattern is gone, is the same, or has only gained alternatives.
 func keepsMatches(was, now string) bool {
-	return now == "" || now == was || was != "" && strings.HasPrefix(now, was+"|")
+	gainedAlternatives := was != "" && strings.HasPrefix(now, was+"|")
+	return now == "" || now == was || gainedAlternatives
 }
 
 // tighter reports whether a bound has appeared, or moved in the given direction.

@@ -33,7 +33,8 @@ func loadGoAPI(tree string) (map[string]*types.Package, error) {
 		path, file, _ := strings.Cut(strings.TrimSuffix(line, "\n"), " ")
 		exports[path] = file
 	}
-	reader := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) })
+	openExport := func(path string) (io.ReadCloser, error) { return os.Open(exports[path]) }
+	reader := importer.ForCompiler(token.NewFileSet(), "gc", openExport)
 	packages := map[string]*types.Package{}
 	for path := range exports {
 		p, err := reader.Import(path)

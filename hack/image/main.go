@@ -44,7 +44,8 @@ func main() {
 }
 
 func run(binaryFile, entrypoint, besideFile, tag, out string) error {
-	if binaryFile == "" || tag == "" || out == "" || !path.IsAbs(entrypoint) {
+	lacksFlag := binaryFile == "" || tag == "" || out == ""
+	if lacksFlag || !path.IsAbs(entrypoint) {
 		return errors.New("give -binary, -tag and -out, and an absolute path if you give -entrypoint")
 	}
 	reference, err := name.NewTag(tag)
@@ -127,7 +128,8 @@ func rootFiles(programs []rootFile) ([]byte, error) {
 		{"etc/ssl/certs/ca-certificates.crt", 0o644, certificates},
 		{"tmp/", 0o1777, nil},
 	}, programs...) {
-		if err := w.WriteHeader(&tar.Header{Name: strings.TrimPrefix(file.name, "/"), Mode: file.mode, Size: int64(len(file.data))}); err != nil {
+		header := &tar.Header{Name: strings.TrimPrefix(file.name, "/"), Mode: file.mode, Size: int64(len(file.data))}
+		if err := w.WriteHeader(header); err != nil {
 			return nil, err
 		}
 		if _, err := w.Write(file.data); err != nil {

@@ -83,7 +83,8 @@ func (cfg Config) Validate() error {
 	}
 	for _, address := range cfg.addresses() {
 		u, err := url.Parse(address)
-		if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+		isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https")
+		if !isWeb || u.Host == "" {
 			return errors.New("the registry's URL must be like http://registry:8081 or https://registry")
 		}
 		if cfg.TLS != nil && u.Scheme == "http" {

@@ -31,7 +31,9 @@ func fold(steps []Step) []Step {
 			ending, isHelper = several, true
 		}
 		owner := strings.TrimSuffix(name, ending)
-		if step := named[name]; isHelper && step != nil && step.Kind == "Step" && named[owner] != nil {
+		step := named[name]
+		isPlainStep := step != nil && step.Kind == "Step"
+		if isHelper && isPlainStep && named[owner] != nil {
 			return owner
 		}
 		return name

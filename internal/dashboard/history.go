@@ -80,7 +80,8 @@ func (h *History) Fill(job *Job, sample *control.LeadStatus, running bool, worke
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	lately := span{to: sample}
-	if running && len(h.recent) > 1 && sample.SampledAt.After(h.recent[0].SampledAt) && continues(h.recent[0], sample) {
+	hasEarlier := running && len(h.recent) > 1 && sample.SampledAt.After(h.recent[0].SampledAt)
+	if hasEarlier && continues(h.recent[0], sample) {
 		lately.from = h.recent[0]
 	}
 	job.Steps, job.Workers = lately.steps(), lately.workers(workers, keyGroups)

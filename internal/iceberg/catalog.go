@@ -55,7 +55,11 @@ func (c Catalog) Validate() error {
 
 func isHTTP(text string) bool {
 	u, err := url.Parse(text)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil && u.RawQuery == ""
+	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https")
+	if !isWeb {
+		return false
+	}
+	return u.Host != "" && u.User == nil && u.RawQuery == ""
 }
 
 // A client asks a catalog. It is safe for concurrent use.
@@ -148,7 +152,8 @@ func (c *client) forgetToken() bool {
 // send makes a request once. It is a POST if it has a body. After a [retry.Passing] error it may have been carried out.
 func (c *client) send(ctx context.Context, address string, body, answer any) error {
 	err := c.exchange(ctx, address, body, answer)
-	if hasStatus(err, http.StatusUnauthorized) && c.forgetToken() {
+	mayRenew := hasStatus(err, http.StatusUnauthorized) && c.forgetToken()
+	if mayRenew {
 		err = c.exchange(ctx, address, body, answer)
 	}
 	return err

@@ -66,7 +66,8 @@ func Holds(column, offered Type) bool {
 	case offered.Kind == Decimal && column.Kind == Decimal:
 		return offered.Scale <= column.Scale && offered.Precision-offered.Scale <= column.Precision-column.Scale
 	}
-	return offered.Kind == column.Kind && offered.Length == column.Length || slices.Contains(wider[offered.Kind], column.Kind)
+	isSame := offered.Kind == column.Kind && offered.Length == column.Length
+	return isSame || slices.Contains(wider[offered.Kind], column.Kind)
 }
 
 // wider has the kinds that another's values also are. Where only some are, each value is checked.
@@ -78,7 +79,8 @@ var wider = map[Kind][]Kind{
 // untyped returns the name of a field whose type a table cannot be created with, or "".
 func untyped(fields Fields) string {
 	for _, f := range fields {
-		if f.Type.Kind == Dynamic || f.Type.Open || f.Type.Kind == Struct && len(f.Type.Fields) == 0 {
+		isEmptyStruct := f.Type.Kind == Struct && len(f.Type.Fields) == 0
+		if f.Type.Kind == Dynamic || f.Type.Open || isEmptyStruct {
 			return f.Name
 		}
 		if inner := untyped(f.Type.Fields); inner != "" {

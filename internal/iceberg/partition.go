@@ -93,7 +93,9 @@ func parseTerms(texts []string) (terms []term, err error) {
 			return nil, err
 		}
 		for _, earlier := range terms {
-			if earlier.column == next.column && (earlier.name == next.name || isOfTime(earlier) && isOfTime(next)) {
+			bothOfTime := isOfTime(earlier) && isOfTime(next)
+			isAlike := earlier.name == next.name || bothOfTime
+			if earlier.column == next.column && isAlike {
 				return nil, fmt.Errorf("cannot partition by both %v and %v; keep one", earlier, next)
 			}
 		}

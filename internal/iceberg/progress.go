@@ -78,8 +78,9 @@ func (d debt) mark() ledger.Mark {
 func (d debt) unpaid(held progress) []token {
 	lacks := func(t token, of ledger.Mark) bool {
 		isSameCommit := held.Mark.Number == of.Number
-		return held.Mark.Line != of.Line || held.Mark.Number < of.Number ||
-			isSameCommit && held.Mark != of && !held.Mark.Covers(t.JobUID, t.Checkpoint)
+		isBehind := held.Mark.Line != of.Line || held.Mark.Number < of.Number
+		missedToken := isSameCommit && held.Mark != of && !held.Mark.Covers(t.JobUID, t.Checkpoint)
+		return isBehind || missedToken
 	}
 	return slices.Concat(
 		slices.DeleteFunc(slices.Clone(d.ready), func(t token) bool { return !lacks(t, d.Mark) }),
@@ -92,9 +93,10 @@ func (d debt) check(destination string, held progress) error {
 		return nil
 	}
 	// A commit whose answer was lost is made again under the next checkpoint, with that one's tokens too.
-	isPartlyPaid := held.Mark.Line == d.Mark.Line && held.Mark.Number == d.Mark.Number && len(d.ready) > 0 &&
-		d.ready[0].Attempt == held.Attempt && held.Mark.Covers(d.ready[0].JobUID, d.ready[0].Checkpoint) &&
-		d.Mark.Covers(held.Mark.JobUID, held.Mark.Checkpoint)
+	isSameCommit := held.Mark.Line == d.Mark.Line && held.Mark.Number == d.Mark.Number
+	isSameAttempt := len(d.ready) > 0 && d.ready[0].Attempt == held.Attempt
+	holdsFirst := isSameAttempt && held.Mark.Covers(d.ready[0].JobUID, d.ready[0].Checkpoint)
+	isPartlyPaid := isSameCommit && holdsFirst && d.Mark.Covers(held.Mark.JobUID, held.Mark.Checkpoint)
 	if err := d.Check(destination, held.Mark); err != nil && !isPartlyPaid {
 		return err
 	}

@@ -147,7 +147,9 @@ func ParseType(name string) (Type, error) {
 	}
 	t = Type{Kind: Decimal}
 	_, err := fmt.Sscanf(compact, "decimal(%d,%d)", &t.Precision, &t.Scale)
-	if err != nil || t.Precision < 1 || t.Precision > maxPrecision || t.Scale < 0 || t.Scale > t.Precision {
+	precisionFits := t.Precision >= 1 && t.Precision <= maxPrecision
+	scaleFits := t.Scale >= 0 && t.Scale <= t.Precision
+	if err != nil || !precisionFits || !scaleFits {
 		return Type{}, fmt.Errorf("%q is none of the types that Weir writes, which are %s, fixed[16] and decimal(10, 2)",
 			name, strings.Join(kindNames[Boolean:Fixed], ", "))
 	}
@@ -190,7 +192,7 @@ func (t Type) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reverses MarshalJSON.
 func (t *Type) UnmarshalJSON(data []byte) (err error) {
 	var name string
-	if json.Unmarshal(data, &name) == nil {
+	if err := json.Unmarshal(data, &name); err == nil {
 		*t, err = ParseType(name)
 		return err
 	}
@@ -198,13 +200,14 @@ func (t *Type) UnmarshalJSON(data []byte) (err error) {
 	if err := json.Unmarshal(data, &n); err != nil {
 		return err
 	}
+	hasEntries := n.Key != nil && n.Value != nil && n.ValueRequired != nil
 	switch {
 	case n.Type == "struct":
 		*t = Type{Kind: Struct, Fields: n.Fields}
 	case n.Type == "list" && n.Element != nil && n.ElementRequired != nil:
 		*t = ListOf(*n.Element)
 		t.Fields[0].ID, t.Fields[0].Required = n.ElementID, *n.ElementRequired
-	case n.Type == "map" && n.Key != nil && n.Value != nil && n.ValueRequired != nil:
+	case n.Type == "map" && hasEntries:
 		*t = MapOf(*n.Key, *n.Value)
 		t.Fields[0].ID, t.Fields[1].ID, t.Fields[1].Required = n.KeyID, n.ValueID, *n.ValueRequired
 	default:

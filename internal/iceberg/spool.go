@@ -79,7 +79,9 @@ func (s *spool) add(key, rest []byte) error {
 
 func (s *spool) writeSorted(to io.Writer) error {
 	key := func(p place) []byte { return s.memory[p.keyStart : p.keyStart+p.keyLength] }
-	slices.SortFunc(s.places, func(a, b place) int { return cmp.Or(bytes.Compare(key(a), key(b)), cmp.Compare(a.start, b.start)) })
+	slices.SortFunc(s.places, func(a, b place) int {
+		return cmp.Or(bytes.Compare(key(a), key(b)), cmp.Compare(a.start, b.start))
+	})
 	buffered := bufio.NewWriterSize(to, 64<<10)
 	for _, p := range s.places {
 		_, _ = buffered.Write(s.memory[p.start : p.start+p.length]) // Flush reports any error.

@@ -53,7 +53,9 @@ func parseTransform(text string) (transform, bool) {
 		width, err := strconv.ParseInt(parts[2], 10, 32)
 		return transform{parts[1], int(width)}, err == nil
 	}
-	return transform{name: text}, text == void || sourceKinds[text] != nil && text != bucket && text != truncate
+	needsWidth := text == bucket || text == truncate
+	isPlain := sourceKinds[text] != nil && !needsWidth
+	return transform{name: text}, text == void || isPlain
 }
 
 func (t transform) stored() string {

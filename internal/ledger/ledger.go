@@ -71,7 +71,8 @@ func (p Part) Follows(held Mark) bool {
 // Check refuses a destination that holds other output than the part's state covers.
 // The mark held is of the part's line, or of another that this job has written.
 func (p Part) Check(destination string, held Mark) error {
-	if held == p.Mark || p.Follows(held) || held.Line != p.Mark.Line && held.Number == 0 {
+	isUnwritten := held.Line != p.Mark.Line && held.Number == 0
+	if held == p.Mark || p.Follows(held) || isUnwritten {
 		return nil
 	}
 	const goOn = "set spec.restore.acceptDestinations (--accept-destinations)"

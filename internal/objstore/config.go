@@ -44,7 +44,9 @@ func (c Config) endpoint() (*url.URL, error) {
 		text = "https://" + text
 	}
 	u, err := url.Parse(strings.TrimSuffix(text, "/"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.Path != "" || u.RawQuery != "" {
+	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https")
+	isBareHost := isWeb && u.Host != "" && u.Path == ""
+	if !isBareHost || u.RawQuery != "" {
 		return nil, fmt.Errorf("the S3 endpoint %q is not of the form http://host:port or https://host", c.Endpoint)
 	}
 	return u, nil

@@ -60,7 +60,8 @@ func trustedRoots(caFile string) (roots *x509.CertPool, err error) {
 	if roots, err = x509.SystemCertPool(); err != nil {
 		return nil, err
 	}
-	if !roots.AppendCertsFromPEM(pem) {
+	found := roots.AppendCertsFromPEM(pem)
+	if !found {
 		return nil, fmt.Errorf("the CA bundle for storage, %s, holds no PEM certificate", caFile)
 	}
 	return roots, nil

@@ -177,6 +177,7 @@ func addParameters(settings map[string]string, query string, isJDBC bool) error 
 }
 
 func isNoKeyword(r rune) bool {
-	isLetter := r >= 'a' && r <= 'z' || r >= 'A' && r <= 'Z'
-	return !isLetter && r != '_' && r != '.' && (r < '0' || r > '9')
+	isLower, isUpper, isDigit := r >= 'a' && r <= 'z', r >= 'A' && r <= 'Z', r >= '0' && r <= '9'
+	isPunctuation := r == '_' || r == '.'
+	return !isLower && !isUpper && !isDigit && !isPunctuation
 }

@@ -41,7 +41,9 @@ func (s *Session) Do(ctx context.Context, work func(*Conn) error) error {
 		if tries == 0 {
 			firstFailure = time.Now()
 		}
-		if !MayPass(err) || time.Since(firstFailure) > s.Patience || !reconnecting.Pause(ctx, min(tries, 10), err) {
+		mayRetry := MayPass(err) && time.Since(firstFailure) <= s.Patience
+		waited := mayRetry && reconnecting.Pause(ctx, min(tries, 10), err)
+		if !waited {
 			return err
 		}
 		if tries > 0 { // The first failure may only be that of an idle connection.

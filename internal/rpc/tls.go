@@ -60,7 +60,8 @@ func loadIdentity(dir string) (*tls.Certificate, *x509.CertPool, error) {
 		return nil, nil, fmt.Errorf("reading the operator's authority: %w", err)
 	}
 	authorities := x509.NewCertPool()
-	if !authorities.AppendCertsFromPEM(text) {
+	found := authorities.AppendCertsFromPEM(text)
+	if !found {
 		return nil, nil, fmt.Errorf("%s holds no certificate", path)
 	}
 	return &own, authorities, nil

@@ -37,12 +37,13 @@ func distance(a, b string) int {
 	for i := range d {
 		d[i] = make([]int, len(b)+1)
 		for j := range d[i] {
+			hasPairs := i > 1 && j > 1
 			switch {
 			case i == 0 || j == 0:
 				d[i][j] = i + j
 			case a[i-1] == b[j-1]:
 				d[i][j] = d[i-1][j-1]
-			case i > 1 && j > 1 && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
+			case hasPairs && a[i-1] == b[j-2] && a[i-2] == b[j-1]:
 				d[i][j] = 1 + min(d[i-2][j-2], d[i-1][j], d[i][j-1])
 			default:
 				d[i][j] = 1 + min(d[i-1][j-1], d[i-1][j], d[i][j-1])

@@ -58,7 +58,8 @@ func (f *file) entries(n *yaml.Node, what string) []entry { return f.entriesAt(n
 
 func (f *file) entriesAt(written *yaml.Node, what string, depth int) (all []entry) {
 	n := f.resolved(written)
-	if n.Kind != yaml.MappingNode && !isEmpty(n) || depth > maxDepth {
+	isMapping := n.Kind == yaml.MappingNode || isEmpty(n)
+	if !isMapping || depth > maxDepth {
 		f.fail(written, "expected %s", what)
 	}
 	var merged []entry

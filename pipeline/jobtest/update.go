@@ -131,7 +131,8 @@ func (c comparison) applyTo(expect entry) {
 // inBlock makes an entry's value one of that kind with a line for each part. A comment after it goes to the key.
 func inBlock(e entry, kind yaml.Kind) *yaml.Node {
 	e.key.LineComment = strings.TrimSpace(e.key.LineComment + " " + e.value.LineComment)
-	e.value.Kind, e.value.Style, e.value.Tag, e.value.Value, e.value.LineComment = kind, 0, "", "", ""
+	e.value.Kind, e.value.Style = kind, 0
+	e.value.Tag, e.value.Value, e.value.LineComment = "", "", ""
 	return e.value
 }
 

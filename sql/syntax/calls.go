@@ -205,7 +205,7 @@ func (p *parser) window() *Window {
 		w.Base = p.ident().Name
 		return w
 	}
-	if p.atName() && !p.at("PARTITION") && !p.at("ROWS") && !p.at("RANGE") {
+	if p.atName() && !p.atAny("PARTITION", "ROWS", "RANGE") {
 		w.Base = p.ident().Name
 	}
 	w.PartitionBy, w.OrderBy = p.partitionBy(), p.orderBy()

@@ -18,6 +18,7 @@ var (
 func (p *parser) primary() *Expr {
 	at, t := p.here(), p.peek()
 	beforeBracket, beforeString := p.ahead(1).key == "(", p.ahead(1).kind == stringToken
+	namesFunction := p.atName() || t.key == "LEFT" || t.key == "RIGHT"
 	switch {
 	case t.kind == numberToken:
 		return &Expr{Pos: at, Kind: Number, Text: p.advance().text}
@@ -51,7 +52,7 @@ func (p *parser) primary() *Expr {
 		e := NewCall(at, t.key, list(p, p.expr)...)
 		p.closeList("]")
 		return e
-	case beforeBracket && (p.atName() || t.key == "LEFT" || t.key == "RIGHT"):
+	case beforeBracket && namesFunction:
 		return p.call()
 	case bareFunctions[t.key]:
 		return NewCall(at, p.advance().key)

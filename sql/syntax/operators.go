@@ -158,7 +158,8 @@ func (p *parser) between(at Pos, e *Expr) *Expr {
 
 // overlaps has the starts and ends of both periods as its four arguments.
 func overlaps(at Pos, a, b *Expr) *Expr {
-	if !a.Is("ROW") || !b.Is("ROW") || len(a.Args) != 2 || len(b.Args) != 2 {
+	isPeriod := func(e *Expr) bool { return e.Is("ROW") && len(e.Args) == 2 }
+	if !isPeriod(a) || !isPeriod(b) {
 		at.Fail("OVERLAPS stands between two periods, each written as (start, end)")
 	}
 	return NewCall(at, "OVERLAPS", a.Args[0], a.Args[1], b.Args[0], b.Args[1])

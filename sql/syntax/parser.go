@@ -206,6 +206,11 @@ func (p *parser) atName() bool {
 	return t.kind == quotedToken || t.kind == wordToken && !reserved[t.key]
 }
 
+// atAny reports whether the next token is one of those.
+func (p *parser) atAny(keys ...string) bool {
+	return slices.ContainsFunc(keys, func(key string) bool { return p.at(key) })
+}
+
 func (p *parser) ident() Ident {
 	if t := p.peek(); reserved[t.key] {
 		p.here().Fail("expected a name but found the keyword %s; if it is a name, write `%s`", t.key, t.text)
@@ -215,7 +220,9 @@ func (p *parser) ident() Ident {
 
 // anyIdent reads a name where no keyword could stand.
 func (p *parser) anyIdent() Ident {
-	if t := p.peek(); t.kind != wordToken && t.kind != quotedToken || t.text == "" {
+	t := p.peek()
+	isIdentifier := t.kind == wordToken || t.kind == quotedToken
+	if !isIdentifier || t.text == "" {
 		p.expected("a name")
 	}
 	at := p.here()

@@ -62,7 +62,7 @@ func (s *scanner) unclosed(what string) {
 func isSpace(r rune) bool { return unicode.IsSpace(r) || r == '\uFEFF' || r == '\u200B' }
 
 func isWordPart(r rune) bool {
-	return r == '_' || r == '$' || unicode.IsLetter(r) || unicode.IsDigit(r) || unicode.IsMark(r)
+	return r == '_' || r == '$' || unicode.In(r, unicode.Letter, unicode.Digit, unicode.Mark)
 }
 
 func (s *scanner) skipSpace() {
@@ -96,7 +96,8 @@ func (s *scanner) add(kind tokenKind, text, key string, length int) {
 func (s *scanner) scanToken() {
 	rest := s.text[s.offset:]
 	first, size := utf8.DecodeRuneInString(rest)
-	startsNumber := isDigit(rest[0]) || first == '.' && len(rest) > 1 && isDigit(rest[1])
+	startsFraction := first == '.' && len(rest) > 1 && isDigit(rest[1])
+	startsNumber := isDigit(rest[0]) || startsFraction
 	switch {
 	case first == utf8.RuneError && size == 1, first == 0:
 		s.here().Fail("the script is not UTF-8 text; save it in that encoding")

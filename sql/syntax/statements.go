@@ -53,7 +53,7 @@ func (p *parser) work() Command {
 		return p.statementSet()
 	case p.at("INSERT"):
 		return &Inserts{All: []*Insert{p.insert()}}
-	case !p.at("SELECT") && !p.at("WITH") && !p.at("VALUES") && !p.at("TABLE") && !p.at("("):
+	case !p.atAny("SELECT", "WITH", "VALUES", "TABLE", "("):
 		p.expected("a statement")
 	}
 	return p.query()

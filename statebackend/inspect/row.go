@@ -66,7 +66,10 @@ func (r *reader) show(rowKey, data []byte, visit func(*Row) error) error {
 		return err
 	}
 	out := &r.row
-	*out = Row{Group: row.Group(rowKey), Task: r.task, RawKey: key.Key, Namespace: key.Namespace, Size: len(rowKey) + len(data), keyInfo: r.step.Key}
+	*out = Row{
+		Group: row.Group(rowKey), Task: r.task, RawKey: key.Key, Namespace: key.Namespace,
+		Size: len(rowKey) + len(data), keyInfo: r.step.Key,
+	}
 	if key.State < row.FirstState {
 		out.State, out.time = &timerStates[key.State], key.Time
 		return visit(out)

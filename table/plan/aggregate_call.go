@@ -29,7 +29,11 @@ const (
 
 // TakesNumbers reports whether the function refuses all other values.
 func (f AggregateFunction) TakesNumbers() bool {
-	return f == Sum || f == Avg || f == Stddev || f == Percentile
+	switch f {
+	case Sum, Avg, Stddev, Percentile:
+		return true
+	}
+	return false
 }
 
 // GoesByOrder reports whether the function's result depends on the order of its rows.

@@ -53,7 +53,9 @@ func (t JoinType) GivesPairs() bool { return t < Semi }
 
 // GivesAlone reports whether a row of that side can appear without a partner's columns.
 func (t JoinType) GivesAlone(side int) bool {
-	return t == Full || side == 1 && t == Right || side == 0 && (t == Left || !t.GivesPairs())
+	keepsLeft := side == 0 && (t == Left || !t.GivesPairs())
+	keepsRight := side == 1 && t == Right
+	return t == Full || keepsLeft || keepsRight
 }
 
 // Interval bounds how much later than a left row its partner may be. Both ends count.
@@ -98,7 +100,8 @@ func (j *Join) derive(in []Properties) Properties {
 		out.Keys = append(out.Keys, rightKeys...)
 	}
 	// A full join may give two rows whose keys are all null.
-	if len(out.Keys) == 0 && len(leftKeys) > 0 && len(rightKeys) > 0 && j.Type != Full {
+	bothHaveKeys := len(leftKeys) > 0 && len(rightKeys) > 0
+	if len(out.Keys) == 0 && bothHaveKeys && j.Type != Full {
 		out.Keys = []Key{slices.Concat(leftKeys[0], rightKeys[0])}
 	}
 	return out

@@ -37,7 +37,8 @@ func (p *Plan) usesOf(n *Node) (uses []**expr.Expr) {
 	_, isSource := n.Op.(*Source)
 	for _, reader := range p.Nodes {
 		for i, in := range reader.Inputs {
-			if in.From == n && (in.Port == Main || in.Port == Late && isSource) {
+			carriesRows := in.Port == Main || in.Port == Late && isSource
+			if in.From == n && carriesRows {
 				uses = append(append(uses, reader.Op.reads(i)...), &reader.Inputs[i].Whole)
 			}
 		}

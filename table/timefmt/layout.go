@@ -32,7 +32,8 @@ func newLayout(text string) layout {
 	l := describe(text)
 	// Only what follows the minutes can be a zone.
 	minutes := strings.Index(text, "04")
-	if l.hasName || l.hasOffset || minutes < 0 || !strings.ContainsAny(text[minutes:], "ZT+-") {
+	hasZone := l.hasName || l.hasOffset
+	if hasZone || minutes < 0 || !strings.ContainsAny(text[minutes:], "ZT+-") {
 		return l
 	}
 	for _, zone := range sampleZones {

@@ -28,7 +28,8 @@ func (convert conversion) orNull(v row.Value) (row.Value, error) {
 func Cast(e *expr.Expr, to types.Type, try bool, s Settings) (*expr.Expr, error) {
 	from := e.Type
 	// A decimal that does not fit is null.
-	to.NotNull = from.NotNull && !try && (to.Kind != types.Decimal || holdsAllOf(to, from))
+	staysNotNull := from.NotNull && !try
+	to.NotNull = staysNotNull && (to.Kind != types.Decimal || holdsAllOf(to, from))
 	if from.Equal(to) {
 		return e, nil
 	}
@@ -72,6 +73,7 @@ func unchanged(v row.Value) (row.Value, error) { return v, nil }
 // conversionOf returns nil if there is no cast between the types.
 func conversionOf(from, to types.Type, zone *time.Location) conversion {
 	isClock := func(t types.Type) bool { return isMoment(t.Kind) || t.Kind == types.Time }
+	isTimeToDate := from.Kind == types.Time && to.Kind == types.Date
 	switch {
 	case from.Kind == types.Null || from.Equal(to):
 		return unchanged
@@ -89,7 +91,7 @@ func conversionOf(from, to types.Type, zone *time.Location) conversion {
 		return func(v row.Value) (row.Value, error) { return row.OfBool(v.Int() != 0), nil }
 	case from.Kind == types.Bytes && to.Kind == types.Bytes:
 		return fromText(to, zone)
-	case isClock(from) && isClock(to) && (from.Kind != types.Time || to.Kind != types.Date):
+	case isClock(from) && isClock(to) && !isTimeToDate:
 		return func(v row.Value) (row.Value, error) { return toClock(v, to, zone), nil }
 	case from.Kind == to.Kind && len(from.Fields) == len(to.Fields):
 		return nestedConversion(from, to, zone)

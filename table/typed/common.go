@@ -84,7 +84,8 @@ func (c call) unify(exprs ...**expr.Expr) (common types.Type, err error) {
 		common, ok = Common(others...)
 		isTime := isMoment(common.Kind) || common.Kind == types.Time
 		for _, e := range exprs {
-			ok = ok && ((*e).Type.Kind != types.String || isTime || (*e).Op == expr.OpLiteral)
+			converts := (*e).Type.Kind != types.String || isTime || (*e).Op == expr.OpLiteral
+			ok = ok && converts
 			common.NotNull = common.NotNull && (*e).Type.NotNull
 		}
 	}

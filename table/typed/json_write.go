@@ -68,10 +68,11 @@ func (c call) argumentAsJSON(v []row.Value, i int) string {
 
 // asJSON takes the type Any for a value that was read from JSON.
 func asJSON(v row.Value, t types.Type) string {
+	isTypedFloat := v.Kind() == row.Float && t.Kind != types.Any
 	switch {
 	case v.IsNull():
 		return "null"
-	case v.Kind() == row.Float && t.Kind != types.Any && !isNaN(v) && !math.IsInf(v.Float(), 0):
+	case isTypedFloat && !isNaN(v) && !math.IsInf(v.Float(), 0):
 		return asBigDecimal(v)
 	case t.Kind == types.Timestamp:
 		return v.Time().Format(`"2006-01-02T15:04:05.999999999"`)

@@ -66,8 +66,9 @@ func compileWildcards(pattern string, escape rune, operators string) (matcher, e
 	escaped, brackets := false, 0
 	for _, r := range pattern {
 		isOperator := strings.ContainsRune(operators, r)
+		isSpecial := r == '%' || r == '_' || isOperator
 		switch {
-		case escaped && r != escape && r != '%' && r != '_' && !isOperator:
+		case escaped && r != escape && !isSpecial:
 			return nil, fmt.Errorf("in the pattern %q, %c cannot be escaped", row.Excerpt(pattern), r)
 		case escaped:
 			fmt.Fprintf(&translated, `\x{%x}`, r)

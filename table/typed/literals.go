@@ -82,7 +82,8 @@ func Interval(written, from, to string) (*expr.Expr, error) {
 	}
 	invalid := fmt.Errorf("%q is not an interval of %s", row.Excerpt(written), spelt)
 	form := intervalForm.FindStringSubmatch(strings.TrimSpace(written))
-	if form == nil || units[from].length == 0 || form[3] != "" && names[len(names)-1] != "SECOND" {
+	hasStrayFraction := form != nil && form[3] != "" && names[len(names)-1] != "SECOND"
+	if form == nil || units[from].length == 0 || hasStrayFraction {
 		return nil, invalid
 	}
 	parts := strings.FieldsFunc(form[2], func(r rune) bool { return r < '0' || r > '9' })

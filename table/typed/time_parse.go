@@ -28,8 +28,11 @@ func (p timePattern) parse(s string, zone *time.Location) (time.Time, bool) {
 		r.hour += 12
 	}
 	if !p.old {
-		inRange := r.month >= 1 && r.month <= 12 && r.day >= 1 && r.hour <= 24 && r.minute < 60 && r.second < 60
-		if r.rest != "" || !inRange || r.day > 31 && !r.ofYear {
+		isDate := r.month >= 1 && r.month <= 12 && r.day >= 1
+		isTime := r.hour <= 24 && r.minute < 60 && r.second < 60
+		inRange := isDate && isTime
+		isPastMonth := r.day > 31 && !r.ofYear
+		if r.rest != "" || !inRange || isPastMonth {
 			return time.Time{}, false
 		}
 		if !r.ofYear {
@@ -122,7 +125,7 @@ func (r *reading) number(p piece, abuts, old bool) bool {
 		r.month = n
 	case letter == 'd' || letter == 'D':
 		r.day, r.ofYear = n, letter == 'D'
-	case letter == 'h' && n == 12 || letter == 'k' && n == 24:
+	case letter == 'h' && n == 12, letter == 'k' && n == 24:
 		r.hour = 0
 	case fieldOfLetter[letter] == "HOUR":
 		r.hour = n

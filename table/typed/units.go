@@ -53,7 +53,8 @@ func (u unit) after(t time.Time, count int64) (time.Time, bool) {
 		return addMonths(t, int(count*u.length)), span < mostYears*12
 	}
 	micros := count * (u.length / int64(time.Microsecond))
-	return time.Unix(t.Unix()+micros/1e6, int64(t.Nanosecond())+micros%1e6*1e3).UTC(), span < mostYears*366*float64(day)
+	later := time.Unix(t.Unix()+micros/1e6, int64(t.Nanosecond())+micros%1e6*1e3).UTC()
+	return later, span < mostYears*366*float64(day)
 }
 
 // between counts the whole units from one time to another.

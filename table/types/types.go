@@ -135,7 +135,8 @@ func (t Type) Equal(other Type) bool {
 	sameFields := slices.EqualFunc(t.Fields, other.Fields, func(a, b Field) bool {
 		return a.Name == b.Name && a.Type.Equal(b.Type)
 	})
-	return t.Kind == other.Kind && t.Precision == other.Precision && t.Scale == other.Scale && sameFields
+	sameSize := t.Precision == other.Precision && t.Scale == other.Scale
+	return t.Kind == other.Kind && sameSize && sameFields
 }
 
 // String spells the type as SQL does. Stored layouts hold it, so it never changes.

@@ -145,7 +145,8 @@ func direction(order []row.Value) (int, error) {
 
 func sortArray(v []row.Value) (row.Value, error) {
 	sign, err := direction(v[1:])
-	return row.OfArray(slices.SortedStableFunc(v[0].Elements(), func(a, b row.Value) int { return sign * row.Compare(a, b) })), err
+	inOrder := func(a, b row.Value) int { return sign * row.Compare(a, b) }
+	return row.OfArray(slices.SortedStableFunc(v[0].Elements(), inOrder)), err
 }
 
 func eachMember(pick func(name, value row.Value) row.Value) expr.Operator {

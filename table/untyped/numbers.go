@@ -109,7 +109,9 @@ func round(v []row.Value) (row.Value, error) {
 
 func abs(v []row.Value) (row.Value, error) {
 	sign := int64(1)
-	if v[0].IsNumber() && v[0].Float() < 0 || v[0].Kind() == row.Duration && v[0].Duration() < 0 {
+	isNegativeNumber := v[0].IsNumber() && v[0].Float() < 0
+	isNegativeDuration := v[0].Kind() == row.Duration && v[0].Duration() < 0
+	if isNegativeNumber || isNegativeDuration {
 		sign = -1
 	}
 	return times(row.OfInt(sign), v[0])

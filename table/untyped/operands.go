@@ -46,7 +46,8 @@ func compare(a, b row.Value) (int, error) {
 // isFloatBesideFraction reports whether one of two fractions has no more digits than a float, as a literal has.
 // The other's further digits then say nothing.
 func isFloatBesideFraction(a, b row.Value) bool {
-	return a.Kind() >= row.Float && b.Kind() >= row.Float && (a.IsComputedFloat() || b.IsComputedFloat())
+	areFractions := a.Kind() >= row.Float && b.Kind() >= row.Float
+	return areFractions && (a.IsComputedFloat() || b.IsComputedFloat())
 }
 
 // asMoment is like asTime, but also takes a declared date or timestamp outside the range of event times.
@@ -117,7 +118,7 @@ func minus(a, b row.Value) (row.Value, error) {
 		return row.Subtract(exactBeside(b, a), exactBeside(a, b))
 	case b.Kind() == row.Duration:
 		return shift(a, b, row.Subtract)
-	case !a.IsNumber() && !b.IsNumber() || a.Kind() == row.Time || b.Kind() == row.Time:
+	case !a.IsNumber() && !b.IsNumber(), a.Kind() == row.Time, b.Kind() == row.Time:
 		if x, err := asTime(a); err == nil {
 			if y, err := asTime(b); err == nil {
 				return ofNanos(row.Subtract(row.OfInt(x.UnixNano()), row.OfInt(y.UnixNano())))

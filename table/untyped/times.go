@@ -100,13 +100,14 @@ func checkTimeArguments(function string, args []*expr.Expr) error {
 	for i, arg := range args {
 		text := arg.Value.Text()
 		var err error
+		formats := function == "formatTime" || function == "Format"
 		switch {
 		case arg.Op != expr.OpLiteral || arg.Value.Kind() != row.String:
 		case i == 2 && (function == "date" || function == "formatTime"), i == 1 && function == "In":
 			_, err = timefmt.Zone(text)
 		case i == 1 && function == "date":
 			_, err = timefmt.New(text, nil)
-		case i == 1 && (function == "formatTime" || function == "Format") && (time.Time{}).Format(text) == text:
+		case i == 1 && formats && (time.Time{}).Format(text) == text:
 			err = fmt.Errorf("%q is not a Go layout, which spells the moment 2006-01-02 15:04:05 as you want it, such as \"2006-01-02\"", text)
 		}
 		if err != nil {

@@ -139,7 +139,9 @@ func (g *Graph) judge(step checkpoint.Step) Verdict {
 			"holds state for step %q, which this job lacks; put the step back %s", step.Name, wayOut)
 	}
 	node := g.Nodes[at]
-	if step.Source != nil && node.Source == nil || step.Sink != nil && !node.commits() {
+	lostSource := step.Source != nil && node.Source == nil
+	lostCommits := step.Sink != nil && !node.commits()
+	if lostSource || lostCommits {
 		return refuse("it was another kind of source or sink",
 			"holds state for %q as another kind of source or sink than this job has; undo the change %s",
 			step.Name, wayOut)

@@ -11,7 +11,8 @@ import (
 // In event time the step's watermark moves with the timers, so that to the step an early stop
 // looks like a watermark that has not arrived yet.
 func FireTimers(state *statebackend.Backend, op *Operator, domain statebackend.Domain, upTo int64, goOn func() bool) int64 {
-	op.InputEnded = op.InputEnded || domain == statebackend.EventTime && upTo == eventtime.End
+	isEnd := domain == statebackend.EventTime && upTo == eventtime.End
+	op.InputEnded = op.InputEnded || isEnd
 	reach := func(t int64) {
 		if domain == statebackend.EventTime && t > state.Watermark() {
 			state.SetWatermark(t)

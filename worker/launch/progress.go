@@ -72,7 +72,8 @@ func (p *progress) observe(status control.Status) {
 
 	width, _, err := term.GetSize(int(p.out.Fd()))
 	live, since := err == nil && width > 0, job.SampledAt.Sub(p.lastShown)
-	if status.Phase != control.Running || since < liveEvery || !live && since < plainEvery {
+	tooSoon := since < liveEvery || !live && since < plainEvery
+	if status.Phase != control.Running || tooSoon {
 		return
 	}
 	figures := total(job)
@@ -102,7 +103,8 @@ func (p *progress) line(job *control.LeadStatus, f figures, rate float64) string
 	var parts []string
 	if f.progress >= 0 {
 		filled := int(f.progress * barWidth)
-		parts = append(parts, fmt.Sprintf("[%s%s] %.0f%%", strings.Repeat("#", filled), strings.Repeat(".", barWidth-filled), 100*f.progress))
+		bar := strings.Repeat("#", filled) + strings.Repeat(".", barWidth-filled)
+		parts = append(parts, fmt.Sprintf("[%s] %.0f%%", bar, 100*f.progress))
 	}
 	parts = append(parts, fmt.Sprintf("%s read, %s/s", humanize.Comma(f.read), humanize.Comma(int64(rate))))
 	if f.watermark != eventtime.None && f.watermark != eventtime.End {

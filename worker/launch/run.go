@@ -50,7 +50,9 @@ func runWithProgress(ctx context.Context, run worker.Local, flags Flags) error {
 	ended()
 	if err != nil {
 		p.clear()
-		if failure := last.Failure; p.kept && !p.began.IsZero() && failure != nil && failure.Reason == control.ReasonStorage {
+		failure := last.Failure
+		storageFailed := failure != nil && failure.Reason == control.ReasonStorage
+		if p.kept && !p.began.IsZero() && storageFailed {
 			return fmt.Errorf("%w. Once that is mended, run again with the same --storage to resume from the last checkpoint", err)
 		}
 		return err

@@ -96,7 +96,8 @@ type CappedSession struct {
 }
 
 func (w *capped[T]) Add(v T, at int64) {
-	if w.panes.Add(at, v, at) {
+	opened := w.panes.Add(at, v, at)
+	if opened {
 		w.setTimer(at)
 	}
 }

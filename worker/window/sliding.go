@@ -10,7 +10,8 @@ type separate[T any] struct {
 
 func (w *separate[T]) Add(v T, at int64) {
 	for window := w.slide.EndingAt(w.slide.EndsAround(at).End); window.Start <= at; window = w.slide.Next(window) {
-		if w.panes.Add(window.End, v, at) {
+		opened := w.panes.Add(window.End, v, at)
+		if opened {
 			w.setTimer(window.End - 1)
 		}
 	}
@@ -42,7 +43,9 @@ type shared[T any] struct {
 
 func (w *shared[T]) Add(v T, at int64) {
 	pane := w.slide.Pane(at)
-	if w.panes.Add(pane, v, at) && w.index.add(pane) {
+	opened := w.panes.Add(pane, v, at)
+	isNew := opened && w.index.add(pane)
+	if isNew {
 		w.setTimer(w.slide.EndsAround(at).End - 1)
 	}
 }

@@ -97,7 +97,9 @@ type tumbling[T any] struct {
 }
 
 func (w *tumbling[T]) Add(v T, at int64) {
-	if end := w.grid.Cell(at).End; w.panes.Add(end, v, at) {
+	end := w.grid.Cell(at).End
+	opened := w.panes.Add(end, v, at)
+	if opened {
 		w.setTimer(end - 1)
 	}
 }

@@ -18,7 +18,8 @@ func StartsArray(head []byte) bool {
 	head = bytes.Trim(head, jsonSpace)
 	inside, opens := bytes.CutPrefix(head, []byte("["))
 	inside = bytes.TrimLeft(inside, jsonSpace)
-	if !opens || len(inside) > 0 && inside[0] != '{' && inside[0] != ']' {
+	mayHoldObjects := len(inside) == 0 || inside[0] == '{' || inside[0] == ']'
+	if !opens || !mayHoldObjects {
 		return false
 	}
 	firstLine, _, more := bytes.Cut(head, []byte("\n"))

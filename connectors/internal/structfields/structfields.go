@@ -27,7 +27,8 @@ func Of(t reflect.Type, tags ...string) (fields []Field) {
 			tag = cmp.Or(tag, f.Tag.Get(key))
 		}
 		name, options, _ := strings.Cut(tag, ",")
-		if slices.ContainsFunc(closed, isWithin) || f.Anonymous && name == "" && isStruct(f.Type) {
+		isEmbedded := f.Anonymous && name == "" && isStruct(f.Type)
+		if slices.ContainsFunc(closed, isWithin) || isEmbedded {
 			continue
 		}
 		closed = append(closed, f.Index)

@@ -103,7 +103,8 @@ func (l *link) watch(ctx context.Context) {
 		_ = l.client.Watch(ctx, l.hear) // why it broke shows in the pod's status, or as silence
 		l.update(func() {
 			// Whoever answers next may be a new process, which knows nothing of what was sent.
-			l.connected, l.awaited, l.deployment, l.preparedID, l.granted = false, 0, nil, "", control.Wishes{}
+			l.connected, l.awaited = false, 0
+			l.deployment, l.preparedID, l.granted = nil, "", control.Wishes{}
 		})
 		select {
 		case <-ctx.Done():
@@ -114,8 +115,7 @@ func (l *link) watch(ctx context.Context) {
 
 func (l *link) hear(status control.Status) {
 	l.update(func() {
-		if was := l.status; status.Lead != nil && (was == nil || was.Lead == nil || was.Sequence != status.Sequence ||
-			was.Phase != status.Phase || was.Lead.LastStarted != status.Lead.LastStarted) {
+		if status.Lead != nil && !samePace(l.status, &status) {
 			l.pacedFrom = time.Now()
 			l.nudgeSender()
 		}
@@ -127,6 +127,14 @@ func (l *link) hear(status control.Status) {
 			l.awaited = 0
 		}
 	})
+}
+
+// samePace reports whether a lead is still in the same attempt and phase, and has started no checkpoint since.
+func samePace(was, now *control.Status) bool {
+	if was == nil || was.Lead == nil {
+		return false
+	}
+	return was.Sequence == now.Sequence && was.Phase == now.Phase && was.Lead.LastStarted == now.Lead.LastStarted
 }
 
 // countSilence counts ticks rather than time, so that a pause of the operator itself condemns no worker.

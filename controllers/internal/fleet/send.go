@@ -69,7 +69,8 @@ func (l *link) sendPreparation(ctx context.Context) {
 	}
 	if err := l.client.Prepare(ctx, *preparation); err != nil {
 		l.update(func() {
-			l.refusal = &control.Prepared{ID: preparation.ID, Failure: &control.Failure{Reason: control.ReasonWorkerLost, Message: status.Convert(err).Message()}}
+			failure := &control.Failure{Reason: control.ReasonWorkerLost, Message: status.Convert(err).Message()}
+			l.refusal = &control.Prepared{ID: preparation.ID, Failure: failure}
 		})
 	}
 }
@@ -78,7 +79,8 @@ func (l *link) sendPreparation(ctx context.Context) {
 func (l *link) sendWishes(ctx context.Context) time.Duration {
 	l.mu.Lock()
 	wishes, current := l.wishes, l.status
-	if !l.connected || wishes.Sequence == 0 || current.Sequence != wishes.Sequence || current.Lead == nil {
+	hasWishes := l.connected && wishes.Sequence != 0
+	if !hasWishes || current.Sequence != wishes.Sequence || current.Lead == nil {
 		l.mu.Unlock()
 		return 0
 	}

@@ -31,7 +31,7 @@ func Diagnose(pod *corev1.Pod) Diagnosis {
 	worker := workerStatus(pod)
 	d := Diagnosis{
 		Running:  worker.State.Running != nil,
-		Creating: worker.State.Waiting != nil && (worker.State.Waiting.Reason == "ContainerCreating" || worker.State.Waiting.Reason == "PodInitializing"),
+		Creating: isCreating(worker.State.Waiting),
 		Dead:     pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded,
 	}
 	d.Claimed = pod.Status.StartTime != nil || len(pod.Status.ContainerStatuses) > 0 || d.Dead
@@ -70,6 +70,10 @@ func Diagnose(pod *corev1.Pod) Diagnosis {
 		}
 	}
 	return d
+}
+
+func isCreating(waiting *corev1.ContainerStateWaiting) bool {
+	return waiting != nil && (waiting.Reason == "ContainerCreating" || waiting.Reason == "PodInitializing")
 }
 
 func workerStatus(pod *corev1.Pod) corev1.ContainerStatus {

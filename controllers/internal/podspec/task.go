@@ -57,7 +57,9 @@ func ReportOf(pod *corev1.Pod) *TaskReport {
 		return nil
 	}
 	var report TaskReport
-	if err := json.Unmarshal([]byte(ended.Message), &report); err != nil || ended.ExitCode != 0 && report.Error == "" {
+	err := json.Unmarshal([]byte(ended.Message), &report)
+	failedSilently := ended.ExitCode != 0 && report.Error == ""
+	if err != nil || failedSilently {
 		report.Error = "Pod " + pod.Name + " " + describeExit(ended)
 	}
 	return &report

@@ -52,5 +52,6 @@ func (s Store) Load(ctx context.Context, namespace, name string) (*Revision, err
 
 // Delete removes a stored revision, if it is there.
 func (s Store) Delete(ctx context.Context, namespace, name string) error {
-	return client.IgnoreNotFound(s.Client.Delete(ctx, &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}))
+	object := &appsv1.ControllerRevision{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: name}}
+	return client.IgnoreNotFound(s.Client.Delete(ctx, object))
 }

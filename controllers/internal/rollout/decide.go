@@ -137,8 +137,11 @@ func (d *decision) start(goal lineup) {
 func (d *decision) choices(goal lineup) []lineup {
 	was := d.Attempt
 	unchanged := was.Revision == goal.revision && len(was.Pods) == goal.size()
-	proven := was.Revision == goal.revision || was.Revision == d.Good && d.Stall.Revision != was.Revision
-	if was.Sequence == 0 || unchanged || !proven || !was.FinishedAt.IsZero() || permanent(was.Ended) {
+	stillGood := was.Revision == d.Good && d.Stall.Revision != was.Revision
+	proven := was.Revision == goal.revision || stillGood
+	isOver := !was.FinishedAt.IsZero() || permanent(was.Ended)
+	canResume := was.Sequence != 0 && proven && !isOver
+	if unchanged || !canResume {
 		return []lineup{goal}
 	}
 	if d.mustRecreate(goal) && !was.Alive() {
@@ -208,13 +211,15 @@ func (d *decision) onTrial() bool { return d.Trial != "" && d.Attempt.Revision =
 // not find its own state after a restore, and its checkpoints would soon push out the last ones from before it.
 func (d *decision) mayRollBack() bool {
 	guarded := len(d.Earlier) == 0 || d.GoodGuardsEarlier
-	return d.onTrial() && d.Policy.AutoRollback && guarded && !d.Revisions[d.Trial].ReplacesState
+	isAutomatic := d.onTrial() && d.Policy.AutoRollback
+	return isAutomatic && guarded && !d.Revisions[d.Trial].ReplacesState
 }
 
 // reportAttempt describes a live attempt.
 func (d *decision) reportAttempt() {
 	attempt := d.Attempt
-	unproven := !attempt.Running() || d.Failures > 1 && !attempt.Checkpointed && !d.reached(attempt.RanAt.Add(settleTime))
+	keepsFailing := d.Failures > 1 && !attempt.Checkpointed
+	unproven := !attempt.Running() || keepsFailing && !d.reached(attempt.RanAt.Add(settleTime))
 	stillStuck := attempt.After.Reason == reasonStuck && !attempt.Checkpointed
 	switch {
 	case stillStuck, unproven && attempt.After.Exists():

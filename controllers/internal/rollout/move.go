@@ -80,7 +80,9 @@ func (d *decision) evacuate(goal lineup, leaver string) {
 	d.beginMove(goal.revision, goal.size())
 	choices := d.choices(goal)
 	lead := d.lead()
-	if i := slices.IndexFunc(choices, func(choice lineup) bool { return choice.live }); i >= 0 && (!d.Attempt.Running() || lead != nil && lead.Phase == control.Held) {
+	isHeld := lead != nil && lead.Phase == control.Held
+	standsStill := !d.Attempt.Running() || isHeld
+	if i := slices.IndexFunc(choices, func(choice lineup) bool { return choice.live }); i >= 0 && standsStill {
 		d.deploy(choices[i])
 		return
 	}

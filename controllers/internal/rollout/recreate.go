@@ -66,7 +66,8 @@ func (d *decision) awaitRecreation(goal lineup) {
 	} else {
 		d.report(phase, Progressing, startingPods(goal))
 	}
-	mayReturn := d.Policy.AutoRollback && d.Attempt.Revision == d.Good || d.mayRollBack()
+	leavesGood := d.Policy.AutoRollback && d.Attempt.Revision == d.Good
+	mayReturn := leavesGood || d.mayRollBack()
 	if goal.revision == d.Good || !mayReturn || !d.reached(d.Move.ClearedAt.Add(patience)) {
 		return
 	}

@@ -32,7 +32,9 @@ const (
 // Lead returns the status of an attempt's lead, or nil if it has sent none for that attempt.
 func (a Attempt) Lead(pods []Pod) *control.Status {
 	for _, pod := range pods {
-		if len(a.Pods) > 0 && pod.Name == a.Pods[0] && pod.Status != nil && pod.Status.Sequence == a.Sequence && pod.Status.Lead != nil {
+		isFirst := len(a.Pods) > 0 && pod.Name == a.Pods[0]
+		inAttempt := pod.Status != nil && pod.Status.Sequence == a.Sequence
+		if isFirst && inAttempt && pod.Status.Lead != nil {
 			return pod.Status
 		}
 	}
@@ -129,7 +131,8 @@ func (d *decision) cause() Problem {
 		}
 		if pod.leaving() {
 			leaving = Problem{reasonEvicted, fmt.Sprintf("Pod %s was deleted or evicted.", name)}
-			if !pod.Live && (pod.Status != nil || pod.Down || pod.Silent) {
+			wasReached := pod.Status != nil || pod.Down || pod.Silent
+			if !pod.Live && wasReached {
 				evicted = leaving
 			}
 		} else {
@@ -157,10 +160,11 @@ func (d *decision) cause() Problem {
 // loss returns how a member of the attempt was lost, if it was.
 func (d *decision) loss(pod Pod) Problem {
 	behind := pod.Live && !pod.Deploying && pod.Status.Sequence < d.Attempt.Sequence
+	isGone := pod.Dead || pod.Down && !pod.Live
 	switch {
 	case behind && pod.DeployError != "":
 		return Problem{reasonLost, fmt.Sprintf("Pod %s did not take its deployment: %s", pod.Name, pod.DeployError)}
-	case behind || pod.Dead || pod.Down && !pod.Live:
+	case behind || isGone:
 		return stopped(pod)
 	case pod.Silent:
 		return Problem{reasonLost, fmt.Sprintf("Pod %s stopped answering.", pod.Name)}
@@ -212,6 +216,8 @@ func (d *decision) end(cause Problem) {
 	reason := control.Reason(cause.Reason)
 	displaced := reason == control.ReasonFenced || reason == control.ReasonForeignOwner
 	outside := reason == control.ReasonStorage || reason == control.ReasonSuperseded
+	isTrialsFault := func() bool { return !outside || d.reached(d.TrialSince.Add(d.Policy.Timeout)) }
+	wouldRollBack := d.onTrial() && d.Policy.AutoRollback
 	switch {
 	case cause.Reason == reasonEvicted:
 		return
@@ -219,12 +225,12 @@ func (d *decision) end(cause Problem) {
 		// One of the trials has checkpointed. If it is not the oldest, the return to that one is refused in its turn.
 		d.promote(slices.Concat(d.Earlier, []string{d.Trial})[0])
 		return
-	case d.mayRollBack() && !displaced && (!outside || d.reached(d.TrialSince.Add(d.Policy.Timeout))):
+	case d.mayRollBack() && !displaced && isTrialsFault():
 		if attempt.Revision == d.Goal() {
 			d.reject(Rejection{Problem: cause, Revision: attempt.Revision, RolledBack: true})
 		}
 		return
-	case d.onTrial() && d.Policy.AutoRollback && d.Revisions[d.Trial].ReplacesState && d.Failures == 0:
+	case wouldRollBack && d.Revisions[d.Trial].ReplacesState && d.Failures == 0:
 		d.plan.Warnings = append(d.plan.Warnings, Problem{"NotRolledBack", "The new version is not rolled back, because spec.restore replaces the job's state. " +
 			"Fix it, or return to the state from before with status.lastCheckpoint.id in spec.restore.checkpoint and a higher generation."})
 	}

@@ -19,7 +19,8 @@ func (d *decision) keepPrior(before string, restored control.Restored) {
 	// The old version would not miss state that is gone, but carry on without it.
 	sameGeneration := d.Revisions[before].RestoreGeneration == d.Revisions[d.Good].RestoreGeneration
 	stateKept := sameGeneration && restored.Dropped == ""
-	if upgraded && stateKept && d.Policy.StableFor > 0 && d.Policy.AutoRollback {
+	watchesUpgrades := d.Policy.StableFor > 0 && d.Policy.AutoRollback
+	if upgraded && stateKept && watchesUpgrades {
 		d.Prior, d.GoodSince = before, d.Now
 	}
 }
@@ -38,7 +39,8 @@ func (d *decision) expirePrior() {
 
 // stabilizing reports whether the attempt's failure would bring Prior back.
 func (d *decision) stabilizing() bool {
-	return d.Prior != "" && !d.Reverting() && d.Attempt.Revision == d.Good && d.Good == d.Target
+	runsGoodTarget := d.Attempt.Revision == d.Good && d.Good == d.Target
+	return d.Prior != "" && !d.Reverting() && runsGoodTarget
 }
 
 func (d *decision) reportStabilizing() {

@@ -113,7 +113,9 @@ func (d *decision) vanished(pod Pod) bool {
 		return false
 	}
 	inEndedAttempt := d.Attempt.Ended.Exists() && slices.Contains(d.Attempt.Pods, pod.Name)
-	return pod.Silent && pod.Status != nil || pod.Overdue && (inEndedAttempt || pod.Deleted)
+	fellSilent := pod.Silent && pod.Status != nil
+	neverCameBack := pod.Overdue && (inEndedAttempt || pod.Deleted)
+	return fellSilent || neverCameBack
 }
 
 // successor returns the worker, out of after, that gets the middle of the key groups of a worker out of before.

@@ -48,7 +48,8 @@ func NewClient(service, endpoint, caFile string) (*Client, error) {
 		endpoint = "https://" + endpoint
 	}
 	u, err := url.Parse(strings.TrimSuffix(endpoint, "/"))
-	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" {
+	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https")
+	if !isWeb || u.Host == "" {
 		return nil, fmt.Errorf("the %s endpoint %q is not of the form http://host:port or https://host", service, endpoint)
 	}
 	transport, err := objstore.NewTransport(caFile)

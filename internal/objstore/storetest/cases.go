@@ -57,8 +57,13 @@ func ranges(t *testing.T, s objstore.Store) {
 
 func missingObject(t *testing.T, s objstore.Store) {
 	for call, err := range EveryCall(t.Context(), s, "no/such") {
-		reads := call == "Get" || call == "Stat" || call == "Load" || call == "Copy"
-		if reads && (!errors.Is(err, objstore.ErrNotFound) || !strings.Contains(err.Error(), s.URL()+"/no/such")) || !reads && err != nil {
+		reads := slices.Contains([]string{"Get", "Stat", "Load", "Copy"}, call)
+		saysMissing := errors.Is(err, objstore.ErrNotFound) && strings.Contains(err.Error(), s.URL()+"/no/such")
+		isRight := err == nil
+		if reads {
+			isRight = saysMissing
+		}
+		if !isRight {
 			t.Errorf("%s: %v", call, err)
 		}
 	}

@@ -83,7 +83,9 @@ func (l *lowering) aggregate(name string, args []ast.Node) (call plan.AggregateC
 	switch call = aggregates[name]; {
 	case call.Function == plan.Collect:
 		limit, given := parameter(args)
-		if call.Limit = int(limit); !given || limit != float64(call.Limit) || limit < 1 || limit > MaxCollect {
+		call.Limit = int(limit)
+		isWhole := given && limit == float64(call.Limit)
+		if !isWhole || limit < 1 || limit > MaxCollect {
 			return call, fmt.Errorf("collect takes a value and a limit from 1 to %d, as in collect(page, 10)", MaxCollect)
 		}
 	case call.Function == plan.Percentile:

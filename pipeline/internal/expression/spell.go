@@ -136,7 +136,9 @@ func spellOperand(node ast.Node, operator string, isLeft bool) string {
 		inner := binding(n.Operator)
 		againstGrain := inner == outer && isLeft == (outer == bindsPower)
 		mixesLogic := inner <= bindsAnd && n.Operator != operator
-		return bracketed(n, inner < outer || againstGrain || mixesLogic || isLeft && n.Operator == "??")
+		startsWithDefault := isLeft && n.Operator == "??"
+		bindsLooser := inner < outer
+		return bracketed(n, bindsLooser || againstGrain || mixesLogic || startsWithDefault)
 	}
 	return bracketed(node, isConditional(node))
 }

@@ -116,7 +116,8 @@ func (w *walker) isTagged(node *yaml.Node) bool {
 	if strings.HasPrefix(node.Tag, "!") && !strings.HasPrefix(node.Tag, "!!") {
 		return true
 	}
-	if node.Kind != yaml.ScalarNode || node.Line < 1 || node.Line > len(w.source) || !strings.Contains(w.source[node.Line-1], "! ") {
+	inSource := node.Line >= 1 && node.Line <= len(w.source)
+	if node.Kind != yaml.ScalarNode || !inSource || !strings.Contains(w.source[node.Line-1], "! ") {
 		return false
 	}
 	line := w.source[node.Line-1]

@@ -63,8 +63,9 @@ func identifying(at check.Place, op *plan.Aggregate, group *expression.Group, fi
 	for i, key := range group.Keys {
 		taken := slices.Concat(named, fields).Schema().Index(key.Name) >= 0
 		repeated := slices.ContainsFunc(fields, func(field plan.Column) bool { return field.Expr.Text == key.Text })
+		isBound := group.Bounds.Index(key.Name) >= 0
 		switch {
-		case key.Name == "" || group.Bounds.Index(key.Name) >= 0 || taken && repeated:
+		case key.Name == "", isBound, taken && repeated:
 		case taken:
 			at.Field("key").Index(i).Fail("the result would have two fields named %q; "+
 				"name this key in fields, as in other: %s", key.Name, key.Text)

@@ -13,7 +13,8 @@ func (g *graph) analyse() {
 		if v.sourceSpec != nil {
 			v.timed = v.sourceSpec.EventTime != nil && !v.last().isOnlyLookedUp(false)
 		} else {
-			v.timed = allTimed(v.in) && (v.stepSpec == nil || v.stepSpec.Join == nil || allTimed(v.with))
+			isJoin := v.stepSpec != nil && v.stepSpec.Join != nil
+			v.timed = allTimed(v.in) && (!isJoin || allTimed(v.with))
 		}
 		if v.isPlainLookup() {
 			v.preloadTable()
@@ -22,7 +23,8 @@ func (g *graph) analyse() {
 	for _, v := range slices.Backward(g.vertices) {
 		v.ordered = v.needsOrder()
 		// A table keeps all its changes in any case.
-		canPass := v.timed && (v.sourceSpec != nil && len(declaredKey(v.sourceSpec)) == 0 || v.isStateless())
+		isUnkeyedSource := v.sourceSpec != nil && len(declaredKey(v.sourceSpec)) == 0
+		canPass := v.timed && (isUnkeyedSource || v.isStateless())
 		v.passesLate = canPass && slices.ContainsFunc(v.last().readers[plan.Main], (*vertex).takesLate)
 	}
 }
@@ -67,7 +69,8 @@ func (v *vertex) needsOrder() bool {
 		isItsTable := reader.isPlainLookup() && !slices.ContainsFunc(reader.in, func(e edge) bool { return e.from == v.last() })
 		return !isItsTable && (reader.ordered || reader.waits())
 	}
-	return v.sourceSpec != nil && v.isRead(plan.Late) ||
+	givesLate := v.sourceSpec != nil && v.isRead(plan.Late)
+	return givesLate ||
 		slices.ContainsFunc(v.readers[plan.Late], ordered) ||
 		slices.ContainsFunc(v.last().readers[plan.Main], ordered)
 }

@@ -47,7 +47,10 @@ func (v *vertex) isRead(port plan.Port) bool { return len(v.readers[port]) > 0 }
 // isStateless reports whether v is a step whose results depend on the current record alone.
 func (v *vertex) isStateless() bool {
 	step := v.stepSpec
-	return step != nil && (step.Filter != "" || step.Map != nil || step.Unnest != nil)
+	if step == nil {
+		return false
+	}
+	return step.Filter != "" || step.Map != nil || step.Unnest != nil
 }
 
 func ancestors(edges []edge) []*vertex {

@@ -81,7 +81,8 @@ func icebergCatalog(at check.Place, spec *pipelinespec.IcebergCatalog, secrets S
 	}
 	if authorities != "" {
 		c.TLS = &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
-		if !c.TLS.RootCAs.AppendCertsFromPEM([]byte(authorities)) {
+		found := c.TLS.RootCAs.AppendCertsFromPEM([]byte(authorities))
+		if !found {
 			at.Fail("ca.crt in the Secret %q holds no PEM certificate", ref.Name)
 		}
 	}

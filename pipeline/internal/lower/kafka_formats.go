@@ -24,11 +24,14 @@ func kafkaCodecs(at check.Place, spec *pipelinespec.KafkaFormats, makesKeys bool
 		ofValues.Registry.Subject, ofKeys.Registry.Subject = r.Subject, r.KeySubject
 	}
 	keyFormat := spec.KeyFormat
-	if keyFormat == "" && (spec.KeySchema != "" || makesKeys && spec.Format == "Avro" && spec.Registry != nil) {
+	derivesKeys := makesKeys && spec.Format == "Avro" && spec.Registry != nil
+	keysHaveSchema := spec.KeySchema != "" || derivesKeys
+	if keyFormat == "" && keysHaveSchema {
 		keyFormat = spec.Format
 	}
 	valueEntry, keyEntry := formatNamed(at.Field("format"), spec.Format), formatNamed(at.Field("keyFormat"), keyFormat)
-	if spec.Registry != nil && !valueEntry.HasSchemas && !keyEntry.HasSchemas && !at.Failed() {
+	hasSchemas := valueEntry.HasSchemas || keyEntry.HasSchemas
+	if spec.Registry != nil && !hasSchemas && !at.Failed() {
 		at.Field("registry").Fail("only Avro and Protobuf have their schemas in a registry; set format to one of them")
 	}
 	if at.Field("registry").Failed() || at.Field("format").Failed() || at.Field("keyFormat").Failed() {

@@ -22,7 +22,9 @@ func kafkaTLS(at check.Place, spec *pipelinespec.KafkaTLS, secrets Secrets) *tls
 	}
 	certificate := secrets.read(at, ref, "tls.crt", false)
 	if authorities := secrets.read(at, ref, "ca.crt", certificate == ""); authorities != "" {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(authorities)) {
+		config.RootCAs = x509.NewCertPool()
+		found := config.RootCAs.AppendCertsFromPEM([]byte(authorities))
+		if !found {
 			at.Fail("ca.crt in the Secret %q holds no PEM certificate", ref.Name)
 		}
 	}

@@ -71,7 +71,8 @@ func (s *step) merge(suffix string, edges []edge) (merged relation) {
 	union := &plan.Union{}
 	for _, e := range edges {
 		in := s.l.outputs[e]
-		if e.port == plan.Main && e.from.passesLate && !s.takesLate() && !in.Properties().Changes {
+		carriesLate := e.port == plan.Main && e.from.passesLate
+		if carriesLate && !s.takesLate() && !in.Properties().Changes {
 			in = in.after(s.l.timelyOf(e))
 		}
 		inputs, union.Columns = append(inputs, in), append(union.Columns, in.whole())

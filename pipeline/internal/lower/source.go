@@ -119,10 +119,11 @@ func tableOf(at check.Place, spec *pipelinespec.PipelineSource, use sourceUse) *
 		}
 		return t
 	}
+	looksUpTopic := use.Lookup && spec.Kafka != nil
 	switch {
 	case t.Debezium:
 		at.Field("envelope").Fail("change events need a primaryKey, such as [id], to say which row they change")
-	case use.Lookup && spec.Kafka != nil && !setsTombstones && !use.LateRead:
+	case looksUpTopic && !setsTombstones && !use.LateRead:
 		t.ByMessage = true
 		return t
 	case t.ForgetDeletes > 0:

@@ -87,7 +87,9 @@ func (g *generator) field(o options, t types.Type, copies int64) maker {
 		next = randomScalar(o, t)
 	}
 	nullRate := o.number("null-rate", 0)
-	if nullRate < 0 || nullRate > 1 || nullRate > 0 && t.NotNull {
+	outOfRange := nullRate < 0 || nullRate > 1
+	forbidden := nullRate > 0 && t.NotNull
+	if outOfRange || forbidden {
 		o.fail("null-rate", "must be from 0 to 1, and 0 for a column that is NOT NULL")
 	}
 	return func(index int64) row.Value {
@@ -187,7 +189,8 @@ func randomScalar(o options, t types.Type) maker {
 		types.Date: row.OfDate, types.Time: row.OfTimeOfDay, types.Timestamp: row.OfTimestamp, types.Instant: row.OfInstant,
 	}[t.Kind]
 	return func(int64) row.Value {
-		return of(cast.Truncate(time.Now().Add(-time.Duration(between(0, int64(past)))).In(o.Zone), min(t.Precision, 3)))
+		age := time.Duration(between(0, int64(past)))
+		return of(cast.Truncate(time.Now().Add(-age).In(o.Zone), min(t.Precision, 3)))
 	}
 }
 

@@ -105,9 +105,11 @@ func icebergSink(o options, values plan.Columns, in plan.Properties) *plan.Sink 
 		}
 	}
 	sink := &plan.Sink{Connector: &plan.IcebergOutput{Config: config, Row: o.Schema()}, Record: recordOf(values)}
-	switch asked := o.upsertOption(); {
+	asked := o.upsertOption()
+	upserts := func() bool { return asked == "" || o.flag(asked) || in.Changes }
+	switch {
 	case o.Origin == Unknown:
-	case len(o.PrimaryKey) > 0 && (asked == "" || o.flag(asked) || in.Changes):
+	case len(o.PrimaryKey) > 0 && upserts():
 		sink.Key = o.keyIn(values)
 	case asked != "" && o.flag(asked):
 		o.fail(asked, "needs a PRIMARY KEY, which the table %s lacks", o.Name)

@@ -24,7 +24,9 @@ func (o options) login() (secure *tls.Config, user *kafka.SASL) {
 func (o options) tls() *tls.Config {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if authorities := o.private("truststore.certificates", ""); authorities != "" {
-		if config.RootCAs = x509.NewCertPool(); !config.RootCAs.AppendCertsFromPEM([]byte(authorities)) {
+		config.RootCAs = x509.NewCertPool()
+		found := config.RootCAs.AppendCertsFromPEM([]byte(authorities))
+		if !found {
 			o.fail("truststore.certificates", "holds no PEM certificate")
 		}
 	}

@@ -55,7 +55,8 @@ func (r *reader) newPicker(parts []plan.Part) plan.Pick {
 func isOpenTo(t types.Type, path []string) bool {
 	for _, name := range path {
 		at := t.Fields.Index(name)
-		if t.Kind != types.Row || t.NotNull || at < 0 || t.Fields[at].Type.NotNull {
+		isNullableRow := t.Kind == types.Row && !t.NotNull
+		if !isNullableRow || at < 0 || t.Fields[at].Type.NotNull {
 			return false
 		}
 		t = t.Fields[at].Type

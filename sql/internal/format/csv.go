@@ -97,8 +97,9 @@ func (c CSV) firstCell(line string) (cell string, end int, err error) {
 	}
 	for ; end < len(line) && (quoted || line[end] != c.Separator); end++ {
 		next, isLast := line[end], end+1 == len(line)
+		isClosingQuote := quoted && next == c.Quote
 		switch {
-		case quoted && next == c.Quote && (isLast || line[end+1] != c.Quote):
+		case isClosingQuote && (isLast || line[end+1] != c.Quote):
 			return c.afterQuote(string(content), line, end+1)
 		case quoted && next == c.Quote:
 			end++

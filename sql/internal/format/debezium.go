@@ -123,7 +123,11 @@ func (d *debeziumDecoder) decode(data []byte) (rows plan.Decoded, err error) {
 		return rows, fmt.Errorf("the event's op is %s, but must be c, r, u or d", op.Describe())
 	}
 	hasBefore := !d.before.found[0].IsNull()
-	if op.Text() == "d" || op.Text() == "u" && (hasBefore || !d.Keyed) {
+	removes := op.Text() == "d"
+	if op.Text() == "u" {
+		removes = hasBefore || !d.Keyed
+	}
+	if removes {
 		if !hasBefore {
 			return rows, errors.New("the event has no `before`; in PostgreSQL, set the table's REPLICA IDENTITY to FULL")
 		}

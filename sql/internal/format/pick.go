@@ -51,7 +51,8 @@ func (p *picked) isReady(v row.Value) bool {
 		return p.Kind == types.String
 	case row.Int:
 		isPlain := v.HeapSize() == 0 // unlike 7.0
-		return isPlain && (p.Kind == types.BigInt || p.Kind == types.Int && v.Int() == int64(int32(v.Int())))
+		fitsInt := p.Kind == types.Int && v.Int() == int64(int32(v.Int()))
+		return isPlain && (p.Kind == types.BigInt || fitsInt)
 	}
 	return false
 }

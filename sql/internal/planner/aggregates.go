@@ -63,7 +63,8 @@ type aggregateCall struct {
 // aggregate binds the arguments of a call, and has add give the result of each plain aggregate that it needs.
 func (b binder) aggregate(e *syntax.Expr, add func(plan.AggregateCall) *expr.Expr) *expr.Expr {
 	function, args := aggregateFunctions[e.Name], e.Args
-	if e.Name == "COUNT" && len(args) == 1 && args[0].Kind == syntax.Star && args[0].Path == nil && !e.Distinct {
+	ofAllRows := len(args) == 1 && args[0].Kind == syntax.Star && args[0].Path == nil
+	if e.Name == "COUNT" && ofAllRows && !e.Distinct {
 		args = nil
 	}
 	if len(args) < function.least || len(args) > function.most {
@@ -84,7 +85,8 @@ func (c *aggregateCall) of(function plan.AggregateFunction, argument *expr.Expr)
 
 func (c *aggregateCall) partOf(whole string, function plan.AggregateFunction, argument *expr.Expr) *expr.Expr {
 	call := plan.AggregateCall{Function: function, Argument: argument, Filter: c.filter, PartOf: whole}
-	call.Distinct = c.Distinct && argument != nil && function != plan.Min && function != plan.Max
+	isExtreme := function == plan.Min || function == plan.Max
+	call.Distinct = c.Distinct && argument != nil && !isExtreme
 	if function == plan.Collect {
 		call.Limit = everyRow
 	}

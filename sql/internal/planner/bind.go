@@ -136,6 +136,7 @@ func (b binder) cast(e *syntax.Expr) *expr.Expr {
 }
 
 func (b binder) function(e *syntax.Expr) *expr.Expr {
+	hasAggregateClause := e.Distinct || e.Filter != nil || e.WithinGroup != nil
 	switch {
 	case e.Over != nil:
 		return b.over(e)
@@ -144,7 +145,7 @@ func (b binder) function(e *syntax.Expr) *expr.Expr {
 			e.Fail("%s is about a group of rows, so it cannot stand in %s", e.Name, b.clause)
 		}
 		return b.scope.group.function(e)
-	case e.Distinct || e.Filter != nil || e.WithinGroup != nil || e.IgnoreNulls:
+	case hasAggregateClause || e.IgnoreNulls:
 		b.checkExists(e)
 		e.Fail("%s is not an aggregate function, so it takes no DISTINCT, FILTER, ORDER BY or IGNORE NULLS", e.Name)
 	case e.Is("PROCTIME") && len(e.Args) == 0:

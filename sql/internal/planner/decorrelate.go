@@ -135,7 +135,9 @@ func (p *planner) liftJoin(r *relation, op *join, left *relation, conditions []*
 	*relation, []*expr.Expr, bool,
 ) {
 	right, more, ok := p.lift(r.inputs[1])
-	if !ok || len(more) > 0 && op.kind != plan.Inner || len(conditions) > 0 && op.kind.GivesAlone(1) {
+	liftsOutOfOuter := len(more) > 0 && op.kind != plan.Inner
+	filtersKeptSide := len(conditions) > 0 && op.kind.GivesAlone(1)
+	if !ok || liftsOutOfOuter || filtersKeptSide {
 		return nil, nil, false
 	}
 	joined := p.join(r.origin, *op, left, right)

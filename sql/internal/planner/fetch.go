@@ -29,7 +29,8 @@ func remoteOf(r *relation) (t remote, ok bool) {
 		}
 	case *projection:
 		if t, ok = remoteOf(r.input()); ok {
-			t.values = substitution(mapped(op.bindings, func(b binding) binding { return binding{b.column, t.values.lower(b.value)} }))
+			lowered := mapped(op.bindings, func(b binding) binding { return binding{b.column, t.values.lower(b.value)} })
+			t.values = substitution(lowered)
 		}
 	}
 	return t, ok
@@ -99,7 +100,9 @@ func (op *fetch) addKey(condition *expr.Expr, left *relation) (settled bool) {
 		}
 		c := op.stored[at]
 		isTaken := slices.ContainsFunc(op.key, func(part binding) bool { return part.id == c.id })
-		if isTaken || value.Type.Kind != c.Type.Kind && !(value.Type.Kind.IsNumber() && c.Type.Kind.IsNumber()) {
+		areNumbers := value.Type.Kind.IsNumber() && c.Type.Kind.IsNumber()
+		areAlike := value.Type.Kind == c.Type.Kind || areNumbers
+		if isTaken || !areAlike {
 			return false
 		}
 		op.key = append(op.key, binding{c, value})

@@ -41,7 +41,8 @@ func (p *planner) pushDown(at origin, in *relation, conditions []*expr.Expr) *re
 		var pushed, rest []*expr.Expr
 		for _, condition := range conditions {
 			lowered, ok := op.below(condition)
-			if ok && in.input().covers(lowered) && (!op.sealed || limitsRank(in.input(), lowered)) {
+			isCovered := ok && in.input().covers(lowered)
+			if isCovered && (!op.sealed || limitsRank(in.input(), lowered)) {
 				pushed = append(pushed, lowered)
 			} else {
 				rest = append(rest, condition)

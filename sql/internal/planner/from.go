@@ -80,7 +80,8 @@ func (p *planner) joinTables(at origin, j *syntax.Join, outer *scope, ttls state
 		at.Fail("a %s JOIN with UNNEST, LATERAL or FOR SYSTEM_TIME AS OF is not supported", j.Type)
 	}
 	onTrue := j.On != nil && j.On.Kind == syntax.Boolean && j.On.Text == "TRUE"
-	alwaysHolds := onTrue || j.On == nil && j.Using == nil && !j.Natural
+	hasNoCondition := j.On == nil && j.Using == nil && !j.Natural
+	alwaysHolds := onTrue || hasNoCondition
 	if isUnnest && kind == plan.Left && alwaysHolds {
 		r := p.unnest(j.Right, left.relation, seen, true)
 		elements := aliased(j.Right, "", project(at, r, kept(r.columns[len(left.columns):])))

@@ -78,8 +78,11 @@ func (b binder) grouped(e *syntax.Expr) *expr.Expr {
 	g := b.scope.group
 	startsAlike := func(key *syntax.Expr) bool { return key != nil && key.Kind == e.Kind && key.Name == e.Name }
 	isNoKey := func(part *syntax.Expr) bool {
-		return isAggregate(part) || isSubquery(part) || part.Over != nil || isGrouping(part) ||
-			boundOfGroupWindow(part) != "" || part.Kind == syntax.Reference && b.intercept != nil && b.intercept(part) != nil
+		isComputedLater := isAggregate(part) || isSubquery(part) || part.Over != nil
+		if isComputedLater || isGrouping(part) || boundOfGroupWindow(part) != "" {
+			return true
+		}
+		return part.Kind == syntax.Reference && b.intercept != nil && b.intercept(part) != nil
 	}
 	if !slices.ContainsFunc(g.written, startsAlike) || mentions(e, isNoKey) {
 		return nil

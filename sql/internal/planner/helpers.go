@@ -96,7 +96,8 @@ func arrival() *expr.Expr {
 		for {
 			last := lastArrival.Load()
 			next := max(time.Now().UnixNano(), last+1)
-			if lastArrival.CompareAndSwap(last, next) {
+			swapped := lastArrival.CompareAndSwap(last, next)
+			if swapped {
 				return row.OfInt(next), nil
 			}
 		}

@@ -75,7 +75,8 @@ func (p *planner) keyPair(at origin, condition *expr.Expr, sides [2]*relation) (
 	if !sides[0].feeds(left) {
 		left, right = right, left
 	}
-	apart := sides[0].covers(left) && sides[1].covers(right) && sides[0].feeds(left) && sides[1].feeds(right)
+	areCovered := sides[0].covers(left) && sides[1].covers(right)
+	apart := areCovered && sides[0].feeds(left) && sides[1].feeds(right)
 	if _, comparable := typed.Common(left.Type, right.Type); !apart || !comparable {
 		return key, false
 	}

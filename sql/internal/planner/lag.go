@@ -21,10 +21,12 @@ type boundEarlier struct {
 
 // lag binds a call of LAG or LEAD, whose operator it adds to a stage unless that has one for the sequence.
 func (b binder) lag(e *syntax.Expr, w *syntax.Window, before *stage, q sequence) *expr.Expr {
+	hasWrongCount := len(e.Args) == 0 || len(e.Args) > 3
+	hasAggregateClause := e.Distinct || e.Filter != nil || e.WithinGroup != nil
 	switch {
 	case e.IgnoreNulls:
 		e.Fail("%s with IGNORE NULLS is not supported", e.Name)
-	case len(e.Args) == 0 || len(e.Args) > 3 || e.Distinct || e.Filter != nil || e.WithinGroup != nil || w.Frame != nil:
+	case hasWrongCount || hasAggregateClause || w.Frame != nil:
 		e.Fail("write %s(value [, rows [, default]]) OVER ([PARTITION BY ...] ORDER BY ...), without a frame", e.Name)
 	}
 	place := slices.IndexFunc(before.laggings, func(other *lagging) bool { return other.equals(&q) })

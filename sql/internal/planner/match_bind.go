@@ -121,7 +121,9 @@ func (m *matchBinder) isVariable(name syntax.Ident) bool {
 }
 
 func (m *matchBinder) firstOrLast(e *syntax.Expr) *expr.Expr {
-	if len(e.Args) == 0 || len(e.Args) > 2 || e.Distinct || e.Filter != nil || e.Over != nil || e.IgnoreNulls {
+	hasWrongCount := len(e.Args) == 0 || len(e.Args) > 2
+	hasAggregateClause := e.Distinct || e.Filter != nil || e.IgnoreNulls
+	if hasWrongCount || hasAggregateClause || e.Over != nil {
 		e.Fail("write %s(A.column) or %[1]s(A.column, rows to pass over)", e.Name)
 	}
 	b, variable := m.ofOneVariable()

@@ -50,7 +50,8 @@ func (b binder) overTime(e *syntax.Expr, w *syntax.Window) *expr.Expr {
 }
 
 func (p *planner) framed(at origin, in *relation, op *framing) *relation {
-	followsRows := op.to == 0 && op.from <= 0 && (op.byRows || len(op.order) == 1)
+	endsAtCurrent := op.to == 0 && op.from <= 0
+	followsRows := endsAtCurrent && (op.byRows || len(op.order) == 1)
 	switch {
 	case op.hasRange() && !followsRows:
 		at.Fail("a RANGE with a distance is supported only up to the CURRENT ROW, and in order of a time attribute alone")
@@ -172,7 +173,8 @@ func (op *framing) emit(s step) flow {
 // emitUnlimited numbers all rows, which in order of time is to count them.
 func (op *ranking) emitUnlimited(s step) flow {
 	q := sequence{what: "ROW_NUMBER without a limit", key: op.key, order: op.order, ttl: op.ttl}
-	if !q.goesForward(s.input()) || q.checked(s.origin, s.input()).loose || op.windowed || s.pending(0).node.Changes {
+	inOrder := q.goesForward(s.input()) && !q.checked(s.origin, s.input()).loose
+	if !inOrder || op.windowed || s.pending(0).node.Changes {
 		all := *op
 		all.limit = everyRow
 		return all.emit(s)

@@ -105,7 +105,8 @@ func (p *planner) inPartition(at syntax.Pos, c boundCall, x extent) partitionCal
 		at.Fail("%v is supported only in an OVER that goes forward in time", &c.call)
 	case plan.Avg:
 		parts := types.Schema{{Name: "sum", Type: plan.Sum.ResultType(argument.Type)}, {Name: "count", Type: bigint}}
-		empty.mean = expr.MustCompile(p.coerce(at, p.call(at, "/", expr.Column(parts, 0), expr.Column(parts, 1)), c.Type))
+		quotient := p.call(at, "/", expr.Column(parts, 0), expr.Column(parts, 1))
+		empty.mean = expr.MustCompile(p.coerce(at, quotient, c.Type))
 	}
 	return partitionCall{c.column, argument, func(rows []placedRow) ([]row.Value, error) {
 		results := make([]row.Value, len(rows))
@@ -143,7 +144,11 @@ type fold struct {
 }
 
 func (f *fold) add(v row.Value) {
-	if v.IsNull() || f.err != nil || f.call.Distinct && f.repeats(v) {
+	if v.IsNull() || f.err != nil {
+		return
+	}
+	isRepeat := f.call.Distinct && f.repeats(v)
+	if isRepeat {
 		return
 	}
 	f.count++

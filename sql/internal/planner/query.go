@@ -20,7 +20,8 @@ func (p *planner) orderedQuery(q *syntax.Query, outer *scope, sorted bool) *rela
 	for _, view := range q.With {
 		outer = &scope{parent: outer, view: &namedQuery{view.Name[0].Name, p.namedQuery(view, outer)}}
 	}
-	if inner, ok := q.Body.(*syntax.Query); ok && q.OrderBy == nil && q.Limit == nil && q.Offset == nil {
+	addsNothing := q.OrderBy == nil && q.Limit == nil && q.Offset == nil
+	if inner, ok := q.Body.(*syntax.Query); ok && addsNothing {
 		return p.orderedQuery(inner, outer, sorted)
 	}
 	body := p.orderedBody(q, outer)

@@ -52,11 +52,14 @@ func (op *ranking) timeOrder(in *relation) roleKind {
 }
 
 func (op *ranking) keepsLatest(in *relation) bool {
-	return op.limit == 1 && op.offset == 0 && op.timeOrder(in) != noRole && op.order[0].Descending && !op.windowed
+	byTimeDescending := op.timeOrder(in) != noRole && op.order[0].Descending
+	return op.keepsOne() && byTimeDescending && !op.windowed
 }
 
+func (op *ranking) keepsOne() bool { return op.limit == 1 && op.offset == 0 }
+
 func (op *ranking) keepsEarliest(in *relation) bool {
-	isFirst := op.limit == 1 && op.offset == 0 && op.timeOrder(in) == eventTime && !op.order[0].Descending
+	isFirst := op.keepsOne() && op.timeOrder(in) == eventTime && !op.order[0].Descending
 	return isFirst && !in.roleOf(op.order[0].By).loose
 }
 
@@ -105,7 +108,9 @@ func completed(w *syntax.Window, named map[string]*syntax.Window) *syntax.Window
 	if base == nil {
 		w.Fail("there is no window %q%s", w.Base, hint(w.Base, slices.Collect(maps.Keys(named))))
 	}
-	if w.PartitionBy != nil || w.OrderBy != nil && base.OrderBy != nil || w.Frame != nil && base.Frame != nil {
+	repeatsOrder := w.OrderBy != nil && base.OrderBy != nil
+	repeatsFrame := w.Frame != nil && base.Frame != nil
+	if w.PartitionBy != nil || repeatsOrder || repeatsFrame {
 		w.Fail("a window that builds on %q may only add an order or a frame that this lacks", w.Base)
 	}
 	whole := *base
@@ -126,7 +131,8 @@ func (b binder) over(e *syntax.Expr) *expr.Expr {
 	if e.Name != "ROW_NUMBER" {
 		return b.overTime(e, w)
 	}
-	if len(e.Args) > 0 || len(w.OrderBy) == 0 || w.Frame != nil || e.Filter != nil {
+	isOnlyOrdered := len(w.OrderBy) > 0 && w.Frame == nil
+	if len(e.Args) > 0 || !isOnlyOrdered || e.Filter != nil {
 		e.Fail("write ROW_NUMBER() OVER ([PARTITION BY ...] ORDER BY ...)")
 	}
 	op := &ranking{key: mapped(w.PartitionBy, b.value), order: b.order(w.OrderBy, nil), ttl: b.settings.ttl}
@@ -212,7 +218,8 @@ func (op *ranking) emit(s step) flow {
 	for i := range order {
 		order[i].By = in.lower(order[i].By)
 	}
-	byArrival := !in.node.Changes && !op.windowed && (order == nil || op.timeOrder(s.input()) == processingTime)
+	onlyAppends := !in.node.Changes && !op.windowed
+	byArrival := onlyAppends && (order == nil || op.timeOrder(s.input()) == processingTime)
 	if byArrival {
 		order = []plan.Order{{By: arrival(), Descending: order != nil && order[0].Descending}}
 	}
@@ -231,7 +238,7 @@ func (op *ranking) emit(s step) flow {
 		}, in)
 	case op.keepsEarliest(s.input()) && !in.node.Changes:
 		n = s.earliest(in, key, precedence(order[1:]), columns, op.ttl)
-	case byArrival && !order[0].Descending && op.limit == 1 && op.offset == 0:
+	case byArrival && !order[0].Descending && op.keepsOne():
 		n = s.add("first", &plan.Dedupe{Key: key, TTL: op.ttl, Columns: columns}, in)
 	default:
 		numbered := s.wanted[op.place.id] && op.limit > 1

@@ -72,7 +72,8 @@ func (b binder) withAliases(clause string, items []binding, first bool) binder {
 	aliases := &scope{fields: fieldsOf("", columnsOf(items))}
 	b.clause = clause
 	b.intercept = func(e *syntax.Expr) *expr.Expr {
-		if e.Kind != syntax.Reference || len(e.Path) > 1 || !first && b.scope.named(e.Path[0]) != nil {
+		isBareName := e.Kind == syntax.Reference && len(e.Path) <= 1
+		if !isBareName || !first && b.scope.named(e.Path[0]) != nil {
 			return nil
 		}
 		c := aliases.named(e.Path[0])
@@ -122,7 +123,9 @@ func typeSize(t types.Type, limit int) int {
 // star returns all columns, those of one table, or the fields of a nested row.
 func (b binder) star(e *syntax.Expr) (all []binding) {
 	for _, f := range b.scope.fields {
-		if e.Path == nil && f.merged || e.Path != nil && f.table != e.Path[len(e.Path)-1].Name {
+		isMergedAway := e.Path == nil && f.merged
+		isOfOtherTable := e.Path != nil && f.table != e.Path[len(e.Path)-1].Name
+		if isMergedAway || isOfOtherTable {
 			continue
 		}
 		value := f.column.ref()

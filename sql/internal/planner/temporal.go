@@ -128,7 +128,10 @@ func (p *planner) comparing(at origin, part *expr.Expr, conditions []*expr.Expr,
 	return slices.IndexFunc(conditions, func(condition *expr.Expr) bool {
 		a, b, _ := equality(condition)
 		_, isKey := p.keyPair(at, condition, sides)
-		return isKey && part != nil && (sameColumn(a, part) || sameColumn(b, part))
+		if !isKey || part == nil {
+			return false
+		}
+		return sameColumn(a, part) || sameColumn(b, part)
 	})
 }
 

@@ -53,7 +53,11 @@ func (b binder) newWindow(e *syntax.Expr, column *expr.Expr, spans []*syntax.Exp
 	if hasOffset {
 		needed--
 	}
-	if len(spans) < needed || len(spans) > needed+1 || len(spans) > needed && !hasOffset {
+	most := needed
+	if hasOffset {
+		most++
+	}
+	if len(spans) < needed || len(spans) > most {
 		e.Fail("%s takes these intervals: %v", e.Name, windowParameters[w.kind][2:])
 	}
 	w.step, w.size = b.span(spans[0]), b.span(spans[needed-1])
@@ -101,6 +105,7 @@ func (w *window) native() *plan.Window {
 	}
 	native.ByClock, native.TakesLate = w.byClock, true
 	native.Offset = (w.offset%w.step + w.step) % w.step
+	overlaps := w.kind == "HOP" && w.size > w.step
 	switch {
 	case w.kind == "SESSION":
 		// Rows that are exactly the gap apart share a session in Flink, but not in the plan.
@@ -111,7 +116,7 @@ func (w *window) native() *plan.Window {
 		native.Kind = plan.Tumbling
 	case w.kind == "CUMULATE":
 		native.Kind, native.Offset = plan.Cumulating, (w.offset%w.size+w.size)%w.size
-	case w.kind == "HOP" && w.size > w.step && (native.Zone == nil || w.size%w.step == 0):
+	case overlaps && (native.Zone == nil || w.size%w.step == 0):
 		native.Kind = plan.Sliding
 	default:
 		return nil

@@ -17,7 +17,8 @@ func (p *planner) aggregateWindows(at origin, in *relation, op *aggregation, end
 	needsLost := slices.ContainsFunc(valuesOf(others), lost.anyIn) || slices.ContainsFunc(op.calls, func(c boundCall) bool {
 		return lost.anyIn(c.call.Argument) || lost.anyIn(c.call.Filter)
 	})
-	if ok && w.native() != nil && !needsLost && (w.kind != "SESSION" || hasKeys(others, w.partition)) {
+	isNative := ok && w.native() != nil && !needsLost
+	if isNative && (w.kind != "SESSION" || hasKeys(others, w.partition)) {
 		op.keys = others
 		r, values := p.aggregateNatively(at, rows, op, w)
 		r = extend(at, r, mapped(bounds, func(key binding) binding {

@@ -57,7 +57,9 @@ func lastPage[T any](pages *[][]T, n, size int) *[]T {
 	}
 	*pages = slices.Grow(*pages, 1)[:len(*pages)+1]
 	page := &(*pages)[len(*pages)-1]
-	if *page = (*page)[:0]; cap(*page) > 2*size || *page == nil && len(*pages) > 1 {
+	*page = (*page)[:0]
+	isOversized, isMissing := cap(*page) > 2*size, *page == nil && len(*pages) > 1
+	if isOversized || isMissing {
 		*page = make([]T, 0, size)
 	}
 	return page

@@ -37,12 +37,17 @@ func (g *gate) Unregister() { g.Register(0, nil) }
 // open waits for restored files to be local, so that compactions do not compete with records for storage.
 func (g *gate) open(optional bool) bool {
 	s := g.store
-	return s.ctx.Err() == nil && s.settled.Load() && !s.fs.Calmed() &&
-		(optional || s.traffic.readOften.Load() || g.overdue.Load() || g.tablet.compacting.Load())
+	mayCompact := s.ctx.Err() == nil && s.settled.Load() && !s.fs.Calmed()
+	if !mayCompact {
+		return false
+	}
+	isWanted := optional || s.traffic.readOften.Load()
+	return isWanted || g.overdue.Load() || g.tablet.compacting.Load()
 }
 
 func (g *gate) enter() bool {
-	if g.running.Add(1) > int64(g.store.config.compactionThreads()) {
+	running := g.running.Add(1)
+	if running > int64(g.store.config.compactionThreads()) {
 		g.running.Add(-1)
 		return false
 	}
@@ -62,10 +67,12 @@ func (g *gate) admit() {
 		if !waiting && g.running.Load() == 0 {
 			g.overdue.Store(false)
 		}
-		if !waiting || !g.open(compaction.Optional) || !g.enter() {
+		entered := waiting && g.open(compaction.Optional) && g.enter()
+		if !entered {
 			return
 		}
-		if !g.db.Schedule(g) {
+		scheduled := g.db.Schedule(g)
+		if !scheduled {
 			g.running.Add(-1)
 			return
 		}
@@ -107,7 +114,8 @@ func (s *Store) Calm(d time.Duration) { s.fs.Calm(d) }
 
 // mayRewrite reports whether files may be rewritten only for the sake of space or tidiness.
 func (s *Store) mayRewrite() bool {
-	return s.settled.Load() && s.snapshotted.Load() && !s.fs.Calmed() && time.Now().UnixNano() >= s.restUntil.Load()
+	isEstablished := s.settled.Load() && s.snapshotted.Load()
+	return isEstablished && !s.fs.Calmed() && time.Now().UnixNano() >= s.restUntil.Load()
 }
 
 // rest puts off the rewrites that nothing waits for.

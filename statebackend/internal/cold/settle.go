@@ -116,7 +116,8 @@ func (s *Store) excise() error {
 			return err
 		}
 		for _, foreign := range []keygroup.Range{{End: t.groups.Start}, {Start: t.groups.End, End: keygroup.MaxCount}} {
-			if !slices.ContainsFunc(slices.Concat(levels...), func(table pebble.SSTableInfo) bool { return groupsOf(table).Intersect(foreign).Len() > 0 }) {
+			holdsForeign := func(table pebble.SSTableInfo) bool { return groupsOf(table).Intersect(foreign).Len() > 0 }
+			if !slices.ContainsFunc(slices.Concat(levels...), holdsForeign) {
 				continue
 			}
 			if err := t.db.Excise(s.ctx, pebble.KeyRange{Start: row.GroupStart(foreign.Start), End: row.GroupStart(foreign.End)}); err != nil {

@@ -32,7 +32,9 @@ type sweep struct {
 // Sweep starts a pass, unless one is running or the last was too recent.
 func (s *Store) Sweep(rules []Rule) (started bool) {
 	w := &s.writer.sweep
-	if time.Now().UnixNano() < w.restedAt.Load() || !w.running.CompareAndSwap(false, true) {
+	rested := time.Now().UnixNano() >= w.restedAt.Load()
+	claimed := rested && w.running.CompareAndSwap(false, true)
+	if !claimed {
 		return false
 	}
 	s.ask(func() error {

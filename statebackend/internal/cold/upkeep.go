@@ -81,7 +81,10 @@ func (s *Store) collectGarbage(idle bool) error {
 			rows, deletions = rows+stats.NumEntries, deletions+stats.NumDeletions
 			size, cleared = size+table.Size, cleared+stats.RangeDeletionsBytesEstimate
 		}
-		if t.littered = !known || t.unflushed; !known || rows == 0 || 5*(t.replaced+2*deletions) < 2*rows && 4*cleared < size {
+		t.littered = !known || t.unflushed
+		fewDeadRows := 5*(t.replaced+2*deletions) < 2*rows
+		isTidy := fewDeadRows && 4*cleared < size
+		if !known || rows == 0 || isTidy {
 			continue
 		}
 		s.compact(t)
@@ -158,7 +161,8 @@ func (s *Store) planMove() *move {
 			continue
 		}
 		m := t.db.Metrics()
-		if unused := int64(m.Table.BackingTableSize) - int64(m.VirtualSize()); 2*unused > m.Total().TablesSize+int64(m.BlobFiles.LiveSize) {
+		live := m.Total().TablesSize + int64(m.BlobFiles.LiveSize)
+		if unused := int64(m.Table.BackingTableSize) - int64(m.VirtualSize()); 2*unused > live {
 			fresh := s.newTablet(keygroup.Range{Start: t.groups.Start, End: t.groups.Start})
 			s.mu.Lock()
 			s.tablets = slices.Insert(s.tablets, i, fresh)

@@ -145,7 +145,13 @@ func (s *Store) pace(flush bool) error {
 		}
 	}
 	const maxRuns, maxDelay = 2 * deferredRuns, time.Second
-	for start := time.Now(); s.admitCompactions() > maxRuns && time.Since(start) < maxDelay && s.Local() || s.diskFull(); {
+	start := time.Now()
+	for {
+		runs := s.admitCompactions()
+		awaitsCompaction := runs > maxRuns && time.Since(start) < maxDelay && s.Local()
+		if !awaitsCompaction && !s.diskFull() {
+			break
+		}
 		if !s.sleep(10 * time.Millisecond) {
 			return s.Err()
 		}

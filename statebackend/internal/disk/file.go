@@ -134,7 +134,8 @@ func (r *reader) fetch(p []byte, off, size int64) error {
 	}
 	r.fs.cache.fetched.Add(end - start)
 	copy(p, data[off-start:])
-	if !r.fs.cache.MakeRoom(end - start) {
+	hasRoom := r.fs.cache.MakeRoom(end - start)
+	if !hasRoom {
 		return nil
 	}
 	return r.link.object.keep(data, start)

@@ -77,7 +77,8 @@ func (f *FS) Attach(name string, source *checkpoint.Files, file checkpoint.File)
 	if source == f.files {
 		source.Hold(file.Name)
 	}
-	f.name(name, &link{object: f.cache.acquire(source, file), uploading: make(chan struct{}, 1), written: time.Now(), source: source, file: file})
+	object := f.cache.acquire(source, file)
+	f.name(name, &link{object: object, uploading: make(chan struct{}, 1), written: time.Now(), source: source, file: file})
 	return standIn.Close()
 }
 

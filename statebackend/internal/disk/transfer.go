@@ -18,7 +18,8 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 // Lasting reports whether err is damage or a failure of the local disk, which trying again does not mend.
 func Lasting(err error) bool {
 	failure, ok := errors.AsType[*control.Failure](err)
-	return ok && failure.Reason == control.ReasonDamagedState || errors.As(err, new(localError))
+	isDamaged := ok && failure.Reason == control.ReasonDamagedState
+	return isDamaged || errors.As(err, new(localError))
 }
 
 // report passes on an error that Pebble is about to get.
@@ -69,7 +70,8 @@ func (f *FS) Download(name string) error {
 	l.object.downloading.Lock()
 	defer l.object.downloading.Unlock()
 	size, whole, drops := l.object.state()
-	if whole || !f.cache.makeRoom(size-l.object.onDisk.Load(), false) {
+	hasRoom := !whole && f.cache.makeRoom(size-l.object.onDisk.Load(), false)
+	if !hasRoom {
 		return nil
 	}
 	source, file := f.origin(l)
@@ -139,7 +141,9 @@ func (f *FS) Upload(ctx context.Context, name string) (checkpoint.File, error) {
 func (f *FS) Unsent(prefix string, before time.Time) (names []string) {
 	for _, name := range f.Objects(prefix) {
 		f.mu.Lock()
-		if l := f.links[name]; l != nil && l.source != f.files && !l.written.IsZero() && l.written.Before(before) {
+		l := f.links[name]
+		isUnsent := l != nil && l.source != f.files
+		if isUnsent && !l.written.IsZero() && l.written.Before(before) {
 			names = append(names, name)
 		}
 		f.mu.Unlock()

@@ -153,7 +153,11 @@ func (j Job) Says(condition, reason, words string) *v1alpha1.StreamJobStatus {
 // Says reports whether a condition has a reason, unless that is empty, and a message with some words.
 func Says(conditions []metav1.Condition, condition, reason, words string) bool {
 	found := meta.FindStatusCondition(conditions, condition)
-	return found != nil && (reason == "" || found.Reason == reason) && strings.Contains(found.Message, words)
+	if found == nil {
+		return false
+	}
+	hasReason := reason == "" || found.Reason == reason
+	return hasReason && strings.Contains(found.Message, words)
 }
 
 // Pods lists the job's pods, including those that are terminating.

@@ -99,8 +99,9 @@ func (b Books) auditAccounts() error {
 		if !ok {
 			previous = -1
 		}
+		standsRight := e.Number == want.Entries && e.Balance == want.Balance
 		switch {
-		case e.Account != t.Account || e.Number != want.Entries || e.Balance != want.Balance || e.Previous != previous:
+		case e.Account != t.Account || !standsRight || e.Previous != previous:
 			return fmt.Errorf("state is wrong: got %+v, but account %d should stand at %+v after transfer %d", e, t.Account, want, previous)
 		case e.ID < previous:
 			return fmt.Errorf("transfer %d is reordered after %d", e.ID, previous)

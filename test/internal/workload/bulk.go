@@ -48,7 +48,8 @@ func (b Bulk) keyOf(index int64) int64 {
 
 // bulkValue starts with the key and version that the rest follows from.
 func bulkValue(key int64, version uint64) string {
-	value := binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(make([]byte, 0, BulkValueBytes), uint64(key)), version)
+	head := binary.BigEndian.AppendUint64(make([]byte, 0, BulkValueBytes), uint64(key))
+	value := binary.BigEndian.AppendUint64(head, version)
 	for word := scramble(uint64(key)) ^ version; len(value) < BulkValueBytes; {
 		word = scramble(word)
 		value = binary.BigEndian.AppendUint64(value, word)

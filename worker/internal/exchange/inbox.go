@@ -111,7 +111,8 @@ func (in *Inbox) handle(from *intake, frame Frame, to Receiver) {
 	}
 	if frame.Watermark > from.watermark || idle != from.idle || frame.Kind == End {
 		// Only a channel that holds the watermark can move it, which spares most frames a look at all the others.
-		decisive := from.watermark <= in.watermark || idle || from.idle || frame.Watermark == eventtime.End
+		isOrWasIdle := idle || from.idle
+		decisive := from.watermark <= in.watermark || isOrWasIdle || frame.Watermark == eventtime.End
 		from.watermark, from.idle = max(from.watermark, frame.Watermark), idle
 		if decisive {
 			in.combineWatermarks()

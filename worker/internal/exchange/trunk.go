@@ -133,7 +133,8 @@ func (t *Trunk) Send(ctx context.Context, stream Stream) error {
 // gather sends all that is ready.
 func (t *Trunk) gather(m *message) {
 	for i, in := range t.incoming {
-		if in.pulls.Load() && in.pulls.Swap(false) {
+		pulled := in.pulls.Load() && in.pulls.Swap(false)
+		if pulled {
 			m.add(i, in.step, Frame{Kind: pull})
 		}
 		if in.batches.Load() > 0 {

@@ -243,7 +243,8 @@ var errNothingKept = errors.New("the job has no checkpoint storage")
 
 // unlessBusy runs a chore on another goroutine, unless its last run is still going.
 func (l *Lead) unlessBusy(busy *atomic.Bool, chore func()) {
-	if busy.CompareAndSwap(false, true) {
+	wasIdle := busy.CompareAndSwap(false, true)
+	if wasIdle {
 		l.helpers.Go(func() {
 			defer busy.Store(false)
 			chore()

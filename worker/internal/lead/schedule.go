@@ -60,6 +60,7 @@ func (s *schedule) decide(now time.Time, interval time.Duration, d demands) (rou
 		due = due.Add(min(interval/4, time.Second))
 	}
 	p := round.Purpose{Settle: d.savepoint}
+	tooSoon := now.Before(due) || now.Sub(s.lastEnd) < interval/10
 	switch {
 	case d.ended:
 		p = round.Purpose{Final: true, Settle: true}
@@ -71,7 +72,7 @@ func (s *schedule) decide(now time.Time, interval time.Duration, d demands) (rou
 	case d.savepoint, d.tables:
 	case d.held:
 		return round.Purpose{}, false
-	case !requested && (now.Before(due) || now.Sub(s.lastEnd) < interval/10):
+	case !requested && tooSoon:
 		return round.Purpose{}, false
 	}
 	s.lastStart, s.paced, s.served = now, requested, max(s.served, d.requested)
@@ -82,7 +83,9 @@ func (s *schedule) decide(now time.Time, interval time.Duration, d demands) (rou
 }
 
 func (s *schedule) needsLeadIn(sinceCut time.Duration) bool {
-	return sinceCut > freshFor && (s.leadIns == 0 || s.leadIns < mostLeadIns && sinceCut < longLeadIn)
+	anotherHelps := s.leadIns < mostLeadIns && sinceCut < longLeadIn
+	isWorthIt := s.leadIns == 0 || anotherHelps
+	return sinceCut > freshFor && isWorthIt
 }
 
 func (l *Lead) wishedHold() string {

@@ -121,7 +121,8 @@ func (s *source) deal(splits []checkpoint.SplitState) {
 }
 
 func (s *source) wantsListing(now time.Time) bool {
-	return !s.complete && !s.listing && !now.Before(s.listAt) && (s.after == nil || s.after.ended())
+	isDue := !s.complete && !s.listing && !now.Before(s.listAt)
+	return isDue && (s.after == nil || s.after.ended())
 }
 
 // discovery returns what a listing that begins now is told.
@@ -134,7 +135,8 @@ func (s *source) discovery() graph.Discovery {
 // take applies a listing.
 func (s *source) take(listing graph.Listing, now time.Time) *control.Failure {
 	spec := s.node.Source
-	if spec.NeedsMaxDelay && spec.MaxDelay == nil && (listing.Endless || listing.Again > 0) {
+	neverEnds := listing.Endless || listing.Again > 0
+	if spec.NeedsMaxDelay && spec.MaxDelay == nil && neverEnds {
 		return control.Failf(control.ReasonInvalidJob,
 			"source %q never ends, so its event time needs a maxDelay, or no window would ever close", s.node.Name)
 	}

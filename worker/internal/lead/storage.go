@@ -56,7 +56,8 @@ func (w *storageWatch) run(ctx context.Context, folder *checkpoint.Folder, chang
 		switch trouble := ping(ctx, folder); {
 		case ctx.Err() != nil:
 		case trouble == "" || w.waitingSince.Load() != since:
-			if w.away.Swap(nil) != nil {
+			wasAway := w.away.Swap(nil) != nil
+			if wasAway {
 				changed()
 			}
 		case w.away.CompareAndSwap(nil, &trouble):

@@ -160,7 +160,10 @@ func (c *Core) Acknowledge(now time.Time, ack peer.Ack) Work {
 // gravest returns a failure among the acknowledgements, if possible one that will not pass.
 func gravest(acks []peer.Ack) (failure *control.Failure) {
 	for _, ack := range acks {
-		if ack.Failure != nil && (failure == nil || mayPass(failure) && !mayPass(ack.Failure)) {
+		if ack.Failure == nil {
+			continue
+		}
+		if failure == nil || mayPass(failure) && !mayPass(ack.Failure) {
 			failure = ack.Failure
 		}
 	}

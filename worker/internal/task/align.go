@@ -114,7 +114,8 @@ func (a *alignment) limit(now time.Time, view peer.SourceView, open int, wake *f
 
 // show tells the worker's other tasks how far this one has come.
 func (a *alignment) show(reached int64) {
-	if a.own.reached.Swap(reached) >= reached {
+	before := a.own.reached.Swap(reached)
+	if before >= reached {
 		return
 	}
 	for _, partner := range a.partners {

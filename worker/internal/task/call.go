@@ -18,7 +18,8 @@ func (t *Task) withCall(report peer.TaskReport, published time.Time) peer.TaskRe
 	if awake == 0 {
 		return report
 	}
-	report.Call = peer.Call{Step: cmp.Or(t.glimpseRunning(), t.Stage.Head()).Name, For: sinceBoot() - time.Duration(awake)}
+	step := cmp.Or(t.glimpseRunning(), t.Stage.Head())
+	report.Call = peer.Call{Step: step.Name, For: sinceBoot() - time.Duration(awake)}
 	if unpublished := min(time.Since(published), report.Call.For); unpublished >= longCall && report.Running {
 		for i := range report.Steps {
 			report.Steps[i].Busy += unpublished

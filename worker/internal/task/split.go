@@ -105,8 +105,11 @@ func (s *split) snapshot() checkpoint.SplitState {
 
 func (s *split) idle(now time.Time, timeout time.Duration) bool {
 	dryFrom := s.dryFrom.Load()
-	return timeout > 0 && dryFrom != 0 && s.backlog <= 0 && len(s.chunks) == 0 &&
-		now.Sub(time.Unix(0, dryFrom)) >= timeout
+	if timeout <= 0 || dryFrom == 0 {
+		return false
+	}
+	hasNothing := s.backlog <= 0 && len(s.chunks) == 0
+	return hasNothing && now.Sub(time.Unix(0, dryFrom)) >= timeout
 }
 
 func (s *split) delivering(now time.Time) bool {

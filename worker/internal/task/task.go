@@ -145,7 +145,8 @@ func (t *Task) loop() {
 		default:
 		}
 		worked := t.started && !t.ended && t.hooks.Resume()
-		worked = t.started && t.feed.step() || worked
+		stepped := t.started && t.feed.step()
+		worked = stepped || worked
 		worked = t.tendState((*statebackend.Backend).Work) || worked
 		t.tellIfDue()
 		if worked {
@@ -252,7 +253,8 @@ func (t *Task) end() {
 // Obey queues what an order means for this task.
 func (t *Task) Obey(order peer.Order) {
 	isSource := t.Stage.Head().Source != nil
-	if !order.Go && order.Trigger == nil && order.Committed == 0 && !isSource {
+	concernsAll := order.Go || order.Trigger != nil || order.Committed != 0
+	if !concernsAll && !isSource {
 		return
 	}
 	t.mail.Put(func() {
