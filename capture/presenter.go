@@ -76,7 +76,8 @@ func (p *presenter[T, Out]) show(ctx *stream.Context[Out], e pglog.Event, before
 		if err != nil {
 			return err
 		}
-		if c.Before, err = p.decode(decode, before.Row); err != nil {
+		c.Before, err = p.decode(decode, before.Row)
+		if err != nil {
 			removed = 0 // It was rejected when it came.
 		}
 	}
@@ -85,7 +86,8 @@ func (p *presenter[T, Out]) show(ctx *stream.Context[Out], e pglog.Event, before
 		if err != nil {
 			return err
 		}
-		if c.After, err = p.decode(decode, after.Row); err != nil {
+		c.After, err = p.decode(decode, after.Row)
+		if err != nil {
 			added = 0
 			if after.Row.Committed != 0 {
 				err = fmt.Errorf("%w (%s)", err, logKeepsIt)

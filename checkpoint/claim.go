@@ -81,15 +81,18 @@ func (f *Folder) tryProspect(ctx context.Context, c Claim, token string) (p pros
 	if err != nil {
 		return p, err
 	}
-	if p.plan, err = planClaim(p.stored.headRecord, c, f.URL(), token); err != nil {
+	p.plan, err = planClaim(p.stored.headRecord, c, f.URL(), token)
+	if err != nil {
 		return p, err
 	}
 	switch current, ok := p.next.current(); {
 	case p.apply.URL != "":
-		if p.holder, err = OpenFolder(p.apply.URL, f.config); err != nil {
+		p.holder, err = OpenFolder(p.apply.URL, f.config)
+		if err != nil {
 			return p, control.Failf(control.ReasonInvalidJob, "cannot restore: %v", err)
 		}
-		if p.manifest, err = p.holder.Latest(ctx); err != nil {
+		p.manifest, err = p.holder.Latest(ctx)
+		if err != nil {
 			return p, err
 		}
 		if p.holder.URL() == f.URL() {
@@ -150,11 +153,13 @@ func (f *Folder) enact(ctx context.Context, c Claim, p prospect, heir *inheritan
 	if p.holder != f || p.apply.Checkpoint != 0 {
 		if p.stored.version == objstore.Absent {
 			// Files beside no head would look like damage, should this claim get no further.
-			if p.stored, err = f.swapHead(ctx, p.stored, p.stored.clone()); err != nil {
+			p.stored, err = f.swapHead(ctx, p.stored, p.stored.clone())
+			if err != nil {
 				return nil, err
 			}
 		}
-		if h.manifest, err = f.storeInherited(ctx, p, heir); err != nil {
+		h.manifest, err = f.storeInherited(ctx, p, heir)
+		if err != nil {
 			return nil, err
 		}
 	}

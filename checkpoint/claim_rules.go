@@ -39,7 +39,8 @@ func planClaim(h *headRecord, c Claim, url, token string) (plan, error) {
 	wanted := restore{URL: r.URL, Empty: r.Empty, Checkpoint: r.Checkpoint, Generation: r.Generation}
 	namesStored := r.URL != "" || r.Checkpoint != 0
 	namesTwoStored := r.URL != "" && r.Checkpoint != 0
-	if r.Empty && namesStored || namesTwoStored {
+	emptyAndStored := r.Empty && namesStored
+	if emptyAndStored || namesTwoStored {
 		return plan{}, control.Failf(control.ReasonInvalidJob, "restore names more than one of a URL, a checkpoint and an empty start; keep one")
 	}
 	p := plan{next: next}

@@ -38,7 +38,8 @@ func (f *Folder) copyFiles(ctx context.Context, source *Folder, files map[string
 func (f *Folder) copyFile(ctx context.Context, name string, source *Folder, file File) error {
 	var info objstore.Info
 	err := retry(ctx, writeTries, func() (err error) {
-		if err = f.store.Copy(ctx, name, source.store, file.Name); err == nil {
+		err = f.store.Copy(ctx, name, source.store, file.Name)
+		if err == nil {
 			info, err = f.store.Stat(ctx, name)
 		}
 		return err

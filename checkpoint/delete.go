@@ -35,7 +35,8 @@ func (f *Folder) DeleteJob(ctx context.Context, uid string) error {
 	if err != nil {
 		return err
 	}
-	if found, err = f.survey(ctx); err != nil {
+	found, err = f.survey(ctx)
+	if err != nil {
 		return err
 	}
 	// The files of a job that has started here since then have higher attempts.

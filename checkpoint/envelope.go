@@ -56,7 +56,8 @@ func (f *Folder) unseal(name string, data []byte, body record) error {
 	case crc32.Checksum(e.Body, castagnoli) != e.Checksum:
 		return f.damaged(name, "does not match its checksum")
 	}
-	if err = json.Unmarshal(e.Body, body); err == nil {
+	err = json.Unmarshal(e.Body, body)
+	if err == nil {
 		err = body.check()
 	}
 	if err != nil {

@@ -161,7 +161,8 @@ func (f *Files) Hold(name string) {
 func (f *Files) Release(name string) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	if f.held[name]--; f.held[name] <= 0 {
+	f.held[name]--
+	if f.held[name] <= 0 {
 		delete(f.held, name)
 	}
 }

@@ -129,7 +129,8 @@ func (h *Head) change(ctx context.Context, edit func(next *headRecord) error) er
 	h.undecided = true
 	var err error
 	for range raceTries {
-		if err = h.tryChange(ctx, edit); !errors.Is(err, objstore.ErrConflict) {
+		err = h.tryChange(ctx, edit)
+		if !errors.Is(err, objstore.ErrConflict) {
 			break
 		}
 	}

@@ -78,7 +78,8 @@ func (f *Folder) readChain(ctx context.Context) (storedHead, error) {
 		if loadErr != nil && !errors.Is(loadErr, objstore.ErrNotFound) {
 			return h, loadErr
 		}
-		if found, err = f.listLinks(ctx); err != nil {
+		found, err = f.listLinks(ctx)
+		if err != nil {
 			return h, err
 		}
 		if loadErr == nil && found.hasOriginal(link) {

@@ -54,7 +54,8 @@ func (f *Folder) loadHead(ctx context.Context) (storedHead, error) {
 	case len(found.ours) == 0:
 		return h, nil
 	}
-	if h, err = f.readHead(ctx); errors.Is(err, objstore.ErrNotFound) { // else a job has just started here
+	h, err = f.readHead(ctx)
+	if errors.Is(err, objstore.ErrNotFound) { // else a job has just started here
 		err = f.damaged(h.name(), "is missing, though the folder holds checkpoint files")
 	}
 	return h, err

@@ -28,7 +28,8 @@ func (f *Folder) put(ctx context.Context, name string, data []byte) error {
 func (f *Folder) swap(ctx context.Context, name string, old objstore.Version, data []byte) (version objstore.Version, err error) {
 	err = retry(ctx, writeTries, func() error {
 		var swapErr error
-		if version, swapErr = f.store.Swap(ctx, name, old, data); swapErr == nil {
+		version, swapErr = f.store.Swap(ctx, name, old, data)
+		if swapErr == nil {
 			return nil
 		}
 		stored, now, loadErr := f.store.Load(ctx, name)
@@ -68,7 +69,8 @@ func (f *Folder) loadManifest(ctx context.Context, name string) (_ *Manifest, er
 	data, ok := f.manifests[name]
 	f.mu.Unlock()
 	if !ok {
-		if data, _, err = f.load(ctx, name); errors.Is(err, objstore.ErrNotFound) {
+		data, _, err = f.load(ctx, name)
+		if errors.Is(err, objstore.ErrNotFound) {
 			return nil, f.missing(name)
 		} else if err != nil {
 			return nil, err
@@ -131,7 +133,8 @@ func (f *Folder) survey(ctx context.Context) (found contents, err error) {
 			if strings.HasSuffix(name, "/"+headName) {
 				found.nested = name
 			}
-			if foreign++; foreign > surveyLimit {
+			foreign++
+			if foreign > surveyLimit {
 				return found, fmt.Errorf("%s holds over %d other files, such as %q; checkpoints and savepoints need a folder of their own", f.URL(), surveyLimit, name)
 			}
 		}

@@ -15,7 +15,8 @@ import (
 func (f *Folder) Latest(ctx context.Context) (m *Manifest, err error) {
 	for range raceTries {
 		var h storedHead
-		if h, err = f.readHead(ctx); errors.Is(err, objstore.ErrNotFound) {
+		h, err = f.readHead(ctx)
+		if errors.Is(err, objstore.ErrNotFound) {
 			return f.headless(ctx)
 		} else if err != nil {
 			return nil, err
@@ -24,7 +25,8 @@ func (f *Folder) Latest(ctx context.Context) (m *Manifest, err error) {
 		if !ok {
 			return nil, control.Failf(control.ReasonStateRequired, "the job in %s has not completed a checkpoint since it started empty", f.URL())
 		}
-		if m, err = f.loadManifest(ctx, current.Manifest); !f.overtaken(ctx, h, err) {
+		m, err = f.loadManifest(ctx, current.Manifest)
+		if !f.overtaken(ctx, h, err) {
 			break
 		}
 	}

@@ -22,7 +22,8 @@ const (
 func retry(ctx context.Context, tries int, op func() error) error {
 	for backoff := firstBackoff; ; backoff = min(2*backoff, maxBackoff) {
 		err := op()
-		if tries--; tries == 0 || !errors.Is(err, objstore.ErrUnavailable) {
+		tries--
+		if tries == 0 || !errors.Is(err, objstore.ErrUnavailable) {
 			return err
 		}
 		select {

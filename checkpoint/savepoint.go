@@ -58,7 +58,8 @@ func (f *Folder) SaveLatest(ctx context.Context, dest *Folder, id string) error 
 			if err != nil {
 				return nil, err
 			}
-			if err = dest.copyMissing(ctx, f, m, have, nil); !f.Outdated(ctx, m, err) {
+			err = dest.copyMissing(ctx, f, m, have, nil)
+			if !f.Outdated(ctx, m, err) {
 				return m, err
 			}
 		}
@@ -80,7 +81,8 @@ func (f *Folder) copyMissing(ctx context.Context, source *Folder, m *Manifest, h
 	var copied int64
 	return f.copyFiles(ctx, source, files, func(name string, file File) {
 		have[name] = true
-		if copied += file.Size; progress != nil {
+		copied += file.Size
+		if progress != nil {
 			progress(copied)
 		}
 	})

@@ -82,7 +82,8 @@ func (f *Folder) LoadSplits(ctx context.Context, m *Manifest) error {
 				return err
 			}
 			var err error
-			if file.Splits, err = decodeSplits(&data); err != nil {
+			file.Splits, err = decodeSplits(&data)
+			if err != nil {
 				return f.damaged(file.Name, fmt.Sprintf("is not a list of splits (%v)", err))
 			}
 		}

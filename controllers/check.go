@@ -17,7 +17,8 @@ import (
 // Check returns the mistake outside its pipeline or script for which a cluster would refuse a new job, or an operator
 // without defaults would call it InvalidSpec. One that defaults can make up for is only a warning.
 func Check(job *v1alpha1.StreamJob) (warnings []string, err error) {
-	if warnings, err = checkURLs(&job.Spec); err != nil {
+	warnings, err = checkURLs(&job.Spec)
+	if err != nil {
 		return nil, err
 	}
 	slips, err := checkSettings(job, jobspec.Defaults{})

@@ -83,7 +83,7 @@ func (d operatorDefaults) Start(ctx context.Context) error {
 		now, err := readDefaults(d.path)
 		return err == nil && now.mistake == nil, nil
 	}
-	if wait.Interrupted(wait.PollUntilContextCancel(ctx, mendingPoll, false, mended)) {
+	if err := wait.PollUntilContextCancel(ctx, mendingPoll, false, mended); wait.Interrupted(err) {
 		return nil
 	}
 	return fmt.Errorf("%s has been mended; the operator must start again to take it up", d.path)

@@ -26,7 +26,8 @@ const stuckTime = 5 * time.Second
 func (p *jobPass) observe(ctx context.Context) (rollout.World, error) {
 	world := rollout.World{Now: p.now, Generation: p.job.Generation, Suspend: p.job.Spec.Suspend, Refused: p.refused}
 	var err error
-	if world.Awaiting, err = p.readSpec(ctx); err != nil {
+	world.Awaiting, err = p.readSpec(ctx)
+	if err != nil {
 		return world, err
 	}
 	if err := p.keepUpToDate(ctx); err != nil {
@@ -45,7 +46,8 @@ func (p *jobPass) observe(ctx context.Context) (rollout.World, error) {
 		world.UpgradeSavepoint = &p.savepoints[i]
 	}
 
-	if world.Pods, err = p.observePods(ctx); err != nil {
+	world.Pods, err = p.observePods(ctx)
+	if err != nil {
 		return world, err
 	}
 	world.Workers = p.size(world.Pods)
@@ -69,10 +71,14 @@ func (p *jobPass) readSpec(ctx context.Context) (awaiting rollout.Problem, err e
 		return awaiting, err
 	}
 	var mistake error
-	if p.policy, mistake = jobspec.PolicyOf(spec); mistake != nil {
+	p.policy, mistake = jobspec.PolicyOf(spec)
+	if mistake != nil {
 		p.invalid = rollout.Problem{Reason: reasonInvalidSpec, Message: mistake.Error()}
-	} else if awaiting, err = p.retarget(ctx); err != nil || awaiting.Exists() {
-		return awaiting, err
+	} else {
+		awaiting, err = p.retarget(ctx)
+		if err != nil || awaiting.Exists() {
+			return awaiting, err
+		}
 	}
 	p.checked = p.job.Generation
 	return awaiting, nil
@@ -80,7 +86,8 @@ func (p *jobPass) readSpec(ctx context.Context) (awaiting rollout.Problem, err e
 
 func (p *jobPass) observePods(ctx context.Context) ([]rollout.Pod, error) {
 	var err error
-	if p.pods, err = p.workerPods(ctx, p.job.Namespace, p.job.UID); err != nil {
+	p.pods, err = p.workerPods(ctx, p.job.Namespace, p.job.UID)
+	if err != nil {
 		return nil, err
 	}
 	endpoints := map[string]fleet.Endpoint{}
@@ -116,7 +123,8 @@ func (p *jobPass) observePods(ctx context.Context) ([]rollout.Pod, error) {
 			message := fmt.Sprintf("Node %s has not started pod %s, and may be down.", pod.Spec.NodeName, pod.Name)
 			seen[i].Problem = rollout.Problem{Reason: "NodeNotResponding", Message: message}
 		case diagnosis.Creating && p.now.Sub(pod.CreationTimestamp.Time) > stuckTime:
-			if seen[i].Problem, err = p.whyStuck(ctx, pod); err != nil {
+			seen[i].Problem, err = p.whyStuck(ctx, pod)
+			if err != nil {
 				return nil, err
 			}
 		case diagnosis.Running && seen[i].Silent:

@@ -112,7 +112,8 @@ func (p *jobPass) keepCertificate(ctx context.Context, newPods bool) error {
 	if err := p.own(p.job, secret); err != nil {
 		return err
 	}
-	if err = p.client.Create(ctx, secret); apierrors.IsAlreadyExists(err) {
+	err = p.client.Create(ctx, secret)
+	if apierrors.IsAlreadyExists(err) {
 		if !due {
 			return nil
 		}

@@ -55,7 +55,8 @@ func (p *jobPass) retarget(ctx context.Context) (awaiting rollout.Problem, err e
 		return awaiting, nil
 	}
 	if restore.SavepointRef != nil && p.restores(restore.Generation) {
-		if next, awaiting, err = p.withSavepoint(ctx, next); err != nil || awaiting.Exists() {
+		next, awaiting, err = p.withSavepoint(ctx, next)
+		if err != nil || awaiting.Exists() {
 			return awaiting, err
 		}
 	}

@@ -85,7 +85,8 @@ func expired(scheduled []v1alpha1.Savepoint, retain int) []v1alpha1.Savepoint {
 		}
 		ended++
 		if savepoint.Status.Phase == v1alpha1.SavepointCompleted {
-			if completed++; completed > retain {
+			completed++
+			if completed > retain {
 				old = append(old, savepoint)
 			}
 		} else if ended > 1 {

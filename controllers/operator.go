@@ -83,7 +83,8 @@ func Run(ctx context.Context, cluster *rest.Config, options Options) error {
 		return fmt.Errorf("cannot read the namespace kube-system, whose uid identifies the cluster: %w", err)
 	}
 	if options.WorkerImage == "" {
-		if options.WorkerImage, err = ownImage(ctx, shared.direct, options); err != nil {
+		options.WorkerImage, err = ownImage(ctx, shared.direct, options)
+		if err != nil {
 			return fmt.Errorf("cannot find the operator's own image to run workers from; give --worker-image: %w", err)
 		}
 	}
@@ -159,10 +160,12 @@ func loadAuthority(ctx context.Context, c client.Client, namespace string) (*pki
 	err := c.Get(ctx, key, secret)
 	if apierrors.IsNotFound(err) {
 		secret = &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: authoritySecret}, Type: corev1.SecretTypeTLS}
-		if secret.Data, err = pki.Generate(); err != nil {
+		secret.Data, err = pki.Generate()
+		if err != nil {
 			return nil, err
 		}
-		if err = c.Create(ctx, secret); apierrors.IsAlreadyExists(err) {
+		err = c.Create(ctx, secret)
+		if apierrors.IsAlreadyExists(err) {
 			err = c.Get(ctx, key, secret)
 		}
 	}

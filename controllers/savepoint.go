@@ -95,7 +95,8 @@ func (r *savepointReconciler) Reconcile(ctx context.Context, request reconcile.R
 		err = pass.advance(ctx)
 	}
 	if !changed && err == nil && !equality.Semantic.DeepEqual(was, &savepoint.Status) {
-		if err = r.client.Status().Update(ctx, savepoint); err == nil {
+		err = r.client.Status().Update(ctx, savepoint)
+		if err == nil {
 			pass.announceChange(was)
 		}
 	}
@@ -154,7 +155,8 @@ func (p *savepointPass) begin(ctx context.Context) error {
 		return nil
 	}
 	// Its own copy of the revision lets the savepoint reach storage after the job is gone.
-	if source, err = p.revisions.Save(ctx, p.savepoint, p.accessName(), source); err != nil {
+	source, err = p.revisions.Save(ctx, p.savepoint, p.accessName(), source)
+	if err != nil {
 		return err
 	}
 	p.savepoint.Status.Location = cmp.Or(string(p.savepoint.Spec.URL), defaultLocation(source, p.savepoint))

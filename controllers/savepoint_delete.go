@@ -34,7 +34,7 @@ func (p *savepointPass) keepFinalizer(ctx context.Context) (changed bool, err er
 
 func (p *savepointPass) editFinalizers(ctx context.Context, edit func(client.Object, string) bool) (changed bool, err error) {
 	edited := p.savepoint.DeepCopy()
-	changed := edit(edited, filesFinalizer)
+	changed = edit(edited, filesFinalizer)
 	if !changed {
 		return false, nil
 	}

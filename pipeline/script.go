@@ -36,7 +36,8 @@ func ValidateScript(text string, declared ...v1alpha1.Variable) (prints bool, er
 // examineField checks the script in a manifest. Lines and columns count from the script's start.
 func examineField(spec *v1alpha1.StreamJobSpec, given map[string]string) (warnings, mistakes []check.Mistake) {
 	supply := variables.Supply{Given: given, SkipSecrets: true, SkipOthers: true}
-	if _, mistakes = variables.Read(spec.Variables, supply); mistakes != nil {
+	_, mistakes = variables.Read(spec.Variables, supply)
+	if mistakes != nil {
 		return nil, mistakes
 	}
 	s, err := planning.ExamineScript("", spec.SQL, spec.Variables, given)

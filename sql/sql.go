@@ -54,7 +54,8 @@ func Compile(name, text string, options Options) (*Script, error) {
 			script.Answers = append(script.Answers, answer)
 		}
 	}
-	if script.Job, err = session.Job(); err != nil {
+	script.Job, err = session.Job()
+	if err != nil {
 		return nil, err
 	}
 	script.Settings, script.Warnings = session.Settings(), session.Warnings()

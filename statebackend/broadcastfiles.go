@@ -50,7 +50,8 @@ func (m *Broadcast[K, V]) load(ctx context.Context, files []checkpoint.File, int
 			key := sorted.View(field[0])
 			at, _ := parts[index].Seek(key)
 			p := &parts[index].Insert(at, key).Value
-			if p.key, err = m.keys.Decode(field[0]); err != nil {
+			p.key, err = m.keys.Decode(field[0])
+			if err != nil {
 				return err
 			}
 			if err := m.codec.Decode(field[1], &p.value); err != nil {
@@ -120,7 +121,8 @@ func (m *Broadcast[K, V]) store(ctx context.Context, items *sorted.Map[pair[K, V
 		}
 	}
 	stopped := ctx.Err()
-	if err = cmp.Or(err, uploads.Wait(), stopped); err != nil {
+	err = cmp.Or(err, uploads.Wait(), stopped)
+	if err != nil {
 		for _, c := range fresh {
 			m.release(c.file)
 		}
@@ -140,7 +142,8 @@ func (m *Broadcast[K, V]) appendPage(data []byte, page []sorted.Item[pair[K, V]]
 	var scratch []byte
 	for i := range page {
 		scratch = m.keys.Append(scratch[:0], page[i].Value.key)
-		if data, scratch, err = m.appendValue(row.AppendField(data, scratch), scratch, &page[i].Value.value); err != nil {
+		data, scratch, err = m.appendValue(row.AppendField(data, scratch), scratch, &page[i].Value.value)
+		if err != nil {
 			return nil, err
 		}
 	}

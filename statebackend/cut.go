@@ -81,7 +81,8 @@ func (b *Backend) drain(most int) (more bool) {
 
 func (b *Backend) drainRegardless(most int) (more bool) {
 	for ; b.drainAt < len(b.shelves); b.drainAt++ {
-		if most -= b.shelves[b.drainAt].drain(most); most <= 0 {
+		most -= b.shelves[b.drainAt].drain(most)
+		if most <= 0 {
 			return true
 		}
 	}

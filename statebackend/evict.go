@@ -90,7 +90,8 @@ func (s *shelf[P]) reap(most int) (more bool) {
 		if e == nil || e.Flags&leaving == 0 {
 			continue
 		}
-		switch e.Flags &^= leaving; {
+		e.Flags &^= leaving
+		switch {
 		case e.Flags&dirty != 0, e.Flags&present != 0 && e.Flags&referenced != 0:
 		case s.b.store.Committed(e.Ticket) && (unpinned || !s.pinned(e)):
 			if e.Flags&present == 0 || s.b.evicts {

@@ -41,7 +41,8 @@ func (s *shelfBase) noteReread(size int64) {
 	if size < leastGuestBytes {
 		return
 	}
-	if s.largeRereads++; s.largeRereads%often == 0 {
+	s.largeRereads++
+	if s.largeRereads%often == 0 {
 		warning.Recurring("LargeValuesReread", s.b.task.Step, "Step %q is slow: the values of its state %q, such as one of %s, "+
 			"do not all fit in memory, so each use reads a whole one. Raise the state's memory, or keep what grows in a list or map.",
 			s.b.task.Step, s.info.Name, humanize.IBytes(uint64(size)))

@@ -93,7 +93,8 @@ func (l *List[T]) push(e *hashed.Entry[hotList[T]], el element[T]) {
 	size := l.sizeOf(e, &list.elements[len(list.elements)-1])
 	l.resize(e, e.Size+size)
 	e.Flags |= present
-	if list.pending = int32(min(int64(list.pending)+size, math.MaxInt32)); list.pending > maxPendingBytes {
+	list.pending = int32(min(int64(list.pending)+size, math.MaxInt32))
+	if list.pending > maxPendingBytes {
 		l.writeAhead(e)
 	}
 	l.b.makeRoom()
@@ -165,7 +166,8 @@ func (l *List[T]) each(copies bool, yield func(T) bool) {
 	}
 	for next, end := uint64(0), l.coldEnd(e); list.partial && next < end; {
 		var elements []element[T]
-		if elements, next, _ = l.readSegments(e, next, end, 8*segmentBytes); !show(elements, false) {
+		elements, next, _ = l.readSegments(e, next, end, 8*segmentBytes)
+		if !show(elements, false) {
 			return
 		}
 	}

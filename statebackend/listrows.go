@@ -40,7 +40,8 @@ func (l *List[T]) readSegments(e *hashed.Entry[hotList[T]], from, end uint64, mo
 		segment, err := row.ParseValue(data)
 		for rest := segment.Payload; err == nil && len(rest) > 0; {
 			var value row.Value
-			if value, rest, err = row.CutElement(rest); err == nil {
+			value, rest, err = row.CutElement(rest)
+			if err == nil {
 				elements = append(elements, element[T]{})
 				el := &elements[len(elements)-1]
 				el.stamp, err = l.coder.decodeParsed(value, &el.value, id)
@@ -56,7 +57,8 @@ func (l *List[T]) readSegments(e *hashed.Entry[hotList[T]], from, end uint64, mo
 func (l *List[T]) load(e *hashed.Entry[hotList[T]], most int64) {
 	list, end := &e.Payload, l.coldEnd(e)
 	elements, next, size := l.readSegments(e, 0, end, most)
-	if list.large = next < end; list.large {
+	list.large = next < end
+	if list.large {
 		return
 	}
 	list.written += len(elements)
@@ -137,9 +139,13 @@ func (l *List[T]) expireIn(e *hashed.Entry[hotList[T]], horizon int64) (done boo
 	var kept []element[T]
 	written, size := 0, e.Size
 	for i := range list.elements {
-		if el := &list.elements[i]; expired(*el) {
+		el := &list.elements[i]
+		if expired(*el) {
 			size -= l.sizeOf(e, el)
-		} else if kept = append(kept, *el); i < list.written {
+			continue
+		}
+		kept = append(kept, *el)
+		if i < list.written {
 			written++
 		}
 	}

@@ -112,7 +112,8 @@ func (m *Map[K, V]) Get(k K) (value V, found bool) {
 		return value, false
 	}
 	it := m.locate(e, k)
-	if found = it != nil && it.Value.flags&present != 0 && !m.hidden(it.Value.stamp); found {
+	found = it != nil && it.Value.flags&present != 0 && !m.hidden(it.Value.stamp)
+	if found {
 		value = it.Value.value
 		if lends, refreshes := m.coder.mutable(), m.refreshes(it.Value.stamp); lends || refreshes {
 			it = m.edit(e, k, it)
@@ -315,7 +316,8 @@ func (m *Map[K, V]) changed(e *hashed.Entry[hotMap[K, V]], it *sorted.Item[item[
 		if m.loanCall != m.b.call {
 			m.loans, m.loanCall = 0, m.b.call
 		}
-		if it.Value.flags |= lent; it.Value.lentIn != uint32(m.b.call) && m.loans < maxLoans {
+		it.Value.flags |= lent
+		if it.Value.lentIn != uint32(m.b.call) && m.loans < maxLoans {
 			it.Value.lentIn = uint32(m.b.call)
 			m.loans++
 		}
@@ -327,7 +329,8 @@ func (m *Map[K, V]) changed(e *hashed.Entry[hotMap[K, V]], it *sorted.Item[item[
 	m.notePending(e, it.Value.size)
 	m.touch(e)
 	it.Value.flags |= dirty
-	if h.unlisted = h.unlisted || h.items.Len() <= smallMap; !h.unlisted {
+	h.unlisted = h.unlisted || h.items.Len() <= smallMap
+	if !h.unlisted {
 		h.listed().dirty = append(h.listed().dirty, it.Key)
 	}
 }
@@ -336,7 +339,8 @@ func (m *Map[K, V]) notePending(e *hashed.Entry[hotMap[K, V]], size uint32) {
 	h := &e.Payload
 	tracked := h.pending <= maxPendingBytes || m.writeAhead(e)
 	if !tracked {
-		if h.pending, h.unlisted = 0, true; h.changes != nil {
+		h.pending, h.unlisted = 0, true
+		if h.changes != nil {
 			h.changes.dirty = nil
 		}
 	}
@@ -368,7 +372,8 @@ func (m *Map[K, V]) delete(e *hashed.Entry[hotMap[K, V]], k K) {
 	}
 	m.resize(e, e.Size-int64(h.items.At(at).Value.size))
 	h.items.Delete(at)
-	if m.moves++; h.items.Len() == 0 {
+	m.moves++
+	if h.items.Len() == 0 {
 		m.discard(e)
 	}
 }

@@ -42,7 +42,8 @@ func (m *Map[K, V]) Empty() bool {
 }
 
 func (m *Map[K, V]) each(c *mapCursor[K, V], first, end *K, yield func(K, V) bool) {
-	if !m.start(c, first, end) {
+	started := m.start(c, first, end)
+	if !started {
 		return
 	}
 	var space [48]byte
@@ -63,7 +64,8 @@ func (m *Map[K, V]) each(c *mapCursor[K, V], first, end *K, yield func(K, V) boo
 		}
 		m.needVisit(visit)
 		if m.moves != c.moves {
-			if c.entry = m.hot.Find(hash, id); c.entry == nil {
+			c.entry = m.hot.Find(hash, id)
+			if c.entry == nil {
 				return
 			}
 			m.reseek(c)
@@ -105,7 +107,8 @@ func (c *mapCursor[K, V]) beyondEnd(key sorted.Key) bool {
 
 // start reports false if there is surely nothing to show.
 func (m *Map[K, V]) start(c *mapCursor[K, V], first, end *K) bool {
-	if c.entry = m.open(false); c.entry == nil {
+	c.entry = m.open(false)
+	if c.entry == nil {
 		return false
 	}
 	if h := &c.entry.Payload; h.partial && h.tried < forLoop {
@@ -150,7 +153,8 @@ func (m *Map[K, V]) next(c *mapCursor[K, V]) *item[K, V] {
 				m.readAhead(c)
 			}
 			if len(c.cold) > 0 {
-				if order = 1; it != nil {
+				order = 1
+				if it != nil {
 					order = c.order(it.Key, c.cold[0].Key)
 				}
 			}

@@ -22,13 +22,15 @@ func (m *Map[K, V]) readRows(
 		items = append(items, sorted.Item[item[K, V]]{Key: sorted.View(tail).Clone()})
 		it := &items[len(items)-1]
 		var err error
-		if it.Value.key, err = m.keys.Decode(tail); err != nil {
+		it.Value.key, err = m.keys.Decode(tail)
+		if err != nil {
 			return false, m.errorAt(id, err)
 		}
 		// The hot tier overrules a row, which may be large.
 		if _, hot := e.Payload.items.Seek(it.Key); !hot {
 			var data []byte
-			if data, err = at.ValueAndErr(); err != nil {
+			data, err = at.ValueAndErr()
+			if err != nil {
 				return false, err
 			}
 			it.Value.stamp, err = m.coder.decode(data, &it.Value.value, id)
@@ -45,7 +47,8 @@ func (m *Map[K, V]) readRows(
 // load makes a partial map whole, if it is small enough for what it is wanted for.
 func (m *Map[K, V]) load(e *hashed.Entry[hotMap[K, V]], purpose effort) {
 	h, most := &e.Payload, m.b.loadLimit()
-	if h.tried = purpose; purpose == forLookup {
+	h.tried = purpose
+	if purpose == forLookup {
 		most = min(most, 2<<10)
 	}
 	prefix := m.prefixOf(nil, e)
@@ -70,7 +73,8 @@ func (m *Map[K, V]) load(e *hashed.Entry[hotMap[K, V]], purpose effort) {
 		h.items.Delete(at)
 	}
 	m.moves++
-	if h.partial = false; h.items.Len() == 0 {
+	h.partial = false
+	if h.items.Len() == 0 {
 		e.Flags &^= present
 	}
 }

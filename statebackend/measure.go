@@ -61,7 +61,8 @@ func (c *coder[T]) remeasure(v *T, before int64, id []byte) (size int64, measure
 
 // checkLimit encodes a large value when, going by the last one, it may have reached the limit, and now and then.
 func (c *coder[T]) checkLimit(v *T, size int64, id []byte) {
-	if size += int64(unsafe.Sizeof(*v)); size < checkedFrom {
+	size += int64(unsafe.Sizeof(*v))
+	if size < checkedFrom {
 		return
 	}
 	now := uptime()

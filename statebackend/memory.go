@@ -58,7 +58,8 @@ func (b *Backend) followShare() {
 	b.account.BatchBytes.Store(b.bufferBytes)
 	b.guestBytes = max(share/8, leastGuestBytes)
 	guests := b.guests.Count(b.guestBytes, b.duties.lastTidy)
-	if b.evicts = !e.heap; !b.evicts {
+	b.evicts = !e.heap
+	if !b.evicts {
 		return
 	}
 	// Beside the buffers, there is the batch that Pebble is flushing, and the entries that wait to leave.
@@ -126,7 +127,8 @@ func (b *Backend) relieve() {
 	// The hand may find nothing for a long way, so it goes only so far in vain.
 	for tries := 0; b.used-b.leaving > b.limit && tries < 4; tries++ {
 		before := b.used - b.leaving
-		if b.victim().evict(); b.used > b.ceiling && b.used-b.leaving < before {
+		b.victim().evict()
+		if b.used > b.ceiling && b.used-b.leaving < before {
 			tries = 0
 		}
 	}
@@ -136,7 +138,8 @@ func (b *Backend) relieve() {
 	for b.used > b.ceiling && b.leaving > 0 && !b.reap(64) {
 		before := b.used
 		b.awaitOne()
-		if b.reap(64); b.used >= before {
+		b.reap(64)
+		if b.used >= before {
 			return
 		}
 	}
@@ -144,7 +147,8 @@ func (b *Backend) relieve() {
 
 // victim returns the largest shelf, and now and then another, in case the largest has nothing to give.
 func (b *Backend) victim() anyShelf {
-	if b.turn++; b.turn%16 == 0 {
+	b.turn++
+	if b.turn%16 == 0 {
 		if s := b.shelves[b.turn/16%len(b.shelves)]; s.base().bytes > b.limit/16 {
 			return s
 		}

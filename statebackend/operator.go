@@ -59,7 +59,8 @@ func (u *unkeyed[T]) admit(v T) T {
 // appendValue appends v as a field, by way of scratch.
 func (u *unkeyed[T]) appendValue(dst, scratch []byte, v *T) (_, _ []byte, err error) {
 	defer catch(&err)
-	if scratch, err = u.codec.Append(scratch[:0], v); err != nil {
+	scratch, err = u.codec.Append(scratch[:0], v)
+	if err != nil {
 		return nil, nil, u.wrap(fmt.Errorf("a value cannot be encoded: %w", err))
 	}
 	if len(scratch) > MaxValueBytes {
@@ -230,7 +231,8 @@ func (l *OperatorList[T]) capture(uint64) upload {
 func (l *OperatorList[T]) store(ctx context.Context, elements []T) (files []checkpoint.File, err error) {
 	var data, scratch []byte
 	for i := range elements {
-		if data, scratch, err = l.appendValue(data, scratch, &elements[i]); err != nil {
+		data, scratch, err = l.appendValue(data, scratch, &elements[i])
+		if err != nil {
 			return files, err
 		}
 		if len(data) >= chunkBytes || i == len(elements)-1 {

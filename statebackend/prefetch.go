@@ -55,7 +55,8 @@ func (b *Backend) TakePrefetchTime() (waited time.Duration) {
 }
 
 func (s *shelf[P]) warm(hashes []uint64) {
-	if s.b.junk += s.hot.Warm(hashes); s.cold != nil {
+	s.b.junk += s.hot.Warm(hashes)
+	if s.cold != nil {
 		s.b.junk += s.cold.Warm(hashes)
 	}
 }

@@ -170,7 +170,8 @@ func (s *shelf[P]) lookUp() {
 		s.idSpace = append(append(s.idSpace[:0], b.id[:len(b.id)-1]...), s.namespace...)
 		s.id = s.idSpace
 	}
-	if s.entry = s.hot.Find(s.hash, s.id); s.entry != nil {
+	s.entry = s.hot.Find(s.hash, s.id)
+	if s.entry != nil {
 		s.entry.Flags |= referenced
 		s.counts.hits++
 	} else {
@@ -249,14 +250,16 @@ func (s *shelf[P]) write(e *hashed.Entry[P]) {
 		return
 	}
 	s.hot.Unmark(e, e.Flags&dirty>>1)
-	if e.Flags &^= dirty; e.Flags&present == 0 {
+	e.Flags &^= dirty
+	if e.Flags&present == 0 {
 		s.depart(e)
 	}
 }
 
 // discard makes a touched entry absent.
 func (s *shelf[P]) discard(e *hashed.Entry[P]) {
-	if e.Flags &^= present; e.Flags&stored == 0 {
+	e.Flags &^= present
+	if e.Flags&stored == 0 {
 		s.remove(e)
 	}
 }

@@ -77,7 +77,8 @@ func (s *shelf[P]) surveyRows(v *survey, effort *int) error {
 		lower, v.resume = v.resume, nil
 	}
 	return s.b.store.Scan(lower, row.After(prefix), func(at cold.Cursor) (bool, error) {
-		if *effort--; *effort < 0 {
+		*effort--
+		if *effort < 0 {
 			v.resume = bytes.Clone(at.Key())
 			return false, nil
 		}

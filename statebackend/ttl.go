@@ -79,7 +79,8 @@ func (s *shelf[P]) expire() (more bool) {
 	}
 	end := uint32(s.hot.Chunks() * hashed.ChunkLen)
 	for effort := int64(0); s.expireAt < end; s.expireAt++ {
-		if effort++; effort > 4096 {
+		effort++
+		if effort > 4096 {
 			return true
 		}
 		if e := s.hot.At(s.expireAt); e != nil && e.Flags&present != 0 {

@@ -68,7 +68,8 @@ func (v *Value[T]) Set(value T) {
 func (v *Value[T]) Update(change func(value *T, found bool)) {
 	e := v.find()
 	if e == nil {
-		if e = v.load(); e == nil {
+		e = v.load()
+		if e == nil {
 			e = v.create(false)
 		}
 	}
@@ -155,7 +156,8 @@ func (v *Value[T]) load() *hashed.Entry[T] {
 }
 
 func (v *Value[T]) fill(e *hashed.Entry[T], data []byte) (err error) {
-	if e.Time, err = v.coder.decode(data, &e.Payload, v.hot.ID(e)); err == nil {
+	e.Time, err = v.coder.decode(data, &e.Payload, v.hot.ID(e))
+	if err == nil {
 		e.Flags |= present
 		v.measure(e)
 		v.noteReread(e.Size)
@@ -172,7 +174,8 @@ func (v *Value[T]) measure(e *hashed.Entry[T]) {
 // remeasure follows a change. What it puts off is measured when it is written.
 func (v *Value[T]) remeasure(e *hashed.Entry[T]) {
 	size, measured := v.coder.remeasure(&e.Payload, e.Size, v.hot.ID(e))
-	if v.resize(e, size); !measured {
+	v.resize(e, size)
+	if !measured {
 		e.Flags |= lent
 	}
 	if size >= v.b.guestBytes {

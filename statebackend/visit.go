@@ -150,7 +150,8 @@ func (s *shelfBase) readKeys(lower, upper []byte) (keys [][]byte, next []byte) {
 		if len(keys) == 0 || !bytes.Equal(parsed.Key, keys[len(keys)-1]) {
 			keys = append(keys, bytes.Clone(parsed.Key))
 		}
-		if read += len(at.Key()); read >= pageBytes {
+		read += len(at.Key())
+		if read >= pageBytes {
 			next = row.After(at.Key()[:row.PrefixLen+len(parsed.ID)])
 		}
 		return next == nil, nil

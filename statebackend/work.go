@@ -31,7 +31,8 @@ func (b *Backend) Work() (more bool) {
 	if b.evicted > 0 || b.returned > 0 {
 		b.judgeUse()
 	}
-	if b.followShare(); b.used-b.leaving > b.limit {
+	b.followShare()
+	if b.used-b.leaving > b.limit {
 		before := b.used - b.leaving
 		b.relieve()
 		more = more || b.used-b.leaving < before

@@ -155,10 +155,12 @@ func lineOf(step string, row *inspect.Row) (l line, err error) {
 	if row.Group < 0 {
 		l.Task = &row.Task
 	}
-	if l.Key, err = row.Key(); err != nil {
+	l.Key, err = row.Key()
+	if err != nil {
 		return l, err
 	}
-	if l.MapKey, err = row.MapKey(); err != nil {
+	l.MapKey, err = row.MapKey()
+	if err != nil {
 		return l, err
 	}
 	l.Value, err = row.Value()

@@ -53,7 +53,8 @@ func (s Source) read(ctx context.Context, use func(stored) error) (err error) {
 	if err != nil {
 		return err
 	}
-	if err = folder.LoadSplits(ctx, m); err == nil {
+	err = folder.LoadSplits(ctx, m)
+	if err == nil {
 		err = use(stored{snapshot, folder, m})
 	}
 	if folder.Outdated(ctx, m, err) {
@@ -78,7 +79,8 @@ func (s stored) steps(name string) ([]*checkpoint.Step, error) {
 	var chosen []*checkpoint.Step
 	var names []string
 	for i, step := range s.manifest.Steps {
-		if names = append(names, step.Name); name == "" || name == step.Name {
+		names = append(names, step.Name)
+		if name == "" || name == step.Name {
 			chosen = append(chosen, &s.manifest.Steps[i])
 		}
 	}

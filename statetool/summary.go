@@ -81,7 +81,8 @@ func List(ctx context.Context, from Source, options ListOptions) (summary Summar
 		m := s.manifest
 		summary = Summary{Job: m.Job, CheckpointID: m.ID, Time: m.Time, MaxParallelism: m.MaxParallelism, Finished: m.Finished, SizeBytes: m.Size()}
 		// The head may be the very thing that is damaged, when a checkpoint is asked for by its ID.
-		if summary.Retained, err = s.folder.Retained(ctx); err != nil && from.Checkpoint == 0 {
+		summary.Retained, err = s.folder.Retained(ctx)
+		if err != nil && from.Checkpoint == 0 {
 			return err
 		}
 		steps, err := s.steps(options.Step)
@@ -146,7 +147,8 @@ func (t *tally) count(ctx context.Context, snapshot *inspect.Snapshot, step *che
 	}
 	t.endKey()
 	for i, key := range t.LargestKeys {
-		if t.LargestKeys[i].Key, _, err = codec.KeyJSON(*step.Key, key.raw); err != nil {
+		t.LargestKeys[i].Key, _, err = codec.KeyJSON(*step.Key, key.raw)
+		if err != nil {
 			return err
 		}
 	}

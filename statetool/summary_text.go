@@ -115,7 +115,8 @@ func (t table) appendTo(out *bytes.Buffer) error {
 	for _, row := range t {
 		cells := make([]string, len(row))
 		for i, cell := range row {
-			if cells[i] = printable.Line(cell); cell == "" {
+			cells[i] = printable.Line(cell)
+			if cell == "" {
 				cells[i] = "-"
 			}
 		}

@@ -101,7 +101,8 @@ func accumulating[In, Acc, Out any](d declaration, kind string, f folder[In, Acc
 	return &AggregatingState[In, Out]{
 		add: func(v In) { state.update(func(acc *Acc, found bool) { f.add(acc, found, v) }) },
 		get: func() (result Out, found bool) {
-			if acc, found = state.Get(); found {
+			acc, found = state.Get()
+			if found {
 				result = f.result(&acc)
 			}
 			return result, found

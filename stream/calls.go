@@ -77,7 +77,8 @@ func (c *calls[In, Out]) take(ctx *Context[Out], v In) error {
 	attempt := ctx.Context()
 	go func() {
 		// The end of the attempt is no failure of the record.
-		if next.outcome = c.call(attempt, v); attempt.Err() == nil {
+		next.outcome = c.call(attempt, v)
+		if attempt.Err() == nil {
 			c.finished <- next
 			c.waker.Wake()
 		}

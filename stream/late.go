@@ -76,8 +76,9 @@ func (t *task) countLate() bool {
 func lateEmitter[T any](t *task) func(T, int64) {
 	emit := emitter[T](t, latePort)
 	return func(v T, at int64) {
+		warns := t.countLate()
 		switch {
-		case !t.countLate():
+		case !warns:
 		case at > t.watermark(): // The record's own split had passed it.
 			warning.Recurring("LateRecords", t.step.node.Name,
 				"Step %q drops records or changes that were late at their source, such as one with the event time %s. "+

@@ -43,7 +43,8 @@ func (r *rollingAccumulators[In, Acc, Out]) Combine(w *window.Closing) {
 		r.include(r.totalOf(run), i == 0)
 	}
 	r.emitClosing(w.Span)
-	if runs = rolling.Trim(runs, w.KeptFrom, w.Panes, r); len(runs) == 0 {
+	runs = rolling.Trim(runs, w.KeptFrom, w.Panes, r)
+	if len(runs) == 0 {
 		r.runs.Clear()
 	} else if changes {
 		r.runs.Set(runs)

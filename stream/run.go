@@ -84,7 +84,8 @@ func (s *runSettings) run(ctx context.Context, define func(*Job)) (err error) {
 	if err := errors.Join(s.mistakes...); err != nil {
 		return err
 	}
-	if s.local.Graph, err = compile(define); err != nil {
+	s.local.Graph, err = compile(define)
+	if err != nil {
 		return err
 	}
 	return launch.Run(ctx, s.local, s.flags)

@@ -115,7 +115,8 @@ func (s *step) link() {
 	for i := range s.node.Inputs {
 		in := &s.node.Inputs[i]
 		var err error
-		if in.Link, err = s.links[i](); err != nil {
+		in.Link, err = s.links[i]()
+		if err != nil {
 			s.mistake("the records from %q may travel between workers, but %w", in.From.Name, err)
 			return
 		}

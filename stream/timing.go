@@ -116,7 +116,8 @@ func (s *sourceTask[T]) warnIfOutlier(v T, split string, at, now int64, clock *g
 }
 
 func (s *sourceTask[T]) setAside(v T, split string, at int64, clock *graph.SplitClock) {
-	if s.countLate() {
+	warns := s.countLate()
+	if warns {
 		warning.Recurring("LateRecords", s.step.node.Name,
 			"Source %q drops late records, such as %s: its event time is %s, and the watermark had reached %s. "+
 				"Raise maxDelay, or keep them by reading %[1]s.late (stream.Late). If a wrong time moved the watermark, "+

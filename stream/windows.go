@@ -97,7 +97,8 @@ func (w Windows) validate() error {
 	if w.kind == "" {
 		return errors.New("its windows are not set; use stream.Tumbling, stream.Sliding or stream.Session")
 	}
-	if w = w.unless(w.size <= 0 || w.every <= 0 || w.size > maxWindow, "durations must be positive and at most 100 years"); w.misuse == nil {
+	w = w.unless(w.size <= 0 || w.every <= 0 || w.size > maxWindow, "durations must be positive and at most 100 years")
+	if w.misuse == nil {
 		w = w.unless(w.every > w.size, "windows that start further apart than their size would skip records").
 			unless(w.size/w.every > maxOverlap, "a record would lie in more than 100,000 windows; start them less often").
 			unless(w.zone != nil && w.size%w.every != 0, "with a time zone, the size must be a multiple of the time between starts")

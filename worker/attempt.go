@@ -137,14 +137,17 @@ func (w *Worker) build(job jobconfig.Config) (g *graph.Graph, err error) {
 }
 
 func (a *attempt) wire() (err error) {
-	if a.layout, err = layoutOf(a.Job.MaxParallelism, a.Job.Slots, len(a.Peers), a.Index); err != nil {
+	a.layout, err = layoutOf(a.Job.MaxParallelism, a.Job.Slots, len(a.Peers), a.Index)
+	if err != nil {
 		return err
 	}
 	a.watchSecrets()
-	if a.graph, err = a.worker.build(a.Job); err != nil {
+	a.graph, err = a.worker.build(a.Job)
+	if err != nil {
 		return err
 	}
-	if a.folder, err = a.worker.resources.folderFor(a.Job); err != nil {
+	a.folder, err = a.worker.resources.folderFor(a.Job)
+	if err != nil {
 		return err
 	}
 	a.stages = a.graph.Stages()

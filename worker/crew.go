@@ -55,7 +55,8 @@ func (a *attempt) startCrew(start *peer.Start, cleared <-chan struct{}) *crew {
 			return
 		}
 		var err error
-		if shared.Engine, err = a.worker.resources.engineFor(a.Job.State, true); err != nil {
+		shared.Engine, err = a.worker.resources.engineFor(a.Job.State, true)
+		if err != nil {
 			a.fail(control.AsFailure(err, control.ReasonStorage))
 			return
 		}
@@ -74,7 +75,8 @@ func (c *crew) gather(id uint64, shares []peer.StepShare, err error) (ack peer.A
 	if err != nil && c.ack.Failure == nil {
 		c.ack.Failure = control.AsFailure(err, control.ReasonStorage)
 	}
-	if c.acked++; c.acked < len(c.tasks) {
+	c.acked++
+	if c.acked < len(c.tasks) {
 		return peer.Ack{}, false
 	}
 	ack, c.ack, c.acked = c.ack, peer.Ack{}, 0

@@ -50,7 +50,7 @@ func converse[Out, In any](ctx context.Context, stream exchange.Stream, out *pee
 			case <-heartbeat.C:
 			}
 			for i := range messages {
-				if stream.SendMsg(&messages[i]) != nil {
+				if err := stream.SendMsg(&messages[i]); err != nil {
 					return // the receiver learns why
 				}
 			}

@@ -66,7 +66,8 @@ func RunLocal(ctx context.Context, run Local) (last control.Status, err error) {
 	})()
 
 	err = w.Watch(context.WithoutCancel(ctx), func(status control.Status) error {
-		if last = status; run.Observe != nil {
+		last = status
+		if run.Observe != nil {
 			run.Observe(status)
 		}
 		switch {

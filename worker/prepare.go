@@ -93,7 +93,8 @@ func (w *Worker) prepare(ctx context.Context, request control.Preparation) error
 		if round == warmRounds || time.Since(began) < shortRound {
 			return nil
 		}
-		if stored, holder, err = peek(ctx, g, job, folder); err != nil || stored == nil || holder != folder {
+		stored, holder, err = peek(ctx, g, job, folder)
+		if err != nil || stored == nil || holder != folder {
 			return err
 		}
 	}

@@ -29,7 +29,8 @@ func (r *reader) copy(ctx context.Context, t *table, out *events) (err error) {
 	}
 	r.speller.tablesChanged()
 	if r.chunk == nil {
-		if r.chunk, err = r.nextChunk(ctx, t); err != nil {
+		r.chunk, err = r.nextChunk(ctx, t)
+		if err != nil {
 			return err
 		}
 	}
@@ -108,7 +109,8 @@ func (r *reader) nextChunk(ctx context.Context, t *table) (_ *chunk, err error) 
 		if err := r.conn.Run(ctx, begin); err != nil {
 			return nil, err
 		}
-		if t.Seen, err = currentMoment(ctx, r.conn); err != nil {
+		t.Seen, err = currentMoment(ctx, r.conn)
+		if err != nil {
 			return nil, err
 		}
 	case t.After != nil:

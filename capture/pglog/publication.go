@@ -58,7 +58,8 @@ func (p publication) include(ctx context.Context, conn *pg.Conn, layouts ...*lay
 	var missing []string
 	exists := true
 	for _, l := range layouts {
-		if l.Published, exists, err = p.membership(ctx, conn, l); err != nil {
+		l.Published, exists, err = p.membership(ctx, conn, l)
+		if err != nil {
 			return err
 		}
 		if l.Published == "" && !slices.Contains(missing, l.relation()) {
@@ -78,7 +79,8 @@ func (p publication) include(ctx context.Context, conn *pg.Conn, layouts ...*lay
 			"and give the source that name as its publication", err, statement)
 	}
 	for _, l := range layouts {
-		if l.Published, _, err = p.membership(ctx, conn, l); err != nil {
+		l.Published, _, err = p.membership(ctx, conn, l)
+		if err != nil {
 			return err
 		}
 		if l.Published == "" {

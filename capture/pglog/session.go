@@ -14,7 +14,8 @@ import (
 
 // reconnect opens the reader's sessions, and sees to it that the slot and the publication serve its position.
 func (r *reader) reconnect(ctx context.Context) (err error) {
-	if r.conn, err = r.connect(ctx, r.claim.String(), false); err != nil {
+	r.conn, err = r.connect(ctx, r.claim.String(), false)
+	if err != nil {
 		return err
 	}
 	if err := r.claim.clear(ctx, r.conn); err != nil {
@@ -41,7 +42,8 @@ func (r *reader) reconnect(ctx context.Context) (err error) {
 			"another job's, stop this one and name another slot, or the other must copy its tables again.", r.name, s.name)
 	}
 	if !s.exists || s.lost {
-		if s, err = r.createSlot(ctx, s); err != nil {
+		s, err = r.createSlot(ctx, s)
+		if err != nil {
 			return err
 		}
 	}
@@ -71,7 +73,8 @@ func (r *reader) startOverIfMissed(s slot) error {
 func (r *reader) publish(ctx context.Context) (err error) {
 	layouts := make([]*layout, len(r.tables))
 	for i, t := range r.tables {
-		if layouts[i], err = describe(ctx, r.conn, t.Table); err != nil {
+		layouts[i], err = describe(ctx, r.conn, t.Table)
+		if err != nil {
 			return err
 		}
 	}

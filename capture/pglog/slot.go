@@ -39,7 +39,8 @@ func lookUpSlot(ctx context.Context, conn *pg.Conn, name string) (s slot, err er
 	if s.exists && facts[4] != "t" {
 		return s, fmt.Errorf("the slot %s belongs to another database, or is not for pgoutput; name another", name)
 	}
-	if s.end, err = pglogrepl.ParseLSN(facts[0]); err != nil {
+	s.end, err = pglogrepl.ParseLSN(facts[0])
+	if err != nil {
 		return s, err
 	}
 	s.confirmed, err = pglogrepl.ParseLSN(facts[2])

@@ -30,7 +30,8 @@ type table struct {
 
 // useLayout reads a table under a layout from now on.
 func (r *reader) useLayout(t *table, l *layout, out *events) (err error) {
-	if t.timeOf, err = t.prepare(l); err != nil {
+	t.timeOf, err = t.prepare(l)
+	if err != nil {
 		return err
 	}
 	described, names := l.shape(), l.names()
@@ -82,7 +83,8 @@ func (r *reader) review(ctx context.Context, t *table) (*layout, error) {
 	if err != nil {
 		return nil, err
 	}
-	if now.Published, _, err = r.publication.membership(ctx, r.conn, now); err != nil {
+	now.Published, _, err = r.publication.membership(ctx, r.conn, now)
+	if err != nil {
 		return nil, err
 	}
 	r.compare(t, now)

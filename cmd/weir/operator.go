@@ -86,7 +86,8 @@ func chooseNamespaces(options *controllers.Options, selector string) (err error)
 	if len(options.WatchNamespaces) > 0 {
 		return errors.New("give --watch-namespaces or --namespace-selector, not both")
 	}
-	if options.NamespaceSelector, err = labels.Parse(selector); err != nil {
+	options.NamespaceSelector, err = labels.Parse(selector)
+	if err != nil {
 		return fmt.Errorf("--namespace-selector: %w", err)
 	}
 	return nil

@@ -68,7 +68,8 @@ func localOf(job *v1alpha1.StreamJob, path string, env pipeline.Env) (run worker
 		return run, fmt.Errorf("%s has no spec.pipeline; a job written in Go runs by itself, so start its binary", path)
 	}
 	env.Variables = job.Spec.Variables
-	if run.Job, err = jobspec.Config(job); err != nil {
+	run.Job, err = jobspec.Config(job)
+	if err != nil {
 		return run, fmt.Errorf("%s: %w", path, err)
 	}
 	// A manifest saved from a cluster carries a uid, but this run is not that job.
@@ -78,7 +79,8 @@ func localOf(job *v1alpha1.StreamJob, path string, env pipeline.Env) (run worker
 	if err := pointAtStorage(job.Spec.Checkpoint.Storage); err != nil {
 		return run, err
 	}
-	if run.Graph, err = pipeline.CompileJob(&job.Spec, env.For(path)); err != nil {
+	run.Graph, err = pipeline.CompileJob(&job.Spec, env.For(path))
+	if err != nil {
 		return run, inFile(path, err)
 	}
 	return run, nil

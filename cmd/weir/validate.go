@@ -161,7 +161,8 @@ func (v *validation) check(job foundJob, amongOthers bool) error {
 // clusterWarnings makes the checks that matter only in a cluster.
 func clusterWarnings(job foundJob) (warnings []string, err error) {
 	if !planning.IsScript(job.file) {
-		if warnings, err = controllers.Check(job.Job); err != nil {
+		warnings, err = controllers.Check(job.Job)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -78,7 +78,8 @@ func (f *format[T]) Decode(data []byte) (v T, err error) {
 		return v, f.invalid
 	}
 	if f.registry == nil {
-		if v, err = decodeAll[T](f.own, data); err != nil {
+		v, err = decodeAll[T](f.own, data)
+		if err != nil {
 			err = fmt.Errorf("%w%s", err, framing.Hint(data))
 		}
 		return v, err
@@ -91,7 +92,8 @@ func (f *format[T]) Decode(data []byte) (v T, err error) {
 	if err != nil {
 		return v, err
 	}
-	if v, err = decodeAll[T](schema, data); err != nil {
+	v, err = decodeAll[T](schema, data)
+	if err != nil {
 		err = fmt.Errorf("with schema %d: %w", id, err)
 	}
 	return v, err

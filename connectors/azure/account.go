@@ -98,12 +98,14 @@ func (a *account) chooseCredentials(cfg objstore.AzureConfig) (err error) {
 		return fmt.Errorf("the endpoint %s does not say which account the key is for; set AZURE_STORAGE_ACCOUNT", a.Endpoint)
 	case cfg.Key != "":
 		a.credentials = "the account's key"
-		if a.key, err = base64.StdEncoding.DecodeString(cfg.Key); err != nil {
+		a.key, err = base64.StdEncoding.DecodeString(cfg.Key)
+		if err != nil {
 			return errors.New("the Azure account's key is not Base64; give it whole, as Azure shows it")
 		}
 	case cfg.SASToken != "":
 		a.credentials = "that the shared access signature has not expired"
-		if a.signature, err = url.ParseQuery(strings.TrimPrefix(cfg.SASToken, "?")); err != nil || !a.signature.Has("sig") {
+		a.signature, err = url.ParseQuery(strings.TrimPrefix(cfg.SASToken, "?"))
+		if err != nil || !a.signature.Has("sig") {
 			return errors.New("the shared access signature for Azure is not of the form sv=...&sig=...; give the token whole")
 		}
 	case cfg.ClientSecret == "" && cfg.TokenFile == "":

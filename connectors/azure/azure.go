@@ -122,7 +122,8 @@ type page struct {
 
 func (c *container) List(ctx context.Context, prefix string, yield func(objstore.Info) bool) error {
 	query := url.Values{"restype": {"container"}, "comp": {"list"}, "include": {"metadata"}}
-	if prefix = c.place.Prefix + prefix; prefix != "" {
+	prefix = c.place.Prefix + prefix
+	if prefix != "" {
 		query.Set("prefix", prefix)
 	}
 	for {

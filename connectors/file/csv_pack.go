@@ -24,7 +24,8 @@ const (
 func packCSV(dst io.Writer, staged func() io.Reader) error {
 	p := csvPacker{at: map[string]int{}}
 	lines := stagedLines(staged())
-	if !lines.Scan() {
+	hasLine := lines.Scan()
+	if !hasLine {
 		return cmp.Or(lines.Err(), io.ErrUnexpectedEOF)
 	}
 	if err := json.Unmarshal(lines.Bytes(), &p.csvLayout); err != nil {

@@ -55,7 +55,8 @@ func (d *recordDecoder[T]) decode(record []byte, at connectors.Origin, out *stre
 		v, err = d.decodeJSON(record, at)
 	default:
 		var row Row
-		if row, err = d.layout.Row(record, d.cells); err != nil || row.Cells == nil {
+		row, err = d.layout.Row(record, d.cells)
+		if err != nil || row.Cells == nil {
 			return err
 		}
 		d.cells = row.Cells

@@ -60,8 +60,8 @@ func (r *reader[T]) checkContent(head []byte) error {
 	first, _, _ := bytes.Cut(bytes.TrimSpace(head), []byte("\n"))
 	startsJSON := bytes.HasPrefix(first, []byte("{")) || bytes.HasPrefix(first, []byte("["))
 	wantsHeader := r.input.format == CSV && len(r.source.csv.Columns) == 0
-	isJSON := startsJSON && json.Valid(first)
-	isJSONForCSV := wantsHeader && named == JSONLines && isJSON
+	namedJSON := wantsHeader && named == JSONLines
+	isJSONForCSV := namedJSON && startsJSON && json.Valid(first)
 	hasRecord := bytes.Contains(head, []byte("\n{"))
 	isOtherText := len(first) > 0 && !startsJSON && !hasRecord
 	namedCSV := r.input.format == JSONLines && named == CSV

@@ -92,7 +92,8 @@ func (c *commit) finishJoined(ctx context.Context, t token, f stagedFile) error 
 		if err != nil {
 			return err
 		}
-		if f.Segments, err = strconv.Atoi(strings.TrimPrefix(object.Name, t.joinedPrefix(f))); err == nil {
+		f.Segments, err = strconv.Atoi(strings.TrimPrefix(object.Name, t.joinedPrefix(f)))
+		if err == nil {
 			return c.finish(ctx, t, f)
 		}
 	}

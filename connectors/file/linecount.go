@@ -36,7 +36,8 @@ func (c *lineCounts) linesBefore(in *input, offset int64) (int64, error) {
 	defer t.Close()
 	for s := lines.NewScanner(t, at); s.Offset() <= offset; {
 		at = lines.Mark{Offset: s.Offset(), Lines: s.Lines()}
-		if _, err = s.Next(); errors.Is(err, lines.ErrTooLong) {
+		_, err = s.Next()
+		if errors.Is(err, lines.ErrTooLong) {
 			err = s.Align()
 		}
 		if err != nil {

@@ -105,7 +105,8 @@ func (a access) stat(ctx context.Context, url string) (objstore.Info, error) {
 func listLocal(root string, glob pattern) (listing, error) {
 	l := listing{root: root, folders: map[string]time.Time{}}
 	realRoot, err := realPath(cmp.Or(root, "."))
-	if l.missing = isAbsent(err); l.missing {
+	l.missing = isAbsent(err)
+	if l.missing {
 		return l, nil
 	}
 	if err != nil {
@@ -170,7 +171,8 @@ func (l *listing) add(name, realFolder string, entry fs.DirEntry, info fs.FileIn
 		real: realFolder + entry.Name(), link: entry.Type() == fs.ModeSymlink,
 	}
 	if file.link {
-		if file.real, err = realPath(name); err != nil {
+		file.real, err = realPath(name)
+		if err != nil {
 			return err
 		}
 	}

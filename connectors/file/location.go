@@ -70,7 +70,8 @@ func isLocal(url string) bool { return !strings.Contains(url, "://") }
 
 // cleanPath gives a local path one spelling, since splits are known by it.
 func cleanPath(url string) string {
-	if url = strings.TrimPrefix(url, "file://"); isLocal(url) && url != "" {
+	url = strings.TrimPrefix(url, "file://")
+	if isLocal(url) && url != "" {
 		return path.Clean(url)
 	}
 	return url

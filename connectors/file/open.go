@@ -67,7 +67,8 @@ func (r *reader[T]) open(ctx context.Context) (err error) {
 		}
 	}
 	if r.input.format == CSV {
-		if r.decoder.layout, err = s.layout(ctx, r.input); err != nil {
+		r.decoder.layout, err = s.layout(ctx, r.input)
+		if err != nil {
 			return err
 		}
 	}
@@ -105,7 +106,8 @@ func (r *reader[T]) resume(ctx context.Context) (err error) {
 		return r.source.outOfReach("the file has changed since the job began to read it in pieces; "+
 			"put it back with its old modification time, %s", wayOut)
 	}
-	if r.text, err = in.open(ctx); err != nil {
+	r.text, err = in.open(ctx)
+	if err != nil {
 		return err
 	}
 	same, err := p.Replay(r.text)

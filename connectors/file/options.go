@@ -2,6 +2,7 @@ package file
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/weirstream/weir/connectors/internal/csvfile"

@@ -76,7 +76,8 @@ func writeCompressed(dst io.Writer, compression Compression, write func(io.Write
 	case Gzip:
 		z = gzip.NewWriter(dst)
 	case Zstd:
-		if z, err = zstd.NewWriter(dst, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20)); err != nil {
+		z, err = zstd.NewWriter(dst, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<20))
+		if err != nil {
 			return err
 		}
 	default:
@@ -103,7 +104,8 @@ func (s *spool) Write(p []byte) (n int, err error) {
 		return len(p), nil
 	}
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "weir-part-"); err != nil {
+		s.file, err = os.CreateTemp("", "weir-part-")
+		if err != nil {
 			return 0, err
 		}
 		_ = os.Remove(s.file.Name()) // so that a crash leaves nothing; where that is refused, close does it

@@ -35,10 +35,12 @@ func newFinder(l listing) *finder {
 
 // find returns the index in the listing of the file that had this name and, if it is known, this real path.
 func (f *finder) find(name, formerReal string) (index int, found bool) {
-	if index, found = f.byReal[formerReal]; found {
+	index, found = f.byReal[formerReal]
+	if found {
 		return index, true
 	}
-	if index, found = f.byName[name]; found || !isLocal(name) {
+	index, found = f.byName[name]
+	if found || !isLocal(name) {
 		return index, found
 	}
 	if resolved, err := realPath(cmp.Or(formerReal, name)); err == nil {

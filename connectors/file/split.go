@@ -104,7 +104,8 @@ func (s *source[T]) cut(ctx context.Context, file listedFile, round int) ([]stre
 		p.Direct = len(starts) > 1
 		if i+1 < len(starts) {
 			next := starts[i+1]
-			if p.End = next.Start; next.MidLine {
+			p.End = next.Start
+			if next.MidLine {
 				p.End++ // a line that starts at next.Start is skipped there
 			}
 			p.Fingerprint = next.Fingerprint

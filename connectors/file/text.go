@@ -44,11 +44,13 @@ type input struct {
 
 func (c *sourceConfig) input(info objstore.Info) (in *input, err error) {
 	in = &input{Info: info}
-	if in.format, in.compression = c.kind(info.Name); in.format == "" {
+	in.format, in.compression = c.kind(info.Name)
+	if in.format == "" {
 		return nil, faultf("the file's extension does not say what it holds; " +
 			"set format, or leave the file out with a glob")
 	}
-	if in.charset, err = c.charset(); err != nil {
+	in.charset, err = c.charset()
+	if err != nil {
 		return nil, err
 	}
 	var folder string
@@ -98,12 +100,14 @@ type storedBytes struct {
 }
 
 func (s *storedBytes) Read(p []byte) (int, error) {
-	if s.err = s.ctx.Err(); s.err != nil {
+	s.err = s.ctx.Err()
+	if s.err != nil {
 		return 0, s.err
 	}
 	n, err := s.body.Read(p)
 	// An early EOF, even that of a broken connection wrapped in another error, must not end a split.
-	if s.offset += int64(n); errors.Is(err, io.EOF) && s.offset < s.size {
+	s.offset += int64(n)
+	if errors.Is(err, io.EOF) && s.offset < s.size {
 		err = fmt.Errorf("only %d of its %d bytes could be read (%s); was it changed while it was being read?", s.offset, s.size, err.Error())
 	}
 	if !errors.Is(err, io.EOF) {

@@ -47,7 +47,8 @@ func (s *storedRanges) ReadAt(p []byte, offset int64) (int, error) {
 	}
 	defer t.Close()
 	n, err := io.ReadFull(t, p[:length])
-	if s.err = err; err == nil && n < len(p) {
+	s.err = err
+	if err == nil && n < len(p) {
 		err = io.EOF
 	}
 	return n, err
@@ -171,7 +172,8 @@ func (s *source[T]) openWholeReader(ctx context.Context, in *input, p position) 
 	if err != nil {
 		return nil, err
 	}
-	if r.records, err = contents.Records(wholefile.Piece{Start: p.Start, Before: p.Before}, p.End, p.Lines); err != nil {
+	r.records, err = contents.Records(wholefile.Piece{Start: p.Start, Before: p.Before}, p.End, p.Lines)
+	if err != nil {
 		return nil, r.stored.explain(err)
 	}
 	return r, nil

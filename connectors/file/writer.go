@@ -71,7 +71,8 @@ func (w *writer[T]) Write(v T, eventTime time.Time) error {
 	if f.written == 0 {
 		lines = append(lines, w.header...)
 	}
-	if lines, err = w.encoding.Append(lines, v); err != nil {
+	lines, err = w.encoding.Append(lines, v)
+	if err != nil {
 		return fmt.Errorf("cannot write a record as %s: %w", w.encoding.Format, err)
 	}
 	size := len(lines) - len(f.lines)
@@ -115,7 +116,8 @@ func (w *writer[T]) fileFor(v T, eventTime time.Time) (_ *openFile, err error) {
 	f := &openFile{folder: string(w.folder), started: time.Now(), lines: w.spare}
 	f.Packing = w.encoding.Packing
 	if w.success != nil {
-		if f.Due, err = w.dueOf(w.values, eventTime); err != nil {
+		f.Due, err = w.dueOf(w.values, eventTime)
+		if err != nil {
 			return nil, err
 		}
 	}

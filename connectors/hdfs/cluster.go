@@ -55,7 +55,8 @@ func newCluster(at address) (*cluster, error) {
 	} else if options.Addresses == nil {
 		options.Addresses = []string{at.root + ":" + defaultPort}
 	}
-	if options.User = at.User; options.User == "" {
+	options.User = at.User
+	if options.User == "" {
 		options.User = ownName()
 	}
 	options.NamenodeDialFunc, options.DatanodeDialFunc = objstore.Dial, objstore.Dial
@@ -129,7 +130,8 @@ func (c *cluster) acquire() (*connection, error) {
 func (c *cluster) share(offered *connection) *connection {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.current = cmp.Or(c.current, offered); c.current != nil {
+	c.current = cmp.Or(c.current, offered)
+	if c.current != nil {
 		c.current.users++
 	}
 	return c.current

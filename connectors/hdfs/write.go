@@ -112,9 +112,13 @@ func writeAside(ctx context.Context, client *hdfs.Client, aside string, r io.Rea
 	if err != nil {
 		return err
 	}
-	if err = fill(ctx, file, r, size); err != nil {
+	err = fill(ctx, file, r, size)
+	if err != nil {
 		_ = file.Abandon() // which closes its connection
-	} else if err = finish(file); err == nil {
+	} else {
+		err = finish(file)
+	}
+	if err == nil {
 		err = publish()
 	}
 	if err != nil {
@@ -127,7 +131,8 @@ func writeAside(ctx context.Context, client *hdfs.Client, aside string, r io.Rea
 func inFolder(client *hdfs.Client, dir string, put func() error) error {
 	err := put()
 	for try := 0; try < raceTries && isMissing(err); try++ {
-		if err = client.MkdirAll(dir, 0o755); err == nil {
+		err = client.MkdirAll(dir, 0o755)
+		if err == nil {
 			err = put()
 		}
 	}

@@ -41,7 +41,8 @@ func (s *sink[T]) route(v T) string {
 			continue
 		}
 		var isText bool
-		if parts[at], isText = textOf(member); !isText {
+		parts[at], isText = textOf(member)
+		if !isText {
 			parts[at] = fmt.Sprint(member)
 		}
 	}

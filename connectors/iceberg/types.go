@@ -47,7 +47,8 @@ func membersOf(t reflect.Type) []member {
 		if f.Anonymous && name == "" && isPlainStruct {
 			continue
 		}
-		if leftOut = append(leftOut, f.Index); f.IsExported() && name != "-" {
+		leftOut = append(leftOut, f.Index)
+		if f.IsExported() && name != "-" {
 			all = append(all, member{f, cmp.Or(name, f.Name), typeName})
 		}
 	}

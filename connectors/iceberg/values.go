@@ -58,7 +58,8 @@ func structValue(v reflect.Value, columns iceberg.Fields, wanted []int) (_ icebe
 		case at < 0:
 			return iceberg.Value{}, iceberg.NoColumn("", name, columns)
 		default:
-			if parts[at], err = valueOf(member, &columns[at].Type); err != nil {
+			parts[at], err = valueOf(member, &columns[at].Type)
+			if err != nil {
 				return iceberg.Value{}, iceberg.InColumn(name, err)
 			}
 		}
@@ -88,7 +89,8 @@ func valueOf(v reflect.Value, t *iceberg.Type) (iceberg.Value, error) {
 	converted := make([]iceberg.Value, len(parts))
 	for i, part := range parts {
 		var err error
-		if converted[i], err = valueOf(part, &t.Fields[i%len(t.Fields)].Type); err != nil {
+		converted[i], err = valueOf(part, &t.Fields[i%len(t.Fields)].Type)
+		if err != nil {
 			return iceberg.Value{}, err
 		}
 	}

@@ -36,7 +36,8 @@ func (a *admin) hold() (client *kgo.Client, release func(), err error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.holders == 0 {
-		if a.shared, err = a.client(olderTransactions(), kgo.RetryTimeout(adminRetries), kgo.RequestRetries(6)); err != nil {
+		a.shared, err = a.client(olderTransactions(), kgo.RetryTimeout(adminRetries), kgo.RequestRetries(6))
+		if err != nil {
 			return nil, nil, err
 		}
 	}
@@ -44,7 +45,8 @@ func (a *admin) hold() (client *kgo.Client, release func(), err error) {
 	return a.shared, sync.OnceFunc(func() {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		if a.holders--; a.holders == 0 {
+		a.holders--
+		if a.holders == 0 {
 			a.shared.Close()
 		}
 	}), nil

@@ -56,7 +56,8 @@ func (c *committer) Commit(ctx context.Context, encoded [][]byte) error {
 	group.SetLimit(parallelCommits)
 	for i, t := range tokens {
 		group.Go(func() (err error) {
-			if outcomes[i], err = commit(ctx, client, t); err != nil {
+			outcomes[i], err = commit(ctx, client, t)
+			if err != nil {
 				return c.admin.explain("commit transaction "+t.ID, err)
 			}
 			return nil
@@ -108,7 +109,8 @@ func (c *committer) reportLoss(tokens []token, outcomes []outcome) error {
 		if outcomes[i] == committed {
 			continue
 		}
-		if records += t.Records; t.Checkpoint >= newest.Checkpoint {
+		records += t.Records
+		if t.Checkpoint >= newest.Checkpoint {
 			newest = t
 		}
 		if worst != aborted {

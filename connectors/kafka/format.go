@@ -38,7 +38,8 @@ func KeyedSinkOf[K, T any](
 	cfg SinkConfig, keyOf func(T) K, keys connectors.Format[K], values connectors.Format[T],
 ) stream.Sink[T] {
 	s := newSink(cfg, func(v T, _ time.Time) (r Record, err error) {
-		if r.Key, err = keys.Encode(keyOf(v), connectors.Destination{Topic: cfg.Topic, Key: true}); err == nil {
+		r.Key, err = keys.Encode(keyOf(v), connectors.Destination{Topic: cfg.Topic, Key: true})
+		if err == nil {
 			r.Value, err = values.Encode(v, connectors.Destination{Topic: cfg.Topic})
 		}
 		return r, err

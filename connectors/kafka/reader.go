@@ -48,10 +48,12 @@ func (s *source[T]) Open(ctx context.Context, split stream.Split) (stream.Reader
 		return nil, err
 	}
 	r := &reader[T]{source: s, position: p, place: origin.Partition(p.Topic, p.Partition), end: p.End, movedAt: time.Now()}
-	if r.client, r.release, err = s.admin.hold(); err != nil {
+	r.client, r.release, err = s.admin.hold()
+	if err != nil {
 		return nil, err
 	}
-	if err = r.checkTopic(ctx); err == nil {
+	err = r.checkTopic(ctx)
+	if err == nil {
 		err = r.followStopAt(ctx)
 	}
 	if err == nil {

@@ -52,7 +52,8 @@ func (s *sink[T]) Open(ctx context.Context, task stream.SinkTask) (stream.Writer
 		return nil, err
 	}
 	w := &writer[T]{ctx: ctx, encode: s.encode, release: release}
-	if _, err = s.admin.describe(ctx, client, s.cfg.Topic, time.Second); err == nil {
+	_, err = s.admin.describe(ctx, client, s.cfg.Topic, time.Second)
+	if err == nil {
 		w.output, err = s.output(ctx, client, task)
 	}
 	if err != nil {

@@ -204,7 +204,8 @@ func (s *source[T]) resolve(ctx context.Context, client *kgo.Client, at Position
 		return offsets, nil
 	}
 	committed, err := adm.FetchOffsets(ctx, s.cfg.Group)
-	if err = cmp.Or(err, committed.Error()); err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
+	err = cmp.Or(err, committed.Error())
+	if err != nil && !errors.Is(err, kerr.GroupIDNotFound) {
 		return nil, s.admin.explain("read the offsets of group "+s.cfg.Group, err)
 	}
 	for i, p := range partitions {

@@ -59,7 +59,8 @@ func (t *topics) describe(ctx context.Context, c connection, client *kgo.Client)
 	described := make([]kmsg.MetadataResponseTopic, len(t.names))
 	for i, name := range t.names {
 		var err error
-		if described[i], err = c.describe(ctx, client, name, time.Nanosecond); err != nil {
+		described[i], err = c.describe(ctx, client, name, time.Nanosecond)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -142,7 +142,8 @@ func (t *transactions) prepare(barrier stream.Barrier) (prepared stream.Prepared
 	if t.producer != nil {
 		err = t.flush(barrier)
 	}
-	if err = cmp.Or(t.checkAges(), err); err != nil || t.producer == nil {
+	err = cmp.Or(t.checkAges(), err)
+	if err != nil || t.producer == nil {
 		return prepared, err
 	}
 	t.current.Checkpoint = barrier.Checkpoint

@@ -65,7 +65,8 @@ func allocated(v reflect.Value) reflect.Value {
 func bind(t reflect.Type, c *parquetfile.Column) (filler, error) {
 	fill, err := bindPresent(pointee(t), c)
 	return func(v reflect.Value) error {
-		if c.TakeNull() {
+		isNull := c.TakeNull()
+		if isNull {
 			return nil
 		}
 		return fill(allocated(v))
@@ -166,7 +167,8 @@ func bindMembers(t reflect.Type, members []member) (filler, error) {
 func bindObject(t reflect.Type, members []member) (_ filler, err error) {
 	fillers := make([]filler, len(members))
 	for i, m := range members {
-		if fillers[i], err = m.bind(t.Elem()); err != nil {
+		fillers[i], err = m.bind(t.Elem())
+		if err != nil {
 			return nil, inColumn(m.name, err)
 		}
 	}

@@ -82,7 +82,8 @@ func bindBytes(t reflect.Type, c *parquetfile.Column) filler {
 	case isBytes(t):
 		return func(v reflect.Value) error {
 			data := c.Bytes()
-			if copy(v.Bytes(), data); len(data) != t.Len() {
+			copy(v.Bytes(), data)
+			if len(data) != t.Len() {
 				return fmt.Errorf("%d bytes do not fit a %v", len(data), t)
 			}
 			return nil
@@ -151,7 +152,8 @@ func parse(v reflect.Value, text string) (err error) {
 func parseTime(v reflect.Value, text string) (err error) {
 	for _, layout := range []string{time.RFC3339, time.DateTime, time.DateOnly} {
 		var t time.Time
-		if t, err = time.Parse(layout, text); err == nil {
+		t, err = time.Parse(layout, text)
+		if err == nil {
 			v.Set(reflect.ValueOf(t))
 			break
 		}

@@ -79,7 +79,8 @@ func listStager(t reflect.Type, options string, at typing) (parquetfile.Field, s
 	stage := func(dst []byte, v reflect.Value) (_ []byte, err error) {
 		dst, start := parquetfile.Begin(dst, parquetfile.List)
 		for i := range v.Len() {
-			if dst, err = stageElement(dst, v.Index(i)); err != nil {
+			dst, err = stageElement(dst, v.Index(i))
+			if err != nil {
 				return dst, fmt.Errorf("element %d: %w", i, err)
 			}
 		}
@@ -106,7 +107,8 @@ func mapStager(t reflect.Type, options string, at typing) (f parquetfile.Field, 
 		}
 		dst, start := parquetfile.Begin(dst, kind)
 		for _, k := range keys {
-			if dst, err = stageKey(dst, k); err == nil {
+			dst, err = stageKey(dst, k)
+			if err == nil {
 				dst, err = stageValue(dst, v.MapIndex(k))
 			}
 			if err != nil {
@@ -140,7 +142,10 @@ func structStager(t reflect.Type, at typing) (parquetfile.Field, stager, error) 
 			member, err := v.FieldByIndexErr(field.Index)
 			if err != nil {
 				dst = parquetfile.AppendNull(dst)
-			} else if dst, err = stagers[i](dst, member); err != nil {
+				continue
+			}
+			dst, err = stagers[i](dst, member)
+			if err != nil {
 				return dst, fmt.Errorf("field %q: %w", field.Name, err)
 			}
 		}

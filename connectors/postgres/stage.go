@@ -161,7 +161,8 @@ func (s *stage) explain(err error) error {
 func (s *stage) describe(data []byte, number int) string {
 	var parts []string
 	for line := range bytes.Lines(data) {
-		if number--; number != 0 {
+		number--
+		if number != 0 {
 			continue
 		}
 		fields := bytes.Split(bytes.TrimSuffix(line, []byte("\n")), []byte("\t"))

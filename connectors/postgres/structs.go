@@ -122,7 +122,8 @@ func structEncoder[T any](t *pg.Table) (encoder pg.Encoder[T], err error) {
 	}
 	types, writers := pgtype.NewMap(), make([]fieldWriter, len(fields))
 	for i, f := range fields {
-		if writers[i], err = writerOf(f, t.Columns[positions[i]], types); err != nil {
+		writers[i], err = writerOf(f, t.Columns[positions[i]], types)
+		if err != nil {
 			return encoder, err
 		}
 	}

@@ -28,7 +28,8 @@ type check struct {
 
 func newTarget(table *pg.Table, key []string, given []int, open bool) (_ *target, err error) {
 	t := &target{Table: table}
-	if t.key, err = table.Positions(key); err != nil {
+	t.key, err = table.Positions(key)
+	if err != nil {
 		return nil, fmt.Errorf("the sink's key: %w", err)
 	}
 	if len(slices.Compact(slices.Sorted(slices.Values(given)))) < len(given) {

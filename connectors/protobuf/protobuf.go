@@ -59,7 +59,8 @@ func (f *format[T]) Decode(data []byte) (v T, err error) {
 		return v, f.invalid
 	}
 	if f.registry != nil {
-		if data, err = f.unframe(data); err != nil {
+		data, err = f.unframe(data)
+		if err != nil {
 			return v, err
 		}
 	}

@@ -70,7 +70,8 @@ func (s *Scaler) Observe(p Policy, attempt uint64, status *control.LeadStatus) (
 	edge := func(part int) sample { return s.samples[part*(len(s.samples)-1)/parts] }
 	overloaded, latest := 0, load{}
 	for part := range parts {
-		if latest = measure(p, pods, edge(part), edge(part+1)); latest.overloaded(p) {
+		latest = measure(p, pods, edge(part), edge(part+1))
+		if latest.overloaded(p) {
 			overloaded++
 		}
 	}

@@ -66,7 +66,8 @@ func crdBreaks(was, now definition) []string {
 	}
 	for _, old := range was.Spec.Versions {
 		i := slices.IndexFunc(now.Spec.Versions, func(v version) bool { return v.Name == old.Name && (v.Served || !old.Served) })
-		if r.add(i < 0, old.Name, "version removed or no longer served"); i < 0 {
+		r.add(i < 0, old.Name, "version removed or no longer served")
+		if i < 0 {
 			continue
 		}
 		next := now.Spec.Versions[i]
@@ -79,7 +80,8 @@ func crdBreaks(was, now definition) []string {
 }
 
 func (r *report) schema(at string, was, now *schema) {
-	if r.add(now == nil, at, "removed"); now == nil {
+	r.add(now == nil, at, "removed")
+	if now == nil {
 		return
 	}
 	r.same(at, "type", was.Type, now.Type)

@@ -84,7 +84,8 @@ func run(binaryFile, entrypoint, besideFile, tag, out string) error {
 	if err != nil {
 		return err
 	}
-	if image, err = mutate.AppendLayers(image, layer); err != nil {
+	image, err = mutate.AppendLayers(image, layer)
+	if err != nil {
 		return err
 	}
 	return tarball.WriteToFile(out, reference, image)

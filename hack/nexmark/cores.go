@@ -40,7 +40,8 @@ func compareCores(ctx context.Context, flags *flag.FlagSet, args []string) error
 		for _, query := range commaList(*queries) {
 			var rates [2]float64
 			for i := range rates {
-				if rates[i], err = rateOnCores(ctx, *weirCommand, d, source, query, i+1); err != nil {
+				rates[i], err = rateOnCores(ctx, *weirCommand, d, source, query, i+1)
+				if err != nil {
 					return err
 				}
 			}

@@ -66,7 +66,8 @@ func (b *broker) start(ctx context.Context) error {
 }
 
 func (b *broker) writeSettings() (path string, err error) {
-	if b.folder, err = os.MkdirTemp("", "nexmark-kafka-"); err != nil {
+	b.folder, err = os.MkdirTemp("", "nexmark-kafka-")
+	if err != nil {
 		return "", err
 	}
 	variables := map[string]string{"FOLDER": b.folder}

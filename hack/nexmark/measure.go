@@ -87,10 +87,12 @@ func (b bench) measure(ctx context.Context, e engine, query string) (result, err
 	for try := 1; ; try++ {
 		interval := max(last.Running/wantedCheckpoints, 10*time.Millisecond).Round(time.Millisecond)
 		var err error
-		if last, err = e.run(ctx, job{query, b.events, b.seed, b.memory, interval}); err != nil {
+		last, err = e.run(ctx, job{query, b.events, b.seed, b.memory, interval})
+		if err != nil {
 			return last, fmt.Errorf("%s on %s: %w", query, e.title, err)
 		}
-		if last.Load, err = loadAverage(); err != nil {
+		last.Load, err = loadAverage()
+		if err != nil {
 			return last, err
 		}
 		log.Printf("%s on %s: %.0f events per CPU-second, %d checkpoints, %d MiB, load %.1f",

@@ -172,7 +172,8 @@ func (s *sqlBench) checkTables(ctx context.Context, flinkName, source, query str
 	key := fmt.Sprintf("%s %s table events=%d seed=%d", flinkName, query, checkedEvents, s.seed)
 	theirs, known := s.history.runs[key]
 	if !known || !s.reuseFlink {
-		if theirs, err = s.flink.table(ctx, script); err != nil {
+		theirs, err = s.flink.table(ctx, script)
+		if err != nil {
 			return fmt.Errorf("the table of %s on Flink: %w", query, err)
 		}
 		if err := s.history.remember(key, theirs); err != nil {

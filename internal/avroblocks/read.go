@@ -91,7 +91,8 @@ func (r *reader[T, Origin]) readHeader() (*avro.Schema, error) {
 		}
 	}
 	var err error
-	if r.sync, err = r.take(nil, syncSize); err != nil {
+	r.sync, err = r.take(nil, syncSize)
+	if err != nil {
 		return nil, err
 	}
 	r.codecName = metadata["avro.codec"]
@@ -166,20 +167,24 @@ func (r *reader[T, Origin]) readBlock() error {
 	if err != nil || count < 0 || len(r.block) > 0 {
 		return errCut
 	}
-	if r.stored, err = r.takeSized(r.stored); err != nil {
+	r.stored, err = r.takeSized(r.stored)
+	if err != nil {
 		return err
 	}
 	if sync, _ := r.take(nil, syncSize); !bytes.Equal(sync, r.sync) {
 		return errCut
 	}
-	if r.passed += count; count <= r.skip {
+	r.passed += count
+	if count <= r.skip {
 		r.skip -= count
 		return nil
 	}
-	if r.block, err = r.codec.(ocf.BoundedDecompressor).DecompressBounded(r.stored, maxBlock); err != nil {
+	r.block, err = r.codec.(ocf.BoundedDecompressor).DecompressBounded(r.stored, maxBlock)
+	if err != nil {
 		return fmt.Errorf("a block of the Avro file cannot be unpacked: %w", err)
 	}
-	if r.count = count; count > int64(len(r.block))+maxEmptyRecords {
+	r.count = count
+	if count > int64(len(r.block))+maxEmptyRecords {
 		return errCut
 	}
 	return nil

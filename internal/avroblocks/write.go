@@ -128,7 +128,8 @@ func (s *Staged) Pack(dst io.Writer, encode func(dst, record []byte) ([]byte, er
 	}
 	var encoded []byte
 	err = s.Each(func(record []byte) (err error) {
-		if encoded, err = encode(encoded[:0], record); err == nil {
+		encoded, err = encode(encoded[:0], record)
+		if err == nil {
 			_, err = container.Write(encoded)
 		}
 		return err

@@ -166,7 +166,8 @@ var kindNames = map[sr.SchemaType]string{sr.TypeAvro: "Avro", sr.TypeProtobuf: "
 // ByID returns the schema that a message names.
 func (c *Client) ByID(id int) (Schema, error) {
 	found, err := c.api.SchemaByID(context.Background(), id)
-	switch err = explain(err); {
+	err = explain(err)
+	switch {
 	case errors.Is(err, ErrAbsent):
 		return Schema{}, fmt.Errorf("the registry has no schema with the id %d; was the message written with another?", id)
 	case err != nil:
@@ -181,7 +182,8 @@ func (c *Client) Latest(subject string) (Schema, error) { return c.version(subje
 // Earliest returns a subject's first version, or [ErrAbsent].
 func (c *Client) Earliest(subject string) (Schema, error) {
 	versions, err := c.api.SubjectVersions(context.Background(), subject)
-	if err = explain(err); err == nil && len(versions) == 0 {
+	err = explain(err)
+	if err == nil && len(versions) == 0 {
 		err = ErrAbsent
 	}
 	if err != nil {
@@ -253,7 +255,8 @@ func (c *Client) RegisterImport(name, text string, references ...sr.SchemaRefere
 
 func (c *Client) lookUp(subject string, schema sr.Schema) (sr.SubjectSchema, error) {
 	found, err := c.api.LookupSchema(context.Background(), subject, schema)
-	if err = explain(err); errors.Is(err, ErrAbsent) {
+	err = explain(err)
+	if errors.Is(err, ErrAbsent) {
 		err = fmt.Errorf("%w, and the job may not register it: %.1000s", err, schema.Schema)
 	}
 	return found, inSubject(subject, err)

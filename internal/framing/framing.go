@@ -74,7 +74,8 @@ func CutIndexes(dst []int, data []byte) (indexes []int, rest []byte, err error) 
 	if n <= 0 || count < 0 {
 		return nil, nil, errIndexes
 	}
-	if data = data[n:]; count == 0 {
+	data = data[n:]
+	if count == 0 {
 		return append(dst, 0), data, nil
 	}
 	for range count {

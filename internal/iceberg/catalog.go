@@ -200,7 +200,8 @@ func (c *client) request(ctx context.Context, address string, body any) (*http.R
 	method, data := http.MethodGet, []byte(nil)
 	if body != nil {
 		method = http.MethodPost
-		if data, err = json.Marshal(body); err != nil {
+		data, err = json.Marshal(body)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -277,7 +277,8 @@ func (c *commit) addUnpartitionedSpec(ctx context.Context, t *table) error {
 // revive readies the tokens of an earlier attempt.
 func (c *commit) revive(ctx context.Context, t *table, files storage, held progress) (err error) {
 	for _, unpaid := range c.debt.unpaid(held) {
-		if err = unpaid.checkFiles(ctx, files); err != nil {
+		err = unpaid.checkFiles(ctx, files)
+		if err != nil {
 			break
 		}
 	}

@@ -98,10 +98,12 @@ func (s *Sink) newLayout() (l layout, err error) {
 	if err != nil {
 		return l, err
 	}
-	if l.spec, err = specOf(terms, l.schema.Fields); err != nil {
+	l.spec, err = specOf(terms, l.schema.Fields)
+	if err != nil {
 		return l, err
 	}
-	if l.partitioners, err = l.spec.bind(l.schema.Fields); err != nil {
+	l.partitioners, err = l.spec.bind(l.schema.Fields)
+	if err != nil {
 		return l, err
 	}
 	key, err := keyOf(s.config.Key, l.schema, l.partitioners)
@@ -144,7 +146,8 @@ func (s *Sink) create(ctx context.Context) (*table, error) {
 
 // fit returns a table's present layout and the ids of the key, or all reasons why the job cannot write to it.
 func (s *Sink) fit(t *table) (l layout, key []int, err error) {
-	if l, err = t.layout(t.SchemaID, t.SpecID); err == nil {
+	l, err = t.layout(t.SchemaID, t.SpecID)
+	if err == nil {
 		_, codecErr := codecOf(t.Properties)
 		key, err = keyOf(s.config.Key, l.schema, l.partitioners)
 		err = errors.Join(misfit(s.config.Row, l.schema.Fields), err, codecErr)

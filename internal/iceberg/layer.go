@@ -153,7 +153,8 @@ func (p *packer) write(content int, t *Type, row Value) (err error) {
 		return errDamaged
 	}
 	if p.open[content] == nil {
-		if p.open[content], err = newLocalFile(t, p.table.Properties); err != nil {
+		p.open[content], err = newLocalFile(t, p.table.Properties)
+		if err != nil {
 			return err
 		}
 	}
@@ -177,7 +178,8 @@ func (p *packer) endFile(content int) (err error) {
 		return nil
 	}
 	if p.manifests[content] == nil {
-		if p.manifests[content], err = newManifestWriter(p.layout, content); err != nil {
+		p.manifests[content], err = newManifestWriter(p.layout, content)
+		if err != nil {
 			return err
 		}
 	}

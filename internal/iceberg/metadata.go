@@ -63,7 +63,8 @@ type layout struct {
 }
 
 func (m *metadata) layout(schemaID, specID int) (l layout, err error) {
-	if l.schema, err = m.schema(schemaID); err != nil {
+	l.schema, err = m.schema(schemaID)
+	if err != nil {
 		return l, err
 	}
 	at := slices.IndexFunc(m.Specs, func(s spec) bool { return s.ID == specID })

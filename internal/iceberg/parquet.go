@@ -98,10 +98,12 @@ func newLocalFile(row *Type, properties map[string]string) (*localFile, error) {
 		return nil, err
 	}
 	f := &localFile{row: row, gauges: gauges(row.Fields, properties, "", nil), buffered: bufio.NewWriterSize(nil, 32<<10)}
-	if f.Writer, err = parquetfile.NewWriter(f.buffered, schema, codec); err != nil {
+	f.Writer, err = parquetfile.NewWriter(f.buffered, schema, codec)
+	if err != nil {
 		return nil, err
 	}
-	if f.file, err = scratchFile(); err != nil {
+	f.file, err = scratchFile()
+	if err != nil {
 		return nil, err
 	}
 	f.buffered.Reset(f.file)

@@ -60,7 +60,8 @@ func debtOf(p ledger.Part) (d debt, err error) {
 		}
 	}
 	open, err := decodeTokens(p.Open)
-	if d.open = append(d.open, open...); p.OpenMark.Number == 0 {
+	d.open = append(d.open, open...)
+	if p.OpenMark.Number == 0 {
 		d.open = nil
 	}
 	return d, err

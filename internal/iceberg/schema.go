@@ -192,7 +192,8 @@ func (t Type) MarshalJSON() ([]byte, error) {
 // UnmarshalJSON reverses MarshalJSON.
 func (t *Type) UnmarshalJSON(data []byte) (err error) {
 	var name string
-	if err := json.Unmarshal(data, &name); err == nil {
+	err = json.Unmarshal(data, &name)
+	if err == nil {
 		*t, err = ParseType(name)
 		return err
 	}

@@ -122,7 +122,8 @@ func (d *draft) widenDeletes(ctx context.Context, unpartitioned spec) error {
 		if err := readContainer(ctx, d.files, m.Path, func(e entry) error { return w.add(e.File, nil) }); err != nil {
 			return err
 		}
-		if d.added[i], err = w.finish(ctx, d.files, d.table.folder("metadata")); err != nil {
+		d.added[i], err = w.finish(ctx, d.files, d.table.folder("metadata"))
+		if err != nil {
 			return err
 		}
 	}

@@ -95,7 +95,8 @@ func (s *spool) spill() (err error) {
 		return nil
 	}
 	if s.file == nil {
-		if s.file, err = scratchFile(); err != nil {
+		s.file, err = scratchFile()
+		if err != nil {
 			return err
 		}
 	}

@@ -98,7 +98,8 @@ func (c *client) create(ctx context.Context, name Name, l layout, properties map
 	request := map[string]any{"name": name.table(), "schema": l.schema, "partition-spec": l.spec, "properties": all}
 	err := c.add(ctx, request, name.namespace(), "tables")
 	if hasStatus(err, http.StatusNotFound) {
-		if err = c.createNamespace(ctx, name.namespace()); err == nil {
+		err = c.createNamespace(ctx, name.namespace())
+		if err == nil {
 			err = c.add(ctx, request, name.namespace(), "tables")
 		}
 	}

@@ -88,7 +88,8 @@ func readPiece(ctx context.Context, files storage, url string, into *spool) erro
 	defer body.Close()
 	for r := (run{from: bufio.NewReader(body)}); ; {
 		var rest string
-		if err = r.advance(); errors.Is(err, io.EOF) {
+		err = r.advance()
+		if errors.Is(err, io.EOF) {
 			return nil
 		}
 		if err == nil {

@@ -90,7 +90,8 @@ func replaceFile(path string, r io.Reader, size int64, rename func(aside, path s
 // folder while it is still empty, hence the loop.
 func createIn(dir, name string) (file *os.File, err error) {
 	for range 100 {
-		if err = makeDir(dir); err == nil {
+		err = makeDir(dir)
+		if err == nil {
 			file, err = os.OpenFile(filepath.Join(dir, name), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
 		}
 		if !errors.Is(err, fs.ErrNotExist) {
@@ -131,7 +132,8 @@ func lockDir(ctx context.Context, path string) (*os.File, error) {
 		return nil, err
 	}
 	for deadline := time.Now().Add(lockPatience); ; time.Sleep(time.Millisecond) {
-		switch err = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB); {
+		err = syscall.Flock(int(dir.Fd()), syscall.LOCK_EX|syscall.LOCK_NB)
+		switch {
 		case err == nil:
 			return dir, nil
 		case !errors.Is(err, syscall.EWOULDBLOCK):

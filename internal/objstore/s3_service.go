@@ -71,7 +71,8 @@ func newService(cfg Config) (*service, error) {
 			Transport: ossTransport{newTransport(roots, patience)}, MaxRetries: RequestTries,
 		})
 	}
-	if s.client.Client, err = connect(patience); err == nil {
+	s.client.Client, err = connect(patience)
+	if err == nil {
 		s.copier.Client, err = connect(copyPatience)
 	}
 	if err != nil {

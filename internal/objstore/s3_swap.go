@@ -26,7 +26,8 @@ func (b *bucket) Swap(ctx context.Context, name string, old Version, data []byte
 	case headErr != nil || Version(current.ETag) != old:
 		return Absent, err
 	}
-	if version, _, err = b.putIf(ctx, name, old, true, data); err == nil {
+	version, _, err = b.putIf(ctx, name, old, true, data)
+	if err == nil {
 		b.bareETags.Store(true)
 	}
 	return version, err

@@ -57,7 +57,8 @@ func trustedRoots(caFile string) (roots *x509.CertPool, err error) {
 	if err != nil {
 		return nil, fmt.Errorf("cannot read the CA bundle for storage: %s", err.Error()) // not to be taken for a missing object
 	}
-	if roots, err = x509.SystemCertPool(); err != nil {
+	roots, err = x509.SystemCertPool()
+	if err != nil {
 		return nil, err
 	}
 	found := roots.AppendCertsFromPEM(pem)

@@ -140,7 +140,8 @@ func (f *Finder[K, R]) answerAll(search *search[K, R], batch []*request[K, R]) {
 	var answers []answer[R]
 	var err error
 	for _, r := range batch {
-		if answers, err = search.run(r.ctx, keys); err == nil || r.ctx.Err() == nil {
+		answers, err = search.run(r.ctx, keys)
+		if err == nil || r.ctx.Err() == nil {
 			break
 		}
 	}

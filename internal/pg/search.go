@@ -31,13 +31,16 @@ type sought struct {
 }
 
 func (s *search[K, R]) bind(ctx context.Context, conn *Conn) (err error) {
-	if s.table, err = conn.Describe(ctx, s.Table); err != nil {
+	s.table, err = conn.Describe(ctx, s.Table)
+	if err != nil {
 		return err
 	}
-	if s.encoder, err = s.Keys(s.table); err != nil {
+	s.encoder, err = s.Keys(s.table)
+	if err != nil {
 		return err
 	}
-	if s.decoder, err = s.Rows(s.table); err != nil {
+	s.decoder, err = s.Rows(s.table)
+	if err != nil {
 		return err
 	}
 	var arrays, parts, matches []string

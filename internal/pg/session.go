@@ -55,7 +55,8 @@ func (s *Session) Do(ctx context.Context, work func(*Conn) error) error {
 
 func (s *Session) try(ctx context.Context, work func(*Conn) error) (err error) {
 	if s.conn == nil {
-		if s.conn, err = s.Database.Connect(ctx); err != nil {
+		s.conn, err = s.Database.Connect(ctx)
+		if err != nil {
 			return err
 		}
 	}

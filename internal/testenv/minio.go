@@ -135,7 +135,8 @@ func startMinIO(binary string) (*minio.Client, error) {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
 	for ctx.Err() == nil {
-		if _, err = client.ListBuckets(ctx); err == nil {
+		_, err = client.ListBuckets(ctx)
+		if err == nil {
 			return client, nil
 		}
 		time.Sleep(50 * time.Millisecond)

@@ -58,7 +58,8 @@ func (g *Grid) localStart(t int64) int64 {
 		if changed.IsZero() || changed.Before(time.Unix(0, start)) {
 			return start
 		}
-		if t = changed.UnixNano(); g.startsCell(t) {
+		t = changed.UnixNano()
+		if g.startsCell(t) {
 			return t
 		}
 		t--
@@ -77,7 +78,8 @@ func (g *Grid) localEnd(t int64) int64 {
 		if changes.IsZero() || changes.After(time.Unix(0, end)) {
 			return end
 		}
-		if t = changes.UnixNano(); g.startsCell(t) {
+		t = changes.UnixNano()
+		if g.startsCell(t) {
 			return t
 		}
 	}

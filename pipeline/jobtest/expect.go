@@ -51,7 +51,8 @@ func (t *trial) observe(expect entry) {
 	for _, e := range named {
 		seen.sinks = append(seen.sinks, t.compare(t.output(e.key), e.key, t.items(e.value, "rows")))
 	}
-	if seen.blank = named == nil; seen.blank {
+	seen.blank = named == nil
+	if seen.blank {
 		for _, out := range t.job.Outputs {
 			seen.sinks = append(seen.sinks, t.compare(out, at, nil))
 		}
@@ -62,7 +63,8 @@ func (t *trial) observe(expect entry) {
 func (t *trial) output(n *yaml.Node) *standin.Output {
 	var names []string
 	for _, out := range t.job.Outputs {
-		if names = append(names, out.Name); out.Name == n.Value {
+		names = append(names, out.Name)
+		if out.Name == n.Value {
 			return out
 		}
 	}

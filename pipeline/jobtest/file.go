@@ -79,7 +79,8 @@ func parse(path, source string) (f *file, err error) {
 	}
 	top := f.fields(root, "a file of cases", "job", "variables", "cases")
 	if job := top["job"].value; job != nil {
-		if f.job = f.text(job, "the path of the job's file"); !filepath.IsAbs(f.job) {
+		f.job = f.text(job, "the path of the job's file")
+		if !filepath.IsAbs(f.job) {
 			f.job = filepath.Join(filepath.Dir(path), f.job)
 		}
 	}

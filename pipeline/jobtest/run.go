@@ -186,7 +186,8 @@ func (t *trial) input(n *yaml.Node) *standin.Input {
 	name := t.text(n, "a source's name")
 	var names []string
 	for _, in := range t.job.Inputs {
-		if names = append(names, in.Name); in.Name == name {
+		names = append(names, in.Name)
+		if in.Name == name {
 			return in
 		}
 	}
@@ -212,7 +213,8 @@ func (t *trial) push(in *standin.Input, rows []*yaml.Node) {
 		t.checkSpelling(in, fields)
 		record, change := t.value(n), row.Insert
 		if op, isChange := record.Lookup(changeField); isChange {
-			if change, isChange = changes[op.Text()]; !isChange {
+			change, isChange = changes[op.Text()]
+			if !isChange {
 				t.fail(n, "%s is %q; use one of +I, -U, +U and -D", changeField, op.Text())
 			}
 		}

@@ -22,7 +22,8 @@ func (s *services) RoundTrip(request *http.Request) (*http.Response, error) {
 	if request.Body != nil {
 		defer request.Body.Close()
 		var err error
-		if body, err = io.ReadAll(request.Body); err != nil {
+		body, err = io.ReadAll(request.Body)
+		if err != nil {
 			return nil, err
 		}
 	}

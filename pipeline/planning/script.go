@@ -37,7 +37,8 @@ func compile(name string, text variables.Script, options sql.Options) (s Script,
 		return s, errors.New(strings.TrimPrefix(name+": the script has no INSERT or SELECT, so there is no job to run; "+
 			"`weir sql` runs any statement", ": "))
 	}
-	if s.Running, s.Warnings, err = sql.RunningOf(planned.Settings, !IsScript(name)); err != nil {
+	s.Running, s.Warnings, err = sql.RunningOf(planned.Settings, !IsScript(name))
+	if err != nil {
 		return s, err
 	}
 	s.Plan, s.Warnings = planned.Job.Plan, slices.Concat(text.Warnings, planned.Warnings, s.Warnings)

@@ -87,7 +87,8 @@ func (s *Snapshot) scanKeyed(ctx context.Context, step *checkpoint.Step, visit f
 		for group := part.Groups.Start; group < part.Groups.End && err == nil; group++ {
 			err = r.scan(row.GroupStart(group), func(key, value []byte) error { return visit(r, key, value) })
 		}
-		if r.store.Close(); err != nil {
+		r.store.Close()
+		if err != nil {
 			return err
 		}
 	}
@@ -108,7 +109,8 @@ func (s *Snapshot) scanOperator(ctx context.Context, file checkpoint.File, r Row
 		return fmt.Errorf("%s: %w", file.Name, row.ErrMalformed)
 	}
 	for item := range slices.Chunk(fields, width) {
-		if r.value = item[width-1]; width == 2 {
+		r.value = item[width-1]
+		if width == 2 {
 			r.mapKey = item[0]
 		}
 		r.Size = len(r.mapKey) + len(r.value)

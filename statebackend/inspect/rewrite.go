@@ -51,7 +51,8 @@ func (s *Snapshot) rewriteStep(ctx context.Context, step *checkpoint.Step, dest 
 		first.EarliestEventTimer = min(first.EarliestEventTimer, part.EarliestEventTimer)
 		first.EarliestProcessingTimer = min(first.EarliestProcessingTimer, part.EarliestProcessingTimer)
 		parts[i].Groups, parts[i].Tablets = keygroup.Range{Start: groups.End, End: groups.End}, nil
-		if parts[i].Operator, err = s.copyOperatorState(ctx, part.Operator, dest); err != nil {
+		parts[i].Operator, err = s.copyOperatorState(ctx, part.Operator, dest)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -80,7 +81,8 @@ func (s *Snapshot) copyOperatorState(ctx context.Context, states map[string][]ch
 
 func (s *Snapshot) regroup(ctx context.Context, step *checkpoint.Step, dest *checkpoint.Files, groups keygroup.Range, purge bool) (_ []checkpoint.Tablet, err error) {
 	shared := s.shared
-	if shared.Disk, err = disk.Open(filepath.Join(s.dir, "out"), 0); err != nil {
+	shared.Disk, err = disk.Open(filepath.Join(s.dir, "out"), 0)
+	if err != nil {
 		return nil, err
 	}
 	defer func() { shared.Disk.Prune(time.Now()) }()
@@ -109,7 +111,8 @@ func (s *Snapshot) regroup(ctx context.Context, step *checkpoint.Step, dest *che
 		}
 		newKey = row.AppendPrefix(newKey[:0], keygroup.Of(keygroup.Hash(key.Key), groups.End), key.State)
 		newKey = append(newKey, rowKey[row.PrefixLen:]...)
-		if buffer.Put(newKey, data, false); buffer.Len() < rewriteBufferBytes {
+		buffer.Put(newKey, data, false)
+		if buffer.Len() < rewriteBufferBytes {
 			return nil
 		}
 		store.Submit(buffer)

@@ -89,7 +89,8 @@ func (r *reader) show(rowKey, data []byte, visit func(*Row) error) error {
 	}
 	// The first element of a segment answers for its key.
 	for rest, unclaimed := value.Payload, out.Size; len(rest) > 0; unclaimed = len(rest) {
-		if value, rest, err = row.CutElement(rest); err != nil {
+		value, rest, err = row.CutElement(rest)
+		if err != nil {
 			return err
 		}
 		out.value, out.Expired, out.Size = value.Payload, r.expired(key.State, value), unclaimed-len(rest)

@@ -122,7 +122,8 @@ func (a *attempt) restore(s *stage, index int) {
 	check(err)
 	t.hooks = graph.NewHooks(t.operators)
 	for i, node := range s.Nodes {
-		if a.running = node; t.states[i] != nil {
+		a.running = node
+		if t.states[i] != nil {
 			check(t.states[i].Restore(a.ctx, a.stored.Step(node.Name)))
 		}
 	}
@@ -148,7 +149,8 @@ func (a *attempt) work() (more bool) {
 	for _, s := range a.stages {
 		for _, t := range s.tasks {
 			for i, state := range t.states {
-				if a.running = s.Nodes[i]; state != nil {
+				a.running = s.Nodes[i]
+				if state != nil {
 					more = state.Work() || more
 				}
 			}

@@ -190,7 +190,8 @@ func (h *Harness) catch(f func()) (err error) {
 			return
 		}
 		var passed bool
-		if err, passed = cause.(error); !passed || errors.As(err, new(runtime.Error)) {
+		err, passed = cause.(error)
+		if !passed || errors.As(err, new(runtime.Error)) {
 			h.t.Logf("panic: %v\n%s", cause, debug.Stack())
 			err = fmt.Errorf("panic: %v", cause)
 		}

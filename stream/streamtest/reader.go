@@ -77,7 +77,8 @@ func ReadAll[T any](ctx context.Context, source stream.Source[T]) (values []T, r
 		}
 		for err == nil {
 			var chunk Chunk[T]
-			if chunk, err = Read(ctx, reader, 1024); err == nil {
+			chunk, err = Read(ctx, reader, 1024)
+			if err == nil {
 				err = ctx.Err()
 			}
 			values, rejected = append(values, chunk.Values...), append(rejected, chunk.Rejected...)

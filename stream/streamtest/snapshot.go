@@ -100,7 +100,8 @@ func (a *attempt) checkpoint() *checkpoint.Manifest {
 				}}
 			}
 			for index, t := range s.tasks {
-				if a.running = node; t.states[i] != nil {
+				a.running = node
+				if t.states[i] != nil {
 					part := a.upload(t.states[i], m.ID)
 					part.Groups = keygroup.Owned(index, keygroup.DefaultCount, len(s.tasks))
 					step.Parts = append(step.Parts, part)
@@ -128,7 +129,8 @@ func (a *attempt) upload(state *statebackend.Backend, id uint64) (part checkpoin
 		done <- err
 	}()
 	for {
-		if state.Work() {
+		more := state.Work()
+		if more {
 			continue
 		}
 		select {

@@ -24,7 +24,8 @@ func nested(v row.Value, t types.Type) (row.Value, error) {
 func array(v row.Value, element types.Type) (_ row.Value, err error) {
 	elements := slices.Collect(v.Elements())
 	for i := range elements {
-		if elements[i], err = To(elements[i], element); err != nil {
+		elements[i], err = To(elements[i], element)
+		if err != nil {
 			return v, fmt.Errorf("element %d: %w", i, err)
 		}
 	}
@@ -53,7 +54,8 @@ func fields(v row.Value, t types.Type) (_ row.Value, err error) {
 	}
 	values := make([]row.Value, len(t.Fields))
 	for i, f := range t.Fields {
-		if values[i], err = To(v.Member(f.Name), f.Type); err != nil {
+		values[i], err = To(v.Member(f.Name), f.Type)
+		if err != nil {
 			return v, fmt.Errorf("field %q: %w", f.Name, err)
 		}
 	}

@@ -189,7 +189,8 @@ func compile(e *Expr) (Term, error) {
 	args, constant := make([]Term, len(e.Args)), !e.Function.ReadsFrame && !e.Function.Volatile
 	for i, arg := range e.Args {
 		var err error
-		if args[i], err = compile(arg); err != nil {
+		args[i], err = compile(arg)
+		if err != nil {
 			return Term{}, err
 		}
 		constant = constant && args[i].Fixed != nil

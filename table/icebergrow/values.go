@@ -15,7 +15,8 @@ func Fill(values []iceberg.Value, record row.Value, columns iceberg.Fields, want
 	clear(values)
 	at := -1
 	for name, member := range record.Members() {
-		if at++; at >= len(columns) || columns[at].Name != name { // Fields mostly come in the columns' order.
+		at++
+		if at >= len(columns) || columns[at].Name != name { // Fields mostly come in the columns' order.
 			at = columns.Index(name)
 		}
 		switch {
@@ -23,7 +24,8 @@ func Fill(values []iceberg.Value, record row.Value, columns iceberg.Fields, want
 		case at < 0:
 			return fmt.Errorf("%w; add it to the table, or leave the field out", iceberg.NoColumn("", name, columns))
 		default:
-			if values[at], err = valueOf(member, &columns[at].Type); err != nil {
+			values[at], err = valueOf(member, &columns[at].Type)
+			if err != nil {
 				return iceberg.InColumn(name, err)
 			}
 		}
@@ -57,7 +59,8 @@ func valueOf(v row.Value, t *iceberg.Type) (iceberg.Value, error) {
 	converted := make([]iceberg.Value, len(parts))
 	for i, part := range parts {
 		var err error
-		if converted[i], err = valueOf(part, &t.Fields[i%len(t.Fields)].Type); err != nil {
+		converted[i], err = valueOf(part, &t.Fields[i%len(t.Fields)].Type)
+		if err != nil {
 			return iceberg.Value{}, err
 		}
 	}

@@ -36,7 +36,8 @@ func KeyOf(exprs []*expr.Expr) (Key, bool) {
 	key := make(Key, len(exprs))
 	for i, e := range exprs {
 		var ok bool
-		if key[i].Column, key[i].Path, ok = e.Path(); !ok {
+		key[i].Column, key[i].Path, ok = e.Path()
+		if !ok {
 			return nil, false
 		}
 	}

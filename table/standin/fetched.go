@@ -19,7 +19,8 @@ func (in *Input) addFetch(op *plan.Fetch) {
 	t := &fetchedTable{Fetch: op}
 	op.Find = t.find
 	in.fetched, in.LookedUp, in.Closed = append(in.fetched, t), true, op.Fields != nil
-	if in.Fields = op.Fields.Names(); !in.Closed {
+	in.Fields = op.Fields.Names()
+	if !in.Closed {
 		in.Fields = op.Key.Schema().Names()
 	}
 }

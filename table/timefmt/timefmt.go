@@ -112,7 +112,8 @@ func (f Format) parseEpoch(v row.Value) (time.Time, error) {
 			return time.Time{}, fmt.Errorf("%s could be a date or epoch seconds or milliseconds; %w, as %q, EpochSeconds or EpochMillis",
 				v.Text(), ErrNeedsFormat, layout)
 		}
-		if unit = time.Second; size >= 1e10 {
+		unit = time.Second
+		if size >= 1e10 {
 			unit = time.Millisecond
 		}
 	}

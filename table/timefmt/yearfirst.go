@@ -30,7 +30,8 @@ func ParseYearFirst(text string, zone *time.Location) (time.Time, bool) {
 	}
 	part := yearFirst.FindStringSubmatch(text)
 	if part == nil {
-		if part = basicISO.FindStringSubmatch(text); part == nil {
+		part = basicISO.FindStringSubmatch(text)
+		if part == nil {
 			return time.Time{}, false
 		}
 	}

@@ -64,7 +64,8 @@ func (c call) unifyElement() (t types.Type, err error) {
 	}
 	t = types.ArrayOf(element)
 	t.NotNull = c.args[0].Type.NotNull
-	if c.args[0], err = c.cast(c.args[0], t); err != nil {
+	c.args[0], err = c.cast(c.args[0], t)
+	if err != nil {
 		return t, err
 	}
 	c.args[1], err = c.cast(c.args[1], element)

@@ -188,7 +188,8 @@ func nestedConversion(from, to types.Type, zone *time.Location) conversion {
 	return func(v row.Value) (_ row.Value, err error) {
 		parts := partsOf(v)
 		for i := range parts {
-			if parts[i], err = converts[i%len(converts)].orNull(parts[i]); err != nil {
+			parts[i], err = converts[i%len(converts)].orNull(parts[i])
+			if err != nil {
 				return v, err
 			}
 		}

@@ -10,7 +10,8 @@ func Common(all ...types.Type) (types.Type, bool) {
 	common, neverNull := types.Of(types.Null), true
 	for _, t := range all {
 		var ok bool
-		if common, ok = commonOfTwo(common, t); !ok {
+		common, ok = commonOfTwo(common, t)
+		if !ok {
 			return common, false
 		}
 		neverNull = neverNull && t.NotNull
@@ -93,7 +94,8 @@ func (c call) unify(exprs ...**expr.Expr) (common types.Type, err error) {
 		return common, c.misfit()
 	}
 	for _, e := range exprs {
-		if *e, err = c.cast(*e, common); err != nil {
+		*e, err = c.cast(*e, common)
+		if err != nil {
 			return common, err
 		}
 	}

@@ -74,7 +74,8 @@ func newJSONTest(negated bool, path []string, operator, written string) jsonTest
 
 func lookUpPath(v row.Value, path []string) (_ row.Value, exists bool) {
 	for _, name := range path {
-		if v, exists = v.Lookup(name); !exists {
+		v, exists = v.Lookup(name)
+		if !exists {
 			return v, false
 		}
 	}

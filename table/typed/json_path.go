@@ -160,7 +160,8 @@ func (p jsonPath) follow(document row.Value) (row.Value, error) {
 	for _, step := range p.steps {
 		var next []row.Value
 		for _, from := range found {
-			if next = step(next, from); len(next) > maxParts {
+			next = step(next, from)
+			if len(next) > maxParts {
 				return row.Value{}, errTooManyParts
 			}
 		}

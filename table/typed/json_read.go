@@ -149,7 +149,8 @@ func jsonValue(c call) (*expr.Expr, error) {
 	}
 	for _, f := range []fallback{clauses.onEmpty, clauses.onError} {
 		if f.behaviour == "DEFAULT" {
-			if c.args[f.arg], err = c.cast(c.args[f.arg], clauses.returning); err != nil {
+			c.args[f.arg], err = c.cast(c.args[f.arg], clauses.returning)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -124,7 +124,8 @@ func toPlaces(rounds bool) func(call) (*expr.Expr, error) {
 			if t.Kind == types.Float || t.Kind == types.Double {
 				_, fraction, _ := strings.Cut(strconv.FormatFloat(exact.Float(), 'f', -1, 64), ".")
 				var finite bool
-				if exact, finite = row.ToDecimal(exact, len(fraction)); !finite {
+				exact, finite = row.ToDecimal(exact, len(fraction))
+				if !finite {
 					return v[0], nil
 				}
 			}

@@ -96,7 +96,8 @@ func (o overload) apply(c call) (_ *expr.Expr, err error) {
 			as = o.parameter(i).bare
 		}
 		if as.Kind != types.Any {
-			if c.args[i], err = c.cast(c.args[i], as); err != nil {
+			c.args[i], err = c.cast(c.args[i], as)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -92,7 +92,8 @@ func (r *reading) name(p piece) (ok bool) {
 			ok = r.take(weekday.String())
 		}
 	default:
-		if r.zone, r.rest, ok = cutOffset(r.rest); !ok {
+		r.zone, r.rest, ok = cutOffset(r.rest)
+		if !ok {
 			name, _, _ := strings.Cut(r.rest, " ")
 			zone, err := JavaZone(name)
 			r.zone, r.rest, ok = zone, r.rest[len(name):], err == nil && name != ""

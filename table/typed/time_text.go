@@ -119,7 +119,8 @@ func instantOfText(c call) (*expr.Expr, error) {
 	return c.withPattern(instant.Nullable(), compilePattern, func(p timePattern, v []row.Value) (_ row.Value, err error) {
 		zone := time.UTC // Whatever the session has.
 		if len(v) == 3 {
-			if zone, err = JavaZone(v[2].Text()); err != nil {
+			zone, err = JavaZone(v[2].Text())
+			if err != nil {
 				return row.Value{}, err
 			}
 		}

@@ -197,7 +197,8 @@ func overlaps(c call) (*expr.Expr, error) {
 	}
 	return c.strict(boolean, func(v []row.Value) (_ row.Value, err error) {
 		for _, end := range lengths {
-			if v[end], err = shifted(v[end-1], t.Kind, v[end], +1); err != nil {
+			v[end], err = shifted(v[end-1], t.Kind, v[end], +1)
+			if err != nil {
 				return row.Value{}, err
 			}
 		}

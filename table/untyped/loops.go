@@ -148,7 +148,8 @@ func (l loop) bind(call *expr.Expr, args []expr.Term) (expr.Term, error) {
 			p.extra = make([]row.Value, 1)
 			p.extra[0], err = args[2].Eval(f)
 		}
-		if err = cmp.Or(err, f.Spend(array.HeapSize())); err != nil {
+		err = cmp.Or(err, f.Spend(array.HeapSize()))
+		if err != nil {
 			return array, err
 		}
 		return l.run(f, p, args[1], call.Index)
@@ -172,7 +173,8 @@ func (l loop) run(f *expr.Frame, p pass, predicate expr.Term, slot int) (row.Val
 		f.Bind(slot+1, row.OfInt(int64(i)))
 		f.Bind(slot+2, previous)
 		result, err := eval(f)
-		if err = cmp.Or(err, f.Spend(expr.StepCost+result.HeapSize())); err != nil {
+		err = cmp.Or(err, f.Spend(expr.StepCost+result.HeapSize()))
+		if err != nil {
 			return result, err
 		}
 		p.results, previous = append(p.results, result), result

@@ -74,7 +74,8 @@ func rounding(op func(float64) float64) expr.Operator {
 			whole = roundDecimal(whole, op)
 		} else if whole.Kind() == row.Float {
 			var err error
-			if whole, err = row.OfFloat(op(whole.Float())); err != nil {
+			whole, err = row.OfFloat(op(whole.Float()))
+			if err != nil {
 				return whole, err
 			}
 		}
@@ -136,7 +137,8 @@ func extreme(sign int) expr.Operator {
 		for i, v := range present(args) {
 			better := row.OfBool(true)
 			if i > 0 {
-				if better, err = beats(v, best); err != nil {
+				better, err = beats(v, best)
+				if err != nil {
 					return best, err
 				}
 			}
@@ -154,7 +156,8 @@ func total(values []row.Value) (sum row.Value, err error) {
 		if !v.IsNumber() {
 			return sum, fmt.Errorf("%s cannot be added up", v.Describe())
 		}
-		if sum, err = row.Add(sum, v); err != nil {
+		sum, err = row.Add(sum, v)
+		if err != nil {
 			return sum, err
 		}
 	}

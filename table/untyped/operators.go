@@ -46,7 +46,8 @@ func bindBinary(e *expr.Expr, args []expr.Term) (_ expr.Term, err error) {
 	case e.Function.Name == "in" && right.Kind() == row.Array:
 		op = containedIn(*right)
 	case e.Function.Name == "matches" && right.Kind() == row.String:
-		if op, err = matcher(right.Text()); err != nil {
+		op, err = matcher(right.Text())
+		if err != nil {
 			return expr.Term{}, err
 		}
 	}

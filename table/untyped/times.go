@@ -81,7 +81,8 @@ func shift(v, by row.Value, op expr.PairOperator) (row.Value, error) {
 	}
 	t, err := asTime(v)
 	signed, errSign := ofNanos(op(row.OfInt(0), nanos))
-	if err = cmp.Or(err, errSign); err != nil {
+	err = cmp.Or(err, errSign)
+	if err != nil {
 		return v, err
 	}
 	return ofTime(t.Add(signed.Duration()))
@@ -124,7 +125,8 @@ func date(v []row.Value) (row.Value, error) {
 	}
 	var format timefmt.Format
 	if len(v) > 1 {
-		if format, err = timefmt.New(v[1].Text(), zone); err != nil {
+		format, err = timefmt.New(v[1].Text(), zone)
+		if err != nil {
 			return row.Value{}, err
 		}
 	}
@@ -139,7 +141,8 @@ func date(v []row.Value) (row.Value, error) {
 func formatTime(v []row.Value) (row.Value, error) {
 	t, err := asTime(v[0])
 	zone, errZone := zoneAt(v, 2)
-	if err = cmp.Or(err, errZone); err != nil {
+	err = cmp.Or(err, errZone)
+	if err != nil {
 		return row.Value{}, err
 	}
 	if len(v) > 2 || v[0].Kind() != row.Time {
@@ -160,7 +163,8 @@ func duration(v []row.Value) (row.Value, error) {
 func inZone(v []row.Value) (row.Value, error) {
 	t, err := asTime(v[0])
 	zone, errZone := zoneAt(v, 1)
-	if err = cmp.Or(err, errZone); err != nil {
+	err = cmp.Or(err, errZone)
+	if err != nil {
 		return row.Value{}, err
 	}
 	return row.OfTime(t.In(zone)), nil

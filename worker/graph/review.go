@@ -156,7 +156,8 @@ func (g *Graph) judge(step checkpoint.Step) Verdict {
 // takeOver gives a stored step the layout that it has from now on, or returns a [statebackend.Misfit].
 func (n *Node) takeOver(stored *checkpoint.StepInfo) (notes []string, err error) {
 	if n.Inherit != nil {
-		if stored.Layout, notes, err = n.Inherit(*stored); err != nil {
+		stored.Layout, notes, err = n.Inherit(*stored)
+		if err != nil {
 			return nil, statebackend.Misfit(n.Name, err)
 		}
 		stored.Fingerprint = n.Fingerprint

@@ -58,7 +58,8 @@ func (g *Graph) Wire(s *Stage, env func(*Node) *Env, exit func(to *Node, input i
 		}
 		*e.Running = node
 		var err error
-		if operators[i], err = node.New(e); err != nil {
+		operators[i], err = node.New(e)
+		if err != nil {
 			return nil, err
 		}
 	}

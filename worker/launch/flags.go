@@ -84,7 +84,8 @@ func (f *Flags) Apply(job jobconfig.Config) (jobconfig.Config, error) {
 		AcceptDestinations: job.Restore.AcceptDestinations || f.AcceptDestinations,
 	}
 	var err error
-	if job.Restore.URL, err = absolute(f.FromSavepoint); err != nil {
+	job.Restore.URL, err = absolute(f.FromSavepoint)
+	if err != nil {
 		return job, err
 	}
 	job.Checkpoint.URL, err = absolute(f.Storage)

@@ -19,13 +19,15 @@ import (
 // Run runs a job in this process as the flags say, and tells of it on standard error.
 // When ctx ends, the job checkpoints and stops.
 func Run(ctx context.Context, run worker.Local, flags Flags) (err error) {
-	if run.Job, err = flags.Apply(run.Job); err != nil {
+	run.Job, err = flags.Apply(run.Job)
+	if err != nil {
 		return err
 	}
 	if flags.Against != "" {
 		return CheckAgainst(ctx, run, flags.Against)
 	}
-	if run.Logger, err = NewLogger(slog.LevelWarn); err != nil {
+	run.Logger, err = NewLogger(slog.LevelWarn)
+	if err != nil {
 		return err
 	}
 	if run.Logger.Enabled(ctx, slog.LevelWarn) {
@@ -65,7 +67,8 @@ func runWithProgress(ctx context.Context, run worker.Local, flags Flags) error {
 func observed(run worker.Local, observe func(control.Status)) worker.Local {
 	earlier := run.Observe
 	run.Observe = func(status control.Status) {
-		if observe(status); earlier != nil {
+		observe(status)
+		if earlier != nil {
 			earlier(status)
 		}
 	}

@@ -42,8 +42,10 @@ func UntilSignal(parent context.Context) (context.Context, context.CancelFunc) {
 // NewLogger logs to standard error, at the level in the environment or else at fallback.
 func NewLogger(fallback slog.Level) (*slog.Logger, error) {
 	level := fallback
-	if text := os.Getenv(control.EnvLogLevel); text != "" && level.UnmarshalText([]byte(text)) != nil {
-		return nil, fmt.Errorf("%s is %q; use debug, info, warn or error", control.EnvLogLevel, text)
+	if text := os.Getenv(control.EnvLogLevel); text != "" {
+		if err := level.UnmarshalText([]byte(text)); err != nil {
+			return nil, fmt.Errorf("%s is %q; use debug, info, warn or error", control.EnvLogLevel, text)
+		}
 	}
 	out := redact.Writer{To: statusline.Writer{File: os.Stderr}}
 	return slog.New(slog.NewTextHandler(out, &slog.HandlerOptions{Level: level})), nil
@@ -94,11 +96,13 @@ func Serve(ctx context.Context, build func(jobconfig.Config) (*graph.Graph, erro
 func optionsFromEnv() (options worker.Options, err error) {
 	options.Storage, options.SecretsDir = objstore.FromEnv(), os.Getenv(control.EnvSecretsDir)
 	options.Dir = cmp.Or(os.Getenv(control.EnvStateDir), filepath.Join(os.TempDir(), "weir-worker"))
-	if options.Logger, err = NewLogger(slog.LevelInfo); err != nil {
+	options.Logger, err = NewLogger(slog.LevelInfo)
+	if err != nil {
 		return options, err
 	}
 	if text := os.Getenv(control.EnvMemoryLimit); text != "" {
-		if options.MemoryLimit, err = strconv.ParseInt(text, 10, 64); err != nil {
+		options.MemoryLimit, err = strconv.ParseInt(text, 10, 64)
+		if err != nil {
 			return options, fmt.Errorf("%s is %q, which is not a number of bytes", control.EnvMemoryLimit, text)
 		}
 	}

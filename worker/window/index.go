@@ -109,7 +109,8 @@ func (x *index[E]) remove(t int64) {
 // takeLater removes the map's first entries, and returns them.
 func (x *index[E]) takeLater(from int64) (entries []E) {
 	for _, entry := range x.later.Range(&from, nil) {
-		if entries = append(entries, entry); len(entries) == fullList {
+		entries = append(entries, entry)
+		if len(entries) == fullList {
 			break
 		}
 	}
@@ -123,10 +124,12 @@ func (x *index[E]) takeLater(from int64) (entries []E) {
 func (x *index[E]) around(t int64) (before, after E, hasBefore, hasAfter bool) {
 	list := x.earliest()
 	at := x.search(list, t+1)
-	if hasBefore = at > 0; hasBefore {
+	hasBefore = at > 0
+	if hasBefore {
 		before = list[at-1]
 	}
-	if hasAfter = at < len(list); hasAfter {
+	hasAfter = at < len(list)
+	if hasAfter {
 		after = list[at]
 	} else if len(list) >= fullList {
 		before, after, hasAfter = x.aroundLater(before, t)

@@ -26,7 +26,8 @@ func grid(header []string, rows [][]string) []string {
 			cell = printable.Line(cell)
 			padded[i], rules[i] = cell+strings.Repeat(" ", widths[i]-widthOf(cell)), strings.Repeat("-", widths[i])
 		}
-		if lines = append(lines, strings.TrimRight(strings.Join(padded, " | "), " ")); n == 0 {
+		lines = append(lines, strings.TrimRight(strings.Join(padded, " | "), " "))
+		if n == 0 {
 			lines = append(lines, strings.Join(rules, "-+-"))
 		}
 	}
@@ -56,7 +57,8 @@ func cut(line string, columns int) string {
 		return line
 	}
 	for at, r := range line {
-		if columns -= runeWidth(r); columns < 1 {
+		columns -= runeWidth(r)
+		if columns < 1 {
 			return line[:at] + "…"
 		}
 	}

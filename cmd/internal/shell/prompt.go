@@ -72,14 +72,16 @@ func (s *Shell) Converse(ctx context.Context, keyboard Keyboard) error {
 			text, pressed.interrupted = "", false
 			continue
 		}
-		if text += line + "\n"; !endsStatement.MatchString(line) {
+		text += line + "\n"
+		if !endsStatement.MatchString(line) {
 			continue
 		}
 		statements, err := syntax.Parse("", text)
 		if mistake, ok := errors.AsType[*syntax.Error](err); ok && mistake.Incomplete {
 			continue
 		}
-		if text = ""; err == nil {
+		text = ""
+		if err == nil {
 			untilCtrlC, stop := signal.NotifyContext(ctx, os.Interrupt)
 			err = s.runAll(untilCtrlC, statements)
 			stop()

@@ -52,7 +52,8 @@ func (r *result) apply(record row.Value, change row.Change) {
 		r.latest = append(r.latest[max(len(r.latest)+1-mostRows, 0):], record)
 		return
 	}
-	if r.counts[record] += change.Sign(); r.counts[record] == 0 {
+	r.counts[record] += change.Sign()
+	if r.counts[record] == 0 {
 		delete(r.counts, record)
 	}
 }

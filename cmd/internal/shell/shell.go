@@ -115,14 +115,16 @@ func (s *Shell) runJob(ctx context.Context, job *sql.Job, running sql.Running) (
 		},
 	}
 	run.Job.Checkpoint.Interval = cmp.Or(running.CheckpointInterval, checkpointInterval)
-	if run.Logger, err = launch.NewLogger(slog.LevelError); err != nil {
+	run.Logger, err = launch.NewLogger(slog.LevelError)
+	if err != nil {
 		return err
 	}
 	var shown *result
 	if s.size != nil && len(job.Results) == 1 {
 		shown = capture(job, s.session.Zone())
 	}
-	if run.Graph, err = table.Graph(job.Plan); err != nil {
+	run.Graph, err = table.Graph(job.Plan)
+	if err != nil {
 		return err
 	}
 	if shown != nil {

@@ -130,7 +130,8 @@ func (n *nesting) pass(text []byte) (size int, ended bool) {
 			if n.depth == 0 && c == ']' {
 				return i, true
 			}
-			if n.depth--; n.depth <= 0 {
+			n.depth--
+			if n.depth <= 0 {
 				return i + 1, true
 			}
 		}

@@ -93,7 +93,8 @@ func (l *link) sendWishes(ctx context.Context) time.Duration {
 		if current.Lead.Checkpoints+current.Lead.FailedCheckpoints == 0 && wishes.Checkpoint == 0 {
 			wait = l.pace.First
 		}
-		if again = time.Until(l.pacedFrom.Add(wait)); again <= 0 {
+		again = time.Until(l.pacedFrom.Add(wait))
+		if again <= 0 {
 			wishes.Checkpoint = max(current.Lead.LastStarted, current.Lead.Restored.Checkpoint) + 1
 		}
 	}

@@ -76,7 +76,8 @@ func Worker(job *v1alpha1.StreamJob, state jobconfig.State, stockImage string) (
 	}
 	mount(&pod, "weir-state", stateDir, local)
 
-	if worker, err = customize(&pod, spec.Worker); err != nil {
+	worker, err = customize(&pod, spec.Worker)
+	if err != nil {
 		return pod, err
 	}
 	place(&pod, job)

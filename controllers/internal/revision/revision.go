@@ -56,7 +56,8 @@ func New(job *v1alpha1.StreamJob, defaults jobspec.Defaults, stockImage string) 
 	}
 	resolved := &v1alpha1.StreamJob{ObjectMeta: job.ObjectMeta, Spec: *spec}
 	r := &Revision{Generation: job.Generation, Spec: *spec}
-	if r.Config, err = jobspec.Config(resolved); err != nil {
+	r.Config, err = jobspec.Config(resolved)
+	if err != nil {
 		return nil, err
 	}
 	if spec.Pipeline != nil {
@@ -65,11 +66,13 @@ func New(job *v1alpha1.StreamJob, defaults jobspec.Defaults, stockImage string) 
 		}
 	}
 	if spec.SQL != "" {
-		if r.Prints, err = pipeline.ValidateScript(spec.SQL, spec.Variables...); err != nil {
+		r.Prints, err = pipeline.ValidateScript(spec.SQL, spec.Variables...)
+		if err != nil {
 			return nil, err
 		}
 	}
-	if r.Pod, err = podspec.Worker(resolved, r.Config.State, stockImage); err != nil {
+	r.Pod, err = podspec.Worker(resolved, r.Config.State, stockImage)
+	if err != nil {
 		return nil, err
 	}
 	template, templateErr := digest(job.UID, r.Pod)

@@ -31,7 +31,8 @@ func (s Store) Save(ctx context.Context, owner client.Object, name string, r *Re
 	if err := controllerutil.SetControllerReference(owner, object, s.Client.Scheme()); err != nil {
 		return nil, err
 	}
-	if err = s.Client.Create(ctx, object); apierrors.IsAlreadyExists(err) {
+	err = s.Client.Create(ctx, object)
+	if apierrors.IsAlreadyExists(err) {
 		return s.Load(ctx, owner.GetNamespace(), name)
 	}
 	return r, err

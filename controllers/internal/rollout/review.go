@@ -67,7 +67,8 @@ func (d *decision) reviewAttempt() (heard bool) {
 		return true
 	}
 	if cause := d.cause(); cause.Exists() {
-		if !d.awaitSavepoint(cause) {
+		awaits := d.awaitSavepoint(cause)
+		if !awaits {
 			d.end(cause)
 		}
 		return true

@@ -92,7 +92,8 @@ func (s *Scope) serve(ctx context.Context, m *member) error {
 		return err
 	}
 	s.running.Go(func() { stop(objects.Start(ctx)) })
-	if objects.WaitForCacheSync(ctx) {
+	synced := objects.WaitForCacheSync(ctx)
+	if synced {
 		if err := s.publish(ctx, m, objects); err != nil {
 			return err
 		}

@@ -146,7 +146,8 @@ func (c *Client) send(ctx context.Context, r Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if request.ContentLength = r.Body.size(); request.ContentLength > 0 {
+	request.ContentLength = r.Body.size()
+	if request.ContentLength > 0 {
 		request.Body = io.NopCloser(source)
 	}
 	maps.Copy(request.Header, r.Header)

@@ -161,7 +161,8 @@ func swapLosesNoUpdate(t *testing.T, s objstore.Store) {
 					return err
 				}
 				n, _ := strconv.Atoi(string(data))
-				if _, err = s.Swap(t.Context(), "count", version, []byte(strconv.Itoa(n+1))); err == nil {
+				_, err = s.Swap(t.Context(), "count", version, []byte(strconv.Itoa(n+1)))
+				if err == nil {
 					done++
 				} else if !errors.Is(err, objstore.ErrConflict) {
 					return err

@@ -78,7 +78,8 @@ func fits(node ast.Node, left *int) (ok bool) {
 type countdown struct{ left *int }
 
 func (c countdown) Visit(*ast.Node) {
-	if *c.left--; *c.left < 0 {
+	*c.left--
+	if *c.left < 0 {
 		panic("too many nodes")
 	}
 }

@@ -80,7 +80,8 @@ func (g *Group) use(call plan.AggregateCall) *expr.Expr {
 }
 
 func (l *lowering) aggregate(name string, args []ast.Node) (call plan.AggregateCall, err error) {
-	switch call = aggregates[name]; {
+	call = aggregates[name]
+	switch {
 	case call.Function == plan.Collect:
 		limit, given := parameter(args)
 		call.Limit = int(limit)
@@ -90,7 +91,8 @@ func (l *lowering) aggregate(name string, args []ast.Node) (call plan.AggregateC
 		}
 	case call.Function == plan.Percentile:
 		fraction, given := parameter(args)
-		if call.Fraction = fraction; !given || fraction > 1 {
+		call.Fraction = fraction
+		if !given || fraction > 1 {
 			return call, errors.New("percentile takes a value and a fraction from 0 to 1, as in percentile(millis, 0.99)")
 		}
 	case len(args) != 1:

@@ -89,7 +89,8 @@ func checkHead(job *v1alpha1.StreamJob) []check.Mistake {
 		root.Field("apiVersion").Fail("it is %q, but must be %s", job.APIVersion, version)
 	}
 	name := root.Field("metadata").Field("name")
-	if name.Require(job.Name); len(validation.IsDNS1123Subdomain(job.Name)) > 0 {
+	name.Require(job.Name)
+	if len(validation.IsDNS1123Subdomain(job.Name)) > 0 {
 		name.Fail("%q is not a name for Kubernetes, which takes lower-case letters, digits, '-' and '.'", job.Name)
 	}
 	if job.Namespace != "" && len(validation.IsDNS1123Label(job.Namespace)) > 0 {

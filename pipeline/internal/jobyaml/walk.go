@@ -60,7 +60,8 @@ func (w *walker) open(node *yaml.Node) *yaml.Node {
 	if w.work > maxWork {
 		return nil
 	}
-	if w.work += 1 + len(node.Value)/16; w.work > maxWork {
+	w.work += 1 + len(node.Value)/16
+	if w.work > maxWork {
 		w.fail(node, "", "the file's aliases expand past the limit for a manifest; write the values out")
 		return nil
 	}
@@ -71,7 +72,8 @@ func (w *walker) value(node *yaml.Node, t reflect.Type, path string) any {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	switch node = w.open(node); {
+	node = w.open(node)
+	switch {
 	case node == nil:
 		return nil
 	case w.isTagged(node):
@@ -124,7 +126,8 @@ func (w *walker) isTagged(node *yaml.Node) bool {
 	w.work += len(line) / 1024
 	column := 0
 	for i := range line {
-		if column++; column == node.Column {
+		column++
+		if column == node.Column {
 			return strings.HasPrefix(line[i:], "! ")
 		}
 	}
@@ -243,7 +246,8 @@ func (w *walker) pairs(node *yaml.Node, path string, depth int) (pairs [][2]*yam
 		}
 	}
 	for _, source := range merged {
-		if source = w.open(source); source == nil {
+		source = w.open(source)
+		if source == nil {
 			return nil
 		}
 		for _, pair := range w.pairs(source, path, depth+1) {

@@ -141,7 +141,8 @@ func (g *graph) defaultSource(reader *vertex) (fallback *vertex) {
 			}
 			continue
 		}
-		if fallback = source; !slices.ContainsFunc(g.vertices, func(v *vertex) bool { return slices.Contains(v.in, e) }) {
+		fallback = source
+		if !slices.ContainsFunc(g.vertices, func(v *vertex) bool { return slices.Contains(v.in, e) }) {
 			unnamed = append(unnamed, source.name)
 		}
 	}

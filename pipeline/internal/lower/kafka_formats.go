@@ -61,7 +61,8 @@ func codecOf(at check.Place, entry catalog.Entry, s formats.Settings) formats.Co
 		at.Fail("%s needs this or a registry", entry.Name)
 	case entry.New != nil:
 		codec, err := entry.New(s)
-		if at.Report(err); err == nil {
+		at.Report(err)
+		if err == nil {
 			return codec
 		}
 	}
@@ -75,7 +76,8 @@ func registryOf(at check.Place, spec *pipelinespec.SchemaRegistry, secrets Secre
 		Naming: registry.Naming(at.Field("subjectNaming").OneOf(spec.SubjectNaming, "Topic", "Record", "TopicAndRecord")),
 	}
 	if ref, at := spec.SecretRef, at.Field("secretRef"); ref != nil {
-		if config.Token = secrets.read(at, ref, "token", false); config.Token == "" {
+		config.Token = secrets.read(at, ref, "token", false)
+		if config.Token == "" {
 			config.Username, config.Password = secrets.read(at, ref, "username", true), secrets.read(at, ref, "password", true)
 		}
 	}

@@ -130,7 +130,8 @@ func windowLength(at check.Place, text pipelinespec.Duration) (_ plan.Length, in
 		return plan.Length{Time: positiveSpan(at, text)}, false
 	}
 	count, _ := strconv.Atoi(match[1]) // Too many digits give the largest number.
-	switch inWeeks = match[2] == "w"; {
+	inWeeks = match[2] == "w"
+	switch {
 	case count == 0:
 		at.Fail("it must be longer than zero")
 	case inWeeks && count <= int(maxWindow/week):

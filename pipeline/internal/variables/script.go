@@ -63,7 +63,8 @@ func (s Set) ExpandScript(name, text string, privateKeys []string, filler string
 				return script, fmt.Errorf("%s: %w", at(), err)
 			}
 			expanded.WriteString(text[done:start] + value)
-			if done = start + len(ref); expanded.Len() > maxExpandedBytes {
+			done = start + len(ref)
+			if expanded.Len() > maxExpandedBytes {
 				return script, fmt.Errorf("%s: with its variables' values the script is longer than the limit", at())
 			}
 		}

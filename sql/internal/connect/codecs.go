@@ -86,7 +86,8 @@ func (o options) registry() registry.Config {
 	}
 	if login := o.private("basic-auth.user-info", "unknown:unknown"); login != "" {
 		var isPair bool
-		if config.Username, config.Password, isPair = strings.Cut(login, ":"); !isPair {
+		config.Username, config.Password, isPair = strings.Cut(login, ":")
+		if !isPair {
 			o.fail("basic-auth.user-info", "must be USER:PASSWORD")
 		}
 	}

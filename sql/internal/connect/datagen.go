@@ -132,7 +132,8 @@ func (g *generator) nested(o options, t types.Type, copies int64) maker {
 	if t.Kind != types.Row {
 		length = o.integer("length", 3, 0, maxElements)
 	}
-	if copies *= length; copies > maxElements {
+	copies *= length
+	if copies > maxElements {
 		o.fail("length", "makes for more than the limit of %d elements in a value", maxElements)
 	}
 	var makers []maker

@@ -86,7 +86,8 @@ func fileSource(o options) *plan.Source {
 	if isWhole {
 		input.Options = []file.SourceOption{whole.Format, o.s3()}
 	}
-	if input.Watched = o.has("source.monitor-interval"); input.Watched {
+	input.Watched = o.has("source.monitor-interval")
+	if input.Watched {
 		input.Options = append(input.Options, file.Watch(o.duration("source.monitor-interval")))
 	}
 	source := r.source(input)
@@ -160,7 +161,8 @@ func fileSink(o options, values plan.Columns, in plan.Properties) *plan.Sink {
 		output.Options = append(output.Options, whole.compression(own))
 	case format.JSON:
 		output.Options = append(output.Options, file.JSONLines)
-		if f.MarkChanges = in.Changes; in.Changes {
+		f.MarkChanges = in.Changes
+		if in.Changes {
 			content.format, sink.Key = f, o.keyIn(values)
 		}
 	case format.Debezium:

@@ -65,7 +65,8 @@ func (o options) messageParts() (key, value part) {
 	if len(names) > 0 {
 		key.format = o.under("key.").format(key.fields)
 	}
-	if value = all; o.oneOf("value.fields-include", "ALL", "EXCEPT_KEY") == "EXCEPT_KEY" {
+	value = all
+	if o.oneOf("value.fields-include", "ALL", "EXCEPT_KEY") == "EXCEPT_KEY" {
 		value = o.physical(names)
 	}
 	value.format = o.valueOptions().format(value.fields)
@@ -162,7 +163,8 @@ func headersOf(m kafka.Record) row.Value {
 			pairs = append(pairs, row.OfString(name), row.Value{})
 			valueAt[name] = len(pairs) - 1
 		}
-		if pairs[valueAt[name]] = (row.Value{}); header.Value != nil {
+		pairs[valueAt[name]] = (row.Value{})
+		if header.Value != nil {
 			pairs[valueAt[name]] = row.OfBytes(string(header.Value))
 		}
 	}

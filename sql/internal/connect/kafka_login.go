@@ -70,7 +70,8 @@ func (o options) sasl() *kafka.SASL {
 	if len(settings) == 0 { // One variable holds it all.
 		settings = jaasSettings(o.private("jaas.config", "username=unknown password=unknown"))
 	}
-	if user.Username, user.Password = settings["username"], settings["password"]; user.Username == "" || user.Password == "" {
+	user.Username, user.Password = settings["username"], settings["password"]
+	if user.Username == "" || user.Password == "" {
 		o.fail("jaas.config", `must have username="..." and password="..."`)
 	}
 	return user

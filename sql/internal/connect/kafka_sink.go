@@ -26,7 +26,8 @@ func kafkaSink(o options, values plan.Columns, in plan.Properties) *plan.Sink {
 	o.bind(&w.key, format.Destination{Topic: config.Topic, Key: true})
 	o.bind(&w.value, format.Destination{Topic: config.Topic})
 	for i, c := range o.Columns {
-		if w.metadata = append(w.metadata, c.Metadata); c.Metadata == "" {
+		w.metadata = append(w.metadata, c.Metadata)
+		if c.Metadata == "" {
 			continue
 		}
 		if c.Metadata != "headers" && c.Metadata != "timestamp" {
@@ -49,7 +50,8 @@ func kafkaSink(o options, values plan.Columns, in plan.Properties) *plan.Sink {
 func (t *Table) bind(p *part, to format.Destination) {
 	if bound, is := p.format.(format.Bound); is {
 		var err error
-		if p.format, err = bound.WritingTo(to, p.fields); err != nil {
+		p.format, err = bound.WritingTo(to, p.fields)
+		if err != nil {
 			t.Fail("the table %s cannot be written: %v", t.Name, err)
 		}
 	}

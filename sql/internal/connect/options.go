@@ -82,7 +82,8 @@ func (o options) list(key string) []string { return separated(o.text(key, ""), "
 
 func separated(text, separator string) (parts []string) {
 	for part := range strings.SplitSeq(text, separator) {
-		if part = strings.TrimSpace(part); part != "" {
+		part = strings.TrimSpace(part)
+		if part != "" {
 			parts = append(parts, part)
 		}
 	}

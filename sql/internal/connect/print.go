@@ -98,7 +98,8 @@ func printedClock(t time.Time, keepSeconds bool) string {
 	for range 3 {
 		clock = strings.TrimSuffix(clock, "000")
 	}
-	if clock = strings.TrimSuffix(clock, "."); keepSeconds {
+	clock = strings.TrimSuffix(clock, ".")
+	if keepSeconds {
 		return clock
 	}
 	return strings.TrimSuffix(clock, ":00")

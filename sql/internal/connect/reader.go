@@ -133,7 +133,8 @@ func (r *reader) newDecoder(wanted []bool) func(plan.Reading) (plan.Decoded, err
 func (d *rowDecoder) decode(in plan.Reading) (rows plan.Decoded, err error) {
 	var key, value plan.Decoded
 	if d.decodeKey != nil {
-		if key, err = d.decodeKey(in.Key); err != nil {
+		key, err = d.decodeKey(in.Key)
+		if err != nil {
 			return rows, fmt.Errorf("the message's key: %w", err)
 		}
 	}
@@ -143,7 +144,8 @@ func (d *rowDecoder) decode(in plan.Reading) (rows plan.Decoded, err error) {
 		}
 		return plan.Decoded{Removed: d.removed}, d.fill(d.removed, in, key.Added, nil)
 	}
-	if value, err = d.decodeValue(in.Value); err != nil {
+	value, err = d.decodeValue(in.Value)
+	if err != nil {
 		return rows, err
 	}
 	if value.Removed != nil {

@@ -74,7 +74,8 @@ func (r *reader) newCursorDecoder(wanted []bool) func(plan.Reading) (plan.Decode
 			return rows, err
 		}
 		for i, at := range columns {
-			if d.added[at], err = asDeclared(values[i], selection.Declared[i].Type); err != nil {
+			d.added[at], err = asDeclared(values[i], selection.Declared[i].Type)
+			if err != nil {
 				return rows, fmt.Errorf("column %s: %w", selection.Declared[i].Name, err)
 			}
 		}

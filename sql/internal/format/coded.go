@@ -31,7 +31,8 @@ func (c Coded) NewDecoder(fields types.Schema, wanted []bool) Decoder {
 		for i, v := range found {
 			column := &columns[i]
 			if !v.IsNull() && v.Kind() != column.ready {
-				if v, err = cast.To(v, column.Type); err != nil {
+				v, err = cast.To(v, column.Type)
+				if err != nil {
 					return none, inField(column.Name, err)
 				}
 			}

@@ -44,7 +44,8 @@ func (c CSV) NewDecoder(fields types.Schema, wanted []bool) Decoder {
 		if !utf8.ValidString(line) {
 			return none, errNotUTF8
 		}
-		if cells, err = c.split(cells[:0], line); err != nil {
+		cells, err = c.split(cells[:0], line)
+		if err != nil {
 			return none, err
 		}
 		if len(cells) == len(fields)+1 && cells[len(fields)] == "" {
@@ -59,7 +60,8 @@ func (c CSV) NewDecoder(fields types.Schema, wanted []bool) Decoder {
 			if !wanted[i] {
 				continue
 			}
-			if values[i], err = c.read(cell, fields[i].Type); err != nil {
+			values[i], err = c.read(cell, fields[i].Type)
+			if err != nil {
 				return none, inField(fields[i].Name, withHeaderHint(err, cell, fields[i].Name))
 			}
 		}
@@ -77,7 +79,8 @@ func withHeaderHint(err error, cell, column string) error {
 func (c CSV) split(cells []string, line string) ([]string, error) {
 	for {
 		cell, end, err := c.firstCell(line)
-		if cells = append(cells, cell); err != nil || end == len(line) {
+		cells = append(cells, cell)
+		if err != nil || end == len(line) {
 			return cells, err
 		}
 		line = line[end+1:]
@@ -154,7 +157,8 @@ func (c CSV) readNested(cell string, t types.Type) (_ row.Value, err error) {
 	parts := make([]row.Value, len(texts))
 	for i, text := range texts {
 		partType := t.Fields[i%len(t.Fields)].Type
-		if parts[i], err = c.read(text, partType); err != nil {
+		parts[i], err = c.read(text, partType)
+		if err != nil {
 			return row.Value{}, err
 		}
 		if parts[i].IsNull() && partType.NotNull {

@@ -131,7 +131,8 @@ func (d *debeziumDecoder) decode(data []byte) (rows plan.Decoded, err error) {
 		if !hasBefore {
 			return rows, errors.New("the event has no `before`; in PostgreSQL, set the table's REPLICA IDENTITY to FULL")
 		}
-		if rows.Removed, err = d.rowOf(d.before); err != nil {
+		rows.Removed, err = d.rowOf(d.before)
+		if err != nil {
 			return rows, err
 		}
 	}
@@ -152,8 +153,11 @@ func (d *debeziumDecoder) rowOf(im image) (_ []row.Value, err error) {
 		t := DebeziumMetadata[d.Metadata[i]]
 		if t.Kind == types.Instant && v.Kind() == row.Int {
 			v = row.OfInstant(time.UnixMilli(v.Int()))
-		} else if v, err = d.convert(v, t); err != nil {
-			return nil, inField(d.Metadata[i], err)
+		} else {
+			v, err = d.convert(v, t)
+			if err != nil {
+				return nil, inField(d.Metadata[i], err)
+			}
 		}
 		im.values[len(d.fields)+i] = v
 	}

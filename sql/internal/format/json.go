@@ -78,7 +78,8 @@ func readFields(read conversion, values, found []row.Value, fields types.Schema,
 		if !wanted[i] {
 			continue
 		}
-		if values[i], err = read(found[0], fields[i].Type); err != nil {
+		values[i], err = read(found[0], fields[i].Type)
+		if err != nil {
 			return inField(fields[i].Name, err)
 		}
 		found = found[1:]
@@ -120,7 +121,8 @@ func (j JSON) readNested(v row.Value, t types.Type) (_ row.Value, err error) {
 	case t.Kind == types.Array && v.Kind() == row.Array:
 		parts = slices.Collect(v.Elements())
 		for i := range parts {
-			if parts[i], err = j.readPart(parts[i], t.Element()); err != nil {
+			parts[i], err = j.readPart(parts[i], t.Element())
+			if err != nil {
 				return v, fmt.Errorf("element %d: %w", i+1, err)
 			}
 		}
@@ -169,7 +171,8 @@ func (j JSON) Append(dst []byte, fields types.Schema, values []row.Value, change
 		if values[i].IsNull() && j.OmitNulls {
 			continue
 		}
-		if dst, err = j.appendMember(dst, f.Name, values[i], f.Type); err != nil {
+		dst, err = j.appendMember(dst, f.Name, values[i], f.Type)
+		if err != nil {
 			return nil, inField(f.Name, err)
 		}
 	}
@@ -198,7 +201,8 @@ func (j JSON) appendValue(dst []byte, v row.Value, t types.Type) (_ []byte, err 
 	case t.Kind == types.Array:
 		dst = append(dst, '[')
 		for element := range v.Elements() {
-			if dst, err = j.appendValue(dst, element, t.Element()); err != nil {
+			dst, err = j.appendValue(dst, element, t.Element())
+			if err != nil {
 				return nil, err
 			}
 			dst = append(dst, ',')
@@ -226,7 +230,8 @@ func (j JSON) appendMap(dst []byte, v row.Value, t types.Type) (_ []byte, err er
 		default:
 			name = *j.NullKey
 		}
-		if dst, err = j.appendMember(dst, name, value, t.Element()); err != nil {
+		dst, err = j.appendMember(dst, name, value, t.Element())
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -155,7 +155,8 @@ func (c *aggregateCall) percentile() *expr.Expr {
 	}
 	frequency := number(1, bigint)
 	if len(c.args) > 2 {
-		if frequency = c.args[2]; !frequency.Type.Kind.IsInteger() {
+		frequency = c.args[2]
+		if !frequency.Type.Kind.IsInteger() {
 			c.Args[2].Fail("a frequency is a whole number")
 		}
 	}

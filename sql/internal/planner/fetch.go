@@ -24,11 +24,13 @@ func remoteOf(r *relation) (t remote, ok bool) {
 	case *scan:
 		return remote{scan: op, stored: r.columns, values: substitution(kept(r.columns))}, connect.CanFetch(op.table)
 	case *selection:
-		if t, ok = remoteOf(r.input()); ok {
+		t, ok = remoteOf(r.input())
+		if ok {
 			t.conditions = slices.Concat(t.conditions, mapped(op.conditions, t.values.lower))
 		}
 	case *projection:
-		if t, ok = remoteOf(r.input()); ok {
+		t, ok = remoteOf(r.input())
+		if ok {
 			lowered := mapped(op.bindings, func(b binding) binding { return binding{b.column, t.values.lower(b.value)} })
 			t.values = substitution(lowered)
 		}
@@ -61,7 +63,8 @@ func (p *planner) lookupJoin(at origin, spec join, left, right *relation, table 
 	op, pair := &fetch{remote: table, rest: table.conditions}, substitution(kept(left.columns))
 	maps.Copy(pair.values, table.values.values)
 	for _, condition := range mapped(spec.conditions, pair.lower) {
-		if !op.addKey(condition, left) {
+		isKey := op.addKey(condition, left)
+		if !isKey {
 			op.rest = append(op.rest, condition)
 		}
 	}

@@ -58,7 +58,8 @@ func (c *catalog) dropCatalog(drop *syntax.Drop) {
 	if drop.IfExists && !slices.Contains(c.names(), name.Name) {
 		return
 	}
-	if c.checkCatalog(name); name.Name == catalogName || name.Name == c.database.catalog {
+	c.checkCatalog(name)
+	if name.Name == catalogName || name.Name == c.database.catalog {
 		name.Fail("the catalog %q is built in, or is in use", name.Name)
 	}
 	c.version++

@@ -47,7 +47,8 @@ func (p *planner) match(at origin, m *syntax.Match, outer *scope) *relation {
 		op.skipTo = op.term(m.SkipTo)
 	}
 	if m.Within != nil {
-		if op.within = rows.span(m.Within); op.within <= 0 {
+		op.within = rows.span(m.Within)
+		if op.within <= 0 {
 			m.Within.Fail("WITHIN must be longer than zero")
 		}
 	}

@@ -133,7 +133,8 @@ func (m *matchBinder) firstOrLast(e *syntax.Expr) *expr.Expr {
 	}
 	var offset int64
 	if len(e.Args) > 1 {
-		if offset = m.rows.rowCount(e.Args[1]); offset > maxOffset {
+		offset = m.rows.rowCount(e.Args[1])
+		if offset > maxOffset {
 			e.Args[1].Fail("this is more than the limit of %d rows", maxOffset)
 		}
 	}

@@ -123,7 +123,8 @@ func (p *planner) inPartition(at syntax.Pos, c boundCall, x extent) partitionCal
 			for ; end < to; end++ {
 				total.add(rows[end].argument)
 			}
-			if results[i] = total.result(); total.err != nil {
+			results[i] = total.result()
+			if total.err != nil {
 				return nil, total.err
 			}
 		}

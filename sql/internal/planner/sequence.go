@@ -69,7 +69,8 @@ func (q *sequence) lowered(s step, in flow, columns []*column) plan.Sequence {
 		s.Fail("%s is not supported over rows that can be updated or deleted", q.what)
 	}
 	out := plan.Sequence{Key: mapped(q.key, in.lower), TTL: q.ttl, Columns: in.columns(kept(columns))}
-	if out.ByArrival = s.input().roleOf(q.order[0].By).kind == processingTime; out.ByArrival {
+	out.ByArrival = s.input().roleOf(q.order[0].By).kind == processingTime
+	if out.ByArrival {
 		return out
 	}
 	for _, order := range q.order[1:] {

@@ -9,7 +9,7 @@ import (
 // simplified returns a call in plainer terms, or nil if it has none.
 func simplified(e *syntax.Expr) *syntax.Expr {
 	call := func(name string, args ...*syntax.Expr) *syntax.Expr { return syntax.NewCall(e.Pos, name, args...) }
-	hasTwoRows := len(e.Args) == 2 && e.Args[0].Is("ROW") && e.Args[1].Is("ROW")
+	hasTwoRows := func() bool { return len(e.Args) == 2 && e.Args[0].Is("ROW") && e.Args[1].Is("ROW") }
 	switch {
 	case e.Is("BETWEEN") && len(e.Args) == 3:
 		return call("AND", call(">=", e.Args[0], e.Args[1]), call("<=", e.Args[0], e.Args[2]))
@@ -27,7 +27,7 @@ func simplified(e *syntax.Expr) *syntax.Expr {
 		return joined(e.Pos, "OR", mapped(e.Args[1:], func(item *syntax.Expr) *syntax.Expr {
 			return call("=", e.Args[0], item)
 		}))
-	case e.Is("=", "<>", "<", "<=", ">", ">=") && hasTwoRows:
+	case e.Is("=", "<>", "<", "<=", ">", ">=") && hasTwoRows():
 		return compareRows(e, e.Args[0].Args, e.Args[1].Args)
 	}
 	return nil

@@ -31,7 +31,8 @@ func versionsOf(r *relation) (v versions, ok bool) {
 		}
 		return versions{relation: extend(r.origin, r.input(), binding{op.place, number(1, bigint)}), key: op.key}, true
 	case *projection:
-		if v, ok = versionsOf(r.input()); !ok {
+		v, ok = versionsOf(r.input())
+		if !ok {
 			return v, false
 		}
 		// The columns below stay, for the conditions and for the time.

@@ -50,12 +50,9 @@ func (b binder) newWindow(e *syntax.Expr, column *expr.Expr, spans []*syntax.Exp
 	w := &window{at: e.Pos, kind: e.Name, time: column}
 	needed := len(windowParameters[w.kind]) - 2
 	hasOffset := w.kind != "SESSION"
-	if hasOffset {
-		needed--
-	}
 	most := needed
 	if hasOffset {
-		most++
+		needed--
 	}
 	if len(spans) < needed || len(spans) > most {
 		e.Fail("%s takes these intervals: %v", e.Name, windowParameters[w.kind][2:])

@@ -62,7 +62,8 @@ type windowing struct {
 
 func (p *planner) windowed(at origin, in *relation, w *window) *relation {
 	op := &windowing{w, in}
-	if w.byClock = in.roleOf(w.time).kind == processingTime; !w.byClock {
+	w.byClock = in.roleOf(w.time).kind == processingTime
+	if !w.byClock {
 		op.byTime = p.byEventTime(origin{w.at, at.owner}, in, w.time)
 	}
 	roles := map[int]role{}

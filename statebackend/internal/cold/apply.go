@@ -83,7 +83,8 @@ func (c *clearer) clear(prefix []byte) (err error) {
 		return c.batch.DeleteRange(prefix, row.After(prefix), nil)
 	}
 	if c.rows == nil {
-		if c.rows, err = c.tablet.db.NewIter(nil); err != nil {
+		c.rows, err = c.tablet.db.NewIter(nil)
+		if err != nil {
 			return err
 		}
 	}

@@ -100,7 +100,8 @@ func (s *Store) admitCompactions() (runs int32) {
 		m := t.db.Metrics()
 		memtables += m.MemTable.Size + m.MemTable.ZombieSize
 		own := m.Levels[0].Sublevels
-		if runs = max(runs, own); own > deferredRuns {
+		runs = max(runs, own)
+		if own > deferredRuns {
 			t.gate.overdue.Store(true)
 		}
 		t.gate.admit()

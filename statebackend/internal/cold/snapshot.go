@@ -163,7 +163,8 @@ func (s *Store) uploadAhead() {
 	const patience, glance = 2 * time.Second, 50 * time.Millisecond
 	for wait := glance; s.sleep(wait); {
 		before := time.Now().Add(-patience)
-		if wait = upkeepEvery; s.config.Disk.Crowded() {
+		wait = upkeepEvery
+		if s.config.Disk.Crowded() {
 			before, wait = time.Now(), glance
 		}
 		var uploads errgroup.Group

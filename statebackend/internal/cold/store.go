@@ -112,7 +112,8 @@ func (s *Store) openTablets() error {
 	if s.config.Stored != nil {
 		for _, part := range s.config.Stored.Parts {
 			for _, t := range part.Tablets {
-				if t.Groups = t.Groups.Intersect(s.config.Groups); t.Groups.Len() > 0 {
+				t.Groups = t.Groups.Intersect(s.config.Groups)
+				if t.Groups.Len() > 0 {
 					stored = append(stored, t)
 				}
 			}

@@ -56,7 +56,8 @@ func (s *Store) sweepStep() error {
 		if w.resume != nil {
 			break
 		}
-		if w.rule++; w.rule == len(w.rules) {
+		w.rule++
+		if w.rule == len(w.rules) {
 			w.group, w.rule = w.group+1, 0
 		}
 	}
@@ -85,7 +86,8 @@ func (s *Store) sweepRows(expired *Buffer, deadline time.Time) error {
 	}
 	seen := 0
 	return s.tabletOf(w.group).scan(lower, row.After(prefix), func(at Cursor) (bool, error) {
-		if seen++; seen%256 == 0 && time.Now().After(deadline) {
+		seen++
+		if seen%256 == 0 && time.Now().After(deadline) {
 			w.resume = bytes.Clone(at.Key())
 			return false, nil
 		}

@@ -202,7 +202,8 @@ func (t *tablet) walk(span Span, visit func(Cursor) (bool, error)) error {
 		first, next = rows.Last, rows.Prev
 	}
 	for more := first(); more; more = more && next() {
-		if more, err = visit(rows); err != nil {
+		more, err = visit(rows)
+		if err != nil {
 			return err
 		}
 	}

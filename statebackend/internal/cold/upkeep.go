@@ -32,7 +32,8 @@ func (s *Store) upkeep() (more bool, err error) {
 	if !s.settled.Load() {
 		return false, nil
 	}
-	if s.admitCompactions(); s.fs.Calmed() {
+	s.admitCompactions()
+	if s.fs.Calmed() {
 		return false, nil
 	}
 	if w.move != nil {
@@ -51,7 +52,8 @@ func (s *Store) upkeep() (more bool, err error) {
 	if !s.mayRewrite() {
 		return false, nil
 	}
-	if w.move = s.planMove(); w.move != nil {
+	w.move = s.planMove()
+	if w.move != nil {
 		return true, nil
 	}
 	return false, s.collectGarbage(idle)
@@ -111,7 +113,8 @@ func (t *tablet) shape() (runs int, size int64) {
 	levels, _ := t.db.SSTables() // fails only with options that read files
 	for level, tables := range levels {
 		for i, table := range tables {
-			if size += int64(table.Size); level == 0 || i == 0 {
+			size += int64(table.Size)
+			if level == 0 || i == 0 {
 				runs++
 			}
 		}
@@ -183,7 +186,8 @@ func (s *Store) moveStep() error {
 	commit := func() error {
 		to.unflushed = true
 		err := batch.Commit(pebble.NoSync)
-		if batch.Reset(); err != nil {
+		batch.Reset()
+		if err != nil {
 			return err
 		}
 		return s.pace(true)

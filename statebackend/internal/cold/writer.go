@@ -50,7 +50,8 @@ func (s *Store) write() {
 			err = job()
 		case start := <-upkeep.C:
 			var more bool
-			if more, err = s.upkeep(); more {
+			more, err = s.upkeep()
+			if more {
 				upkeep.Reset(time.Since(start))
 			} else {
 				upkeep.Reset(upkeepEvery)

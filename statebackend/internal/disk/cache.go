@@ -119,7 +119,8 @@ func (c *Cache) adopt(o *object, files *checkpoint.Files, file checkpoint.File) 
 func (c *Cache) release(o *object, keep bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if o.refs--; o.refs > 0 {
+	o.refs--
+	if o.refs > 0 {
 		return
 	}
 	if keep && o.identity != "" {

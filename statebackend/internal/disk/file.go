@@ -34,7 +34,8 @@ func newWriter(standIn vfs.File, fs *FS, l *link, quiet bool) *writer {
 // try runs a step unless one has failed, and returns what Pebble is to be told.
 func (w *writer) try(step func() error) error {
 	if w.err == nil {
-		if w.err = w.fs.ctx.Err(); w.err == nil {
+		w.err = w.fs.ctx.Err()
+		if w.err == nil {
 			w.err = step()
 		}
 		w.err = w.fs.report(w.err)

@@ -180,7 +180,8 @@ func (f *FS) checkBlobFooter(name string) error {
 	if err != nil {
 		return err
 	}
-	if _, err = blob.NewFileReader(f.ctx, readable, blob.FileReaderOptions{}); pebble.IsCorruptionError(err) {
+	_, err = blob.NewFileReader(f.ctx, readable, blob.FileReaderOptions{})
+	if pebble.IsCorruptionError(err) {
 		err = f.Diagnose(name, err)
 		f.fail(err)
 	}

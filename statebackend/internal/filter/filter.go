@@ -56,7 +56,8 @@ func (f *Filter) Add(hash uint64, expected int, maxBytes int64) bool {
 		words := max(firstWords, min(int64(expected)/hashesPerWord, maxBytes/8/4))
 		if len(f.layers) > 0 {
 			last := int64(len(f.layers[len(f.layers)-1]))
-			if words = min(last*growth, (maxBytes-f.bytes)/8); words < last {
+			words = min(last*growth, (maxBytes-f.bytes)/8)
+			if words < last {
 				return false
 			}
 		}

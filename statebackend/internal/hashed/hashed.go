@@ -136,7 +136,8 @@ func (m *Map[P]) Insert(hash uint64, id []byte) *Entry[P] {
 	}
 	info := &m.infos[chunk]
 	at := uint32(bits.TrailingZeros64(^info.used))
-	if info.used |= 1 << at; ^info.used == 0 {
+	info.used |= 1 << at
+	if ^info.used == 0 {
 		m.roomy = m.roomy[:len(m.roomy)-1]
 	}
 	e := &m.chunks[chunk][at]

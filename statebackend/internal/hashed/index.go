@@ -31,7 +31,8 @@ func (x *index) add(hash uint64, slot uint32) {
 	}
 	s := x.shard(hash)
 	// Shards fill at one pace. Unequal limits, from 5/8 to 6/8, keep them from all growing within one batch.
-	if s.count++; s.count*2048 > len(s.cells)*(1280+int(uint8(hash>>24))) {
+	s.count++
+	if s.count*2048 > len(s.cells)*(1280+int(uint8(hash>>24))) {
 		s.resize(max(minCells, 2*len(s.cells)))
 	}
 	s.place(newCell(hash, slot))
@@ -70,7 +71,8 @@ func (x *index) remove(hash uint64, slot uint32) {
 		}
 	}
 	s.cells[hole] = 0
-	if s.count--; len(s.cells) > 32*minCells && s.count*16 < len(s.cells) {
+	s.count--
+	if len(s.cells) > 32*minCells && s.count*16 < len(s.cells) {
 		s.resize(len(s.cells) / 4)
 	}
 }

@@ -102,14 +102,17 @@ func ParseKey(b []byte) (k Key, err error) {
 	}
 	k.State, b = binary.BigEndian.Uint16(b[2:]), b[PrefixLen:]
 	if k.State < FirstState {
-		if k.Time, b, err = cutTime(b); err != nil {
+		k.Time, b, err = cutTime(b)
+		if err != nil {
 			return k, err
 		}
 	}
-	if k.Key, k.Tail, err = CutField(b); err != nil {
+	k.Key, k.Tail, err = CutField(b)
+	if err != nil {
 		return k, err
 	}
-	if k.Namespace, k.Tail, err = CutField(k.Tail); err != nil {
+	k.Namespace, k.Tail, err = CutField(k.Tail)
+	if err != nil {
 		return k, err
 	}
 	k.ID = b[:len(b)-len(k.Tail)]

@@ -164,7 +164,8 @@ func (m *Map[V]) Insert(at Position, k Key) *Item[V] {
 func (m *Map[V]) Delete(at Position) {
 	m.count--
 	p := m.own(at.page)
-	switch p.items = slices.Delete(p.items, at.item, at.item+1); {
+	p.items = slices.Delete(p.items, at.item, at.item+1)
+	switch {
 	case len(p.items) == 0:
 		m.pages = slices.Delete(m.pages, at.page, at.page+1)
 	case cap(p.items) > 8 && len(p.items)*4 < cap(p.items):

@@ -69,7 +69,8 @@ func (b *Batch[T]) Encode(dst []byte) ([]byte, error) {
 		}
 		start := len(dst) + 4
 		var err error
-		if dst, err = b.link.values.Append(append(dst, 0, 0, 0, 0), &b.Values[i]); err != nil {
+		dst, err = b.link.values.Append(append(dst, 0, 0, 0, 0), &b.Values[i])
+		if err != nil {
 			return nil, fmt.Errorf("encoding a %s for another worker: %w", b.link.values.Info.Type, err)
 		}
 		if len(dst)-start > math.MaxInt32 {
@@ -103,12 +104,14 @@ func (b *Batch[T]) decode(data []byte) error {
 		var field []byte
 		var ok bool
 		if b.link.appendKey != nil {
-			if field, data, ok = cutField(data); !ok {
+			field, data, ok = cutField(data)
+			if !ok {
 				return errTruncated
 			}
 			b.addKey(field, keygroup.Hash(field))
 		}
-		if field, data, ok = cutField(data); !ok {
+		field, data, ok = cutField(data)
+		if !ok {
 			return errTruncated
 		}
 		var zero T
@@ -125,7 +128,8 @@ func cutField(data []byte) (field, rest []byte, ok bool) {
 		return nil, nil, false
 	}
 	size := uint64(binary.LittleEndian.Uint32(data))
-	if data = data[4:]; size > uint64(len(data)) {
+	data = data[4:]
+	if size > uint64(len(data)) {
 		return nil, nil, false
 	}
 	return data[:size], data[size:], true

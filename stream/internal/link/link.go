@@ -79,7 +79,8 @@ func (s *sender[T]) Inlet() graph.Inlet {
 	}
 	return func(v T, at int64) {
 		s.add(s.turn, &v, at)
-		if s.turn++; s.turn == len(s.lanes) {
+		s.turn++
+		if s.turn == len(s.lanes) {
 			s.turn = 0
 		}
 	}

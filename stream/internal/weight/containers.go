@@ -88,7 +88,8 @@ func ofAny(value any, reach int) (total int) {
 }
 
 func ofObject(object map[string]any, reach int) (total int) {
-	if total = 2 * slotBytes * len(object); reach == 0 {
+	total = 2 * slotBytes * len(object)
+	if reach == 0 {
 		return total
 	}
 	for key, value := range object {

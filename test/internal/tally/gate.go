@@ -12,7 +12,8 @@ import (
 func passGate(url string) error {
 	store, err := objstore.Open(url, objstore.FromEnv())
 	for ; err == nil; time.Sleep(100 * time.Millisecond) {
-		if _, err = store.Stat(context.Background(), "shut"); errors.Is(err, objstore.ErrNotFound) {
+		_, err = store.Stat(context.Background(), "shut")
+		if errors.Is(err, objstore.ErrNotFound) {
 			return nil
 		}
 	}

@@ -22,7 +22,8 @@ type Books struct {
 
 // ReadBooks reads what a ledger has committed.
 func (l Ledger) ReadBooks(ctx context.Context, config objstore.Config) (books Books, err error) {
-	if books.Entries, err = ReadParts[Entry](ctx, l.Output+"/entries", config); err != nil {
+	books.Entries, err = ReadParts[Entry](ctx, l.Output+"/entries", config)
+	if err != nil {
 		return books, err
 	}
 	books.Statements, err = ReadParts[Statement](ctx, l.Output+"/statements", config)

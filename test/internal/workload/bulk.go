@@ -127,7 +127,8 @@ func (b Bulk) newStopwatch(s *stream.Setup) *stopwatch {
 
 func (w *stopwatch) read(key int64) {
 	first := w.last.IsZero()
-	if w.last = time.Now(); first {
+	w.last = time.Now()
+	if first {
 		w.print("first")
 	}
 	if w.awaitsGained && !w.kept.Contains(keygroup.Of(keygroup.Hash(w.keys.Append(nil, key)), keygroup.DefaultCount)) {

@@ -140,7 +140,8 @@ func (in *Inbox) combineWatermarks() {
 		}
 	}
 	// An input that has ended must not carry an idle one to the end of time with it.
-	if in.idle = anyIdle && leastActive == eventtime.End; in.idle {
+	in.idle = anyIdle && leastActive == eventtime.End
+	if in.idle {
 		leastActive = mostIdle
 	}
 	in.watermark = max(in.watermark, leastActive)

@@ -37,7 +37,8 @@ func (m *message) add(channel int, step string, frame Frame) {
 		return
 	}
 	binary.BigEndian.PutUint32(data[start-4:], uint32(len(data)-start))
-	if m.data = data; len(data) >= messageBytes {
+	m.data = data
+	if len(data) >= messageBytes {
 		m.send()
 	}
 }
@@ -56,7 +57,8 @@ func cutFrame(data []byte) (channel int, frame, rest []byte, err error) {
 		return 0, nil, nil, errCutFrame
 	}
 	channel, size := int(binary.BigEndian.Uint32(data)), int(binary.BigEndian.Uint32(data[4:]))
-	if data = data[prefixBytes:]; size < headerBytes || size > len(data) {
+	data = data[prefixBytes:]
+	if size < headerBytes || size > len(data) {
 		return 0, nil, nil, errCutFrame
 	}
 	return channel, data[:size], data[size:], nil

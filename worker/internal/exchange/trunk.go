@@ -120,7 +120,8 @@ func (t *Trunk) Send(ctx context.Context, stream Stream) error {
 		case <-idly:
 		}
 		m := message{stream: stream}
-		if t.gather(&m); m.err != nil {
+		t.gather(&m)
+		if m.err != nil {
 			return m.err
 		}
 		if m.sent {

@@ -123,7 +123,8 @@ func (l *Lead) Run(ctx context.Context) {
 			act(ctx)
 		}
 		l.advance(ctx, time.Now())
-		if l.publish(); l.substance() != before {
+		l.publish()
+		if l.substance() != before {
 			l.Changed()
 		}
 		select {

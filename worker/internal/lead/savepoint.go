@@ -83,7 +83,8 @@ func (l *Lead) lookForSavepoint(ctx context.Context, s *savepoint) {
 	l.aside(func() func(context.Context) {
 		id, m, err := s.folder.SavepointID(ctx)
 		return func(context.Context) {
-			if s.stage = waiting; err != nil || id == s.wish.ID {
+			s.stage = waiting
+			if err != nil || id == s.wish.ID {
 				s.conclude(m, err)
 			}
 		}

@@ -76,7 +76,8 @@ func (s *schedule) decide(now time.Time, interval time.Duration, d demands) (rou
 		return round.Purpose{}, false
 	}
 	s.lastStart, s.paced, s.served = now, requested, max(s.served, d.requested)
-	if s.leadIns++; !p.LeadIn {
+	s.leadIns++
+	if !p.LeadIn {
 		s.leadIns = 0
 	}
 	return p, true

@@ -50,14 +50,16 @@ func Govern(budget, container int64) (stop func()) {
 	governor.Lock()
 	defer governor.Unlock()
 	governor.budget, governor.container = governor.budget+budget, container
-	if governor.users++; governor.users == 1 {
+	governor.users++
+	if governor.users == 1 {
 		governor.stop = start()
 	}
 	return func() {
 		governor.Lock()
 		defer governor.Unlock()
 		governor.budget -= budget
-		if governor.users--; governor.users == 0 {
+		governor.users--
+		if governor.users == 0 {
 			governor.stop()
 		}
 	}

@@ -16,7 +16,8 @@ const pattern = "weir-state-*"
 // New makes a folder under the temporary directory. A lock on it, which dies with the process, shows that it is in use.
 func New() (dir string, remove func(), err error) {
 	removeAbandoned()
-	if dir, err = os.MkdirTemp("", pattern); err != nil {
+	dir, err = os.MkdirTemp("", pattern)
+	if err != nil {
 		return "", nil, fmt.Errorf("making a folder for local state: %w", err)
 	}
 	held, err := lock(dir)

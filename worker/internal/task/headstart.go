@@ -87,7 +87,8 @@ func (h *headStart) limit(allowed int, until time.Time) int64 {
 		if e.at.After(until) {
 			continue
 		}
-		if allowed -= e.records; allowed < 0 {
+		allowed -= e.records
+		if allowed < 0 {
 			return e.reached - 1
 		}
 	}

@@ -98,7 +98,8 @@ func slice() func() bool {
 	var began time.Time
 	fired := 0
 	return func() bool {
-		if fired++; fired == 1 {
+		fired++
+		if fired == 1 {
 			began = time.Now()
 		}
 		return fired%8 != 0 || time.Since(began) < timerSlice

@@ -112,7 +112,8 @@ func (f *sourceFeed) step() bool {
 		return true
 	}
 	hold := f.hold(now)
-	if f.active = hold.active; f.active > 0 {
+	f.active = hold.active
+	if f.active > 0 {
 		f.task.advance(hold.least, false)
 	} else {
 		f.task.advance(f.view.Watermark, f.view.Idle)
