@@ -70,7 +70,8 @@ func (v Value) HasAtMost(precision int) bool {
 func (v Value) isSmall() bool { return v.kind == Int || v.kind == Decimal && v.text == "" }
 
 func (v Value) decimalFloat() float64 {
-	if v.isSmall() && max(v.n, -v.n) < 1<<53 && v.n != math.MinInt64 && v.Scale() < len(powersOfTen) {
+	isExactAsFloat := max(v.n, -v.n) < 1<<53 && v.n != math.MinInt64
+	if v.isSmall() && isExactAsFloat && v.Scale() < len(powersOfTen) {
 		return float64(v.n) / float64(powersOfTen[v.extra]) // Both are exact, so this rounds once.
 	}
 	f, _ := strconv.ParseFloat(v.Text(), 64)

@@ -100,7 +100,8 @@ func (v Value) big() *big.Int {
 }
 
 func compareNumbers(a, b Value) int {
-	if a.kind == b.kind && a.kind != Float && a.extra == b.extra && a.text == "" && b.text == "" {
+	sameScale := a.kind == b.kind && a.kind != Float && a.extra == b.extra
+	if sameScale && a.text == "" && b.text == "" {
 		return cmp.Compare(a.n, b.n)
 	}
 	x, y := a.Float(), b.Float()

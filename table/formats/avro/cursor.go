@@ -33,7 +33,8 @@ type cursor struct {
 }
 
 func (c *cursor) reset(data []byte) {
-	c.data, c.at, c.err, c.copied, c.depth, c.items = data, 0, nil, "", 0, 0
+	c.data, c.at, c.err = data, 0, nil
+	c.copied, c.depth, c.items = "", 0, 0
 }
 
 func (c *cursor) fail(err error) row.Value {

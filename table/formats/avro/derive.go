@@ -24,7 +24,8 @@ var plainKinds = map[types.Kind]kind{
 
 func checkName(name string) error {
 	isForeign := func(r rune) bool {
-		return r > unicode.MaxASCII || r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r)
+		isWordPart := r == '_' || unicode.IsLetter(r) || unicode.IsDigit(r)
+		return r > unicode.MaxASCII || !isWordPart
 	}
 	if name == "" || unicode.IsDigit(rune(name[0])) || strings.ContainsFunc(name, isForeign) {
 		return fmt.Errorf("an Avro field cannot be named %q; give it a name of A-Z, a-z, 0-9 and _ that starts with no digit", name)

@@ -189,7 +189,8 @@ func (w writer) scalar(dst []byte, n *node, v row.Value) (_ []byte, fits bool) {
 	case floatKind:
 		f, fits := w.float(v)
 		narrowed := cast.OfFloat32(float32(f)).Float()
-		isKept := narrowed == f || math.IsNaN(f) || !w.exact && !math.IsInf(narrowed, 0)
+		mayRound := !w.exact && !math.IsInf(narrowed, 0)
+		isKept := narrowed == f || math.IsNaN(f) || mayRound
 		return binary.LittleEndian.AppendUint32(dst, math.Float32bits(float32(f))), fits && isKept
 	case doubleKind:
 		f, fits := w.float(v)
@@ -212,7 +213,8 @@ func (w writer) scalar(dst []byte, n *node, v row.Value) (_ []byte, fits bool) {
 
 func (w writer) float(v row.Value) (float64, bool) {
 	const exactUpTo = 1 << 53
-	if w.exact && v.Kind() == row.Int && (v.Int() > exactUpTo || v.Int() < -exactUpTo) {
+	mustBeExact := w.exact && v.Kind() == row.Int
+	if mustBeExact && (v.Int() > exactUpTo || v.Int() < -exactUpTo) {
 		return 0, false
 	}
 	v, fits := w.as(v, types.Of(types.Double), row.Float, row.Int)

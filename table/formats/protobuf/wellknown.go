@@ -36,8 +36,8 @@ var wellKnownTypes = map[protoreflect.FullName]wellKnown{
 // isWrapper reports whether a message is one like google.protobuf.StringValue.
 func isWrapper(d protoreflect.MessageDescriptor) bool {
 	name := string(d.FullName())
-	return strings.HasPrefix(name, "google.protobuf.") && strings.HasSuffix(name, "Value") &&
-		d.Fields().Len() == 1 && d.Fields().Get(0).Name() == "value"
+	isNamedSo := strings.HasPrefix(name, "google.protobuf.") && strings.HasSuffix(name, "Value")
+	return isNamedSo && d.Fields().Len() == 1 && d.Fields().Get(0).Name() == "value"
 }
 
 func (k wellKnown) read(fields row.Value, d protoreflect.MessageDescriptor) (row.Value, error) {

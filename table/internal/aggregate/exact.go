@@ -95,7 +95,8 @@ func (p *part) sum() *exactSum {
 // addSmall reports false, and does nothing, if the result would not fit.
 func (s *binarySum) addSmall(n, sign int64) bool {
 	const limit = 1 << 61
-	fits := -limit < n && n < limit && -limit < s.Small && s.Small < limit
+	addendFits, sumFits := -limit < n && n < limit, -limit < s.Small && s.Small < limit
+	fits := addendFits && sumFits
 	if fits {
 		s.Small += sign * n
 	}
@@ -175,8 +176,12 @@ func (s *exactSum) isZero() bool {
 	if s == nil {
 		return true
 	}
-	countsNothing := s.Floats == 0 && s.NaNs == 0 && s.Highs == 0 && s.Lows == 0
-	if !countsNothing || s.Squares.Mantissa.Sign() != 0 || !s.Decimals.IsNull() && s.Decimals.Float() != 0 {
+	allFinite := s.NaNs == 0 && s.Highs == 0 && s.Lows == 0
+	countsNothing := s.Floats == 0 && allFinite
+	if !countsNothing || s.Squares.Mantissa.Sign() != 0 {
+		return false
+	}
+	if !s.Decimals.IsNull() && s.Decimals.Float() != 0 {
 		return false
 	}
 	return s.exactly().Mantissa.Sign() == 0

@@ -83,7 +83,9 @@ func (p *part) seen() *bag {
 // spilled never goes into one that has not, which might spill to the same place meanwhile.
 func (p *part) outweighs(other *part) bool {
 	own, theirs := p.read(), other.read()
-	mayCollide := theirs.Ranked.spilled() && !own.Ranked.spilled() || theirs.Seen.spilled() && !own.Seen.spilled()
+	ranksMayCollide := theirs.Ranked.spilled() && !own.Ranked.spilled()
+	setsMayCollide := theirs.Seen.spilled() && !own.Seen.spilled()
+	mayCollide := ranksMayCollide || setsMayCollide
 	return !mayCollide && own.weight() > theirs.weight()
 }
 
@@ -95,7 +97,8 @@ func (m *more) weight() int64 {
 // empty reports whether the part is as if it had never had a value.
 func (p *part) empty() bool {
 	m := p.read()
-	return p.Count == 0 && m.Ranked.empty() && m.Seen.empty() && m.Sum.isZero() && len(m.Bins.Counts) == 0
+	holdsNothing := p.Count == 0 && m.Ranked.empty() && m.Seen.empty()
+	return holdsNothing && m.Sum.isZero() && len(m.Bins.Counts) == 0
 }
 
 // owes reports whether something was removed from the part that it has not had.

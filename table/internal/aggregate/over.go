@@ -130,7 +130,9 @@ func (t *overTask) advanceRange(ctx *context, now int64, rows iter.Seq[row.Row])
 		}
 	}
 	emptyAt := eventtime.Add(eventtime.Add(now, reach), 1)
-	if !t.op.Frame.Unbounded && state.Totals.Rows > 0 && (state.Wake == 0 || state.Wake <= now) && emptyAt > now {
+	willEmpty := !t.op.Frame.Unbounded && state.Totals.Rows > 0
+	hasNoTimer := state.Wake == 0 || state.Wake <= now
+	if willEmpty && hasNoTimer && emptyAt > now {
 		state.Wake = emptyAt
 		sequence.Wake(ctx, &t.op.Sequence, emptyAt)
 	}

@@ -65,7 +65,8 @@ func (t *runningTask) add(ctx *context, r operator.Keyed) error {
 	state, at := &t.current, operator.TimeOf(ctx)
 	var found bool
 	*state, found = t.state.Get()
-	if found && t.Timed && t.ttl > 0 && at > t.lastAlive(state) {
+	mayExpire := found && t.Timed && t.ttl > 0
+	if mayExpire && at > t.lastAlive(state) {
 		if err := t.forget(ctx, state); err != nil {
 			return err
 		}
@@ -153,7 +154,9 @@ func (t *runningTask) expire(ctx *context, at time.Time) error {
 
 // forget empties a key's state. The result that it has given stands.
 func (t *runningTask) forget(ctx *context, state *running) (err error) {
-	if g := &state.Totals; t.publisher != nil && g.Shown != nil && (g.Shown.Touched || g.Shown.Doubtful) {
+	g := &state.Totals
+	isPublished := t.publisher != nil && g.Shown != nil
+	if isPublished && (g.Shown.Touched || g.Shown.Doubtful) {
 		t.open(g, 0)
 		err = t.publisher.settle(ctx, g, t.spotOf(t.in.Key(ctx), state))
 	}

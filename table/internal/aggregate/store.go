@@ -231,7 +231,8 @@ func (s *store) orderedSpilled(b *bag, yield func(entry) bool) {
 // admit adds an entry to a bag of which only the first few matter, and from which nothing is removed.
 func (s *store) admit(b *bag, e entry, limit int64) {
 	isFull := !b.spilled() && b.Size >= limit
-	if isFull && b.compare(&e, &b.Entries[len(b.Entries)-1]) >= 0 || b.Cutoff != "" && e.Key > b.Cutoff {
+	isPastLast := isFull && b.compare(&e, &b.Entries[len(b.Entries)-1]) >= 0
+	if isPastLast || b.Cutoff != "" && e.Key > b.Cutoff {
 		return
 	}
 	if b.spilled() {

@@ -83,7 +83,8 @@ func (s *service) request(ctx context.Context, address, body row.Value, headers 
 		content = strings.NewReader(body.Text())
 	}
 	request, err := http.NewRequestWithContext(ctx, s.op.Method, address.Text(), content)
-	isWeb := err == nil && (request.URL.Scheme == "http" || request.URL.Scheme == "https") && request.URL.Host != ""
+	hasHost := err == nil && request.URL.Host != ""
+	isWeb := hasHost && (request.URL.Scheme == "http" || request.URL.Scheme == "https")
 	if !isWeb || strings.Contains(request.URL.RawQuery, " ") {
 		return nil, errors.New("its url is not a valid http or https address; put text from a record through urlEncode()")
 	}

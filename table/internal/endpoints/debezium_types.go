@@ -85,7 +85,8 @@ func momentOf(count row.Value, units, seconds int64) row.Value {
 func decimalOfBytes(encoded, scale, otherwise row.Value) row.Value {
 	data, err := base64.StdEncoding.DecodeString(encoded.Text())
 	places, scaleErr := strconv.ParseUint(scale.Text(), 10, 8)
-	if err != nil || scaleErr != nil || encoded.Kind() != row.String || len(data) == 0 {
+	isDecoded := err == nil && encoded.Kind() == row.String && len(data) > 0
+	if !isDecoded || scaleErr != nil {
 		return otherwise
 	}
 	if v, err := formats.DecimalOfBytes(data, int64(places)); err == nil {

@@ -40,7 +40,8 @@ func (s *source) newDecoding() *decoding {
 	wanted := make([]bool, len(s.Declared))
 	for i := range wanted {
 		isField := func(e *expr.Expr) bool { return e.Op == expr.OpColumn && e.Index == i }
-		wanted[i] = wantsAll || slices.Contains(d.fieldAt, i) || s.Time != nil && s.Time.Expr.Contains(isField)
+		givesTime := s.Time != nil && s.Time.Expr.Contains(isField)
+		wanted[i] = wantsAll || slices.Contains(d.fieldAt, i) || givesTime
 	}
 	if s.Time != nil {
 		d.clock = s.newClock(s.Time.Expr)

@@ -65,7 +65,8 @@ func partsOf(c *plan.KafkaOutput) (parts []messagePart) {
 
 // valueBytes is like [wireBytes], but JSON stays as it was written, since nothing compares values.
 func valueBytes(v row.Value) ([]byte, error) {
-	if _, isBytes := untagged(bytesTag, v); !isBytes && (v.Kind() == row.Object || v.Kind() == row.Array || v.IsNumber()) {
+	isJSON := v.Kind() == row.Object || v.Kind() == row.Array || v.IsNumber()
+	if _, isBytes := untagged(bytesTag, v); !isBytes && isJSON {
 		return json.Append(nil, v), nil
 	}
 	return wireBytes(v)

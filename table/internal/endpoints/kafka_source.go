@@ -137,7 +137,8 @@ func (s *source) messageChanges() decodeFunc[kafka.Record, upsert.Change] {
 			return c, err
 		}
 		c.Version.Timestamp, c.Version.Offset = message.Timestamp.UnixMilli(), message.Offset
-		if s.Time != nil && c.Untimed && (c.Time == eventtime.None || goesByTimestamp) {
+		lacksTime := s.Time != nil && c.Untimed
+		if lacksTime && (c.Time == eventtime.None || goesByTimestamp) {
 			c.Time, c.Untimed = eventtime.FromTime(message.Timestamp), !goesByTimestamp
 		}
 		switch {

@@ -20,7 +20,8 @@ func withTypes[In any](s *source, format formats.Format[In]) formats.Format[In] 
 	}
 	timed := func(selection formats.Selection) formats.Decoder[In] {
 		// Typed asks for the declared fields last.
-		decode, at := format(selection), len(selection.Paths)-len(s.Declared)+slices.Index(s.Declared.Names(), s.Time.Field)
+		decode := format(selection)
+		at := len(selection.Paths) - len(s.Declared) + slices.Index(s.Declared.Names(), s.Time.Field)
 		return func(in In, values []row.Value) error {
 			if err := decode(in, values); err != nil {
 				return err

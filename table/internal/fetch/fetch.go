@@ -32,7 +32,8 @@ func Build(w operator.Wiring, op *plan.Fetch) operator.Outputs {
 	if whole == nil {
 		whole = expr.Literal(row.Value{}, types.Type{})
 	}
-	programs := expr.MustCompileAll(slices.Concat([]*expr.Expr{whole}, op.Key.Exprs(), op.Given.Exprs(), op.Columns.Exprs()))
+	exprs := slices.Concat([]*expr.Expr{whole}, op.Key.Exprs(), op.Given.Exprs(), op.Columns.Exprs())
+	programs := expr.MustCompileAll(exprs)
 	prepare := func(ctx *stream.Context[question], frame *expr.Frame, r row.Row) error {
 		values, err := programs.Append(make([]row.Value, 0, len(programs)), frame)
 		if err == nil {

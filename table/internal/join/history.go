@@ -47,7 +47,9 @@ func (h history) has(at place) bool {
 
 func (h history) set(at place, v version) {
 	sole, hasOne := h.sole.Get()
-	if hasOne && sole.At == at || !hasOne && h.several.IsEmpty() {
+	replacesSole := hasOne && sole.At == at
+	isFirst := !hasOne && h.several.IsEmpty()
+	if replacesSole || isFirst {
 		h.sole.Set(placed{at, v})
 		return
 	}

@@ -143,7 +143,8 @@ func (m *matcher) extend(a attempt, index, taken int, now int64) (_ attempt, err
 			return a, err
 		}
 	}
-	a.Last, a.Ended, a.Term, a.Taken, a.Tallies = a.Last+1, now, index, taken, tallies
+	a.Last, a.Ended = a.Last+1, now
+	a.Term, a.Taken, a.Tallies = index, taken, tallies
 	a.Whole = t.mayEnd && taken >= t.Min
 	if index == m.op.SkipTo && (taken == 1 || m.op.Skip == plan.SkipToLast) {
 		a.Target = a.Last

@@ -37,7 +37,8 @@ func readerOf(t pg.Type, declared types.Type) Reader {
 		return readText
 	}
 	read := ownReader(t, declared)
-	if declared.Kind == types.Any || t.Element == nil && declared.Equal(TypeOf(t)) && t.OID != pg.Numeric {
+	isOwnType := t.Element == nil && declared.Equal(TypeOf(t)) && t.OID != pg.Numeric
+	if declared.Kind == types.Any || isOwnType {
 		return read
 	}
 	return func(text string) (row.Value, error) {

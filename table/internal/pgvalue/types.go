@@ -62,15 +62,18 @@ func Check(column pg.Column, declared types.Type) error {
 
 func fits(t pg.Type, declared types.Type) bool {
 	has, wants := kindOf(t), declared.Kind
+	takesAll := wants == types.Any || wants == types.Null || wants == types.String
 	switch {
-	case has == types.Any || wants == types.Any || wants == types.Null || wants == types.String:
+	case has == types.Any || takesAll:
 		return true
 	case has == types.Array && wants == types.Array:
 		return fits(*t.Element, declared.Element()) || fits(t, declared.Element()) // It may have more dimensions.
 	case t.OID == pg.Interval:
 		return wants == types.Duration
 	}
-	return has == wants || has.IsNumber() && wants.IsNumber() || isMoment(has) && isMoment(wants)
+	areNumbers := has.IsNumber() && wants.IsNumber()
+	areMoments := isMoment(has) && isMoment(wants)
+	return has == wants || areNumbers || areMoments
 }
 
 func isMoment(k types.Kind) bool {
