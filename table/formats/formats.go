@@ -66,7 +66,8 @@ func Typed[In any](format Format[In], declared types.Schema) Format[In] {
 			}
 			fields := all[copy(values, all):]
 			for i, field := range declared {
-				if fields[i], err = cast.To(fields[i], field.Type); err != nil {
+				fields[i], err = cast.To(fields[i], field.Type)
+				if err != nil {
 					return fmt.Errorf("field %q: %w", field.Name, err)
 				}
 			}

@@ -70,7 +70,8 @@ func DecimalParts(v row.Value) (_ row.Value, isFinite bool) {
 		_, fraction, _ := strings.Cut(strconv.FormatFloat(v.Float(), 'f', -1, 64), ".")
 		scale = len(fraction)
 	}
-	if v, isFinite = row.ToDecimal(v, scale); !isFinite {
+	v, isFinite = row.ToDecimal(v, scale)
+	if !isFinite {
 		return v, false
 	}
 	parts := []row.Value{row.OfInt(int64(scale)), row.OfBytes(string(BytesOfDecimal(v, 0)))}

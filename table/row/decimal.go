@@ -83,7 +83,8 @@ func (v Value) decimalFloat() float64 {
 func ToDecimal(v Value, scale int) (Value, bool) {
 	if v.kind == Float {
 		var ok bool
-		if v, ok = floatToDecimal(v, scale); !ok {
+		v, ok = floatToDecimal(v, scale)
+		if !ok {
 			return Value{}, false
 		}
 	}

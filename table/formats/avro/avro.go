@@ -48,7 +48,8 @@ func newCodec(s formats.Settings) (c *codec, err error) {
 	}
 	c = &codec{deriver: deriver{s.NoLocalTimes}}
 	if s.Schema != "" {
-		if c.given, err = parse(s.Schema); err != nil {
+		c.given, err = parse(s.Schema)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -109,7 +109,8 @@ func (c *cursor) block() int {
 
 // enter counts a level of nesting, which leave takes back.
 func (c *cursor) enter() bool {
-	if c.depth++; c.depth > maxDepth {
+	c.depth++
+	if c.depth > maxDepth {
 		c.fail(fmt.Errorf("the value is nested more than %d deep", maxDepth))
 	}
 	return c.err == nil

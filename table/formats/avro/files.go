@@ -146,7 +146,8 @@ func packInferring(dst io.Writer, staged func() io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if in, err = avroblocks.OpenStaged(staged()); err != nil {
+	in, err = avroblocks.OpenStaged(staged())
+	if err != nil {
 		return err
 	}
 	in.Schema = spell(s.root)

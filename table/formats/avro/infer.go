@@ -38,7 +38,8 @@ func (in inferrer) root(n *node, v row.Value, t types.Type, name string) (*node,
 	if len(all.branches) != 1 {
 		return nil, misfit(v, all.branches[0])
 	}
-	if n = all.branches[0]; n.kind == recordKind {
+	n = all.branches[0]
+	if n.kind == recordKind {
 		n.doc = inferredDoc
 	}
 	return n, nil

@@ -193,7 +193,8 @@ func (c *cursor) nested(r *reading) (v row.Value) {
 	}
 	c.leave()
 	clear(c.parts[start:])
-	if c.parts = c.parts[:start]; start == 0 && cap(c.parts) > shareBelow {
+	c.parts = c.parts[:start]
+	if start == 0 && cap(c.parts) > shareBelow {
 		c.parts = nil
 	}
 	return v

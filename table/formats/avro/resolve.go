@@ -51,7 +51,8 @@ func (rs resolver) resolve(written, wanted *node, declared types.Type) *reading 
 		r.misfit = fmt.Errorf("it was written as %v, which cannot be read as %v", written, wanted)
 		return r
 	}
-	if r.gives, r.meaning = match.kind, written.meaning; r.means == types.Any {
+	r.gives, r.meaning = match.kind, written.meaning
+	if r.means == types.Any {
 		r.meaning = match.meaning
 	}
 	switch written.kind {
@@ -155,7 +156,8 @@ func (rs resolver) resolveFields(r *reading, wanted *node, declared types.Type) 
 			encoded, err := f.fallback()
 			c := cursor{err: err}
 			c.data = encoded
-			if r.defaults[at] = c.read(resolver{}.resolve(f.node, f.node, declared.Member(f.name))); c.err != nil {
+			r.defaults[at] = c.read(resolver{}.resolve(f.node, f.node, declared.Member(f.name)))
+			if c.err != nil {
 				r.misfit = fmt.Errorf("the default of the field %q: %w", f.name, c.err)
 			}
 		}

@@ -113,7 +113,8 @@ func (s *subject) widen(v *version, record row.Value) error {
 	if err != nil {
 		return err
 	}
-	if _, err = s.registry.Register(s.name, spell(root)); err == nil {
+	_, err = s.registry.Register(s.name, spell(root))
+	if err == nil {
 		s.widenings++
 	}
 	return err

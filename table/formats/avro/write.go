@@ -135,7 +135,8 @@ func (w writer) elements(dst []byte, n *node, v row.Value) (_ []byte, err error)
 	start, count := len(dst), 0
 	for element := range v.Elements() {
 		count++
-		if dst, err = w.value(dst, n.element, element); err != nil {
+		dst, err = w.value(dst, n.element, element)
+		if err != nil {
 			return nil, fmt.Errorf("element %d: %w", count, err)
 		}
 	}
@@ -149,7 +150,8 @@ func (w writer) entries(dst []byte, n *node, v row.Value) (_ []byte, err error) 
 	}
 	for key, value := range v.Members() {
 		count++
-		if dst, err = w.value(appendSized(dst, key), n.element, value); err != nil {
+		dst, err = w.value(appendSized(dst, key), n.element, value)
+		if err != nil {
 			return nil, fmt.Errorf("entry %q: %w", row.Excerpt(key), err)
 		}
 	}
@@ -230,7 +232,8 @@ func (w writer) integer(n *node, v row.Value) (_ int64, fits bool) {
 		v, fits = w.as(v, types.Of(types.BigInt), row.Int)
 		return v.Int(), fits
 	}
-	if v, fits = w.as(v, types.Type{Kind: n.means, Precision: 9}, timeKinds[n.means]...); !fits {
+	v, fits = w.as(v, types.Type{Kind: n.means, Precision: 9}, timeKinds[n.means]...)
+	if !fits {
 		return 0, false
 	}
 	switch t := v.Time(); n.unit {
@@ -258,7 +261,8 @@ func (w writer) content(n *node, v row.Value) (_ []byte, fits bool) {
 	case w.exact && v.Scale() > n.scale:
 		return nil, false
 	}
-	if v, fits = w.as(v, types.DecimalOf(n.precision, n.scale), row.Decimal, row.Int, row.BigInt); !fits {
+	v, fits = w.as(v, types.DecimalOf(n.precision, n.scale), row.Decimal, row.Int, row.BigInt)
+	if !fits {
 		return nil, false
 	}
 	return formats.BytesOfDecimal(v, n.size), true

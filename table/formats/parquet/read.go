@@ -45,7 +45,8 @@ func (c *cursor) Select(s formats.Selection) func([]row.Value) error {
 	}
 	return func(values []row.Value) (err error) {
 		for i, get := range getters {
-			if values[i], err = get(); err != nil {
+			values[i], err = get()
+			if err != nil {
 				return err
 			}
 		}
@@ -123,7 +124,8 @@ func (c *cursor) at(path []string, declared types.Type) getter {
 	}
 	column := c.Columns[i]
 	for ; len(rest) > 0 && column.Kind == parquetfile.Struct; rest = rest[1:] {
-		if i = find(namesOf(column.Parts), rest[0], t.Fields); i < 0 {
+		i = find(namesOf(column.Parts), rest[0], t.Fields)
+		if i < 0 {
 			return constant(row.Value{})
 		}
 		column, t = column.Parts[i], t.Member(rest[0])

@@ -54,7 +54,8 @@ func Append(dst []byte, v row.Value, t types.Type) (_ []byte, err error) {
 		return appendStruct(dst, v, t)
 	case v.Kind() == row.Array && t.Kind == types.Array:
 	default:
-		if v, err = cast.To(v, t); err != nil {
+		v, err = cast.To(v, t)
+		if err != nil {
 			return dst, err
 		}
 	}
@@ -102,7 +103,8 @@ func appendScalar(dst []byte, v row.Value) []byte {
 func appendList(dst []byte, v row.Value, element types.Type) (_ []byte, err error) {
 	dst, start := parquetfile.Begin(dst, parquetfile.List)
 	for part := range v.Elements() {
-		if dst, err = Append(dst, part, element); err != nil {
+		dst, err = Append(dst, part, element)
+		if err != nil {
 			return dst, fmt.Errorf("an element: %w", err)
 		}
 	}
@@ -116,7 +118,8 @@ func appendMap(dst []byte, v row.Value, t types.Type) (_ []byte, err error) {
 	}
 	dst, start := parquetfile.Begin(dst, parquetfile.Map)
 	for key, value := range v.Entries() {
-		if dst, err = Append(dst, key, keyType); err == nil {
+		dst, err = Append(dst, key, keyType)
+		if err == nil {
 			dst, err = Append(dst, value, t.Element())
 		}
 		if err != nil {
@@ -144,7 +147,8 @@ func appendStruct(dst []byte, v row.Value, t types.Type) (_ []byte, err error) {
 	}
 	dst, start := parquetfile.Begin(dst, parquetfile.Struct)
 	for i, f := range t.Fields {
-		if dst, err = Append(dst, values[i], f.Type); err != nil {
+		dst, err = Append(dst, values[i], f.Type)
+		if err != nil {
 			return dst, fmt.Errorf("field %q: %w", f.Name, err)
 		}
 	}

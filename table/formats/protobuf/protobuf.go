@@ -29,7 +29,8 @@ type codec struct {
 // New returns the codec of Protobuf messages. With a registry, a given schema is the one that they are read as.
 func New(s formats.Settings) (_ formats.Codec, err error) {
 	c := &codec{Settings: s}
-	if c.registry, err = confluent.New(confluent.Config(s.Registry), sr.TypeProtobuf); err != nil {
+	c.registry, err = confluent.New(confluent.Config(s.Registry), sr.TypeProtobuf)
+	if err != nil {
 		return nil, err
 	}
 	c.written = confluent.NewCache(func(id int) (protoreflect.FileDescriptor, error) {
@@ -139,7 +140,8 @@ func (c *codec) Encoder(t formats.Target) (formats.Encoder, error) {
 		if err := fill(m, v); err != nil {
 			return nil, err
 		}
-		if dst = append(dst, to.frame...); dst == nil {
+		dst = append(dst, to.frame...)
+		if dst == nil {
 			dst = []byte{} // An empty message is no tombstone.
 		}
 		// Equal keys must be equal bytes.
@@ -149,7 +151,8 @@ func (c *codec) Encoder(t formats.Target) (formats.Encoder, error) {
 
 func (c *codec) destination(t formats.Target) (to destination, err error) {
 	var id int
-	switch to.message = c.given; {
+	to.message = c.given
+	switch {
 	case c.registry == nil:
 		return to, nil
 	case c.given != nil:

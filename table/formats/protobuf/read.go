@@ -49,7 +49,8 @@ func (r *reader) record(m protoreflect.Message, declared types.Type) (_ row.Valu
 	names, values := make([]string, fields.Len()), make([]row.Value, fields.Len())
 	for i := range names {
 		names[i] = string(fields.Get(i).Name())
-		if values[i], err = r.field(m, fields.Get(i), declared.Member(names[i])); err != nil {
+		values[i], err = r.field(m, fields.Get(i), declared.Member(names[i]))
+		if err != nil {
 			return row.Value{}, err
 		}
 	}
@@ -75,7 +76,8 @@ func (r *reader) field(m protoreflect.Message, f protoreflect.FieldDescriptor, d
 func (r *reader) elements(list protoreflect.List, f protoreflect.FieldDescriptor, declared types.Type) (_ row.Value, err error) {
 	elements := make([]row.Value, list.Len())
 	for i := range elements {
-		if elements[i], err = r.value(list.Get(i), f, declared); err != nil {
+		elements[i], err = r.value(list.Get(i), f, declared)
+		if err != nil {
 			return row.Value{}, err
 		}
 	}

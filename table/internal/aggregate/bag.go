@@ -104,7 +104,8 @@ func (b *bag) changeInline(e entry) (held entry) {
 		return held
 	}
 	b.Entries[at].Count += e.Count
-	if held = b.Entries[at]; held.Count == 0 {
+	held = b.Entries[at]
+	if held.Count == 0 {
 		b.Entries = slices.Delete(b.Entries, at, at+1)
 		b.Bytes -= held.size()
 	}

@@ -97,7 +97,8 @@ func (w *changingWindows) addTo(ctx *context, end int64, r operator.Keyed, at in
 func (w *changingWindows) revisit(_ *context, key row.Key, end int64, visit func(*group, spot) (keep bool)) {
 	g := &w.current
 	var found bool
-	if *g, found = w.groups.at(end).Get(); !found {
+	*g, found = w.groups.at(end).Get()
+	if !found {
 		return
 	}
 	w.open(g, end)
@@ -140,7 +141,8 @@ func (w *changingWindows) end(ctx *context, timer time.Time) (err error) {
 		})
 	}
 	w.revisit(ctx, key, end-int64(w.Lateness), func(g *group, at spot) bool {
-		if at.early = false; w.Lateness == 0 || g.Shown.Doubtful {
+		at.early = false
+		if w.Lateness == 0 || g.Shown.Doubtful {
 			err = w.publisher.settle(ctx, g, at)
 		}
 		return false

@@ -67,7 +67,8 @@ func (w *clockWindows) addToSession(ctx *context, r operator.Keyed) error {
 		w.closeSession(ctx, session)
 		open = false
 	}
-	if session.End = max(session.End, eventtime.Add(now, w.gap)); !open {
+	session.End = max(session.End, eventtime.Add(now, w.gap))
+	if !open {
 		session.Start = now
 		ctx.SetProcessingTimer(eventtime.ToTime(session.End))
 	}

@@ -148,7 +148,8 @@ func (t *overTask) enter(r row.Row, now int64) (err error) {
 		if v.IsNull() {
 			continue
 		}
-		if t.scratch[i], err = prepare(t.calls[i], v); err != nil {
+		t.scratch[i], err = prepare(t.calls[i], v)
+		if err != nil {
 			return err
 		}
 	}

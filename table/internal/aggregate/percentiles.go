@@ -37,7 +37,8 @@ func (b *bins) add(index int32, count int64) {
 	if *held < 0 {
 		b.Owed--
 	}
-	switch *held += count; {
+	*held += count
+	switch {
 	case *held < 0:
 		b.Owed++
 	case *held == 0:

@@ -77,7 +77,8 @@ func (r *ranking) leaders(p *part) iter.Seq[entry] {
 		room := r.limit
 		for e := range r.store.ordered(p.read().Ranked) {
 			for range e.Count {
-				if room--; !yield(e) || room == 0 {
+				room--
+				if !yield(e) || room == 0 {
 					return
 				}
 			}

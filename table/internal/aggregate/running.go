@@ -53,7 +53,8 @@ func buildRunning(s *step, op *plan.Aggregate) operator.Outputs {
 		}
 		// Whether results are a table may be edited, so the states for that are always declared.
 		publisher := newPublisher(s, setup, in, &t.summarizer, t.revisit)
-		if t.rejecter = publisher.rejecter; !op.Running {
+		t.rejecter = publisher.rejecter
+		if !op.Running {
 			t.publisher = publisher
 		}
 		return t.add
@@ -76,7 +77,8 @@ func (t *runningTask) add(ctx *context, r operator.Keyed) error {
 	if !t.Timed && !t.changes() {
 		place = state.Latest + 1
 	}
-	if state.Latest = max(state.Latest, place); !found {
+	state.Latest = max(state.Latest, place)
+	if !found {
 		state.Latest = place
 	}
 	t.open(&state.Totals, 0)
@@ -98,7 +100,8 @@ func (t *runningTask) add(ctx *context, r operator.Keyed) error {
 func (t *runningTask) revisit(_ *context, key row.Key, _ int64, visit func(*group, spot) (keep bool)) {
 	state := &t.current
 	var found bool
-	if *state, found = t.state.Get(); !found {
+	*state, found = t.state.Get()
+	if !found {
 		return
 	}
 	t.open(&state.Totals, 0)
@@ -138,7 +141,8 @@ func (t *runningTask) watch(ctx *context, state *running) {
 func (t *runningTask) expire(ctx *context, at time.Time) error {
 	state := &t.current
 	var found bool
-	if *state, found = t.state.Get(); !found {
+	*state, found = t.state.Get()
+	if !found {
 		return nil
 	}
 	if t.lastAlive(state) <= at.UnixNano() {

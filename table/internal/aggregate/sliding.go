@@ -121,7 +121,8 @@ func (s *slider) roll(closing *window.Closing, current *slide, started bool) {
 func (s *slider) fillSketches(closing *window.Closing, current *slide) {
 	from := closing.NewFrom
 	if len(current.Runs) == 0 {
-		if from = closing.Start; len(s.sketches) == 0 {
+		from = closing.Start
+		if len(s.sketches) == 0 {
 			return
 		}
 	}

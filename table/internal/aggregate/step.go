@@ -132,7 +132,8 @@ func (s *step) input() stream.Stream[operator.Keyed] {
 			if err != nil {
 				return err
 			}
-			if r.Values, err = arguments(slab.Take(width)[:0], frame); err != nil {
+			r.Values, err = arguments(slab.Take(width)[:0], frame)
+			if err != nil {
 				return err
 			}
 			if s.LateRead {

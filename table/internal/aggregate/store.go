@@ -139,7 +139,8 @@ func (s *store) changeSpilled(b *bag, e entry) entry {
 		held = e.detached().times(0)
 	}
 	held.Key = e.Key
-	if held.Count += e.Count; held.Count == 0 {
+	held.Count += e.Count
+	if held.Count == 0 {
 		s.entries.Delete(place)
 		return held
 	}
@@ -174,7 +175,8 @@ func (s *store) all(b *bag) iter.Seq[entry] {
 	}
 	return func(yield func(entry) bool) {
 		for place, e := range s.at(b.Home).Range(nil, nil) {
-			if e.Key = cmp.Or(e.Key, place); !yield(e) {
+			e.Key = cmp.Or(e.Key, place)
+			if !yield(e) {
 				return
 			}
 		}
@@ -263,10 +265,12 @@ func (s *store) trimSpilled(b *bag, limit int64) {
 	room := limit
 	for e := range s.ordered(b) {
 		kept := min(e.Count, room)
-		if room -= kept; kept > 0 {
+		room -= kept
+		if kept > 0 {
 			b.Cutoff = e.Key
 		}
-		if e.Count = kept - e.Count; e.Count < 0 {
+		e.Count = kept - e.Count
+		if e.Count < 0 {
 			s.change(b, e)
 		}
 	}

@@ -34,10 +34,12 @@ func calculate(w operator.Wiring, input int, name string, op *plan.Calc) operato
 				return err
 			}
 		}
-		if frame.Computed, err = computed.Append(frame.Computed[:0], frame); err != nil {
+		frame.Computed, err = computed.Append(frame.Computed[:0], frame)
+		if err != nil {
 			return err
 		}
-		if r.Values, err = columns.Of(frame); err != nil {
+		r.Values, err = columns.Of(frame)
+		if err != nil {
 			return err
 		}
 		ctx.Emit(r)

@@ -27,7 +27,8 @@ func BuildRetime(w operator.Wiring, op *plan.Retime) operator.Outputs {
 			return fmt.Errorf("%v is %s, which cannot be an event time", op.Time, v.Describe())
 		}
 		at := v.Time().Add(op.Shift)
-		if r.Values, err = columns.Of(frame); err != nil {
+		r.Values, err = columns.Of(frame)
+		if err != nil {
 			return err
 		}
 		r.Late = r.Late && at.UnixNano() <= r.Watermark

@@ -23,7 +23,8 @@ func BuildStamp(w operator.Wiring, op *plan.Stamp) operator.Outputs {
 			var fact row.Value
 			switch {
 			case op.Fact == plan.Position:
-				if origin, err = r.Origin.AppendBinary(origin[:0]); err != nil {
+				origin, err = r.Origin.AppendBinary(origin[:0])
+				if err != nil {
 					return err
 				}
 				position = operator.AppendPosition(position[:0], origin)

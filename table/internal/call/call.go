@@ -49,7 +49,8 @@ func Build(w operator.Wiring, op *plan.Call) operator.Outputs {
 		var reply row.Value
 		if !q.Change.Removes() && !q.Values[1].IsNull() {
 			var err error
-			if reply, err = service.ask(ctx, q.Values[1:firstColumn]); err != nil {
+			reply, err = service.ask(ctx, q.Values[1:firstColumn])
+			if err != nil {
 				return row.Row{}, withOrigin(q.Row, err)
 			}
 		}

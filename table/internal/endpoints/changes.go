@@ -71,7 +71,8 @@ func (s *source) keyOf(parts []row.Value) (_ row.Key, err error) {
 			return "", fmt.Errorf("the field %q is missing or null, but primaryKey names it", name)
 		}
 		if at := s.Declared.Index(name); at >= 0 {
-			if parts[i], err = cast.To(parts[i], s.Declared[at].Type); err != nil {
+			parts[i], err = cast.To(parts[i], s.Declared[at].Type)
+			if err != nil {
 				return "", fmt.Errorf("field %q: %w", name, err)
 			}
 		}

@@ -120,7 +120,8 @@ func (d *debezium[In]) upsert(event []row.Value, origin connectors.Origin) (c up
 	if err := d.typed(after, record); err != nil {
 		return c, err
 	}
-	if c, err = d.upsertOf(record[0], origin); err != nil {
+	c, err = d.upsertOf(record[0], origin)
+	if err != nil {
 		return c, err
 	}
 	if former := d.keyBefore(event); former != c.Key && event[opPart].Text() == "u" {

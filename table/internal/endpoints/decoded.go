@@ -123,7 +123,8 @@ func (d *decoding) change(in plan.Reading, rows plan.Decoded) (c upsert.Change, 
 		return d.deletion(c, in, rows.Removed)
 	}
 	c.Record, c.Untimed = d.builder.Of(d.names, rows.Added), false
-	if c.Key, err = d.keyOfRow(rows.Added); err != nil {
+	c.Key, err = d.keyOfRow(rows.Added)
+	if err != nil {
 		return c, err
 	}
 	if rows.Removed != nil {
@@ -138,7 +139,8 @@ func (d *decoding) change(in plan.Reading, rows plan.Decoded) (c upsert.Change, 
 
 func (d *decoding) deletion(c upsert.Change, in plan.Reading, removed []row.Value) (_ upsert.Change, err error) {
 	// What is left of the row may not tell its time.
-	if c.Time, _ = d.timeIn(removed); c.Time != eventtime.None {
+	c.Time, _ = d.timeIn(removed)
+	if c.Time != eventtime.None {
 		c.Untimed = false
 	} else if d.time != nil && in.Topic != "" {
 		c.Time = eventtime.FromTime(in.Timestamp)

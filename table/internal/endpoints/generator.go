@@ -112,7 +112,8 @@ func (g *generation[Out]) fieldsAt(index int64) (record row.Value, err error) {
 	frame.Time = eventtime.None
 	for i, program := range g.programs {
 		frame.Random.Seed(g.seeds[i], xxh3.HashSeed(indexBytes[:], g.seeds[i]))
-		if values[i], err = program.Eval(frame); err != nil {
+		values[i], err = program.Eval(frame)
+		if err != nil {
 			return record, err
 		}
 	}

@@ -107,12 +107,14 @@ func (s sink) messages(c *plan.KafkaOutput) stream.Sink[row.Row] {
 		err = s.withRecord(r, eventTime, func(frame *expr.Frame) (err error) {
 			record := frame.Columns[0]
 			if makesKey && c.EncodeKey != nil {
-				if message.Key, err = c.EncodeKey(nil, keyFields(record, keyNames)); err != nil {
+				message.Key, err = c.EncodeKey(nil, keyFields(record, keyNames))
+				if err != nil {
 					return fmt.Errorf("the message's key: %w", err)
 				}
 			}
 			if c.Value == nil && !r.Change.Removes() {
-				if message.Value, err = encoded(record, c.EncodeValue, recordBytes); err != nil {
+				message.Value, err = encoded(record, c.EncodeValue, recordBytes)
+				if err != nil {
 					return err
 				}
 			}

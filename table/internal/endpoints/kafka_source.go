@@ -87,7 +87,8 @@ func (s *source) messages(input *plan.KafkaInput) formats.Format[kafka.Record] {
 				fields[i] = get(message)
 			}
 			for _, at := range keysAt {
-				if fields[at], err = decodeKey(message.Key); err != nil {
+				fields[at], err = decodeKey(message.Key)
+				if err != nil {
 					return err
 				}
 			}

@@ -75,7 +75,8 @@ func (c captured) fieldsOf(columns []pg.Column) (fields []capturedField, err err
 		if field.column < 0 || c.Declared.Index(field.Name) < 0 && !c.reads(field.Name) {
 			continue
 		}
-		if fields[i].read, err = pgvalue.ReaderOf(columns[field.column], field.Type); err != nil {
+		fields[i].read, err = pgvalue.ReaderOf(columns[field.column], field.Type)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -139,7 +140,8 @@ func (d *capturedDecoder) decodeRow(texts []pglog.Value, committed int64) (r row
 			return r, err
 		}
 	}
-	if r, err = d.rowOf(d.values, connectors.Origin{}); err != nil || d.Time == nil || d.time != nil {
+	r, err = d.rowOf(d.values, connectors.Origin{})
+	if err != nil || d.Time == nil || d.time != nil {
 		return r, err
 	}
 	r.Time, err = d.timeByField()

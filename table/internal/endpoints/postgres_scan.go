@@ -88,7 +88,8 @@ type scanReader struct {
 }
 
 func (r *scanReader) bind(conn *pg.Conn) (err error) {
-	if r.table, err = conn.Describe(r.ctx, r.input.Table); err != nil {
+	r.table, err = conn.Describe(r.ctx, r.input.Table)
+	if err != nil {
 		return err
 	}
 	r.reader, err = pgvalue.RowReaderOf(r.table, r.fields)

@@ -61,7 +61,8 @@ func (w *postgresRows) encoder() (pg.Encoder[row.Row], error) {
 }
 
 func (w *postgresRows) columnFor(f types.Field) (c postgresColumn, err error) {
-	if c.at, err = w.table.Position(f.Name); err != nil {
+	c.at, err = w.table.Position(f.Name)
+	if err != nil {
 		return c, fmt.Errorf("%w; add the column, or leave the field out", err)
 	}
 	if f.Type.Kind == types.String && !w.output.JSONInText {
@@ -87,7 +88,8 @@ func (w *postgresRows) encode(r row.Row, to *pg.Row) (err error) {
 }
 
 func (w *postgresRows) setFields(to *pg.Row) (err error) {
-	if w.values, err = w.fields.Append(w.values[:0], &w.frame); err != nil {
+	w.values, err = w.fields.Append(w.values[:0], &w.frame)
+	if err != nil {
 		return err
 	}
 	for i, v := range w.values {
@@ -106,7 +108,8 @@ func (w *postgresRows) setRecord(to *pg.Row) error {
 	for name, v := range record.Members() {
 		column, known := w.columns[name]
 		if !known {
-			if column, err = w.columnFor(types.Field{Name: strings.Clone(name)}); err != nil {
+			column, err = w.columnFor(types.Field{Name: strings.Clone(name)})
+			if err != nil {
 				return err
 			}
 		}

@@ -14,7 +14,8 @@ func (f *fetcher) keyEncoder(t *pg.Table) (encoder pg.Encoder[row.Packed], err e
 	}
 	writers := make([]pgvalue.Writer, len(positions))
 	for i, at := range positions {
-		if writers[i], err = pgvalue.WriterOf(t.Columns[at], f.Key[i].Expr.Type); err != nil {
+		writers[i], err = pgvalue.WriterOf(t.Columns[at], f.Key[i].Expr.Type)
+		if err != nil {
 			return encoder, err
 		}
 	}

@@ -103,7 +103,8 @@ func cutList(text string) (entries []string, rest string) {
 		case c == ',' && depth == 1:
 			entries, from = append(entries, text[from:i]), min(i+len(", "), len(text))
 		case c == ')' || c == ']' || c == '}':
-			if depth--; depth > 0 {
+			depth--
+			if depth > 0 {
 				continue
 			}
 			if i > from {

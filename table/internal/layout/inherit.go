@@ -19,7 +19,8 @@ type edit struct {
 func (s *Step) inherit(stored checkpoint.StepInfo) (_ *checkpoint.Layout, notes []string, err error) {
 	before := stored.Layout
 	if before == nil {
-		if before, err = s.ofFormat1(stored.Fingerprint); err != nil {
+		before, err = s.ofFormat1(stored.Fingerprint)
+		if err != nil {
 			return nil, nil, err
 		}
 	}

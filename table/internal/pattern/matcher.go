@@ -75,7 +75,8 @@ func (m *matcher) step(attempts []attempt, values []row.Value, now int64) (next 
 		case len(next) > siblings && next[siblings].Whole:
 			continue
 		}
-		if next, err = m.fork(next, a, now); err != nil {
+		next, err = m.fork(next, a, now)
+		if err != nil {
 			return nil, err
 		}
 		if last := len(next) - 1; last > siblings && next[last].Whole {
@@ -99,13 +100,15 @@ func (m *matcher) fork(dst []attempt, a attempt, now int64) ([]attempt, error) {
 		var holds bool
 		var err error
 		if hasRoom || t.Greedy {
-			if holds, err = m.holds(t, a); err != nil {
+			holds, err = m.holds(t, a)
+			if err != nil {
 				return nil, err
 			}
 		}
 		if holds && hasRoom {
 			longer, err := m.extend(a, index, taken+1, now)
-			if dst = append(dst, longer); err != nil || longer.Whole {
+			dst = append(dst, longer)
+			if err != nil || longer.Whole {
 				return dst, err
 			}
 		}
@@ -139,7 +142,8 @@ func (m *matcher) extend(a attempt, index, taken int, now int64) (_ attempt, err
 	t, tallies := &m.terms[index], make([]tally, m.width)
 	for i := range m.measures {
 		r := &m.measures[i]
-		if tallies[r.slot], err = r.after(a, t.Name, &m.input); err != nil {
+		tallies[r.slot], err = r.after(a, t.Name, &m.input)
+		if err != nil {
 			return a, err
 		}
 	}
@@ -156,7 +160,8 @@ func (m *matcher) results(a attempt) (values []row.Value, err error) {
 	values = make([]row.Value, len(m.measures), len(m.measures)+1)
 	for i := range m.measures {
 		r := &m.measures[i]
-		if values[i], err = r.result(r.in(a)); err != nil {
+		values[i], err = r.result(r.in(a))
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -78,7 +78,8 @@ func (t *task) Advance(ctx *sequence.Context, now int64, rows iter.Seq[row.Row])
 	changed := len(attempts) != loaded
 	for r := range rows {
 		changed = true
-		if attempts, err = t.step(attempts, r.Values, now); err == nil {
+		attempts, err = t.step(attempts, r.Values, now)
+		if err == nil {
 			attempts, err = t.settle(ctx, attempts, now)
 		}
 		if err != nil {

@@ -20,11 +20,13 @@ type RowReader struct {
 // RowReaderOf says why if the fields do not fit the table.
 func RowReaderOf(t *pg.Table, fields types.Schema) (_ *RowReader, err error) {
 	r := &RowReader{table: t, fields: fields, readers: make([]Reader, len(fields))}
-	if r.Columns, err = t.Positions(fields.Names()); err != nil {
+	r.Columns, err = t.Positions(fields.Names())
+	if err != nil {
 		return nil, err
 	}
 	for i, at := range r.Columns {
-		if r.readers[i], err = ReaderOf(t.Columns[at], fields[i].Type); err != nil {
+		r.readers[i], err = ReaderOf(t.Columns[at], fields[i].Type)
+		if err != nil {
 			return nil, fmt.Errorf("in the table %v, %w", t, err)
 		}
 	}

@@ -96,7 +96,8 @@ func momentWriter(kind types.Kind) Writer {
 			return writeText(dst, v)
 		}
 		if !v.IsMoment() || v.Kind() == row.Time {
-			if v, err = cast.To(v, wanted); err != nil {
+			v, err = cast.To(v, wanted)
+			if err != nil {
 				return nil, fmt.Errorf("%s is no date or time such as 2026-03-01 or 2026-03-01T12:00:00Z", v.Describe())
 			}
 		}

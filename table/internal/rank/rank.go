@@ -84,7 +84,8 @@ func (t *task) rank(ctx *context, r operator.Keyed, order string) {
 	var out, in *entry
 	if r.Change.Removes() {
 		var found bool
-		if out, in, found = t.ranking.remove(order); !found {
+		out, in, found = t.ranking.remove(order)
+		if !found {
 			t.debts.Owe(operator.IDOf(order))
 		}
 	} else if !t.debts.Cancels(operator.IDOf(order)) {

@@ -102,7 +102,8 @@ func (b *buffer) release(ctx *Context, instant time.Time) error {
 	err := b.consumer.Advance(ctx, now, func(yield func(row.Row) bool) {
 		for _, w := range due {
 			var r row.Row
-			if damaged = r.Origin.UnmarshalBinary(w.Origin); damaged != nil {
+			damaged = r.Origin.UnmarshalBinary(w.Origin)
+			if damaged != nil {
 				return
 			}
 			for range w.Count {

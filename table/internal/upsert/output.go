@@ -54,7 +54,8 @@ func withKeys(w operator.Wiring, sink *plan.Sink) stream.Stream[operator.Keyed] 
 			if err != nil {
 				return err
 			}
-			if parts, err = key.Append(parts[:0], frame); err != nil {
+			parts, err = key.Append(parts[:0], frame)
+			if err != nil {
 				return err
 			}
 			if at := slices.IndexFunc(parts, row.Value.IsNull); at >= 0 && !warned {
