@@ -98,8 +98,7 @@ func (k *keeper[T, Out]) change(ctx *stream.Context[Out], e pglog.Event) error {
 		}
 	}
 	// During a hold the log may tell of rows that were gone when they would have been copied.
-	cannotSupply := after.Count <= 0 || after.Row.IsPartial()
-	lacksRow := before.Count == 0 && cannotSupply
+	lacksRow := before.Count == 0 && (after.Count <= 0 || after.Row.IsPartial())
 	if lacksRow && !e.Held {
 		return fmt.Errorf("%s: the log changes a row that the job does not have; "+
 			"name its source in spec.restore.dropState (--drop-state) to start again", pglog.Origin(k.table.Name, e.Key))

@@ -43,7 +43,6 @@ func (m SuccessMarker) applyToSink(c *sinkConfig) { c.success = &m }
 var markerName = regexp.MustCompile(`^[_.][A-Za-z0-9][\w.-]{0,100}$`)
 
 func (m *SuccessMarker) validate(partitioned bool) error {
-	saysWhen := m.Period > 0 || m.End != nil
 	switch {
 	case m == nil:
 	case m.Period < 0 || m.Delay < 0:
@@ -52,7 +51,7 @@ func (m *SuccessMarker) validate(partitioned bool) error {
 		return fmt.Errorf("the success marker's period is %v, but must divide a day, as 15m, 1h and 24h do", m.Period)
 	case m.Period > 0 && !partitioned:
 		return errors.New("the success marker has a period, but no partitions; add partitionBy, or remove the period")
-	case m.Period > 0 && m.End != nil, m.ProcessingTime && saysWhen:
+	case m.Period > 0 && m.End != nil, m.ProcessingTime && (m.Period > 0 || m.End != nil):
 		return errors.New("the success marker takes only one of Period, End and ProcessingTime")
 	case m.Name != "" && (!markerName.MatchString(m.Name) || m.Name == ".weir"):
 		return fmt.Errorf("the success marker's name %q must be '_' or '.' and then letters or digits", m.Name)

@@ -188,8 +188,8 @@ func (w *writer[T]) Flush() error { return nil }
 func (w *writer[T]) Prepare(barrier stream.Barrier) (prepared stream.Prepared, err error) {
 	var due, growing []*openFile
 	for _, f := range w.openFiles() {
-		isOver := w.isPassed(f) || time.Since(f.started) >= w.rollInterval
-		if barrier.Settle || f.written == 0 || isOver {
+		closesAnyway := barrier.Settle || f.written == 0
+		if closesAnyway || w.isPassed(f) || time.Since(f.started) >= w.rollInterval {
 			due = append(due, f)
 		} else {
 			growing = append(growing, f)

@@ -103,9 +103,9 @@ func (op *fetch) addKey(condition *expr.Expr, left *relation) (settled bool) {
 		}
 		c := op.stored[at]
 		isTaken := slices.ContainsFunc(op.key, func(part binding) bool { return part.id == c.id })
-		areNumbers := value.Type.Kind.IsNumber() && c.Type.Kind.IsNumber()
-		areAlike := value.Type.Kind == c.Type.Kind || areNumbers
-		if isTaken || !areAlike {
+		bothNumbers := value.Type.Kind.IsNumber() && c.Type.Kind.IsNumber()
+		isComparable := bothNumbers || value.Type.Kind == c.Type.Kind
+		if isTaken || !isComparable {
 			return false
 		}
 		op.key = append(op.key, binding{c, value})

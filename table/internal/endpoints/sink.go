@@ -84,8 +84,8 @@ func (s sink) withRecord(r row.Row, eventTime time.Time, use func(*expr.Frame) e
 // lines returns what appends a row as a line.
 func (s sink) lines() func([]byte, row.Row) ([]byte, error) {
 	isComputed := func(e *expr.Expr) bool { return e.Op != expr.OpColumn }
-	appendsRecords := s.Mode == plan.Append && s.Record.IsRecord()
-	if s.Line != nil || !appendsRecords || slices.ContainsFunc(s.Record.Args, isComputed) {
+	appendsRecords := s.Line == nil && s.Mode == plan.Append && s.Record.IsRecord()
+	if !appendsRecords || slices.ContainsFunc(s.Record.Args, isComputed) {
 		return s.appendLine
 	}
 	// A record of columns need not be put together only to be written.
