@@ -3,11 +3,13 @@ package capture_test
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/stream"
 )
 
@@ -156,6 +158,19 @@ func TestARowThatDoesNotFitIsNamed(t *testing.T) {
 	m := newMirror(t, db, "a")
 	m.start()
 	testenv.WantError(t, m.failure(), "table a, key k1", `column "id"`, "NULL")
+}
+
+func TestTablesThatInheritAreWarnedOf(t *testing.T) {
+	db, log := testenv.Postgres(t), warning.Open(func(warning.Warning) {})
+	defer log.Close()
+	db.Exec(t, identities["default"]+"; CREATE TABLE heir () INHERITS (a); INSERT INTO a VALUES (1, 'one')")
+	m := newMirror(t, db, "a")
+	m.start()
+	m.catchUp("")
+	testenv.Check(t, m.stop())
+	if !slices.ContainsFunc(log.Latest(), func(w warning.Warning) bool { return strings.Contains(w.Message, "such as heir") }) {
+		t.Errorf("the warnings are %v", log.Latest())
+	}
 }
 
 func TestANewCopyGetsPastABadValueInTheLog(t *testing.T) {

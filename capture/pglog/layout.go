@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/weirstream/weir/internal/pg"
+	"github.com/weirstream/weir/internal/warning"
 )
 
 // layout is all of a table's definition that its copy depends on. A position holds it.
@@ -98,7 +99,8 @@ const (
     JOIN pg_class p ON p.oid = t.relid WHERE t.isleaf AND t.level > 0),
   (SELECT min(t.relid::text) FROM pg_partition_tree(c.oid) t
     JOIN pg_class p ON p.oid = t.relid WHERE t.isleaf AND p.relreplident <> c.relreplident),
-  quote_ident(current_user)
+  quote_ident(current_user),
+  (SELECT min(inhrelid::regclass::text) FROM pg_inherits WHERE inhparent = c.oid AND c.relkind = 'r')
 FROM pg_class c WHERE oid = $1`
 	attributeFacts = `SELECT attname, atttypid || ' ' || atttypmod, attnum,
   atthasmissing OR atthasdef OR attnotnull OR t.typdefaultbin IS NOT NULL
@@ -127,7 +129,7 @@ func describe(ctx context.Context, conn *pg.Conn, spec *Table) (*layout, error) 
 	}
 	facts := found[0]
 	identity, isLogged, isReadable, hidesRows := facts[0], facts[1] == "t", facts[2] == "t", facts[3] == "t"
-	oddPartition, user := facts[5], facts[6]
+	oddPartition, user, heir := facts[5], facts[6], facts[7]
 	l.Partitions = facts[4]
 	switch {
 	case table.Kind != 'r' && table.Kind != 'p' || !isLogged:
@@ -141,6 +143,10 @@ func describe(ctx context.Context, conn *pg.Conn, spec *Table) (*layout, error) 
 	case oddPartition != "":
 		return nil, fmt.Errorf("the partition %s has another REPLICA IDENTITY than its table %v; give all the same",
 			oddPartition, l)
+	}
+	if heir != "" {
+		warning.Once("InheritedTable", l.String(), "The job reads only the rows of %v itself, and not those of tables "+
+			"that inherit from it, such as %s. Give each a source of its own.", l, heir)
 	}
 	if err := l.findKey(ctx, conn, table, spec, identity); err != nil {
 		return nil, err

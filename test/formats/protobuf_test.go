@@ -3,6 +3,7 @@ package formats
 import (
 	_ "embed"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/weirstream/weir/internal/framing"
 	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/internal/warning"
 )
 
 //go:embed testdata/order.proto
@@ -63,6 +65,17 @@ func TestProtobufNamesWhatDoesNotFit(t *testing.T) {
 	s.wantParts(s.lines("bad"), "no message at the position [9]", "is a shop.Key of schema 1, but the job reads Order",
 		"field 1 was not written as the int64", "is no shop.Order",
 		"field 1 was not written as the string that shop.Order.Line.sku is")
+}
+
+func TestProtobufWarnsOfAMisspeltColumn(t *testing.T) {
+	s, log := newSite(t), warning.Open(func(warning.Warning) {})
+	defer log.Close()
+	testenv.Check(t, s.writeOrders("$REGISTRY", fullOrder))
+	testenv.Check(t, s.yaml("sources: [{name: in, schema: 'Weight DOUBLE', kafka: {$IN, format: Protobuf, $REGISTRY}}]"+toFiles))
+	const want = `The message shop.Order has no field "Weight", so it is null. Is "weight" meant?`
+	if !slices.ContainsFunc(log.Latest(), func(w warning.Warning) bool { return w.Message == want }) {
+		t.Errorf("the warnings are %v", log.Latest())
+	}
 }
 
 func TestProtobufInSQL(t *testing.T) {

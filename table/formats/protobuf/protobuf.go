@@ -13,6 +13,8 @@ import (
 
 	"github.com/weirstream/weir/internal/confluent"
 	"github.com/weirstream/weir/internal/framing"
+	"github.com/weirstream/weir/internal/spelling"
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
@@ -66,11 +68,16 @@ var parser = proto.UnmarshalOptions{RecursionLimit: row.MaxDepth/2 - 4}
 
 func (c *codec) Decoder(s formats.Selection) formats.Decoder[[]byte] {
 	r, tree, declared := &reader{defaults: c.Defaults}, s.Tree(), types.RecordOf(s.Declared)
+	checked := map[protoreflect.MessageDescriptor]bool{}
 	return func(data []byte, values []row.Value) error {
 		clear(values)
 		d, content, err := c.unframe(data)
 		if err != nil {
 			return err
+		}
+		if !checked[d] {
+			checked[d] = true
+			warnOfSlips(d, s.Declared)
 		}
 		m := dynamicpb.NewMessage(d)
 		if err := parser.Unmarshal(content, m); err != nil {
@@ -80,6 +87,23 @@ func (c *codec) Decoder(s formats.Selection) formats.Decoder[[]byte] {
 			return err
 		}
 		return r.pick(m, tree, declared, values)
+	}
+}
+
+// warnOfSlips gives no error, because an older schema may lack a field that was added later.
+func warnOfSlips(d protoreflect.MessageDescriptor, declared types.Schema) {
+	var unread []string
+	for i := range d.Fields().Len() {
+		if name := string(d.Fields().Get(i).Name()); declared.Index(name) < 0 {
+			unread = append(unread, name)
+		}
+	}
+	for _, name := range declared.Names() {
+		isMissing := d.Fields().ByName(protoreflect.Name(name)) == nil
+		if nearest := spelling.Nearest(name, unread); isMissing && nearest != "" {
+			warning.Once("FieldMissing", string(d.FullName())+" "+name,
+				"The message %s has no field %q, so it is null. Is %q meant?", d.FullName(), name, nearest)
+		}
 	}
 }
 
