@@ -115,6 +115,6 @@ func killPartWay(t *testing.T, dir string, process *exec.Cmd) bool {
 		}
 	}
 	killed := process.Process.Kill() == nil
-	<-ended
-	return killed && !latest().Finished
+	failed := <-ended != nil
+	return killed && failed && !latest().Finished
 }

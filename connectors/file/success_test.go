@@ -25,7 +25,7 @@ func (f folder) wantMarked(want ...string) {
 }
 
 func TestAPartitionIsMarkedOnceEveryTaskHasPassedIt(t *testing.T) {
-	hour := func(h time.Duration) time.Time { return time.Unix(0, 0).Add(h * time.Hour) }
+	hour := func(h int64) time.Time { return time.Unix(h*3600, 0) }
 	onDiskAndS3(t, func(f folder) {
 		o := f.output(byValue, file.Roll(0, time.Hour), file.SuccessMarker{Period: time.Hour})
 		open := func(a stream.Attempt, count int) (writers []stream.Writer[string]) {

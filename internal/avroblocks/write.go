@@ -96,7 +96,7 @@ func (s *Staged) Each(use func(record []byte) error) error {
 	var length [4]byte
 	var record []byte
 	for {
-		if _, err := io.ReadFull(s.in, length[:]); err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection
+		if _, err := io.ReadFull(s.in, length[:]); err == io.EOF { // a wrapped EOF is a broken connection
 			return nil
 		} else if err != nil {
 			return err

@@ -60,15 +60,15 @@ func TestAnUpperBoundIsNeverBelowItsValue(t *testing.T) {
 func TestMistakesThatNeedNoCatalogAreFoundWithoutOne(t *testing.T) {
 	columns := Fields{{Name: "id", Type: Type{Kind: Long}}, {Name: "at", Type: Type{Kind: Date}}, {Name: "x", Type: Type{Kind: Double}}}
 	for want, edit := range map[string]func(*Config){
-		"lacks the column \"at\"":     func(c *Config) { c.Key, c.PartitionBy = []string{"id"}, []string{"days(at)"} },
-		"cannot find rows by a doub":  func(c *Config) { c.Key = []string{"x"} },
-		"the column is of type date":  func(c *Config) { c.PartitionBy = []string{"hour(at)"} },
-		"both year(at) and day(at)":   func(c *Config) { c.PartitionBy = []string{"year(at)", "day(at)"} },
-		`partition by "bucket(0,id)"`: func(c *Config) { c.PartitionBy = []string{"bucket(0", "id)"} },
-		"with its namespace":          func(c *Config) { c.Table = Name{"orders"} },
-		"that of a REST catalog":      func(c *Config) { c.Catalog.URI = "thrift://hive:9083" },
-		"give the sink a schema":      func(c *Config) { c.Row.Open = true },
-		"set create":                  func(c *Config) { c.Create, c.PartitionBy = false, []string{"id"} },
+		"lacks the column \"at\"":      func(c *Config) { c.Key, c.PartitionBy = []string{"id"}, []string{"days(at)"} },
+		"cannot find rows by a double": func(c *Config) { c.Key = []string{"x"} },
+		"the column is of type date":   func(c *Config) { c.PartitionBy = []string{"hour(at)"} },
+		"both year(at) and day(at)":    func(c *Config) { c.PartitionBy = []string{"year(at)", "day(at)"} },
+		`partition by "bucket(0,id)"`:  func(c *Config) { c.PartitionBy = []string{"bucket(0", "id)"} },
+		"with its namespace":           func(c *Config) { c.Table = Name{"orders"} },
+		"that of a REST catalog":       func(c *Config) { c.Catalog.URI = "thrift://hive:9083" },
+		"give the sink a schema":       func(c *Config) { c.Row.Open = true },
+		"set create":                   func(c *Config) { c.Create, c.PartitionBy = false, []string{"id"} },
 	} {
 		config := Config{
 			Catalog: Catalog{URI: "http://127.0.0.1:1"}, Table: Name{"shop", "orders"}, Create: true,

@@ -94,7 +94,7 @@ func eachRecord(r *bufio.Reader, use func(record []byte) error) error {
 	var record []byte
 	for {
 		head, err := r.Peek(headSize)
-		if len(head) == 0 && err == io.EOF { //nolint:errorlint // a wrapped EOF is a broken connection, not the end
+		if len(head) == 0 && err == io.EOF { // a wrapped EOF is a broken connection, not the end
 			return nil
 		}
 		if err != nil {

@@ -57,7 +57,7 @@ type Writer struct {
 	dst      io.Writer
 	codec    compress.Codec
 	schema   *parquet.Schema
-	file     *parquet.Writer
+	file     *parquet.GenericWriter[any]
 	shredder *shredder
 	columns  []*columnBatch
 	// batch holds the records that the columns' values point into.
@@ -100,7 +100,7 @@ func (w *Writer) begin() {
 			options = append(options, parquet.SkipPageBounds(path...))
 		}
 	}
-	w.file = parquet.NewWriter(w.dst, options...)
+	w.file = parquet.NewGenericWriter[any](w.dst, options...)
 }
 
 // Write adds a staged record, and keeps no reference to it. An error spoils the file, so ask [Schema.Check] first.

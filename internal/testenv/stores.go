@@ -155,7 +155,8 @@ func create(t testing.TB, method, url, body string) {
 	t.Helper()
 	request := Must(http.NewRequestWithContext(t.Context(), method, url, strings.NewReader(body)))(t)
 	request.Close = true // an idle connection would look like a leak
-	reply := Must(http.DefaultClient.Do(request))(t)
+	reply, err := http.DefaultClient.Do(request)
+	Check(t, err)
 	defer reply.Body.Close()
 	if reply.StatusCode >= http.StatusMultipleChoices {
 		t.Fatalf("%s %s: %s", method, url, reply.Status)

@@ -40,8 +40,9 @@ func TestViewsNameTheDashboardsStepsAndTheState(t *testing.T) {
 	d.await(r, "the rows were written", func() bool { return len(d.rows("out")) == 2 })
 	address := regexp.MustCompile(`http://127\.0\.0\.1:\d+`).FindString(r.stderr())
 	d.await(r, "the dashboard named the views", func() bool {
-		request := testenv.Must(http.NewRequestWithContext(t.Context(), "GET", address+"/api/jobs/default/job", nil))(t)
-		response := testenv.Must(http.DefaultClient.Do(request))(t)
+		request := testenv.Must(http.NewRequestWithContext(t.Context(), http.MethodGet, address+"/api/jobs/default/job", nil))(t)
+		response, err := http.DefaultClient.Do(request)
+		testenv.Check(t, err)
 		defer response.Body.Close()
 		page := string(testenv.Must(io.ReadAll(response.Body))(t))
 		return strings.Contains(page, `"moving.over"`) && strings.Contains(page, `"runs.match"`)

@@ -192,7 +192,9 @@ func (d *desk) killOnce(random *rand.Rand, when moment, args []string) {
 	select {
 	case <-due:
 		d.check(cmd.Process.Kill())
-		<-ended
+		if <-ended == nil {
+			d.Fatalf("the job has ended by itself: %s", cmd.Stdout)
+		}
 	case err := <-ended:
 		d.Fatalf("the job has ended by itself: %v: %s", err, cmd.Stdout)
 	}

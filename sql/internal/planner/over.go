@@ -69,7 +69,7 @@ func (p *planner) framed(at origin, in *relation, op *framing) *relation {
 func (op *framing) add(call plan.AggregateCall) *expr.Expr {
 	id := op.calls.add(call).Index
 	c := op.calls.calls[slices.IndexFunc(op.calls.calls, func(c boundCall) bool { return c.id == id })]
-	c.meaning = shortened(c.call.String() + " " + op.spell(op.extent.String()))
+	c.meaning = shortened(c.call.String() + " " + op.spell(op.String()))
 	return c.ref()
 }
 
