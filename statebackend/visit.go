@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"fmt"
 	"iter"
-	"slices"
 	"time"
 
 	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/statebackend/internal/cold"
 	"github.com/weirstream/weir/statebackend/internal/filter"
 	"github.com/weirstream/weir/statebackend/internal/hashed"
+	"github.com/weirstream/weir/statebackend/internal/keylist"
 	"github.com/weirstream/weir/statebackend/internal/row"
 	"github.com/weirstream/weir/statebackend/internal/ttl"
 )
@@ -61,13 +61,17 @@ func (s *shelf[P]) keys(occupied func() bool) iter.Seq[[]byte] {
 			s.b.Visit(key)
 			return !occupied() || yield(key)
 		}
-		hot, complete := s.hotKeys(), s.complete()
+		hot, complete := keylist.Of(s.hotKeys), s.complete()
+		// The list counts against the budget, but must leave the hot tier room to work in.
+		charged := min(hot.Bytes(), s.b.limit/2)
+		s.b.used += charged
+		defer func() { s.b.used -= charged }()
 		var census *survey
 		if !complete {
 			census = s.beginCensus()
 			defer s.abandonCensus(census)
 		}
-		for _, key := range hot {
+		for key := range hot.All {
 			if !show(key) {
 				return
 			}
@@ -76,7 +80,7 @@ func (s *shelf[P]) keys(occupied func() bool) iter.Seq[[]byte] {
 			return
 		}
 		for key := range s.coldKeys {
-			if _, shown := slices.BinarySearchFunc(hot, key, bytes.Compare); !shown && !show(key) {
+			if !hot.Has(key) && !show(key) {
 				return
 			}
 		}
@@ -101,24 +105,17 @@ func (s *shelfBase) abandonCensus(census *survey) {
 	}
 }
 
-// hotKeys returns copies of the keys in memory, in order.
-func (s *shelf[P]) hotKeys() (keys [][]byte) {
-	var arena []byte
+// hotKeys yields the keys in memory. Nothing may change meanwhile.
+func (s *shelf[P]) hotKeys(yield func([]byte) bool) {
+	more := true
 	for chunk := range s.hot.Chunks() {
 		s.hot.Visit(chunk, func(e *hashed.Entry[P]) {
-			if e.Flags&present == 0 {
-				return
+			if more && e.Flags&present != 0 {
+				key, _, _ := row.CutField(s.hot.ID(e))
+				more = yield(key)
 			}
-			key, _, _ := row.CutField(s.hot.ID(e))
-			if len(key) > cap(arena)-len(arena) {
-				arena = make([]byte, 0, max(len(key), 4<<10))
-			}
-			arena = append(arena, key...)
-			keys = append(keys, arena[len(arena)-len(key):])
 		})
 	}
-	slices.SortFunc(keys, bytes.Compare)
-	return keys
 }
 
 // coldKeys yields the keys that have rows. It holds nothing of Pebble's while it yields.
