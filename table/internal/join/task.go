@@ -12,13 +12,6 @@ import (
 	"github.com/weirstream/weir/table/row"
 )
 
-// place is where a row stands in its side's map. It is part of the stored format.
-type place struct {
-	// Time is zero where a removal finds its row by the values alone.
-	Time int64
-	ID   operator.ID
-}
-
 // entry is the rows of one side that are alike.
 type entry struct {
 	Row   row.Packed `cbor:"row"`
@@ -46,12 +39,13 @@ type task struct {
 	condition *expr.Program
 	frame     expr.Frame
 	slab      row.Slab
+	serial    serial
 	// emptied has the keys for which the first half of an update has taken a side's last row in this batch.
 	emptied []emptied
 }
 
 func newTask(s *stream.Setup, w operator.Wiring, op *plan.Join, l layout.Layout, keyed stream.Keyed[row.Key, operator.Keyed]) *task {
-	t := &task{op: op}
+	t := &task{op: op, serial: newSerial()}
 	if op.Condition != nil {
 		t.condition = expr.MustCompile(op.Condition)
 	}
@@ -80,11 +74,7 @@ func (t *task) handler(own *side) stream.Func[operator.Keyed, row.Row] {
 			t.emitAlone(ctx, own, changed, r.Change)
 			return nil
 		}
-		at := place{ID: operator.IDOf(changed.Row.Bytes())}
-		if !own.changes || t.op.Interval != nil {
-			at.Time = changed.Time
-		}
-		held, found := own.rows.Get(at)
+		at, held, found := t.find(own, changed)
 		switch {
 		case r.Change.Removes() && !found:
 			own.debts.Owe(at.identity())
@@ -111,11 +101,18 @@ func (t *task) handler(own *side) stream.Func[operator.Keyed, row.Row] {
 	}
 }
 
-func (p place) identity() operator.ID {
-	for i := range 8 {
-		p.ID[i] ^= byte(p.Time >> (8 * i))
+// find returns the place of a changed row, and the entry that is there.
+func (t *task) find(own *side, changed entry) (at place, held entry, found bool) {
+	// Few rows are alike down to their time, and no removal will look for these. So they are spared a read.
+	if !own.changes && changed.Time != eventtime.None {
+		return place{changed.Time, t.serial.next()}, held, false
 	}
-	return p.ID
+	at.ID = operator.IDOf(changed.Row.Bytes())
+	if !own.changes || t.op.Interval != nil {
+		at.Time = changed.Time
+	}
+	held, found = own.rows.Get(at)
+	return at, held, found
 }
 
 // meet emits the pairs that a changed row is in, and keeps its partners' counts. It returns how many those are.
