@@ -1,6 +1,7 @@
 package typed
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/weirstream/weir/table/expr"
@@ -38,15 +39,31 @@ func isNaN(v row.Value) bool { return v.Kind() == row.Float && math.IsNaN(v.Floa
 func comparing(holds func(order int) bool) function {
 	// Only <> holds beside NaN.
 	unordered := row.OfBool(holds(-1) && holds(+1))
+	byOrder := [3]row.Value{row.OfBool(holds(-1)), row.OfBool(holds(0)), row.OfBool(holds(+1))}
 	var compare expr.PairOperator = func(a, b row.Value) (row.Value, error) {
 		if isNaN(a) || isNaN(b) {
 			return unordered, nil
 		}
-		return row.OfBool(holds(row.Compare(a, b))), nil
+		return byOrder[1+row.Compare(a, b)], nil
+	}
+	bind := func(e *expr.Expr, args []expr.Term) (expr.Term, error) {
+		general, err := compare.Bind(e, args)
+		limit := args[1].Fixed
+		if e.Args[0].Op != expr.OpColumn || limit == nil || limit.Kind() != row.Int {
+			return general, err
+		}
+		// Most conditions compare a column with an integer.
+		column, n := e.Args[0].Index, limit.Int()
+		return expr.Term{Eval: func(f *expr.Frame) (row.Value, error) {
+			if v := &f.Columns[column]; v.Kind() == row.Int {
+				return byOrder[1+cmp.Compare(v.Int(), n)], nil
+			}
+			return general.Eval(f)
+		}}, err
 	}
 	return function{{params: "vv", resolve: func(c call) (*expr.Expr, error) {
 		err := c.comparable()
-		return c.bound(boolean, compare.Bind), err
+		return c.bound(boolean, bind), err
 	}}}
 }
 
