@@ -35,6 +35,19 @@ func To(v row.Value, t types.Type) (row.Value, error) {
 	return converted, nil
 }
 
+// IsPlainly reports whether a cast to that kind would leave v as it is. It is quick, and knows only the commonest kinds.
+func IsPlainly(v row.Value, kind types.Kind) bool {
+	keepsSpelling := v.HeapSize() > 0 // as 7.0 does
+	switch v.Kind() {
+	case row.String:
+		return kind == types.String
+	case row.Int:
+		fits := kind == types.BigInt || kind == types.Int && v.Int() == int64(int32(v.Int()))
+		return fits && !keepsSpelling
+	}
+	return false
+}
+
 func misfit(v row.Value, t types.Type) error {
 	return fmt.Errorf("%s does not fit the type %v", v.Describe(), t)
 }

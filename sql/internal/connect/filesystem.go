@@ -92,7 +92,7 @@ func fileSource(o options) *plan.Source {
 	}
 	source := r.source(input)
 	if isWhole {
-		source.Decoding = r.newCursorDecoder
+		source.Decoding, source.Picking = r.newCursorDecoder, r.newCursorPicker
 	}
 	return source
 }

@@ -2,6 +2,7 @@ package connect
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/weirstream/weir/connectors/file"
@@ -83,6 +84,36 @@ func (r *reader) newCursorDecoder(wanted []bool) func(plan.Reading) (plan.Decode
 			err = d.checkNulls(d.added)
 		}
 		return plan.Decoded{Added: d.added}, err
+	}
+}
+
+// newCursorPicker is the [plan.Picking] of a whole-file format, for parts that are whole columns of the file.
+func (r *reader) newCursorPicker(parts []plan.Part) plan.Pick {
+	var selection formats.Selection
+	for _, part := range parts {
+		at := slices.Index(r.value.columns, part.Column)
+		if at < 0 || len(part.Path) > 0 || len(r.derived) > 0 {
+			return nil
+		}
+		field := r.value.fields[at]
+		selection.Paths, selection.Declared = append(selection.Paths, []string{field.Name}), append(selection.Declared, field)
+	}
+	decode := formats.Cursors(selection)
+	return func(in *plan.Reading, values []row.Value) (isRow bool, err error) {
+		if err := decode(in.Cursor, values); err != nil {
+			return false, err
+		}
+		for i := range values {
+			field := &selection.Declared[i]
+			if cast.IsPlainly(values[i], field.Type.Kind) {
+				continue
+			}
+			values[i], err = asDeclared(values[i], field.Type)
+			if err != nil {
+				return false, fmt.Errorf("column %s: %w", field.Name, err)
+			}
+		}
+		return true, nil
 	}
 }
 

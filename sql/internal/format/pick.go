@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/weirstream/weir/internal/retry"
+	"github.com/weirstream/weir/table/cast"
 	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
@@ -42,28 +43,15 @@ func (p *picked) blame(err error) error {
 	return err
 }
 
-// isReady reports whether a value needs no conversion, as most do not.
-func (p *picked) isReady(v row.Value) bool {
-	switch v.Kind() {
-	case row.Null:
-		return true
-	case row.String:
-		return p.Kind == types.String
-	case row.Int:
-		isPlain := v.HeapSize() == 0 // unlike 7.0
-		fitsInt := p.Kind == types.Int && v.Int() == int64(int32(v.Int()))
-		return isPlain && (p.Kind == types.BigInt || fitsInt)
-	}
-	return false
-}
-
 func convertAll(read conversion, values []row.Value, parts []picked) (err error) {
 	for i := range parts {
-		if p := &parts[i]; !p.isReady(values[i]) {
-			values[i], err = read(values[i], p.Type)
-			if err != nil {
-				return p.blame(err)
-			}
+		p := &parts[i]
+		if values[i].IsNull() || cast.IsPlainly(values[i], p.Kind) {
+			continue
+		}
+		values[i], err = read(values[i], p.Type)
+		if err != nil {
+			return p.blame(err)
 		}
 	}
 	return nil

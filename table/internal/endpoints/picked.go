@@ -4,8 +4,11 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/weirstream/weir/connectors"
+	"github.com/weirstream/weir/connectors/kafka"
 	"github.com/weirstream/weir/internal/readhook"
 	"github.com/weirstream/weir/table/expr"
+	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
 )
@@ -15,6 +18,8 @@ type picking struct {
 	pick  plan.Pick
 	clock clock
 	slab  row.Slab
+	// parts counts the values that are picked, of which the first width are the row's.
+	parts, width int
 	// reading is a field because its address escapes.
 	reading plan.Reading
 }
@@ -45,32 +50,54 @@ func (s *source) parts() (parts []plan.Part, time *expr.Expr, ok bool) {
 	return parts, time, true
 }
 
-// picker returns what decodes a record straight into a row, or nil if the source cannot.
-func (s *source) picker() func(plan.Reading) (row.Row, error) {
+// pickers returns what decodes a record straight into a row, unless the source cannot.
+func (s *source) pickers() (d decoders[row.Row], ok bool) {
 	if s.Picking == nil {
-		return nil
+		return d, false
 	}
 	parts, time, ok := s.parts()
 	if !ok || s.Picking(parts) == nil {
-		return nil
+		return d, false
 	}
-	pool := sync.Pool{New: func() any { return &picking{pick: s.Picking(parts), clock: s.newClock(time)} }}
-	width := len(s.columns)
-	return func(in plan.Reading) (r row.Row, err error) {
+	pool := sync.Pool{New: func() any {
+		return &picking{pick: s.Picking(parts), clock: s.newClock(time), parts: len(parts), width: len(s.columns)}
+	}}
+	// A reading is large, so each decoder sets only the field that it has.
+	d.line = func(line []byte, origin connectors.Origin) (row.Row, error) {
 		p := pool.Get().(*picking)
 		defer pool.Put(p)
-		p.reading = in
-		values := p.slab.Take(len(parts))
-		isRow, err := p.pick(&p.reading, values)
-		values = p.slab.Settle(values)
-		switch {
-		case err != nil:
-			return r, err
-		case !isRow:
-			return r, readhook.ErrSkip
-		}
-		r.Values, r.Origin = values[:width:width], in.Origin
-		r.Time, err = p.clock.timeIn(values)
-		return r, err
+		p.reading.Value = line
+		return p.row(origin)
 	}
+	d.cursor = func(c formats.Cursor, origin connectors.Origin) (row.Row, error) {
+		p := pool.Get().(*picking)
+		defer pool.Put(p)
+		p.reading.Cursor = c
+		return p.row(origin)
+	}
+	d.message = func(record kafka.Record, origin connectors.Origin) (row.Row, error) {
+		p := pool.Get().(*picking)
+		defer pool.Put(p)
+		p.reading.Record = record
+		return p.row(origin)
+	}
+	d.text = d.line
+	return d, true
+}
+
+// row picks from the reading.
+func (p *picking) row(origin connectors.Origin) (r row.Row, err error) {
+	p.reading.Origin = origin
+	values := p.slab.Take(p.parts)
+	isRow, err := p.pick(&p.reading, values)
+	values = p.slab.Settle(values)
+	switch {
+	case err != nil:
+		return r, err
+	case !isRow:
+		return r, readhook.ErrSkip
+	}
+	r.Values, r.Origin = values[:p.width:p.width], origin
+	r.Time, err = p.clock.timeIn(values)
+	return r, err
 }

@@ -138,8 +138,8 @@ type decoders[Out any] struct {
 }
 
 func (s *source) rowDecoders() decoders[row.Row] {
-	if pick := s.picker(); pick != nil {
-		return decodersOf(pick)
+	if pickers, ok := s.pickers(); ok {
+		return pickers
 	}
 	if s.Decoding != nil {
 		return decodedAs(s, (*decoding).inserted)
