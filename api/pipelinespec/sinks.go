@@ -21,7 +21,7 @@ type PipelineSink struct {
 	// File writes files, exactly once.
 	// +optional
 	File *FileSink `json:"file,omitempty"`
-	// Kafka writes JSON messages.
+	// Kafka writes messages in JSON, Avro or Protobuf.
 	// +optional
 	Kafka *KafkaSink `json:"kafka,omitempty"`
 	// Postgres appends to a PostgreSQL table or upserts into it, exactly once.

@@ -7,10 +7,10 @@ import "k8s.io/apimachinery/pkg/api/resource"
 type PipelineSource struct {
 	// Name is how steps refer to this source. It identifies the source's position across upgrades.
 	Name StepName `json:"name"`
-	// File reads JSON Lines or CSV files.
+	// File reads files of JSON Lines, CSV, Parquet or Avro.
 	// +optional
 	File *FileSource `json:"file,omitempty"`
-	// Kafka reads JSON messages.
+	// Kafka reads messages in JSON, Avro or Protobuf.
 	// +optional
 	Kafka *KafkaSource `json:"kafka,omitempty"`
 	// Postgres reads a table of PostgreSQL and its changes. It needs no primaryKey.
@@ -38,7 +38,7 @@ type PipelineSource struct {
 	// or partition cannot bring it back. By default it does so forever.
 	// +optional
 	ForgetDeletesAfter Duration `json:"forgetDeletesAfter,omitempty"`
-	// EventTime says when each record happened. Windows and joins need it.
+	// EventTime says when each record happened. Windows need it, and so do joins that go by time.
 	// +optional
 	EventTime *EventTime `json:"eventTime,omitempty"`
 	// RateLimit is the most records a second, over the whole source. By default there is no limit.

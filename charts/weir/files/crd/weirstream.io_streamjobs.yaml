@@ -582,7 +582,7 @@ spec:
                           - table
                           type: object
                         kafka:
-                          description: Kafka writes JSON messages.
+                          description: Kafka writes messages in JSON, Avro or Protobuf.
                           properties:
                             acceptLostTransactions:
                               description: |-
@@ -978,7 +978,7 @@ spec:
                           type: string
                         eventTime:
                           description: EventTime says when each record happened. Windows
-                            and joins need it.
+                            need it, and so do joins that go by time.
                           properties:
                             field:
                               description: Field holds the time. Dots reach into objects.
@@ -1023,7 +1023,8 @@ spec:
                           - field
                           type: object
                         file:
-                          description: File reads JSON Lines or CSV files.
+                          description: File reads files of JSON Lines, CSV, Parquet
+                            or Avro.
                           properties:
                             columns:
                               description: Columns names the columns of CSV files
@@ -1202,7 +1203,7 @@ spec:
                               type: string
                           type: object
                         kafka:
-                          description: Kafka reads JSON messages.
+                          description: Kafka reads messages in JSON, Avro or Protobuf.
                           properties:
                             brokers:
                               description: Brokers lists host:port addresses to start
