@@ -87,9 +87,9 @@ func lateEmitter[T any](t *task) func(T, int64) {
 		default:
 			warning.Recurring("LateRecords", t.step.node.Name,
 				"Step %q drops late records, such as one with the event time %s when its watermark was %s. "+
-					"They come from a file or partition that is new or was idle. Raise the source's maxDelay or "+
-					"idleTimeout, or keep them by reading %[1]s.late (stream.Late). If a wrong time moved the "+
-					"watermark, use restore.resetWatermarks (--reset-watermarks).",
+					"They come from a file or partition that is new or was idle. Raise the source's maxDelay (in SQL, its "+
+					"watermark's delay) or idleTimeout. YAML and Go can keep them by reading %[1]s.late (stream.Late). "+
+					"If a wrong time moved the watermark, use restore.resetWatermarks (--reset-watermarks).",
 				t.step.node.Name, showTime(at), showTime(eventtime.Add(t.watermark(), 1)))
 		}
 		emit(v, at)

@@ -119,8 +119,9 @@ func (s *source[T]) Close() error {
 }
 
 func (s *source[T]) nothingFound() error {
+	const wayOut = "correct the path, or set watch (in SQL, source.monitor-interval) to wait for files"
 	if strings.ContainsAny(s.path, globCharacters) {
-		return fmt.Errorf("no file matches %s; correct the path, or set watch to wait for files", s.path)
+		return fmt.Errorf("no file matches %s; %s", s.path, wayOut)
 	}
-	return fmt.Errorf("%s does not exist or holds no files; correct the path, or set watch to wait for files", s.path)
+	return fmt.Errorf("%s does not exist or holds no files; %s", s.path, wayOut)
 }

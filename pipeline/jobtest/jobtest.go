@@ -46,6 +46,8 @@ func Find(path string) (found []string, err error) {
 		return findUnder(path)
 	case strings.HasSuffix(path, suffix):
 		return []string{path}, nil
+	case strings.HasSuffix(path, ".test.yml"):
+		return nil, fmt.Errorf("the name of a file of cases ends in %s; rename %s", suffix, path)
 	}
 	candidates := []string{path + suffix, strings.TrimSuffix(path, filepath.Ext(path)) + suffix}
 	for _, candidate := range slices.Compact(candidates) {

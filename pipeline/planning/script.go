@@ -3,6 +3,7 @@ package planning
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -30,6 +31,9 @@ type Script struct {
 // compile plans a script. Only one that has a file of its own is named otherwise than by its field.
 func compile(name string, text variables.Script, options sql.Options) (s Script, err error) {
 	planned, err := sql.Compile(name, text.Text, options)
+	if err != nil && len(text.Warnings) > 0 { // A variable without a value is the likely cause.
+		return s, fmt.Errorf("%w\n%s", err, strings.Join(text.Warnings, "\n"))
+	}
 	if err != nil {
 		return s, err
 	}

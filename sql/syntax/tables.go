@@ -76,6 +76,9 @@ func (p *parser) table() *Table {
 		t.AsOf = p.expr()
 	}
 	p.tableAlias(t)
+	if p.peek().key == "FOR" && p.ahead(1).key == "SYSTEM_TIME" {
+		p.here().Fail("FOR SYSTEM_TIME AS OF follows the table's name; put the alias after it")
+	}
 	if at := p.here(); p.at("MATCH_RECOGNIZE") {
 		t = &Table{Pos: at, Match: p.match(t)}
 		p.tableAlias(t)

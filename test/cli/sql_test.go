@@ -34,6 +34,21 @@ func (d *desk) wantLines(what string, got []string, want ...string) {
 	}
 }
 
+func TestSlipsInAScriptAreNamed(t *testing.T) {
+	d := newDesk(t)
+	d.write("orders.json", `{"total": 35}`)
+	for script, want := range map[string]string{
+		"(Total INT) WITH ('connector' = 'filesystem', 'path' = 'orders.json', 'format' = 'json')": `Is "total" meant?`,
+		"(Total INT) WITH ('connector' = 'datagen', 'number-of-rows' = '${count}')":                "${count} has no value",
+	} {
+		d.write("job.sql", "CREATE TABLE orders "+script+"; SELECT Total FROM orders")
+		r := d.start("run", "job.sql")
+		if err := r.wait(); !strings.Contains(r.stderr(), want) {
+			t.Errorf("the job ended with %v and said %q, want %q", err, r.stderr(), want)
+		}
+	}
+}
+
 func TestAnEditedScriptKeepsItsState(t *testing.T) {
 	d := newDesk(t)
 	folders := []string{"--var=input=orders", "--var=shops=shops", "--var=large=large"}

@@ -66,6 +66,7 @@ func (s *source) pickers() (d decoders[row.Row], ok bool) {
 	d.line = func(line []byte, origin connectors.Origin) (row.Row, error) {
 		p := pool.Get().(*picking)
 		defer pool.Put(p)
+		s.checkSpelling(line, origin)
 		p.reading.Value = line
 		return p.row(origin)
 	}
@@ -78,11 +79,21 @@ func (s *source) pickers() (d decoders[row.Row], ok bool) {
 	d.message = func(record kafka.Record, origin connectors.Origin) (row.Row, error) {
 		p := pool.Get().(*picking)
 		defer pool.Put(p)
+		s.checkSpelling(record.Value, origin)
 		p.reading.Record = record
 		return p.row(origin)
 	}
 	d.text = d.line
 	return d, true
+}
+
+// checkSpelling looks at the source's first record, if that is JSON.
+func (s *source) checkSpelling(data []byte, origin connectors.Origin) {
+	s.spellingChecked.Do(func() {
+		if record, err := row.ParseJSON(string(data)); err == nil {
+			s.warnOfSlips(record, origin)
+		}
+	})
 }
 
 // row picks from the reading.

@@ -105,8 +105,8 @@ func readOptions[T any](op *plan.Source, eventTime func(T) time.Time, hooks read
 		options = append(options, stream.Preload())
 	}
 	if op.Decoding != nil {
-		hooks.Advice = "mend the input or the table's declaration, or let its format pass over what it cannot read, " +
-			"as with 'json.ignore-parse-errors'"
+		hooks.Advice = "mend the input or the table's declaration; " +
+			"with its format's option ignore-parse-errors, a field that cannot be read is null"
 	}
 	t := op.Time
 	if t == nil {
