@@ -19,6 +19,8 @@ type memory struct {
 	// Eviction keeps the rest within limit. Beyond ceiling, the task waits for the writer.
 	limit, ceiling int64
 	evicts         bool
+	// settledAt is the share that limit has come to fit, and zero while it is on its way down.
+	settledAt int64
 	// modest keeps the hot tier small while what leaves it stays away. The other two count since that was last judged.
 	modest            bool
 	evicted, returned int
@@ -42,6 +44,7 @@ const buffersPerShare = 20
 // followShare moves toward the share that the budget has set, downward in steps so that no call has to evict much.
 func (b *Backend) followShare() {
 	e, share := b.engine, b.account.Share.Load()
+	b.settledAt = share
 	count := cmp.Or(e.shared.Tuning.WriteBufferCount, 2)
 	b.maxPending = max(1, count-1)
 	if e.switches.noHotTier {
@@ -72,6 +75,17 @@ func (b *Backend) followShare() {
 	target, room = max(target, guests+target/2), max(room, guests+room/2)
 	b.limit = max(target, min(b.limit, b.used-b.leaving)-min(b.bufferBytes/4, maxPendingBytes))
 	b.ceiling = max(b.limit, room) + 2*b.bufferBytes
+	if b.limit > target {
+		b.settledAt = 0
+	}
+}
+
+// heedShare lets a call that goes on for long give up memory that the budget has moved to other tasks.
+func (b *Backend) heedShare() {
+	if b.account.Share.Load() != b.settledAt {
+		b.account.HotBytes.Store(b.used)
+		b.followShare()
+	}
 }
 
 // modestAtLeast is a hot tier that costs the garbage collector too little to be worth shrinking.
@@ -117,6 +131,7 @@ func (b *Backend) relieve() {
 		b.finishDrain()
 	}
 	b.reap(8)
+	b.heedShare()
 	if b.used-b.leaving > b.limit && b.used > b.duties.askedAt {
 		// Memory that other tasks leave unused is worth asking for before anything is evicted.
 		b.account.HotBytes.Store(b.used)

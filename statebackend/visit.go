@@ -58,6 +58,7 @@ func (l *List[T]) Keys() iter.Seq[[]byte] {
 func (s *shelf[P]) keys(occupied func() bool) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		show := func(key []byte) bool {
+			s.b.heedShare()
 			s.b.Visit(key)
 			return !occupied() || yield(key)
 		}

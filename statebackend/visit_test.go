@@ -4,6 +4,7 @@ import (
 	"iter"
 	"testing"
 
+	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/testenv"
 )
 
@@ -82,4 +83,26 @@ func TestVisitRefusesAnotherTasksKey(t *testing.T) {
 	j := newJob(t, memoryOf(1<<20), textValue).start(2, nil)
 	other := j.backends[1-j.seek(7, 0)]
 	testenv.WantError(t, failure(func() { other.Visit(intKeys.Append(nil, 7)) }), "belongs to another task")
+}
+
+func TestALongPassGivesUpMemoryThatAnotherTaskNeeds(t *testing.T) {
+	const keys, budget = 60_000, 8 << 20
+	j := newJob(t, memoryOf(budget), textValue).start(2, nil)
+	var ofSecond []int
+	for key := range keys {
+		if task := j.seek(key, eventtime.None); task == 0 {
+			j.states[0].Set(noise(key, 200))
+		} else {
+			ofSecond = append(ofSecond, key)
+		}
+	}
+	first := j.states[0].b
+	alone, visited := first.used, 0
+	for range j.states[0].Keys() {
+		j.at(ofSecond[visited%len(ofSecond)]).Set(noise(visited, 200))
+		visited++
+	}
+	if alone < budget/2 || first.used > budget/2 {
+		t.Errorf("the first task held %d bytes alone and %d beside the second, of %d", alone, first.used, budget)
+	}
 }
