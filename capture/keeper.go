@@ -79,8 +79,13 @@ func (k *keeper[T, Out]) takeQueue(ctx *stream.Context[Out]) (err error) {
 
 // change applies an event to the current key.
 func (k *keeper[T, Out]) change(ctx *stream.Context[Out], e pglog.Event) error {
-	before, _ := k.rows.Get()
 	after := stored{Row: e.Row, Count: 1}
+	inFirstCopy := e.Held && !k.released
+	if inFirstCopy && e.Kind == pglog.Put && !e.Row.IsPartial() {
+		k.rows.Set(after) // Later steps have nothing yet, so the row that it replaces need not be read.
+		return nil
+	}
+	before, _ := k.rows.Get()
 	switch e.Kind {
 	case pglog.Remove:
 		after = stored{}
