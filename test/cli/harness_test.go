@@ -203,12 +203,15 @@ func (d *desk) succeed(args ...string) string {
 	return r.stderr()
 }
 
-// await waits for something that a run, which must not end meanwhile, brings about.
+// await waits for something that a run must bring about before it ends.
 func (d *desk) await(r *run, what string, done func() bool) {
 	d.t.Helper()
 	for timeout := time.After(patience); !done(); {
 		select {
 		case <-r.exited:
+			if done() { // which may have been its last act
+				return
+			}
 			d.t.Fatalf("the run ended with %v before %s:\n%s", r.err, what, r.stderr())
 		case <-timeout:
 			d.t.Fatalf("gave up waiting until %s:\n%s", what, r.stderr())
