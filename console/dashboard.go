@@ -95,6 +95,9 @@ func (f *feed) Job(ctx context.Context, namespace, name string) (dashboard.Job, 
 	if hasEnded(job) {
 		view.Workers = nil // the status still names the last ones
 	}
+	if hasEnded(job) || job.Status.Phase == v1alpha1.JobSuspended {
+		view.Counts = (*dashboard.Counts)(job.Status.Records)
+	}
 	return view, nil
 }
 

@@ -71,6 +71,7 @@ func (p *jobPass) describe(plan rollout.Plan, lead *control.Status) {
 	p.describeRestore()
 	p.describeCheckpoints(lead)
 	status.Watermark = watermarkOf(lead)
+	status.Records = cmp.Or(recordsOf(lead), status.Records)
 	for i := range status.Conditions {
 		status.Conditions[i].ObservedGeneration = p.job.Generation
 	}
@@ -200,6 +201,25 @@ func (p *jobPass) describeCheckpoints(lead *control.Status) {
 		p.note(!healthy, reason, message)
 	}
 	p.conditions().set(v1alpha1.ConditionCheckpointing, healthy, reason, message)
+}
+
+func recordsOf(lead *control.Status) *v1alpha1.RecordCounts {
+	if lead == nil || len(lead.Lead.Steps) == 0 {
+		return nil
+	}
+	var counts v1alpha1.RecordCounts
+	for _, step := range lead.Lead.Steps {
+		for _, task := range step.Tasks {
+			counts.Late, counts.Bad = counts.Late+task.Late, counts.Bad+task.Bad
+			switch step.Kind {
+			case "Source":
+				counts.Read += task.Records
+			case "Sink":
+				counts.Written += task.Records
+			}
+		}
+	}
+	return &counts
 }
 
 func watermarkOf(lead *control.Status) *v1alpha1.WatermarkStatus {

@@ -75,7 +75,7 @@ func (p *jobPass) storeStatus(ctx context.Context, figures bool) error {
 // withoutFigures blanks what changes with every checkpoint.
 func withoutFigures(status *v1alpha1.StreamJobStatus) *v1alpha1.StreamJobStatus {
 	status = status.DeepCopy()
-	status.Watermark = nil
+	status.Watermark, status.Records = nil, nil
 	if status.LastCheckpoint != nil {
 		status.LastCheckpoint = &v1alpha1.CheckpointStatus{}
 	}

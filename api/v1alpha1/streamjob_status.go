@@ -84,6 +84,9 @@ type StreamJobStatus struct {
 	// Watermark says which split holds event time back, while one does. It lags as lastCheckpoint does.
 	// +optional
 	Watermark *WatermarkStatus `json:"watermark,omitempty"`
+	// Records counts what the job has done since it last started or was rescaled. It lags as lastCheckpoint does, and stays when the job has ended.
+	// +optional
+	Records *RecordCounts `json:"records,omitempty"`
 	// LastRescale is the latest change of parallelism.
 	// +optional
 	LastRescale *RescaleStatus `json:"lastRescale,omitempty"`
@@ -122,6 +125,18 @@ type WatermarkStatus struct {
 	// Time is the source's watermark, once it has one.
 	// +optional
 	Time *metav1.Time `json:"time,omitempty"`
+}
+
+// RecordCounts sums up a job's records.
+type RecordCounts struct {
+	// Read is how many the sources have read.
+	Read int64 `json:"read"`
+	// Written is how many the sinks have taken in.
+	Written int64 `json:"written"`
+	// Late is how many were behind the watermark.
+	Late int64 `json:"late"`
+	// Bad is how many could not be read or processed.
+	Bad int64 `json:"bad"`
 }
 
 // RescaleStatus describes a change of parallelism.

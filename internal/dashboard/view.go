@@ -40,6 +40,8 @@ type Job struct {
 	Notices  []Notice `json:"notices,omitempty"`
 	Script   Script   `json:"script,omitzero"`
 
+	// Counts stands in for Steps once the job's workers are gone.
+	Counts      *Counts                   `json:"counts,omitempty"`
 	Steps       []Step                    `json:"steps,omitempty"`
 	Workers     []Worker                  `json:"workers,omitempty"`
 	Points      []Point                   `json:"points,omitempty"`
@@ -48,6 +50,14 @@ type Job struct {
 	// Savepoints and Events come newest first.
 	Savepoints []Savepoint `json:"savepoints,omitempty"`
 	Events     []Event     `json:"events,omitempty"`
+}
+
+// Counts sums up a job's records.
+type Counts struct {
+	Read    int64 `json:"read"`
+	Written int64 `json:"written"`
+	Late    int64 `json:"late"`
+	Bad     int64 `json:"bad"`
 }
 
 // Script is a job's SQL, with no credentials in it, and its plan.

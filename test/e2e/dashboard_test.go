@@ -102,6 +102,7 @@ func TestDashboardFollowsAJobThroughItsLife(t *testing.T) {
 	job.Edit(kubetest.Suspended(true))
 	last := job.Ready(v1alpha1.JobSuspended).LastCheckpoint.ID
 	d.Shows(".heading", "counts Suspended")
+	d.Shows(".tiles", `^Read [1-9][\d,]* records `)
 	d.Shows(".tiles", fmt.Sprintf(`Checkpoint #%d .* in storage`, last))
 	d.ShowsNoRates()
 	d.Picture("cluster-suspended")
@@ -135,11 +136,13 @@ SELECT * FROM ratio`
 	d.Put(d.Root+"/numbers", "2.json", []byte(`{"n": 0}`))
 	d.Shows(".heading", "failing Failed")
 	d.Shows("#notices", "ratio.*zero")
+	d.Shows(".tiles", `^Read [12] records Written 1 records `)
 	d.ShowsNoRates()
 	d.Picture("cluster-failed")
 
 	d.visit(finishing)
 	d.Shows(".heading", "finishing Finished")
+	d.Shows(".tiles", `^Read 1 records Written 1 records Late 0 `)
 	d.Shows(".tiles", `Checkpoint #\d+ .* in storage`)
 	d.Shows("#workers", "no workers now")
 	d.Shows("#steps", "gone with the job's workers")

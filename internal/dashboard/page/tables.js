@@ -24,7 +24,7 @@ export function workersCard(workers = []) {
 
 export function stepsCard(steps, atRest) {
   return card("steps", "Steps", steps.length > 0 && "Counts are since the job last started. State is in memory and files, some of it in both.", steps.length === 0
-    ? empty(atRest ? "The counts have gone with the job's workers." : "Counts appear while the job's workers run.")
+    ? empty(atRest ? "The counts of single steps have gone with the job's workers." : "Counts appear while the job's workers run.")
     : table([
       ["Step", (s) => s.name, "name"],
       ["Records", (s) => exact(s.records), "number"],

@@ -10,15 +10,18 @@ const tile = (label, value, note) =>
 export function tiles(job, steps, now) {
   const total = (field, kind) => steps.reduce((sum, step) => sum + (!kind || step.kind === kind ? step[field] : 0), 0);
   const known = steps.length > 0;
-  const flow = (label, perSecond, records) => (now
-    ? tile(label, rate(perSecond), plural(records, "record"))
-    : tile(label, known ? exact(records) : none, known && "records"));
-  const setAside = (label, field, note) => tile(label, known ? exact(total(field)) : none, note);
+  const counts = known
+    ? { read: total("records", "Source"), written: total("records", "Sink"), late: total("late"), bad: total("bad") }
+    : job.counts;
+  const counted = (label, field, note) => tile(label, counts ? exact(counts[field]) : none, note);
+  const flow = (label, field) => (now && counts
+    ? tile(label, rate(now[field]), plural(counts[field], "record"))
+    : counted(label, field, counts && "records"));
   return html("dl", { class: "tiles" },
-    flow("Read", now?.read, total("records", "Source")),
-    flow("Written", now?.written, total("records", "Sink")),
-    setAside("Late", "late", "records behind the watermark"),
-    setAside("Bad", "bad", "records that failed"),
+    flow("Read", "read"),
+    flow("Written", "written"),
+    counted("Late", "late", "records behind the watermark"),
+    counted("Bad", "bad", "records that failed"),
     now?.backlog === undefined ? tile("Backlog", none, now && "not reported") : tile("Backlog", count(now.backlog), "records not yet read"),
     now?.delay === undefined ? tile("Watermark", none, now && "none at the sinks") : tile("Watermark", duration(now.delay), "behind the clock"),
     tile("State", known ? bytes(now?.stateBytes ?? total("stateBytes")) : none, "in the workers' memory and files"),

@@ -3045,6 +3045,33 @@ spec:
                   Phase is Pending, Starting, Running, Rescaling, Upgrading, Recovering, Suspended, Finished or Failed.
                   It is Unknown while no operator serves the job.
                 type: string
+              records:
+                description: Records counts what the job has done since it last started
+                  or was rescaled. It lags as lastCheckpoint does, and stays when
+                  the job has ended.
+                properties:
+                  bad:
+                    description: Bad is how many could not be read or processed.
+                    format: int64
+                    type: integer
+                  late:
+                    description: Late is how many were behind the watermark.
+                    format: int64
+                    type: integer
+                  read:
+                    description: Read is how many the sources have read.
+                    format: int64
+                    type: integer
+                  written:
+                    description: Written is how many the sinks have taken in.
+                    format: int64
+                    type: integer
+                required:
+                - bad
+                - late
+                - read
+                - written
+                type: object
               restarts:
                 description: Restarts counts the times that the job was started again
                   after a failure or the loss of a pod.
