@@ -119,6 +119,9 @@ func (s *sourceTask[T]) emitChunk(chunk graph.Chunk, clock *graph.SplitClock) {
 	} else {
 		s.emitTimed(buffer.Values, buffer.Split, clock)
 	}
+	if s.Spent != nil {
+		s.Spent(buffer.Values)
+	}
 	clear(buffer.Values)
 	buffer.Values, buffer.Rejected = buffer.Values[:0], nil
 	s.buffers.Put(buffer)

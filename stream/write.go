@@ -7,6 +7,7 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/ledger"
+	"github.com/weirstream/weir/internal/lent"
 	"github.com/weirstream/weir/stream/internal/seam"
 	"github.com/weirstream/weir/worker/graph"
 )
@@ -26,8 +27,12 @@ func Write[T any](in Stream[T], name string, sink Sink[T]) {
 	connectInheritance(s.node, sink)
 	s.node.New = func(env *graph.Env) (*graph.Operator, error) {
 		if capture := seam.CaptureFrom(env.Context); capture != nil {
+			keeper := lent.NewKeeper[T]()
 			return unkeyedOperator(func(v T, at int64) {
 				env.Counters.Records++
+				if keeper != nil {
+					keeper.Keep(&v)
+				}
 				capture(name, v, at)
 			}), nil
 		}

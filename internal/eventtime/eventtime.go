@@ -18,11 +18,18 @@ const (
 var earliest, latest = time.Unix(0, None+1), time.Unix(0, End-1)
 
 // InRange reports whether t is representable, which holds for the years 1678 to 2261.
-func InRange(t time.Time) bool { return !t.Before(earliest) && !t.After(latest) }
+func InRange(t time.Time) bool { return isWellInRange(t) || !t.Before(earliest) && !t.After(latest) }
+
+// isWellInRange settles nearly all times with less work than comparing them takes.
+func isWellInRange(t time.Time) bool {
+	const seconds = End / int64(time.Second)
+	return -seconds < t.Unix() && t.Unix() < seconds
+}
 
 // FromTime converts t, clamping it to the representable range.
 func FromTime(t time.Time) int64 {
 	switch {
+	case isWellInRange(t):
 	case t.Before(earliest):
 		return None + 1
 	case t.After(latest):

@@ -43,7 +43,7 @@ func TestValuesTakeTheirDeclaredTypes(t *testing.T) {
 			}
 			continue
 		}
-		fromKey, err := To(row.KeyOf(v).Values(1)[0], declared)
+		fromKey, err := To(row.KeyOf(v).AppendValues(nil, 1)[0], declared)
 		if got := string(v.AppendJSON(nil)); got != tc.want || err != nil || fromKey != v {
 			t.Errorf("%s as %s is %s, and %s from its key; want %s", tc.given, tc.declared, got, fromKey.Text(), tc.want)
 		}

@@ -1,7 +1,6 @@
 package expr
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/weirstream/weir/table/row"
@@ -50,7 +49,13 @@ func (op Operator) Bind(_ *Expr, args []Term) (Term, error) {
 		}
 		v, err := op(operands)
 		f.pop(operands)
-		return v, cmp.Or(err, CheckSize(v.HeapSize()), f.Spend(v.HeapSize()))
+		if err == nil {
+			err = CheckSize(v.HeapSize())
+		}
+		if err == nil {
+			err = f.Spend(v.HeapSize())
+		}
+		return v, err
 	}}, nil
 }
 

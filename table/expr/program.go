@@ -44,12 +44,13 @@ type Frame struct {
 	variables []row.Value
 	operands  []row.Value
 	builder   row.Builder
-	slab      row.Slab
+	row       []row.Value
 }
 
 // Release lets go of the row, which may be large, when no other may come for a while.
 func (f *Frame) Release() {
 	f.Columns = nil
+	clear(f.row)
 	clear(f.Computed)
 	clear(f.variables)
 }
@@ -169,10 +170,10 @@ func (all Programs) Append(dst []row.Value, f *Frame) ([]row.Value, error) {
 	return dst, nil
 }
 
-// Row returns the value of each program, for a row that travels and is not stored.
-func (all Programs) Row(f *Frame) ([]row.Value, error) {
-	values, err := all.Append(f.slab.Take(len(all))[:0], f)
-	return f.slab.Settle(values), err
+// Row returns the value of each program, in memory that the frame lends until its next Row or Release.
+func (all Programs) Row(f *Frame) (_ []row.Value, err error) {
+	f.row, err = all.Append(f.row[:0], f)
+	return f.row, err
 }
 
 func compile(e *Expr) (Term, error) {

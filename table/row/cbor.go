@@ -118,7 +118,7 @@ func (v Value) appendTimeItem(dst []byte) []byte {
 	case v.kind != Timestamp && v.kind != Instant:
 		return codec.AppendInt(dst, v.n)
 	case v.extra%1000 == 0:
-		return codec.AppendInt(dst, v.Time().UnixMicro())
+		return codec.AppendInt(dst, v.n*1e6+int64(v.extra/1e3))
 	}
 	return appendText(dst, v.Time().Format(time.RFC3339Nano))
 }
@@ -164,6 +164,10 @@ func cutValue(items string) (v Value, rest string) {
 		return OfString(items[start : start+int(n)]), items[start+int(n):]
 	case majorUint:
 		return OfInt(int64(n)), items[start:]
+	}
+	if strings.HasPrefix(items, tagTimestamp) && items[len(tagTimestamp)]&majorMask == majorUint {
+		micros, size := cutHead(items[len(tagTimestamp):])
+		return Value{kind: Timestamp, n: int64(micros / 1e6), extra: int32(micros % 1e6 * 1e3)}, items[len(tagTimestamp)+size:]
 	}
 	item, rest := cutItem(items)
 	return ofItem(item), rest

@@ -109,7 +109,7 @@ func isRecordBody(body string) bool {
 func isCompactJSON(text string) bool {
 	s := scanner{text: text}
 	if end := s.value(0, 0); end >= 0 {
-		return end == len(text) && !s.spaced
+		return end == len(text) && s.spaces == 0
 	}
 	// Steps may have nested a value deeper than input is allowed to.
 	return json.Valid([]byte(text)) && compact(text) == text

@@ -53,12 +53,16 @@ func keyOf(values []Value, rounded bool) Key {
 	return Key(key)
 }
 
-// Values reverses [KeyOf] for a list of the given length. What JSON has no type for comes back as text.
-func (k Key) Values(length int) []Value {
+// AppendValues reverses [KeyOf] for a list of the given length. What JSON has no type for comes back as text.
+func (k Key) AppendValues(dst []Value, length int) []Value {
+	whole := ofJSON(string(k))
 	if length == 1 {
-		return []Value{ofJSON(string(k))}
+		return append(dst, whole)
 	}
-	return slices.Collect(ofJSON(string(k)).Elements())
+	for element := range whole.jsonElements {
+		dst = append(dst, element)
+	}
+	return dst
 }
 
 // AppendCanonical appends JSON that is the same for equal values: 1.0 is 1, and an object's fields are sorted.

@@ -47,10 +47,13 @@ func ofNumberText(text string) Value {
 	return v
 }
 
-// shortInt reads a JSON number that is an integer of up to 18 digits, and prints as it was written.
+// shortDigits is how many digits always fit in 64 bits.
+const shortDigits = 18
+
+// shortInt reads a JSON number that is an integer of up to that many digits, and prints as it was written.
 func shortInt(text string) (int64, bool) {
 	digits := strings.TrimPrefix(text, "-")
-	if len(digits) > 18 {
+	if len(digits) > shortDigits {
 		return 0, false
 	}
 	var n int64

@@ -28,8 +28,9 @@ func (c Change) Removes() bool { return c&1 == 1 }
 // String is the change's mark in the _op field of output.
 func (c Change) String() string { return [...]string{"+I", "-U", "+U", "-D"}[c] }
 
-// Row is one change to a table. Nothing may alter its Values once it has been emitted.
+// Row is one change to a table.
 type Row struct {
+	// Values is lent for the call that the row is emitted in. A step must not alter it, and copies it to keep it.
 	Values []Value
 	Change Change
 	// Late says that the row was at or behind Watermark, which was its own split's, when it was read.
@@ -48,7 +49,7 @@ func (r Row) With(values []Value) Row {
 	return r
 }
 
-// Immutable tells the codec that a Row needs no copying.
+// Immutable tells the codec that state cannot be changed through a Row.
 func (Row) Immutable() {}
 
 // HeapSize returns the bytes that r refers to.

@@ -40,7 +40,7 @@ func TestKeys(t *testing.T) {
 	} {
 		for _, text := range equal {
 			key := KeyOf(parse(t, text))
-			if string(key) != equal[0] || Compare(key.Values(1)[0], parse(t, text)) != 0 {
+			if string(key) != equal[0] || Compare(key.AppendValues(nil, 1)[0], parse(t, text)) != 0 {
 				t.Errorf("the key of %s is %s, want %s", text, key, equal[0])
 			}
 			keys := testenv.Must(codec.KeyFor[Key]())(t)
@@ -50,7 +50,7 @@ func TestKeys(t *testing.T) {
 			}
 		}
 	}
-	if key := KeyOf(OfString("a,b"), Value{}); key != `["a,b",null]` || len(key.Values(2)) != 2 || KeyOf() != "[]" {
+	if key := KeyOf(OfString("a,b"), Value{}); key != `["a,b",null]` || len(key.AppendValues(nil, 2)) != 2 || KeyOf() != "[]" {
 		t.Errorf("a key of two values is %s", key)
 	}
 	if key := RoundedKeyOf(parse(t, `[1.234567890123456789]`)); key != `[1.2345678901234567]` {

@@ -16,8 +16,9 @@ const MaxDepth = 128
 type scanner struct {
 	text string
 	err  error
-	// escaped and spaced are set on meeting a backslash and white space. The caller resets them.
-	escaped, spaced bool
+	// escaped is set on meeting a backslash, and the caller resets it. spaces grows on meeting white space.
+	escaped bool
+	spaces  int
 }
 
 func (s *scanner) fail(at int, expected string) int {
@@ -43,7 +44,7 @@ func (s *scanner) space(i int) int {
 		if c := s.text[i]; c > ' ' || c != ' ' && c != '\t' && c != '\r' && c != '\n' {
 			break
 		}
-		s.spaced = true
+		s.spaces++
 	}
 	return i
 }
@@ -176,6 +177,42 @@ func plainEnd(text string, i int) int {
 		i++
 	}
 	return i
+}
+
+// plainScalar reads what most values are: text without escapes, a small natural number, or one of the three words.
+// For anything else, end is 0. The value may refer to text.
+func plainScalar(text string, start int) (v Value, end int) {
+	switch rest := text[start:]; {
+	case len(rest) == 0:
+	case rest[0] == '"':
+		end = plainEnd(text, start+1)
+		if end < len(text) && text[end] == '"' {
+			return OfString(text[start+1 : end]), end + 1
+		}
+	case rest[0]-'0' <= 9:
+		return plainNumber(text, start)
+	case len(rest) < len("false"):
+	case rest[:4] == "null":
+		return v, start + 4
+	case rest[:4] == "true":
+		return OfBool(true), start + 4
+	case rest[:5] == "false":
+		return OfBool(false), start + 5
+	}
+	return v, 0
+}
+
+func plainNumber(text string, start int) (v Value, end int) {
+	var n int64
+	for end = start; end < len(text) && text[end]-'0' <= 9; end++ {
+		n = n*10 + int64(text[end]-'0')
+	}
+	isWhole := end < len(text) && (text[end] == ',' || text[end] == '}')
+	hasLeadingZero := text[start] == '0' && end > start+1
+	if !isWhole || hasLeadingZero || end-start > shortDigits {
+		return v, 0
+	}
+	return OfInt(n), end
 }
 
 func digitsEnd(text string, i int) int {

@@ -18,9 +18,13 @@ type level struct {
 type shapeField struct {
 	start, middle, end int
 	// level is nil for a field that no path names.
-	level  *level
+	level *level
+	// column is the one path that ends here, if nothing else wants the field, and otherwise -1.
+	column int
 	spaced bool
 }
+
+func (f *shapeField) isInRecord() bool { return f.end > f.middle }
 
 func (l *level) startsWith(text string, field *shapeField) bool {
 	written := l.names[field.start:field.middle]
@@ -34,7 +38,11 @@ func (l *level) learn(s *scanner, i, n int, inRecord bool) bool {
 		return false
 	}
 	name := unquote(quoted)
-	field := shapeField{level: l.inner[name], spaced: next > i+len(quoted)+1}
+	field := shapeField{level: l.inner[name], column: -1, spaced: next > i+len(quoted)+1}
+	isLeaf := field.level != nil && field.level.inner == nil
+	if isLeaf && len(field.level.ending) == 1 && !inRecord {
+		field.column = field.level.ending[0]
+	}
 	if n > 0 {
 		field.start = l.shape[n-1].end
 	}

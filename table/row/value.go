@@ -1,6 +1,6 @@
 // Package row holds a table's rows and their values, and reads and writes them as JSON and CBOR.
 //
-// Rows and values never change, so any goroutine may use them. Numbers and nested values that no
+// Values never change, so any goroutine may use them. Numbers and nested values that no
 // step touched are written out as they were read. Decoders and builders belong to one goroutine.
 //
 // Both readers are Weir's own. With fxamacker/cbor for stored rows, Nexmark's q9 and q19 take about 70% more
@@ -142,6 +142,25 @@ func Excerpt(text string) string {
 func (v Value) Detached() Value {
 	v.text = strings.Clone(v.text)
 	return v
+}
+
+// DetachAll gives the values one allocation of their own, which they share.
+func DetachAll(values []Value) {
+	size := 0
+	for i := range values {
+		size += len(values[i].text)
+	}
+	if size == 0 {
+		return
+	}
+	var all strings.Builder
+	all.Grow(size)
+	for i := range values {
+		if text := values[i].text; text != "" {
+			all.WriteString(text)
+			values[i].text = all.String()[all.Len()-len(text):]
+		}
+	}
 }
 
 // Immutable tells the codec that a Value needs no copying.

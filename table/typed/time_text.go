@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"math"
 	"regexp"
+	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/weirstream/weir/table/cast"
@@ -41,8 +43,23 @@ func (c call) withPattern(
 }
 
 func formatTime(c call) (*expr.Expr, error) {
+	// Rows that follow each other mostly lie in the same second.
+	type formatted struct {
+		pattern, text string
+		second        int64
+	}
+	var latest atomic.Pointer[formatted]
 	return c.withPattern(text, compilePattern, func(p timePattern, v []row.Value) (row.Value, error) {
-		return row.OfString(p.format(wallClock(v[0], c.zone))), nil
+		pattern, second := v[1].Bytes(), v[0].Time().Unix()
+		if last := latest.Load(); last != nil && last.second == second && last.pattern == pattern {
+			return row.OfString(last.text), nil
+		}
+		spelled := p.format(wallClock(v[0], c.zone))
+		showsFraction := strings.Contains(pattern, "S")
+		if !showsFraction {
+			latest.Store(&formatted{strings.Clone(pattern), spelled, second})
+		}
+		return row.OfString(spelled), nil
 	})
 }
 

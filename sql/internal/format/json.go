@@ -50,13 +50,20 @@ func (j JSON) NewDecoder(fields types.Schema, wanted []bool) Decoder {
 }
 
 func parse(parser *row.Decoder, data []byte, found []row.Value) error {
+	err := view(parser, data, found)
+	row.DetachAll(found)
+	return err
+}
+
+// view is parse for a caller that detaches the values.
+func view(parser *row.Decoder, data []byte, found []row.Value) error {
 	if err := framing.NotJSON(data); err != nil {
 		return err
 	}
 	if !utf8.Valid(data) {
 		return errNotUTF8
 	}
-	return parser.Decode(data, found)
+	return parser.View(data, found)
 }
 
 // pathsOf returns the paths of the wanted fields of the object at a path.

@@ -25,13 +25,15 @@ type Pick func(data []byte, values []row.Value) (isRow bool, err error)
 type picked struct {
 	path []string
 	types.Type
+	// timestamps is set for a part that is spelled as one.
+	timestamps *minuteReader
 }
 
 func pickedOf(fields types.Schema, parts []plan.Part) (all []picked, paths [][]string) {
 	for _, part := range parts {
 		field := fields[part.Column]
 		path := append([]string{field.Name}, part.Path...)
-		all, paths = append(all, picked{path, field.Type.Member(part.Path...)}), append(paths, path)
+		all, paths = append(all, picked{path: path, Type: field.Type.Member(part.Path...)}), append(paths, path)
 	}
 	return all, paths
 }
@@ -49,7 +51,11 @@ func convertAll(read conversion, values []row.Value, parts []picked) (err error)
 		if values[i].IsNull() || cast.IsPlainly(values[i], p.Kind) {
 			continue
 		}
-		values[i], err = read(values[i], p.Type)
+		if p.timestamps != nil {
+			values[i], err = p.timestamps.convert(values[i], &p.Type)
+		} else {
+			values[i], err = read(values[i], p.Type)
+		}
 		if err != nil {
 			return p.blame(err)
 		}
@@ -76,17 +82,23 @@ func (j JSON) NewPick(fields types.Schema, parts []plan.Part) Pick {
 		wanted[part.Column] = true
 	}
 	parser, decodeWhole, read := row.NewDecoder(paths), j.NewDecoder(fields, wanted), j.read
+	for i := range all {
+		if kind := all[i].Kind; kind == types.Timestamp || kind == types.Instant {
+			all[i].timestamps = &minuteReader{read: read}
+		}
+	}
 	return func(data []byte, values []row.Value) (bool, error) {
 		if len(bytes.TrimSpace(data)) == 0 {
 			return false, nil
 		}
-		err := parse(parser, data, values)
+		err := view(parser, data, values)
 		if err == nil && parser.MetNonObject() {
 			_, err = decodeWhole(data) // which names what stands in place of a nested row
 		}
 		if err == nil {
 			err = convertAll(read, values, all)
 		}
+		row.DetachAll(values) // only now, since most converted values need no text
 		return leniency(j.IgnoreErrors).outcome(err)
 	}
 }

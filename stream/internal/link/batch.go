@@ -11,6 +11,7 @@ import (
 	"math"
 
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/internal/lent"
 	"github.com/weirstream/weir/worker/graph"
 )
 
@@ -23,6 +24,8 @@ type Batch[T any] struct {
 	keys  []keyEnd
 	bytes int
 	link  *Link[T]
+	// keeper is nil for records that own their memory.
+	keeper lent.Keeper[T]
 }
 
 type keyEnd struct {
@@ -51,6 +54,9 @@ func (b *Batch[T]) addKey(key []byte, hash uint64) {
 // Release gives the batch back for reuse.
 func (b *Batch[T]) Release() {
 	clear(b.Values)
+	if b.keeper != nil {
+		b.keeper.Reset()
+	}
 	b.Values, b.Times, b.arena, b.keys = b.Values[:0], b.Times[:0], b.arena[:0], b.keys[:0]
 	b.bytes = 0
 	b.link.pool.Put(b)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/weirstream/weir/internal/codec"
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/internal/lent"
 	"github.com/weirstream/weir/stream/internal/weight"
 	"github.com/weirstream/weir/worker/graph"
 )
@@ -36,7 +37,7 @@ func (l *Link[T]) newBatch() *Batch[T] {
 	if b, ok := l.pool.Get().(*Batch[T]); ok {
 		return b
 	}
-	return &Batch[T]{link: l}
+	return &Batch[T]{link: l, keeper: lent.NewKeeper[T]()}
 }
 
 // NewSender returns one task's end of the link.
@@ -114,7 +115,11 @@ const recordOverhead = 24
 func (s *sender[T]) add(target int, v *T, at int64) {
 	b := s.open(target)
 	b.Values, b.Times = append(b.Values, *v), append(b.Times, at)
-	b.bytes += recordOverhead + s.scale.Of(&b.Values[len(b.Values)-1])
+	added := &b.Values[len(b.Values)-1]
+	b.bytes += recordOverhead + s.scale.Of(added)
+	if b.keeper != nil {
+		b.keeper.Keep(added)
+	}
 	if len(b.Values) >= s.lanes[target].limit || b.Bytes() >= s.fullBytes {
 		s.send(target)
 	}

@@ -150,9 +150,12 @@ type evaluator struct {
 
 func (e *evaluator) results(g *group, at spot, emit func([]row.Value)) *failure {
 	e.frame.Time, e.frame.Columns = at.time, e.frame.Columns[:0]
-	for i, v := range at.key.Values(len(e.Key)) {
+	e.frame.Columns = at.key.AppendValues(e.frame.Columns, len(e.Key))
+	for i, v := range e.frame.Columns {
 		// A key is JSON, which a value of any type comes back from.
-		e.frame.Columns = append(e.frame.Columns, must(cast.To(v, e.Key[i].Type.Nullable())))
+		if t := &e.Key[i].Type; !cast.IsPlainly(v, t.Kind) {
+			e.frame.Columns[i] = must(cast.To(v, t.Nullable()))
+		}
 	}
 	e.frame.Columns = appendBounds(e.frame.Columns, e.Window, at)
 	identifying := len(e.frame.Columns)
@@ -162,6 +165,7 @@ func (e *evaluator) results(g *group, at spot, emit func([]row.Value)) *failure 
 	}
 	clear(e.frame.Columns) // A list may be large.
 	emit(values)
+	clear(values)
 	return nil
 }
 
@@ -172,7 +176,8 @@ func (e *evaluator) evaluate(g *group) ([]row.Value, error) {
 			return nil, noResult(call, errors.New(problem))
 		}
 		v, err := e.functions[index].result(p, call)
-		if err == nil && call.Type.Kind != types.Any && call.Function.TakesNumbers() {
+		hasItsType := call.Type.Kind == types.Any || cast.IsPlainly(v, call.Type.Kind)
+		if err == nil && !hasItsType && call.Function.TakesNumbers() {
 			v, err = cast.To(v, call.Type)
 		}
 		if err != nil {

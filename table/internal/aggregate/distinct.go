@@ -16,6 +16,9 @@ type distinct struct {
 }
 
 func (d *distinct) add(p *part, in input, sign int64) {
+	if d.mode == onlyAdds && d.recent.repeats(p, in.value) {
+		return
+	}
 	if in.value.Kind() == row.Int && d.mode == onlyAdds && d.fitsKeySet(p) {
 		// This is the usual case, and needs no key of its own.
 		d.key = in.value.AppendCanonical(d.key[:0])

@@ -39,6 +39,8 @@ type more struct {
 	Sum    *exactSum `cbor:"sum"`
 	Bins   bins      `cbor:"bins"`
 	Sketch *sketch   `cbor:"sketch"`
+	// Number is what [recent] knows the set by, for as long as it stays in memory.
+	Number uint64 `cbor:"-"`
 }
 
 // nothingMore is read in place of a part's missing More.

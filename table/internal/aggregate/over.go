@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/weirstream/weir/internal/eventtime"
@@ -28,7 +29,8 @@ func BuildOver(w operator.Wiring, op *plan.Over) operator.Outputs {
 		described.Arguments = append(described.Arguments, argumentOf(call))
 	}
 	described.Start = func(s *stream.Setup, l layout.Layout) sequence.Consumer {
-		f := functions{step: w.Step, store: newStore(jobgraph.TaskOf(s).State), keyOf: row.KeyOf, mode: removesRows}
+		store := newStore(jobgraph.TaskOf(s).State)
+		f := functions{step: w.Step, store: store, recent: &recent{}, keyOf: row.KeyOf, mode: removesRows}
 		if op.Frame.Unbounded {
 			f.mode = onlyAdds
 		}
@@ -182,7 +184,7 @@ func (t *overTask) count(number, sign int64) {
 // emit gives each of the rows the results of the frame as it is now.
 func (t *overTask) emit(ctx *context, rows iter.Seq[row.Row]) error {
 	var results []row.Value
-	failed := t.results(&t.current.Totals, spot{key: noKey}, func(values []row.Value) { results = values })
+	failed := t.results(&t.current.Totals, spot{key: noKey}, func(values []row.Value) { results = slices.Clone(values) })
 	width := len(t.op.Columns)
 	for r := range rows {
 		if failed == nil {

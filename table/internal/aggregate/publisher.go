@@ -34,7 +34,7 @@ type publisher struct {
 	in        keyed
 	revisit   revisiter
 	packer    *operator.Packer
-	slab      row.Slab
+	removed   []row.Value
 	rejecter  *operator.Rejecter[row.Row]
 	unmatched operator.Unmatched
 	touched   []touch
@@ -165,16 +165,21 @@ func (p *publisher) replace(ctx *context, rows *bag, place int64, values []row.V
 		return false
 	}
 	removal, addition := row.Delete, row.Insert
-	if old.Count > 0 && values != nil {
+	switch {
+	case old.Count == 0:
+		p.change(rows, e)
+	case values == nil:
+		p.change(rows, old.times(-1))
+	default:
 		removal, addition = row.UpdateBefore, row.UpdateAfter
+		p.exchange(rows, old, e)
 	}
 	if old.Count > 0 {
-		p.change(rows, old.times(-1))
-		removed := p.slab.Settle(p.packer.Append(p.slab.Take(p.packer.Width())[:0], old.Value.Packed()))
-		ctx.EmitAt(row.Row{Values: removed, Change: removal}, eventtime.ToTime(oldTime))
+		p.removed = p.packer.Append(p.removed[:0], old.Value.Packed())
+		ctx.EmitAt(row.Row{Values: p.removed, Change: removal}, eventtime.ToTime(oldTime))
+		clear(p.removed)
 	}
 	if values != nil {
-		p.change(rows, e)
 		ctx.EmitAt(row.Row{Values: values, Change: addition}, eventtime.ToTime(newTime))
 	}
 	return true

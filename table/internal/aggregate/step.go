@@ -46,7 +46,7 @@ type summary interface {
 // A summarizer is a summary in one task.
 type summarizer struct {
 	totals
-	// results gives the rows of an open group, or else fails. It may change the group.
+	// results lends the rows of an open group to emit, or else fails. It may change the group.
 	results func(g *group, at spot, emit func([]row.Value)) *failure
 }
 
@@ -114,15 +114,15 @@ const (
 // functions returns the maker of a task's functions. It declares their store.
 func (s *step) functions(setup *stream.Setup) functions {
 	store := newStore(jobgraph.TaskOf(setup).State)
-	return functions{step: s.Step, store: store, keyOf: s.KeyOf(setup), mode: s.mode()}
+	return functions{step: s.Step, store: store, recent: &recent{}, keyOf: s.KeyOf(setup), mode: s.mode()}
 }
 
 // input adds the helper step that turns rows into keys and arguments.
 func (s *step) input() stream.Stream[operator.Keyed] {
 	return operator.PerRow(s.Wiring, 0, s.Name+".input", func(setup *stream.Setup) operator.RowFunc[operator.Keyed] {
 		keyer, arguments := operator.NewKeyer(setup, s.Wiring, s.key), s.arguments(s.Stored.In(setup))
-		whole, reach, width := operator.Showing(s.Inputs[0]), s.reach(), 0
-		var slab row.Slab
+		whole, reach := operator.Showing(s.Inputs[0]), s.reach()
+		var values []row.Value
 		return func(ctx *stream.Context[operator.Keyed], frame *expr.Frame, r row.Row) error {
 			if reach > 0 && (frame.Time < eventtime.None+reach || frame.Time > eventtime.End-reach) {
 				return fmt.Errorf("its event time %s has a window that reaches outside the years 1678 to 2261",
@@ -132,15 +132,16 @@ func (s *step) input() stream.Stream[operator.Keyed] {
 			if err != nil {
 				return err
 			}
-			r.Values, err = arguments(slab.Take(width)[:0], frame)
+			values, err = arguments(values[:0], frame)
 			if err != nil {
 				return err
 			}
 			if s.LateRead {
-				r.Values = append(r.Values, whole(frame))
+				values = append(values, whole(frame))
 			}
-			r.Values, width = slab.Settle(r.Values), len(r.Values)
+			r.Values = values
 			ctx.Emit(operator.Keyed{Key: key, Row: r})
+			clear(values)
 			return nil
 		}
 	})

@@ -104,6 +104,16 @@ func (s *store) change(b *bag, e entry) (held entry) {
 	return held
 }
 
+// exchange puts an entry, whose value has memory of its own, in the place of one with the same key and count.
+func (s *store) exchange(b *bag, held, e entry) {
+	if len(b.Entries) == 1 {
+		b.Entries[0], b.Bytes = e, e.size()
+		return
+	}
+	s.change(b, held.times(-1))
+	s.change(b, e)
+}
+
 // insert adds an entry to a bag that is a set, which is never read in order. It reports whether the entry is new.
 func (s *store) insert(b *bag, e entry) (isNew bool) {
 	switch {

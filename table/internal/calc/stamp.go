@@ -14,7 +14,7 @@ func BuildStamp(w operator.Wiring, op *plan.Stamp) operator.Outputs {
 	columns := operator.NewProjection(op.Columns)
 	out := operator.PerRow(w, 0, w.Name, func(*stream.Setup) operator.RowFunc[row.Row] {
 		var origin, position []byte
-		var slab row.Slab
+		var stamped []row.Value
 		return func(ctx *stream.Context[row.Row], frame *expr.Frame, r row.Row) error {
 			values, err := columns.Of(frame)
 			if err != nil {
@@ -32,8 +32,9 @@ func BuildStamp(w operator.Wiring, op *plan.Stamp) operator.Outputs {
 			case r.Watermark != eventtime.None:
 				fact = row.OfInstant(eventtime.ToTime(r.Watermark))
 			}
-			stamped := append(append(slab.Take(len(values) + 1)[:0], values...), fact)
-			ctx.Emit(r.With(slab.Settle(stamped)))
+			stamped = append(append(stamped[:0], values...), fact)
+			ctx.Emit(r.With(stamped))
+			clear(stamped)
 			return nil
 		}
 	})

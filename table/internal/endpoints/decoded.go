@@ -25,10 +25,11 @@ type decoding struct {
 	fieldAt []int
 	clock
 	builder row.Builder
+	supply  supply
 }
 
 func (s *source) newDecoding() *decoding {
-	d := &decoding{source: s, names: s.Declared.Names()}
+	d := &decoding{source: s, names: s.Declared.Names(), supply: supply{spares: s.spares, width: len(s.columns)}}
 	for _, path := range s.columns {
 		at := -1
 		if len(path) > 0 {
@@ -85,7 +86,7 @@ func decodersOf[Out any](read func(plan.Reading) (Out, error)) decoders[Out] {
 }
 
 func (d *decoding) rowOf(fields []row.Value, origin connectors.Origin) (r row.Row, err error) {
-	r = row.Row{Values: make([]row.Value, len(d.fieldAt)), Origin: origin}
+	r = row.Row{Values: d.supply.take(), Origin: origin}
 	for i, at := range d.fieldAt {
 		if at < 0 {
 			r.Values[i] = d.builder.Of(d.names, fields)

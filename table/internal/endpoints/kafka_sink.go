@@ -101,7 +101,7 @@ func (s sink) messages(c *plan.KafkaOutput) stream.Sink[row.Row] {
 		makesKey := len(keyNames) > 0 && c.Key == nil
 		if makesKey && c.EncodeKey == nil {
 			// Equal keys must be equal bytes, however their rows spell them.
-			key := row.Key(r.Values[1].Text()).Values(len(keyNames))
+			key := row.Key(r.Values[1].Text()).AppendValues(nil, len(keyNames))
 			message.Key = json.Append(nil, new(row.Builder).Of(keyNames, key))
 		}
 		err = s.withRecord(r, eventTime, func(frame *expr.Frame) (err error) {

@@ -44,7 +44,7 @@ func (s *source) keysOf(input *plan.KafkaInput) func([]byte) (row.Value, error) 
 	if input.Keys == nil {
 		return nil
 	}
-	decode := pooled(input.Keys.Decoder, formats.Selection{Paths: [][]string{nil}, Declared: s.Declared})
+	decode := pooled(input.Keys.Decoder, formats.Selection{Paths: [][]string{nil}, Declared: s.Declared}, &spares{})
 	return func(key []byte) (row.Value, error) {
 		if key == nil {
 			return row.Value{}, nil

@@ -15,11 +15,11 @@ import (
 
 // A picking is one goroutine's means to read a source with a [plan.Picking].
 type picking struct {
-	pick  plan.Pick
-	clock clock
-	slab  row.Slab
-	// parts counts the values that are picked, of which the first width are the row's.
-	parts, width int
+	pick   plan.Pick
+	clock  clock
+	supply supply
+	// width counts those of the picked values that are the row's, which come first.
+	width int
 	// reading is a field because its address escapes.
 	reading plan.Reading
 }
@@ -60,7 +60,10 @@ func (s *source) pickers() (d decoders[row.Row], ok bool) {
 		return d, false
 	}
 	pool := sync.Pool{New: func() any {
-		return &picking{pick: s.Picking(parts), clock: s.newClock(time), parts: len(parts), width: len(s.columns)}
+		return &picking{
+			pick: s.Picking(parts), clock: s.newClock(time), width: len(s.columns),
+			supply: supply{spares: s.spares, width: len(parts)},
+		}
 	}}
 	// A reading is large, so each decoder sets only the field that it has.
 	d.line = func(line []byte, origin connectors.Origin) (row.Row, error) {
@@ -99,16 +102,15 @@ func (s *source) checkSpelling(data []byte, origin connectors.Origin) {
 // row picks from the reading.
 func (p *picking) row(origin connectors.Origin) (r row.Row, err error) {
 	p.reading.Origin = origin
-	values := p.slab.Take(p.parts)
+	values := p.supply.take()
 	isRow, err := p.pick(&p.reading, values)
-	values = p.slab.Settle(values)
 	switch {
 	case err != nil:
 		return r, err
 	case !isRow:
 		return r, readhook.ErrSkip
 	}
-	r.Values, r.Origin = values[:p.width:p.width], origin
+	r.Values, r.Origin = values[:p.width], origin
 	r.Time, err = p.clock.timeIn(values)
 	return r, err
 }

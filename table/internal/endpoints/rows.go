@@ -30,10 +30,11 @@ type source struct {
 	// keepsWhole has the whole record follow a row's columns until the row is stamped.
 	keepsWhole      bool
 	spellingChecked sync.Once
+	spares          *spares
 }
 
 func newSource(name string, op *plan.Source) *source {
-	s := &source{Source: op, name: name, read: slices.Clone(op.Mentioned)}
+	s := &source{Source: op, name: name, read: slices.Clone(op.Mentioned), spares: &spares{}}
 	for _, column := range op.Columns {
 		_, path, _ := column.Expr.Path()
 		s.columns = append(s.columns, path)
@@ -80,17 +81,18 @@ func reach(record row.Value, name string) (row.Value, bool) {
 }
 
 // pooled returns what decodes a record into a value for each path. It is safe for concurrent use.
-func pooled[In any](format formats.Format[In], selection formats.Selection) func(In) ([]row.Value, error) {
+func pooled[In any](format formats.Format[In], selection formats.Selection, from *spares) func(In) ([]row.Value, error) {
 	type decoder struct {
 		decode formats.Decoder[In]
-		slab   row.Slab
+		supply supply
 	}
-	pool := sync.Pool{New: func() any { return &decoder{decode: format(selection)} }}
+	pool := sync.Pool{New: func() any {
+		return &decoder{format(selection), supply{spares: from, width: len(selection.Paths)}}
+	}}
 	return func(in In) ([]row.Value, error) {
 		d := pool.Get().(*decoder)
-		values := d.slab.Take(len(selection.Paths))
+		values := d.supply.take()
 		err := d.decode(in, values)
-		values = d.slab.Settle(values)
 		pool.Put(d)
 		return values, err
 	}
@@ -98,7 +100,7 @@ func pooled[In any](format formats.Format[In], selection formats.Selection) func
 
 // wholeOf returns what decodes all of a record.
 func wholeOf[In any](s *source, format formats.Format[In]) func(In) (row.Value, error) {
-	decode := pooled(format, formats.Selection{Paths: [][]string{nil}, Read: s.read})
+	decode := pooled(format, formats.Selection{Paths: [][]string{nil}, Read: s.read}, &spares{})
 	return func(in In) (row.Value, error) {
 		values, err := decode(in)
 		return values[0], err
@@ -123,7 +125,7 @@ func rowsOf[In any](s *source, format formats.Format[In]) decodeFunc[In, row.Row
 		}
 	}
 	format = withTypes(s, format)
-	decode, whole := pooled(format, formats.Selection{Paths: paths, Read: s.read}), wholeOf(s, format)
+	decode, whole := pooled(format, formats.Selection{Paths: paths, Read: s.read}, s.spares), wholeOf(s, format)
 	fromCSV := isCSV[In]()
 
 	return func(in In, origin connectors.Origin) (r row.Row, err error) {
@@ -136,7 +138,7 @@ func rowsOf[In any](s *source, format formats.Format[In]) decodeFunc[In, row.Row
 				s.warnOfSlips(record, origin)
 			}
 		})
-		r = row.Row{Values: values[:width:width], Origin: origin}
+		r = row.Row{Values: values[:width], Origin: origin}
 		if timeAt == nil {
 			return r, nil
 		}
@@ -185,7 +187,7 @@ func (s *source) timeOf(v row.Value, found, fromCSV bool) (int64, error) {
 func (s *source) stamp(r *row.Row, watermark int64) {
 	r.Late, r.Watermark = r.Time <= watermark, watermark
 	if s.keepsWhole {
-		r.Values = slices.Clip(r.Values[:len(s.columns)])
+		r.Values = r.Values[:len(s.columns)]
 	}
 }
 

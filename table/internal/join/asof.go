@@ -27,7 +27,8 @@ func BuildAsOf(w operator.Wiring, op *plan.LookupAsOf) operator.Outputs {
 			records: operator.NewPacker(l, "left column"), table: operator.NewPacker(l, "right column"),
 			recordDebts:  operator.NewDebts[row.Row](s, w, keyed, "left-debts"),
 			versionDebts: operator.NewDebts[row.Row](s, w, keyed, "right-debts"),
-			late:         stream.LateOutput[operator.Keyed](s), tableChanges: w.Inputs[1].Properties().Changes,
+			late:         stream.LateOutput[operator.Keyed](s), serial: newSerial(),
+			recordsChange: w.Inputs[0].Properties().Changes, tableChanges: w.Inputs[1].Properties().Changes,
 		}
 		stream.OnTimer(s, t.advance)
 		return t.wait, t.change
@@ -43,23 +44,32 @@ type counted struct {
 }
 
 type asOfTask struct {
-	waiting                   *stream.MapState[place, counted]
-	versions                  history
-	records, table            *operator.Packer
-	recordDebts, versionDebts *operator.Debts
-	late                      *stream.Output[operator.Keyed]
-	tableChanges              bool
+	waiting                     *stream.MapState[place, counted]
+	versions                    history
+	records, table              *operator.Packer
+	recordDebts, versionDebts   *operator.Debts
+	late                        *stream.Output[operator.Keyed]
+	recordsChange, tableChanges bool
+	serial                      serial
+	result                      []row.Value
 }
 
 // wait keeps a record until the watermark has passed its time.
 func (t *asOfTask) wait(ctx *context, r operator.Keyed) error {
-	stored, isLate := t.records.Pack(r.Values), r.Late || ctx.IsLate()
+	if !r.Change.Removes() && (r.Late || ctx.IsLate()) {
+		t.late.Emit(r)
+		return nil
+	}
+	stored := t.records.Pack(r.Values)
+	if !t.recordsChange {
+		// No removal will look for it.
+		t.waiting.Set(place{operator.TimeOf(ctx), t.serial.next()}, counted{stored, 1})
+		ctx.SetTimer(ctx.EventTime())
+		return nil
+	}
 	at := place{operator.TimeOf(ctx), operator.IDOf(stored.Bytes())}
 	if !r.Change.Removes() {
-		switch {
-		case isLate:
-			t.late.Emit(r)
-		case !t.recordDebts.Cancels(at.identity()):
+		if !t.recordDebts.Cancels(at.identity()) {
 			t.waiting.Update(at, func(held *counted) { *held = counted{stored, held.Count + 1} })
 			ctx.SetTimer(ctx.EventTime())
 		}
@@ -71,7 +81,7 @@ func (t *asOfTask) wait(ctx *context, r operator.Keyed) error {
 	case found:
 		t.waiting.Delete(at)
 	case ctx.IsLate():
-		emit(ctx, t.result(stored, row.Packed{}, false), r.Change, 1, at.Time)
+		t.answer(ctx, counted{stored, 1}, r.Change, at.Time, row.Packed{}, false)
 	default:
 		t.recordDebts.Owe(at.identity())
 	}
@@ -134,12 +144,13 @@ func (t *asOfTask) advance(ctx *context, instant time.Time) error {
 	}
 	for at, waiting := range t.waiting.Range(place{Time: now}, place{Time: now + 1}) {
 		t.waiting.Delete(at)
-		emit(ctx, t.result(waiting.Row, match, found), row.Insert, waiting.Count, now)
+		t.answer(ctx, waiting, row.Insert, now, match, found)
 	}
 	return nil
 }
 
-func (t *asOfTask) result(record, match row.Packed, found bool) []row.Value {
-	values := make([]row.Value, 0, t.records.Width()+t.table.Width()+1)
-	return append(t.table.Append(t.records.Append(values, record), match), row.OfBool(found))
+func (t *asOfTask) answer(ctx *context, record counted, change row.Change, at int64, match row.Packed, found bool) {
+	t.result = append(t.table.Append(t.records.Append(t.result[:0], record.Row), match), row.OfBool(found))
+	emit(ctx, t.result, change, record.Count, at)
+	clear(t.result)
 }

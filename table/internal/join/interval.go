@@ -2,7 +2,6 @@ package join
 
 import (
 	"errors"
-	"iter"
 	"time"
 
 	"github.com/weirstream/weir/internal/eventtime"
@@ -21,13 +20,10 @@ func reach(within *plan.Interval, side int) (earliest, latest time.Duration) {
 	return -within.Latest, -within.Earliest
 }
 
-// candidates yields the rows of the other side that are close enough in time to a row of one's own.
-func (t *task) candidates(own *side, at int64) iter.Seq2[place, entry] {
-	if t.op.Interval == nil {
-		return own.other.rows.All()
-	}
-	earliest, latest := reach(t.op.Interval, own.index)
-	return own.other.rows.Range(place{Time: eventtime.Add(at, earliest)}, place{Time: eventtime.Add(at, latest+1)})
+// candidates returns where the rows of the other side are that are close enough in time to a row of one's own.
+func candidates(within *plan.Interval, side int, at int64) (start, end place) {
+	earliest, latest := reach(within, side)
+	return place{Time: eventtime.Add(at, earliest)}, place{Time: eventtime.Add(at, latest+1)}
 }
 
 // An intervalTask keeps each row until the watermark has passed the last instant at which a partner could come.

@@ -1,8 +1,6 @@
 package join
 
 import (
-	"slices"
-
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
@@ -22,8 +20,10 @@ type entry struct {
 }
 
 type side struct {
-	index   int
-	rows    *stream.MapState[place, entry]
+	index int
+	rows  *stream.MapState[place, entry]
+	// added has more rows, in a join that [hasLists].
+	added   *stream.ListState[addedRow]
 	packer  *operator.Packer
 	debts   *operator.Debts
 	changes bool
@@ -32,14 +32,19 @@ type side struct {
 	other *side
 }
 
+// storesUnread reports whether a row is stored without a search for one that is alike.
+// Few are alike down to their time, and where rows are only added no removal will look for one.
+func (s *side) storesUnread(e entry) bool { return !s.changes && e.Time != eventtime.None }
+
 // A task joins the rows of its keys.
 type task struct {
 	op        *plan.Join
 	sides     [2]*side
 	condition *expr.Program
 	frame     expr.Frame
-	slab      row.Slab
 	serial    serial
+	// pair and single hold the row that is being emitted, with a partner and without.
+	pair, single []row.Value
 	// emptied has the keys for which the first half of an update has taken a side's last row in this batch.
 	emptied []emptied
 }
@@ -50,11 +55,15 @@ func newTask(s *stream.Setup, w operator.Wiring, op *plan.Join, l layout.Layout,
 		t.condition = expr.MustCompile(op.Condition)
 	}
 	for i, name := range sideNames {
+		expiring := operator.Expiring(op.Sides[i].TTL, w.Timed)
 		t.sides[i] = &side{
 			index: i, changes: w.Inputs[i].Properties().Changes, alone: op.Type.GivesAlone(i),
-			rows:   stream.MapOf[place, entry](s, name, operator.Expiring(op.Sides[i].TTL, w.Timed)...),
+			rows:   stream.MapOf[place, entry](s, name, expiring...),
 			packer: operator.NewPacker(l, name+" column"),
 			debts:  operator.NewDebts[row.Row](s, w, keyed, name+"-debts"),
+		}
+		if hasLists(op) {
+			t.sides[i].added = stream.List[addedRow](s, name+"-added", expiring...)
 		}
 	}
 	t.sides[0].other, t.sides[1].other = t.sides[1], t.sides[0]
@@ -73,6 +82,9 @@ func (t *task) handler(own *side) stream.Func[operator.Keyed, row.Row] {
 		if r.HasNull {
 			t.emitAlone(ctx, own, changed, r.Change)
 			return nil
+		}
+		if own.added != nil && own.storesUnread(changed) {
+			return t.add(ctx, own, changed, r)
 		}
 		at, held, found := t.find(own, changed)
 		switch {
@@ -103,8 +115,7 @@ func (t *task) handler(own *side) stream.Func[operator.Keyed, row.Row] {
 
 // find returns the place of a changed row, and the entry that is there.
 func (t *task) find(own *side, changed entry) (at place, held entry, found bool) {
-	// Few rows are alike down to their time, and no removal will look for these. So they are spared a read.
-	if !own.changes && changed.Time != eventtime.None {
+	if own.storesUnread(changed) {
 		return place{changed.Time, t.serial.next()}, held, false
 	}
 	at.ID = operator.IDOf(changed.Row.Bytes())
@@ -113,52 +124,6 @@ func (t *task) find(own *side, changed entry) (at place, held entry, found bool)
 	}
 	held, found = own.rows.Get(at)
 	return at, held, found
-}
-
-// meet emits the pairs that a changed row is in, and keeps its partners' counts. It returns how many those are.
-// Of the changed row, that many copies remain.
-func (t *task) meet(ctx *context, own *side, changed entry, r operator.Keyed, remaining int64) (partners int64, err error) {
-	other, change := own.other, r.Change
-	// Without a condition or an interval all rows of a key have the same partners, so only the first and last count.
-	counts := t.condition != nil || t.op.Interval != nil
-	tells := other.alone && (counts || t.isOnlyRow(own, change, remaining))
-	if tells && !counts && change == row.UpdateBefore {
-		tells, t.emptied = false, append(t.emptied, emptied{own, r.Key})
-	}
-	if !counts && !tells && !t.op.Type.GivesPairs() {
-		return present(!other.rows.IsEmpty()), nil
-	}
-	for at, partner := range t.candidates(own, changed.Time) {
-		pair := t.pair(own, changed.Row, partner.Row)
-		if t.condition != nil {
-			t.frame.Columns = pair
-			holds, err := t.condition.Holds(&t.frame)
-			if err != nil {
-				return 0, err
-			}
-			if !holds {
-				continue
-			}
-		}
-		partners += partner.Count
-		switch {
-		case !tells || change.Removes():
-		case counts:
-			t.recount(ctx, other, at, partner, partner.Partners+1)
-		default:
-			t.recount(ctx, other, at, partner, 1)
-		}
-		if t.op.Type.GivesPairs() {
-			emit(ctx, pair, change, partner.Count, max(changed.Time, partner.Time))
-		}
-		if tells && change.Removes() {
-			t.recount(ctx, other, at, partner, max(partner.Partners-1, 0))
-		}
-	}
-	if !counts {
-		return present(partners > 0), nil
-	}
-	return partners, nil
 }
 
 func present(is bool) int64 {
@@ -199,20 +164,14 @@ func (t *task) emitAlone(ctx *context, own *side, e entry, change row.Change) {
 	if !own.alone || (e.Partners > 0) != (t.op.Type == plan.Semi) {
 		return
 	}
-	values := t.pair(own, e.Row, row.Packed{})
-	if !t.op.Type.GivesPairs() {
-		values = slices.Clip(values[:own.packer.Width()])
+	rows := [2]row.Packed{}
+	rows[own.index] = e.Row
+	t.single = t.sides[0].packer.Append(t.single[:0], rows[0])
+	if t.op.Type.GivesPairs() {
+		t.single = t.sides[1].packer.Append(t.single, rows[1])
 	}
-	emit(ctx, values, change, e.Count, e.Time)
-}
-
-func (t *task) pair(own *side, ownRow, otherRow row.Packed) []row.Value {
-	left, right := t.sides[0].packer, t.sides[1].packer
-	if own.index == 1 {
-		ownRow, otherRow = otherRow, ownRow
-	}
-	values := t.slab.Take(left.Width() + right.Width())[:0]
-	return t.slab.Settle(right.Append(left.Append(values, ownRow), otherRow))
+	emit(ctx, t.single, change, e.Count, e.Time)
+	clear(t.single)
 }
 
 func emit(ctx *context, values []row.Value, change row.Change, count, at int64) {

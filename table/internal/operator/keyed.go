@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/weirstream/weir/internal/lent"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/row"
@@ -98,7 +99,14 @@ func (k *Keyer) Of(frame *expr.Frame) (key row.Key, hasNull bool, err error) {
 	return key, hasNull, err
 }
 
-// Immutable tells the codec that a Keyed needs no copying.
+// NewKeeper implements [lent.Record].
+func (Keyed) NewKeeper() lent.Keeper[Keyed] { return &keeper{} }
+
+type keeper struct{ row.Keeper }
+
+func (k *keeper) Keep(r *Keyed) { k.Keeper.Keep(&r.Row) }
+
+// Immutable tells the codec that state cannot be changed through a Keyed.
 func (Keyed) Immutable() {}
 
 // HeapSize returns the bytes that r refers to.

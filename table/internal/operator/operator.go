@@ -114,7 +114,7 @@ func NewProjection(columns plan.Columns) Projection {
 	return Projection{expr.MustCompileAll(columns.Exprs()), columns.ArePrefix()}
 }
 
-// Of returns the columns' values, which may share their memory with the frame's row.
+// Of returns the columns' values, in memory that the frame or its row lends.
 func (p Projection) Of(frame *expr.Frame) ([]row.Value, error) {
 	if width := len(p.programs); p.isPrefix {
 		return frame.Columns[:width:width], nil

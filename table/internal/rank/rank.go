@@ -55,7 +55,7 @@ type task struct {
 	// places is set where a row's place matters, and not just whether it is among the first.
 	places  *places
 	scratch []byte
-	slab    row.Slab
+	emitted []row.Value
 }
 
 func (t *task) apply(ctx *context, r operator.Keyed) error {
@@ -133,9 +133,10 @@ func (t *task) emit(ctx *context, e *entry, change row.Change, place int) {
 	if e == nil {
 		return
 	}
-	values := t.packer.Append(t.slab.Take(t.packer.Width() + 1)[:0], e.Row)
+	t.emitted = t.packer.Append(t.emitted[:0], e.Row)
 	if t.op.Numbered {
-		values = append(values, row.OfInt(int64(place)))
+		t.emitted = append(t.emitted, row.OfInt(int64(place)))
 	}
-	ctx.EmitAt(row.Row{Values: t.slab.Settle(values), Change: change}, eventtime.ToTime(e.Time))
+	ctx.EmitAt(row.Row{Values: t.emitted, Change: change}, eventtime.ToTime(e.Time))
+	clear(t.emitted)
 }
