@@ -26,7 +26,9 @@ type (
 func NewSession(options Options) *Session { return planner.NewSession(options) }
 
 // PrintedLine spells rows with those fields as a bare SELECT does, but does not say how they change.
-func PrintedLine(fields types.Schema) plan.LineEncoding { return connect.PrintedLine(fields, false) }
+func PrintedLine(fields types.Schema) plan.LineEncoding {
+	return connect.PrintedLine(fields, false).OfRecords()
+}
 
 // Script is a whole script, once it has been planned.
 type Script struct {

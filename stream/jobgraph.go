@@ -16,7 +16,9 @@ func init() {
 				s.timed = !slices.ContainsFunc(s.node.Inputs, s.job.lacksTime)
 			}}
 		},
-		func(s *Setup) jobgraph.Task { return jobgraph.Task{Env: s.declaring().env, State: s.task.state} },
+		func(s *Setup) jobgraph.Task {
+			return jobgraph.Task{Env: s.declaring().env, State: s.task.state, Time: &s.task.time}
+		},
 	)
 }
 

@@ -3,7 +3,6 @@ package file
 import (
 	"bytes"
 	"errors"
-	"unicode/utf8"
 
 	"github.com/weirstream/weir/connectors"
 	"github.com/weirstream/weir/connectors/internal/csvfile"
@@ -42,17 +41,20 @@ func (d *recordDecoder[T]) setDefault() error {
 	return nil
 }
 
-func (d *recordDecoder[T]) decode(record []byte, at connectors.Origin, out *stream.Records[T]) (err error) {
+func (d *recordDecoder[T]) decode(record []byte, isUTF8 bool, at connectors.Origin, out *stream.Records[T]) (err error) {
 	var v T
 	switch {
 	case d.layout != nil && d.Text != nil && record != nil:
 		v, err = d.Text(record, at)
 	case len(bytes.TrimSpace(record)) == 0:
 		return nil
-	case !utf8.Valid(record):
+	case !isUTF8:
 		return csvfile.ErrNotUTF8
 	case d.layout == nil:
-		v, err = d.decodeJSON(record, at)
+		v, err = d.JSON(record, at)
+		if err != nil && !retry.IsPassing(err) {
+			v, err = d.decodeFinite(record, at, err)
+		}
 	default:
 		var row Row
 		row, err = d.layout.Row(record, d.cells)
@@ -70,15 +72,11 @@ func (d *recordDecoder[T]) decode(record []byte, at connectors.Origin, out *stre
 	return err
 }
 
-// decodeJSON looks for NaN only in a record that has been refused, so that good records cost nothing more.
-func (d *recordDecoder[T]) decodeJSON(record []byte, at connectors.Origin) (T, error) {
-	v, err := d.JSON(record, at)
-	if err == nil || retry.IsPassing(err) {
-		return v, err
-	}
+// decodeFinite looks for NaN only in a record that has been refused, so that good records cost nothing more.
+func (d *recordDecoder[T]) decodeFinite(record []byte, at connectors.Origin, refusal error) (v T, err error) {
 	finite, changed := jsonvalue.NullNonFinite(record)
 	if !changed {
-		return v, err
+		return v, refusal
 	}
 	v, err = d.JSON(finite, at)
 	if err == nil && !d.warned {

@@ -52,14 +52,15 @@ func (r *reader[T]) readRecord(ctx context.Context, out *stream.Records[T]) erro
 	}
 	at := r.origin()
 	record, err := r.next()
+	isUTF8 := r.scanner.IsUTF8(record)
 	switch {
 	case err == nil:
-		err = r.decoder.decode(record, at, out)
+		err = r.decoder.decode(record, isUTF8, at, out)
 	case !errors.Is(err, lines.ErrTooLong) && !errors.Is(err, csvfile.ErrOpenQuote):
 		return r.stop(at, err, out)
 	}
 	if err != nil {
-		err = retry.Decoding.WhilePassing(ctx, err, func() error { return r.decoder.decode(record, at, out) })
+		err = retry.Decoding.WhilePassing(ctx, err, func() error { return r.decoder.decode(record, isUTF8, at, out) })
 		if retry.IsPassing(err) {
 			return fmt.Errorf("%v: %w", at, err)
 		}

@@ -34,5 +34,19 @@ type Decoded struct{ Added, Removed []row.Value }
 // A LineEncoding appends a sink's record as a line without its end. It is safe for concurrent use.
 type LineEncoding func(dst []byte, record row.Value, change row.Change) ([]byte, error)
 
+// A FieldEncoding is a [LineEncoding] that is lent the values of the record's fields, in their order.
+type FieldEncoding func(dst []byte, fields []row.Value, change row.Change) ([]byte, error)
+
+// OfRecords returns the encoding for records that have been put together.
+func (encode FieldEncoding) OfRecords() LineEncoding {
+	return func(dst []byte, record row.Value, change row.Change) ([]byte, error) {
+		fields := make([]row.Value, 0, 8)
+		for _, v := range record.Members() {
+			fields = append(fields, v)
+		}
+		return encode(dst, fields, change)
+	}
+}
+
 // A MessageEncoding makes a message of a sink's record. It is safe for concurrent use.
 type MessageEncoding func(record row.Value, change row.Change) (kafka.Record, error)

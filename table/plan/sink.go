@@ -20,6 +20,8 @@ type Sink struct {
 	Record *expr.Expr
 	// Line is nil for JSON as YAML writes it.
 	Line LineEncoding
+	// Fields, if it is set, gives the same as Line, and spares putting a record together.
+	Fields FieldEncoding
 	// Key is the destination's primary key, if it has one.
 	Key Columns
 	// Mode is worked out from the input.

@@ -21,7 +21,9 @@ type Decoder struct {
 	hashes []uint64
 	seed   maphash.Seed
 
-	metNonObject bool
+	metNonObject, metRepeat bool
+	// templates is nil if a path leads to something that another leads into, or to the whole record.
+	templates *templates
 }
 
 // NewDecoder returns a decoder of the values that the paths lead to. An empty path stands for the whole record.
@@ -41,6 +43,9 @@ func NewDecoder(paths [][]string) *Decoder {
 		}
 		l.ending = append(l.ending, i)
 	}
+	if len(d.root.ending) == 0 && d.root.endsOnlyInLeaves() {
+		d.templates = &templates{}
+	}
 	return d
 }
 
@@ -56,9 +61,13 @@ func (d *Decoder) Decode(data []byte, values []Value) error {
 // so they must go through [DetachAll] before either changes.
 func (d *Decoder) View(data []byte, values []Value) error {
 	s := scanner{text: viewOf(data)}
-	d.body, d.metNonObject = d.body[:0], false
+	d.body, d.metNonObject, d.metRepeat = d.body[:0], false, false
 	d.record++
-	clear(values[:d.paths])
+	values = values[:d.paths]
+	clear(values)
+	if d.templates != nil && d.templates.read(s.text, values) {
+		return nil
+	}
 
 	i := s.space(0)
 	if s.at(i) != '{' {
@@ -72,8 +81,11 @@ func (d *Decoder) View(data []byte, values []Value) error {
 	}
 	if s.err != nil {
 		d.root.shape = d.root.shape[:0]
-		clear(values[:d.paths])
+		clear(values)
 		return s.err
+	}
+	if d.templates != nil && !d.metNonObject && !d.metRepeat {
+		d.templates.finish(s.text)
 	}
 	record := Value{kind: Object, extra: packedItems, text: viewOf(d.body)}
 	if len(d.root.ending) > 0 && reshaped && d.mayRepeatName() {
@@ -135,6 +147,9 @@ func (d *Decoder) object(s *scanner, l *level, i, depth int) (end int, reshaped 
 		if i < 0 {
 			return -1, reshaped
 		}
+		if d.templates != nil && d.templates.drafting && !field.hasPathsInside() {
+			d.templates.cut(text, start, i, depth, field.columns())
+		}
 		if i+1 < len(text) && text[i:i+2] == `,"` {
 			i++
 		} else {
@@ -149,8 +164,7 @@ func (d *Decoder) anyValue(s *scanner, l *level, field *shapeField, start, depth
 	d.enter(field.level)
 	s.escaped = false
 	spaces := s.spaces
-	hasPathsInside := field.level != nil && field.level.inner != nil
-	if hasPathsInside && s.at(start) == '{' && depth < MaxDepth {
+	if field.hasPathsInside() && s.at(start) == '{' && depth < MaxDepth {
 		end, _ = d.object(s, field.level, start, depth+1)
 	} else {
 		end = s.value(start, depth)
@@ -159,7 +173,7 @@ func (d *Decoder) anyValue(s *scanner, l *level, field *shapeField, start, depth
 		return end
 	}
 	text := s.text[start:end]
-	isWantedWhole := field.isInRecord() || field.level != nil && len(field.level.ending) > 0
+	isWantedWhole := field.isInRecord() || len(field.columns()) > 0
 	if isWantedWhole && s.spaces > spaces {
 		text = compact(text)
 	}
@@ -172,13 +186,10 @@ func (d *Decoder) keep(l *level, field *shapeField, text string, escaped bool) {
 	if field.isInRecord() {
 		d.body = appendScanned(append(d.body, l.names[field.middle:field.end]...), text, escaped)
 	}
-	if field.level == nil {
-		return
-	}
-	if field.level.inner != nil && text[0] != '{' && text[0] != 'n' {
+	if field.hasPathsInside() && text[0] != '{' && text[0] != 'n' {
 		d.metNonObject = true
 	}
-	for _, column := range field.level.ending {
+	for _, column := range field.columns() {
 		d.values[column] = ofJSON(text)
 	}
 }
@@ -190,6 +201,7 @@ func (d *Decoder) enter(l *level) {
 		return
 	}
 	if l.seenIn == d.record {
+		d.metRepeat = true
 		for _, column := range l.passing {
 			d.values[column] = Value{}
 		}

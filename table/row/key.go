@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 )
 
 // Key is canonical JSON that is the same exactly for equal lists of values: one value
@@ -27,30 +26,33 @@ func KeyOf(values ...Value) Key { return keyOf(values, false) }
 // for a fraction that is written with more digits than a float keeps.
 func RoundedKeyOf(values ...Value) Key { return keyOf(values, true) }
 
-// keySpace saves each key a buffer, which would escape.
-var keySpace = sync.Pool{New: func() any { return new([256]byte) }}
-
 func keyOf(values []Value, rounded bool) Key {
 	if len(values) == 1 && values[0].kind == Int {
 		return Key(strconv.FormatInt(values[0].n, 10))
 	}
-	space := keySpace.Get().(*[256]byte)
-	defer keySpace.Put(space)
+	var space [128]byte
 	text := space[:0]
 	if len(values) == 1 {
-		text = values[0].appendCanonical(text, rounded)
-	} else {
-		text = append(text, '[')
-		for _, v := range values {
-			text = append(v.appendCanonical(text, rounded), ',')
-		}
-		text = closeWith(text, ']')
+		return Key(values[0].appendKeyPart(text, rounded))
 	}
-	key := string(text)
-	if strings.Contains(key, "\xe2\x80") {
-		key = lineSeparators.Replace(key)
+	text = append(text, '[')
+	for _, v := range values {
+		text = append(v.appendKeyPart(text, rounded), ',')
 	}
-	return Key(key)
+	return Key(closeWith(text, ']'))
+}
+
+// appendKeyPart keeps the common kinds away from the code for nested ones, through which dst would escape.
+func (v Value) appendKeyPart(dst []byte, rounded bool) []byte {
+	switch {
+	case v.kind == Int:
+		return strconv.AppendInt(dst, v.n, 10)
+	case v.kind == String && strings.IndexByte(v.text, "\u2028"[0]) < 0:
+		return appendQuoted(dst, v.text)
+	case v.isOnTheClock():
+		return append(v.appendClock(append(dst, '"')), '"')
+	}
+	return append(dst, lineSeparators.Replace(string(v.appendCanonical(nil, rounded)))...)
 }
 
 // AppendValues reverses [KeyOf] for a list of the given length. What JSON has no type for comes back as text.

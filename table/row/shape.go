@@ -26,6 +26,25 @@ type shapeField struct {
 
 func (f *shapeField) isInRecord() bool { return f.end > f.middle }
 
+func (f *shapeField) hasPathsInside() bool { return f.level != nil && f.level.inner != nil }
+
+// columns returns the paths that end at the field.
+func (f *shapeField) columns() []int {
+	if f.level == nil {
+		return nil
+	}
+	return f.level.ending
+}
+
+func (l *level) endsOnlyInLeaves() bool {
+	for _, inner := range l.inner {
+		if len(l.ending) > 0 || !inner.endsOnlyInLeaves() {
+			return false
+		}
+	}
+	return true
+}
+
 func (l *level) startsWith(text string, field *shapeField) bool {
 	written := l.names[field.start:field.middle]
 	return len(text) >= len(written) && text[:len(written)] == string(written)
@@ -39,8 +58,7 @@ func (l *level) learn(s *scanner, i, n int, inRecord bool) bool {
 	}
 	name := unquote(quoted)
 	field := shapeField{level: l.inner[name], column: -1, spaced: next > i+len(quoted)+1}
-	isLeaf := field.level != nil && field.level.inner == nil
-	if isLeaf && len(field.level.ending) == 1 && !inRecord {
+	if len(field.columns()) == 1 && !field.hasPathsInside() && !inRecord {
 		field.column = field.level.ending[0]
 	}
 	if n > 0 {

@@ -107,10 +107,17 @@ func (v Value) Bytes() string { return v.text }
 
 // Text returns the content of text, the spelling of a time or a duration, bytes as Base64, and anything else as JSON.
 func (v Value) Text() string {
+	if v.kind == String {
+		return v.text
+	}
+	return v.spelling()
+}
+
+func (v Value) spelling() string {
 	switch {
 	case v.kind == Bytes:
 		return base64.StdEncoding.EncodeToString([]byte(v.text))
-	case v.kind == String || v.text != "" && !v.isPacked():
+	case v.text != "" && !v.isPacked():
 		return v.text
 	case v.kind == Duration:
 		return v.Duration().String()

@@ -31,7 +31,7 @@ type written struct {
 }
 
 func (out *Output) addSink(n *plan.Node, op *plan.Sink, options Options) {
-	op.Connector, op.Line = plan.Discard{}, appendJSON
+	op.Connector, op.Line, op.Fields = plan.Discard{}, appendJSON, nil
 	if options.Line != nil {
 		op.Line = options.Line(op.Record.Type.Fields)
 	}

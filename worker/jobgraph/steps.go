@@ -10,6 +10,8 @@ type Task struct {
 	// Env is nil while a setup function runs only to describe its step.
 	Env   *graph.Env
 	State *statebackend.Backend
+	// Time points to the event time of the current record or timer.
+	Time *int64
 }
 
 // newOption and taskOf are untyped for the same reason as compiler.

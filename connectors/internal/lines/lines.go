@@ -14,6 +14,7 @@ import (
 	"hash/crc32"
 	"io"
 	"sync"
+	"unicode/utf8"
 )
 
 const (
@@ -80,6 +81,8 @@ type Scanner struct {
 	// checksum covers the text before block[summed].
 	checksum uint32
 	summed   int
+	// isUTF8 says that all of the block is.
+	isUTF8 bool
 }
 
 // NewScanner reads r, which stands at the mark.
@@ -157,6 +160,9 @@ func (s *Scanner) Extend() ([]byte, error) {
 	}
 }
 
+// IsUTF8 reports whether a record that the scanner has just handed out is. Checking a block costs less than checking its lines.
+func (s *Scanner) IsUTF8(record []byte) bool { return s.isUTF8 || utf8.Valid(record) }
+
 // lineEnd returns where the next line ends, or len(block) if that is not in sight.
 func (s *Scanner) lineEnd() int {
 	if s.lf < s.next {
@@ -211,6 +217,7 @@ func (s *Scanner) fill() error {
 		n += got
 	}
 	s.block = block[:n]
+	s.isUTF8 = n <= blockSize && utf8.Valid(s.block)
 	return nil
 }
 

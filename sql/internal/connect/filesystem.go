@@ -175,7 +175,8 @@ func fileSink(o options, values plan.Columns, in plan.Properties) *plan.Sink {
 		o.refuseChanges(in, "use the format json or debezium-json")
 		output.Options = append(output.Options, file.Extension(".txt"))
 	}
-	sink.Line = content.line
+	sink.Fields = content.append
+	sink.Line = sink.Fields.OfRecords()
 	output.Options = append(output.Options, o.successMarker(in)...)
 	// Files of changes end with each checkpoint.
 	if rolling := o.under("sink.rolling-policy."); !in.Changes {

@@ -51,11 +51,10 @@ func (p part) place(whole, fields []row.Value) {
 
 // append appends the part's share of a row of the table.
 func (p part) append(dst []byte, whole []row.Value, change row.Change) ([]byte, error) {
-	return p.format.Append(dst, p.fields, pick(make([]row.Value, 0, len(p.columns)), whole, p.columns), change)
-}
-
-// line is a [plan.LineEncoding].
-func (p part) line(dst []byte, record row.Value, change row.Change) ([]byte, error) {
-	var space [16]row.Value
-	return p.append(dst, format.Values(space[:0], record), change)
+	width := len(p.columns)
+	isFirstColumns := width == 0 || p.columns[width-1] == width-1 && slices.IsSorted(p.columns)
+	if isFirstColumns {
+		return p.format.Append(dst, p.fields, whole[:width], change)
+	}
+	return p.format.Append(dst, p.fields, pick(make([]row.Value, 0, width), whole, p.columns), change)
 }

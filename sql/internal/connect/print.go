@@ -17,20 +17,21 @@ import (
 func Print(values plan.Columns, _ *time.Location) *plan.Sink {
 	sink, fields := &plan.Sink{Connector: plan.Stdout{}, Record: recordOf(values)}, values.Schema()
 	plain, marked := PrintedLine(fields, false), PrintedLine(fields, true)
-	sink.Line = func(dst []byte, record row.Value, change row.Change) ([]byte, error) {
+	sink.Fields = func(dst []byte, record []row.Value, change row.Change) ([]byte, error) {
 		if sink.Mode == plan.Append {
 			return plain(dst, record, change)
 		}
 		return marked(dst, record, change)
 	}
+	sink.Line = sink.Fields.OfRecords()
 	return sink
 }
 
 // PrintedLine spells rows with those fields as a bare SELECT does.
-func PrintedLine(fields types.Schema, markChanges bool) plan.LineEncoding {
+func PrintedLine(fields types.Schema, markChanges bool) plan.FieldEncoding {
 	json := format.JSON{Style: format.Style{PlainDecimals: true}, NullKey: new("null"), MarkChanges: markChanges}
-	return func(dst []byte, record row.Value, change row.Change) ([]byte, error) {
-		return json.Append(dst, fields, format.Values(make([]row.Value, 0, len(fields)), record), change)
+	return func(dst []byte, values []row.Value, change row.Change) ([]byte, error) {
+		return json.Append(dst, fields, values, change)
 	}
 }
 

@@ -3,7 +3,9 @@ package format
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/weirstream/weir/internal/spreadsheet"
 	"github.com/weirstream/weir/table/row"
@@ -22,7 +24,13 @@ func (c CSV) Append(dst []byte, fields types.Schema, values []row.Value, _ row.C
 		if i > 0 {
 			dst = append(dst, c.Separator)
 		}
-		cell, bare := c.cell(values[i], f.Type)
+		v := values[i]
+		isAllDigits := f.Type.Kind.IsInteger() && v.Kind() == row.Int && v.Int() >= 0
+		if isAllDigits && !unicode.IsDigit(rune(c.Separator)) {
+			dst = strconv.AppendInt(dst, v.Int(), 10)
+			continue
+		}
+		cell, bare := c.cell(v, f.Type)
 		if bare && strings.IndexByte(cell, c.Separator) < 0 {
 			dst = append(dst, cell...)
 		} else {
@@ -76,6 +84,9 @@ func (c CSV) appendText(dst []byte, text string) []byte {
 		return append(dst, text...)
 	}
 	dst = append(dst, c.Quote)
+	if strings.IndexByte(text, c.Quote) < 0 && strings.IndexByte(text, c.Escape) < 0 {
+		return append(append(dst, text...), c.Quote)
+	}
 	for _, next := range []byte(text) {
 		if next == c.Quote || next == c.Escape && c.Escape != 0 {
 			dst = append(dst, next)

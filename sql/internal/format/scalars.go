@@ -1,6 +1,7 @@
 package format
 
 import (
+	"bytes"
 	"encoding/base64"
 	"fmt"
 	"math"
@@ -179,7 +180,10 @@ func (s Style) spell(v row.Value, t types.Type) (text string, bare bool) {
 	case t.Kind == types.Timestamp && s.ISO:
 		return v.Text(), false
 	case t.Kind == types.Timestamp:
-		return strings.Replace(v.Text(), "T", " ", 1), false
+		var space [40]byte
+		spelled := v.Time().AppendFormat(space[:0], time.RFC3339Nano) // the one layout that package time writes quickly
+		spelled[bytes.IndexByte(spelled, 'T')] = ' '
+		return string(spelled[:len(spelled)-len("Z")]), false
 	case t.Kind >= types.Date && t.Kind <= types.Instant:
 		return v.Time().Format(s.layout(t.Kind)), false
 	}

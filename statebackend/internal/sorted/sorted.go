@@ -164,7 +164,12 @@ func (m *Map[V]) Insert(at Position, k Key) *Item[V] {
 func (m *Map[V]) Delete(at Position) {
 	m.count--
 	p := m.own(at.page)
-	p.items = slices.Delete(p.items, at.item, at.item+1)
+	if at.item == 0 && len(m.pages) > 1 {
+		// A long queue is mostly taken from its front, where nothing need move.
+		p.items[0], p.items = Item[V]{}, p.items[1:]
+	} else {
+		p.items = slices.Delete(p.items, at.item, at.item+1)
+	}
 	switch {
 	case len(p.items) == 0:
 		m.pages = slices.Delete(m.pages, at.page, at.page+1)

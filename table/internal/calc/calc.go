@@ -34,11 +34,12 @@ func calculate(w operator.Wiring, input int, name string, op *plan.Calc) operato
 				return err
 			}
 		}
-		frame.Computed, err = computed.Append(frame.Computed[:0], frame)
-		if err != nil {
-			return err
+		if len(computed) > 0 {
+			frame.Computed, err = computed.Append(frame.Computed[:0], frame)
 		}
-		r.Values, err = columns.Of(frame)
+		if err == nil {
+			r.Values, err = columns.Of(frame)
+		}
 		if err != nil {
 			return err
 		}

@@ -33,6 +33,7 @@ type workspace struct {
 	expr.Frame
 	builder row.Builder
 	record  [1]row.Value
+	fields  []row.Value
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}

@@ -66,25 +66,28 @@ func (s *source) pickers() (d decoders[row.Row], ok bool) {
 		}
 	}}
 	// A reading is large, so each decoder sets only the field that it has.
-	d.line = func(line []byte, origin connectors.Origin) (row.Row, error) {
-		p := pool.Get().(*picking)
-		defer pool.Put(p)
+	d.line = func(line []byte, origin connectors.Origin) (r row.Row, err error) {
 		s.checkSpelling(line, origin)
-		p.reading.Value = line
-		return p.row(origin)
-	}
-	d.cursor = func(c formats.Cursor, origin connectors.Origin) (row.Row, error) {
 		p := pool.Get().(*picking)
-		defer pool.Put(p)
-		p.reading.Cursor = c
-		return p.row(origin)
+		p.reading.Value, r.Origin = line, origin
+		r.Values, r.Time, err = p.row(origin)
+		pool.Put(p)
+		return r, err
 	}
-	d.message = func(record kafka.Record, origin connectors.Origin) (row.Row, error) {
+	d.cursor = func(c formats.Cursor, origin connectors.Origin) (r row.Row, err error) {
 		p := pool.Get().(*picking)
-		defer pool.Put(p)
+		p.reading.Cursor, r.Origin = c, origin
+		r.Values, r.Time, err = p.row(origin)
+		pool.Put(p)
+		return r, err
+	}
+	d.message = func(record kafka.Record, origin connectors.Origin) (r row.Row, err error) {
 		s.checkSpelling(record.Value, origin)
-		p.reading.Record = record
-		return p.row(origin)
+		p := pool.Get().(*picking)
+		p.reading.Record, r.Origin = record, origin
+		r.Values, r.Time, err = p.row(origin)
+		pool.Put(p)
+		return r, err
 	}
 	d.text = d.line
 	return d, true
@@ -99,18 +102,17 @@ func (s *source) checkSpelling(data []byte, origin connectors.Origin) {
 	})
 }
 
-// row picks from the reading.
-func (p *picking) row(origin connectors.Origin) (r row.Row, err error) {
+// row picks a row's values and its event time from the reading.
+func (p *picking) row(origin connectors.Origin) (values []row.Value, at int64, err error) {
 	p.reading.Origin = origin
-	values := p.supply.take()
+	values = p.supply.take()
 	isRow, err := p.pick(&p.reading, values)
 	switch {
 	case err != nil:
-		return r, err
+		return nil, 0, err
 	case !isRow:
-		return r, readhook.ErrSkip
+		return nil, 0, readhook.ErrSkip
 	}
-	r.Values, r.Origin = values[:p.width], origin
-	r.Time, err = p.clock.timeIn(values)
-	return r, err
+	at, err = p.clock.timeIn(values)
+	return values[:p.width], at, err
 }

@@ -75,6 +75,10 @@ func (s sink) withRecord(r row.Row, eventTime time.Time, use func(*expr.Frame) e
 	if err == nil {
 		err = use(w.over(record))
 	}
+	return withOrigin(r, err)
+}
+
+func withOrigin(r row.Row, err error) error {
 	if err != nil && r.Origin.String() != "" {
 		return fmt.Errorf("%s: %w", r.Origin, err)
 	}
@@ -84,17 +88,34 @@ func (s sink) withRecord(r row.Row, eventTime time.Time, use func(*expr.Frame) e
 // lines returns what appends a row as a line.
 func (s sink) lines() func([]byte, row.Row) ([]byte, error) {
 	isComputed := func(e *expr.Expr) bool { return e.Op != expr.OpColumn }
-	appendsRecords := s.Line == nil && s.Mode == plan.Append && s.Record.IsRecord()
-	if !appendsRecords || slices.ContainsFunc(s.Record.Args, isComputed) {
+	hasRecordOfColumns := takesRowsAsTheyCome(s.Sink) && s.Record.IsRecord() && !slices.ContainsFunc(s.Record.Args, isComputed)
+	if !hasRecordOfColumns {
 		return s.appendLine
 	}
-	// A record of columns need not be put together only to be written.
+	// Such a record need not be put together only to be written.
 	var positions []int
 	for _, column := range s.Record.Args {
 		positions = append(positions, column.Index)
 	}
-	appendColumns := json.Columns(s.Record.Names, positions)
-	return func(dst []byte, r row.Row) ([]byte, error) { return appendColumns(dst, r.Values), nil }
+	switch {
+	case s.Fields != nil:
+		return func(dst []byte, r row.Row) ([]byte, error) { return s.appendFields(dst, r, positions) }
+	case s.Line == nil && s.Mode == plan.Append:
+		appendColumns := json.Columns(s.Record.Names, positions)
+		return func(dst []byte, r row.Row) ([]byte, error) { return appendColumns(dst, r.Values), nil }
+	}
+	return s.appendLine
+}
+
+func (s sink) appendFields(dst []byte, r row.Row, positions []int) ([]byte, error) {
+	w := workspaces.Get().(*workspace)
+	defer workspaces.Put(w)
+	w.fields = w.fields[:0]
+	for _, at := range positions {
+		w.fields = append(w.fields, r.Values[at])
+	}
+	dst, err := s.Fields(dst, w.fields, r.Change)
+	return dst, withOrigin(r, err)
 }
 
 func (s sink) appendLine(dst []byte, r row.Row) ([]byte, error) {

@@ -76,6 +76,9 @@ type Keyer struct {
 	programs expr.Programs
 	values   []row.Value
 	keyOf    func(...row.Value) row.Key
+	// last is the latest key that was made of values without text, which are lastValues.
+	last       row.Key
+	lastValues []row.Value
 }
 
 // NewKeyer returns the keyer of a list of expressions.
@@ -94,9 +97,20 @@ func (w Wiring) KeyOf(s *stream.Setup) func(...row.Value) row.Key {
 // Of returns the key of the frame's row, and whether a part of it is null.
 func (k *Keyer) Of(frame *expr.Frame) (key row.Key, hasNull bool, err error) {
 	k.values, err = k.programs.Append(k.values[:0], frame)
-	key, hasNull = k.keyOf(k.values...), slices.ContainsFunc(k.values, row.Value.IsNull)
-	clear(k.values) // They share their memory with the whole row.
-	return key, hasNull, err
+	if err != nil {
+		return "", false, err
+	}
+	hasNull = slices.ContainsFunc(k.values, row.Value.IsNull)
+	if k.last != "" && slices.Equal(k.values, k.lastValues) {
+		return k.last, hasNull, nil
+	}
+	key = k.keyOf(k.values...)
+	if slices.ContainsFunc(k.values, func(v row.Value) bool { return v.HeapSize() > 0 }) {
+		clear(k.values) // They share their memory with the whole row.
+	} else {
+		k.last, k.lastValues, k.values = key, k.values, k.lastValues
+	}
+	return key, hasNull, nil
 }
 
 // NewKeeper implements [lent.Record].

@@ -12,6 +12,7 @@ import (
 	"github.com/weirstream/weir/table/internal/layout"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/worker/jobgraph"
 )
 
 // Rows is a stream of changes to a table.
@@ -58,11 +59,11 @@ type RowFunc[Out any] func(ctx *stream.Context[Out], frame *expr.Frame, r row.Ro
 // PerRow adds a step without state over one of the node's inputs. Each task calls setup for a function of its own.
 func PerRow[Out any](w Wiring, input int, name string, setup func(*stream.Setup) RowFunc[Out]) stream.Stream[Out] {
 	return stream.Process(w.In[input], name, func(s *stream.Setup) stream.Func[row.Row, Out] {
-		handle, frame := setup(s), &expr.Frame{}
+		handle, frame, eventTime := setup(s), &expr.Frame{}, jobgraph.TaskOf(s).Time
 		rejecter := NewRejecter[Out](s, w, w.Inputs[input].Properties().Changes)
 		show := Showing(w.Inputs[input])
 		return func(ctx *stream.Context[Out], r row.Row) error {
-			frame.Columns, frame.Time = r.Values, TimeOf(ctx)
+			frame.Columns, frame.Time = r.Values, *eventTime
 			err := handle(ctx, frame, r)
 			if err != nil {
 				err = rejecter.Reject(ctx, r, show(frame), err)
