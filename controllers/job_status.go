@@ -207,19 +207,7 @@ func recordsOf(lead *control.Status) *v1alpha1.RecordCounts {
 	if lead == nil || len(lead.Lead.Steps) == 0 {
 		return nil
 	}
-	var counts v1alpha1.RecordCounts
-	for _, step := range lead.Lead.Steps {
-		for _, task := range step.Tasks {
-			counts.Late, counts.Bad = counts.Late+task.Late, counts.Bad+task.Bad
-			switch step.Kind {
-			case "Source":
-				counts.Read += task.Records
-			case "Sink":
-				counts.Written += task.Records
-			}
-		}
-	}
-	return &counts
+	return new(v1alpha1.RecordCounts(lead.Lead.Records()))
 }
 
 func watermarkOf(lead *control.Status) *v1alpha1.WatermarkStatus {

@@ -1,7 +1,6 @@
 package iceberg
 
 import (
-	"encoding"
 	"fmt"
 	"iter"
 	"math/big"
@@ -10,6 +9,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/weirstream/weir/connectors/internal/reflected"
 	"github.com/weirstream/weir/internal/iceberg"
 )
 
@@ -117,7 +117,7 @@ func scalarValue(v reflect.Value, t *iceberg.Type) (iceberg.Value, error) {
 		}
 	case iceberg.UUID, iceberg.Binary, iceberg.Fixed:
 		if isBytes(v.Type()) {
-			return iceberg.OfBytes(string(addressable(v).Bytes())), nil
+			return iceberg.OfBytes(string(reflected.Addressable(v).Bytes())), nil
 		}
 		if text, is := textOf(v); is && t.Kind == iceberg.UUID {
 			return iceberg.OfUUID(text)
@@ -126,24 +126,9 @@ func scalarValue(v reflect.Value, t *iceberg.Type) (iceberg.Value, error) {
 	return iceberg.Value{}, fmt.Errorf("the %v %.60q does not fit the type %v", v.Type(), fmt.Sprint(v), t)
 }
 
-func addressable(v reflect.Value) reflect.Value {
-	if v.CanAddr() {
-		return v
-	}
-	copied := reflect.New(v.Type()).Elem()
-	copied.Set(v)
-	return copied
-}
-
 func textOf(v reflect.Value) (string, bool) {
-	if v.Kind() == reflect.String {
-		return v.String(), true
-	}
-	if !isText(v.Type()) {
-		return "", false
-	}
-	text, err := addressable(v).Addr().Interface().(encoding.TextMarshaler).MarshalText()
-	return string(text), err == nil
+	text, isText, err := reflected.Text(v)
+	return text, isText && err == nil
 }
 
 // numberValue rounds only to a float's digits, or to a decimal's places.

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"sync"
 	"time"
 
@@ -14,6 +13,8 @@ import (
 	"github.com/twmb/franz-go/pkg/sasl/oauth"
 	"golang.org/x/oauth2"
 	"golang.org/x/oauth2/clientcredentials"
+
+	"github.com/weirstream/weir/internal/web"
 )
 
 const (
@@ -45,9 +46,7 @@ func (o *OAuth) mechanism() (sasl.Mechanism, error) {
 	}
 	token := o.Token
 	if token == nil {
-		u, err := url.Parse(o.TokenURL)
-		isWeb := err == nil && (u.Scheme == "https" || u.Scheme == "http")
-		if !isWeb || u.Host == "" || u.User != nil {
+		if u, ok := web.ParseAddress(o.TokenURL); !ok || u.User != nil {
 			return nil, errors.New("tokenURL is not of the form https://host/path")
 		}
 		token = newTokenCache(o).get

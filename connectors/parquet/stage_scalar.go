@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/weirstream/weir/connectors/internal/reflected"
 	"github.com/weirstream/weir/internal/parquetfile"
 )
 
@@ -69,7 +70,7 @@ func scalarStager(t reflect.Type, options string, inferred bool) (f parquetfile.
 	case isBytes(t):
 		f.Kind, f.Required = parquetfile.Bytes, false
 		return f, orNull(func(dst []byte, v reflect.Value) ([]byte, error) {
-			return parquetfile.AppendBytes(dst, addressable(v).Bytes()), nil
+			return parquetfile.AppendBytes(dst, reflected.Addressable(v).Bytes()), nil
 		}), nil
 	}
 	return f, nil, nil
@@ -80,22 +81,9 @@ func unknownOption(option string, t reflect.Type) error {
 		"and a number or its text takes decimal(10,2)", option, t)
 }
 
-func addressable(v reflect.Value) reflect.Value {
-	if v.CanAddr() {
-		return v
-	}
-	copied := reflect.New(v.Type()).Elem()
-	copied.Set(v)
-	return copied
-}
-
 func textOf(v reflect.Value) (string, error) {
-	if v.Kind() == reflect.String {
-		return v.String(), nil
-	}
-	if m, is := reflect.TypeAssert[encoding.TextMarshaler](addressable(v).Addr()); is {
-		text, err := m.MarshalText()
-		return string(text), err
+	if text, isText, err := reflected.Text(v); isText {
+		return text, err
 	}
 	return fmt.Sprint(v), nil
 }

@@ -10,7 +10,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
 	"slices"
 	"strings"
 	"time"
@@ -19,6 +18,7 @@ import (
 
 	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/internal/warning"
+	"github.com/weirstream/weir/internal/web"
 )
 
 // Naming is a way to name subjects.
@@ -82,9 +82,8 @@ func (cfg Config) Validate() error {
 		return nil
 	}
 	for _, address := range cfg.addresses() {
-		u, err := url.Parse(address)
-		isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https")
-		if !isWeb || u.Host == "" {
+		u, ok := web.ParseAddress(address)
+		if !ok {
 			return errors.New("the registry's URL must be like http://registry:8081 or https://registry")
 		}
 		if cfg.TLS != nil && u.Scheme == "http" {

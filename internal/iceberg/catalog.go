@@ -20,6 +20,7 @@ import (
 
 	"github.com/weirstream/weir/internal/printable"
 	"github.com/weirstream/weir/internal/retry"
+	"github.com/weirstream/weir/internal/web"
 )
 
 const requestPatience = 30 * time.Second
@@ -54,12 +55,8 @@ func (c Catalog) Validate() error {
 }
 
 func isHTTP(text string) bool {
-	u, err := url.Parse(text)
-	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https")
-	if !isWeb {
-		return false
-	}
-	return u.Host != "" && u.User == nil && u.RawQuery == ""
+	u, ok := web.ParseAddress(text)
+	return ok && u.User == nil && u.RawQuery == ""
 }
 
 // A client asks a catalog. It is safe for concurrent use.

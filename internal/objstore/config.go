@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+
+	"github.com/weirstream/weir/internal/web"
 )
 
 // Config says how to reach each kind of storage. Its plain fields are for S3, where the zero value means
@@ -43,10 +45,8 @@ func (c Config) endpoint() (*url.URL, error) {
 	if !strings.Contains(text, "://") {
 		text = "https://" + text
 	}
-	u, err := url.Parse(strings.TrimSuffix(text, "/"))
-	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https")
-	isBareHost := isWeb && u.Host != "" && u.Path == ""
-	if !isBareHost || u.RawQuery != "" {
+	u, ok := web.ParseAddress(strings.TrimSuffix(text, "/"))
+	if !ok || u.Path != "" || u.RawQuery != "" {
 		return nil, fmt.Errorf("the S3 endpoint %q is not of the form http://host:port or https://host", c.Endpoint)
 	}
 	return u, nil

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+
+	"github.com/weirstream/weir/internal/web"
 )
 
 // WorkerTLS returns a config that serves and dials with the ca.crt, tls.crt and tls.key in dir.
@@ -59,8 +61,7 @@ func loadIdentity(dir string) (*tls.Certificate, *x509.CertPool, error) {
 	if err != nil {
 		return nil, nil, fmt.Errorf("reading the operator's authority: %w", err)
 	}
-	authorities := x509.NewCertPool()
-	found := authorities.AppendCertsFromPEM(text)
+	authorities, found := web.Authorities(string(text))
 	if !found {
 		return nil, nil, fmt.Errorf("%s holds no certificate", path)
 	}

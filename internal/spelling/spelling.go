@@ -3,6 +3,8 @@ package spelling
 
 import (
 	"fmt"
+	"iter"
+	"slices"
 	"strings"
 )
 
@@ -18,6 +20,20 @@ func Nearest(word string, choices []string) string {
 		}
 	}
 	return best
+}
+
+// Slips yields each wanted name that is not among those present, with the unwanted one that is nearest to it.
+func Slips(wanted, present []string) iter.Seq2[string, string] {
+	unwanted := slices.DeleteFunc(slices.Clone(present), func(name string) bool { return slices.Contains(wanted, name) })
+	return func(yield func(name, meant string) bool) {
+		for _, name := range wanted {
+			meant := Nearest(name, unwanted)
+			isSlip := meant != "" && !slices.Contains(present, name)
+			if isSlip && !yield(name, meant) {
+				return
+			}
+		}
+	}
 }
 
 // Hint ends a sentence about an unknown word with the nearest choice or, failing that, with all of them.

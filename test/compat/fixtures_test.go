@@ -47,7 +47,9 @@ func TestTheCurrentFormatHasFixtures(t *testing.T) {
 		writePipeline(t, filepath.Join(made, "pipeline"))
 		writeCrowdedJob(t, filepath.Join(made, "crowded"))
 		writeTables(t, filepath.Join(made, "tables"))
-		writeScript(t, filepath.Join(made, "script"))
+		for _, name := range scripts {
+			writeScript(t, name, filepath.Join(made, name))
+		}
 		writeFiles(t, filepath.Join(made, "files"))
 		writeCapturingJob(t, filepath.Join(made, "postgres"))
 		testenv.Check(t, os.CopyFS(dir, os.DirFS(made)))

@@ -15,20 +15,29 @@ import (
 	"github.com/weirstream/weir/worker/launch"
 )
 
-// scriptJob has every kind of state that only SQL makes. It borrows the settings of the job of tables.
-func scriptJob(t *testing.T, rowsPerSecond string) worker.Local {
-	text := strings.Replace(string(testenv.Must(os.ReadFile("testdata/script.sql"))(t)), "1000000", rowsPerSecond, 1)
-	script := testenv.Must(sql.Compile("script.sql", text, sql.Options{}))(t)
+// scripts has every kind of state that only SQL makes.
+var scripts = []string{"script", "join"}
+
+// scriptJob borrows the settings of the job of tables.
+func scriptJob(t *testing.T, name, rowsPerSecond string) worker.Local {
+	text := strings.Replace(string(testenv.Must(os.ReadFile("testdata/"+name+".sql"))(t)), "1000000", rowsPerSecond, 1)
+	script := testenv.Must(sql.Compile(name+".sql", text, sql.Options{}))(t)
 	return worker.Local{Job: tablesJob(t, false).Job, Graph: testenv.Must(table.Graph(script.Job.Plan))(t)}
 }
 
 // Package sql holds the results to Flink's, so here a run without a break serves as the reference.
 func TestAScriptResumesFromEveryFormat(t *testing.T) {
+	for _, name := range scripts {
+		t.Run(name, func(t *testing.T) { resumeScript(t, name) })
+	}
+}
+
+func resumeScript(t *testing.T, name string) {
 	for format := firstFormatWithTables; format <= checkpoint.Format; format++ {
 		var tables [2][]string
-		for i, dir := range []string{scratchCopy(t, filepath.Join(fixtures(format), "script")), t.TempDir()} {
+		for i, dir := range []string{scratchCopy(t, filepath.Join(fixtures(format), name)), t.TempDir()} {
 			t.Run(fixtures(format), func(t *testing.T) {
-				run := scriptJob(t, "1000000")
+				run := scriptJob(t, name, "1000000")
 				t.Chdir(dir)
 				ctx, _ := bounded(t)
 				testenv.Check(t, launch.Run(ctx, run, launch.Flags{Parallelism: 3, Storage: "storage", Quiet: true}))
@@ -43,8 +52,8 @@ func TestAScriptResumesFromEveryFormat(t *testing.T) {
 }
 
 // writeScript stops the job once its events are half read.
-func writeScript(t *testing.T, dir string) {
-	run := scriptJob(t, "10")
+func writeScript(t *testing.T, name, dir string) {
+	run := scriptJob(t, name, "10")
 	run.Job.Checkpoint.Interval = 500 * time.Millisecond
 	stopHalfway(t, run, dir, "events")
 }

@@ -77,8 +77,8 @@ func (p *progress) observe(status control.Status) {
 		return
 	}
 	figures := total(job)
-	line := p.line(job, figures, float64(figures.read-p.lastRead)/since.Seconds())
-	p.lastShown, p.lastRead = job.SampledAt, figures.read
+	line := p.line(job, figures, float64(figures.Read-p.lastRead)/since.Seconds())
+	p.lastShown, p.lastRead = job.SampledAt, figures.Read
 	if live {
 		statusline.Show(line[:min(len(line), width-1)])
 	} else {
@@ -106,7 +106,7 @@ func (p *progress) line(job *control.LeadStatus, f figures, rate float64) string
 		bar := strings.Repeat("#", filled) + strings.Repeat(".", barWidth-filled)
 		parts = append(parts, fmt.Sprintf("[%s] %.0f%%", bar, 100*f.progress))
 	}
-	parts = append(parts, fmt.Sprintf("%s read, %s/s", humanize.Comma(f.read), humanize.Comma(int64(rate))))
+	parts = append(parts, fmt.Sprintf("%s read, %s/s", humanize.Comma(f.Read), humanize.Comma(int64(rate))))
 	if f.watermark != eventtime.None && f.watermark != eventtime.End {
 		parts = append(parts, "watermark "+eventtime.ToTime(f.watermark).Format(time.RFC3339))
 	}
@@ -154,7 +154,7 @@ func (p *progress) summarize(status control.Status) {
 	f := total(job)
 	counts := fmt.Sprintf("after %v: %s records read, %s written, %s late, %s bad",
 		job.LastCheckpoint.Time.Sub(job.RunningSince).Round(10*time.Millisecond),
-		humanize.Comma(f.read), humanize.Comma(f.written), humanize.Comma(f.late), humanize.Comma(f.bad))
+		humanize.Comma(f.Read), humanize.Comma(f.Written), humanize.Comma(f.Late), humanize.Comma(f.Bad))
 	switch {
 	case status.Phase == control.Finished:
 		p.say("Finished %s.", counts)
@@ -167,23 +167,21 @@ func (p *progress) summarize(status control.Status) {
 
 // figures sums up a job's steps.
 type figures struct {
-	read, written, late, bad, stateBytes int64
-	watermark                            int64
+	control.RecordCounts
+	stateBytes, watermark int64
 	// progress is that of the source that is furthest from its end, and negative if one has no end.
 	progress float64
 }
 
 func total(job *control.LeadStatus) figures {
-	f := figures{watermark: eventtime.End, progress: 1}
+	f := figures{RecordCounts: job.Records(), watermark: eventtime.End, progress: 1}
 	for _, step := range job.Steps {
 		for _, task := range step.Tasks {
-			f.late, f.bad, f.stateBytes = f.late+task.Late, f.bad+task.Bad, f.stateBytes+task.StateBytes
+			f.stateBytes += task.StateBytes
 			switch step.Kind {
 			case "Source":
-				f.read += task.Records
 				f.progress = min(f.progress, step.Progress)
 			case "Sink":
-				f.written += task.Records
 				f.watermark = min(f.watermark, task.Watermark)
 			}
 		}

@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weirstream/weir/internal/objstore"
+	"github.com/weirstream/weir/internal/web"
 )
 
 const (
@@ -47,9 +48,8 @@ func NewClient(service, endpoint, caFile string) (*Client, error) {
 	if !strings.Contains(endpoint, "://") {
 		endpoint = "https://" + endpoint
 	}
-	u, err := url.Parse(strings.TrimSuffix(endpoint, "/"))
-	isWeb := err == nil && (u.Scheme == "http" || u.Scheme == "https")
-	if !isWeb || u.Host == "" {
+	u, ok := web.ParseAddress(strings.TrimSuffix(endpoint, "/"))
+	if !ok {
 		return nil, fmt.Errorf("the %s endpoint %q is not of the form http://host:port or https://host", service, endpoint)
 	}
 	transport, err := objstore.NewTransport(caFile)

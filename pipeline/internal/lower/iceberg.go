@@ -2,7 +2,6 @@ package lower
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"fmt"
 	"slices"
 	"strings"
@@ -80,11 +79,7 @@ func icebergCatalog(at check.Place, spec *pipelinespec.IcebergCatalog, secrets S
 		at.Fail("the Secret %q has none of the keys token, clientSecret and ca.crt", ref.Name)
 	}
 	if authorities != "" {
-		c.TLS = &tls.Config{RootCAs: x509.NewCertPool(), MinVersion: tls.VersionTLS12}
-		found := c.TLS.RootCAs.AppendCertsFromPEM([]byte(authorities))
-		if !found {
-			at.Fail("ca.crt in the Secret %q holds no PEM certificate", ref.Name)
-		}
+		c.TLS = &tls.Config{RootCAs: authoritiesIn(at, ref.Name, authorities), MinVersion: tls.VersionTLS12}
 	}
 	return c
 }

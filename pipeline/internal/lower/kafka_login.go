@@ -8,6 +8,7 @@ import (
 
 	"github.com/weirstream/weir/api/pipelinespec"
 	"github.com/weirstream/weir/connectors/kafka"
+	"github.com/weirstream/weir/internal/web"
 	"github.com/weirstream/weir/pipeline/internal/check"
 )
 
@@ -22,11 +23,7 @@ func kafkaTLS(at check.Place, spec *pipelinespec.KafkaTLS, secrets Secrets) *tls
 	}
 	certificate := secrets.read(at, ref, "tls.crt", false)
 	if authorities := secrets.read(at, ref, "ca.crt", certificate == ""); authorities != "" {
-		config.RootCAs = x509.NewCertPool()
-		found := config.RootCAs.AppendCertsFromPEM([]byte(authorities))
-		if !found {
-			at.Fail("ca.crt in the Secret %q holds no PEM certificate", ref.Name)
-		}
+		config.RootCAs = authoritiesIn(at, ref.Name, authorities)
 	}
 	if certificate != "" {
 		pair, err := tls.X509KeyPair([]byte(certificate), []byte(secrets.read(at, ref, "tls.key", true)))
@@ -91,4 +88,12 @@ func kafkaOAuth(at check.Place, spec *pipelinespec.KafkaSASL, secrets Secrets) *
 		return token, err
 	}
 	return &oauth
+}
+
+func authoritiesIn(at check.Place, secret, bundle string) *x509.CertPool {
+	pool, found := web.Authorities(bundle)
+	if !found {
+		at.Fail("ca.crt in the Secret %q holds no PEM certificate", secret)
+	}
+	return pool
 }

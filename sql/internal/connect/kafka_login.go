@@ -2,11 +2,11 @@ package connect
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"regexp"
 	"strings"
 
 	"github.com/weirstream/weir/connectors/kafka"
+	"github.com/weirstream/weir/internal/web"
 )
 
 // login reads the properties of Kafka's own client. No message repeats a credential.
@@ -24,8 +24,8 @@ func (o options) login() (secure *tls.Config, user *kafka.SASL) {
 func (o options) tls() *tls.Config {
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
 	if authorities := o.private("truststore.certificates", ""); authorities != "" {
-		config.RootCAs = x509.NewCertPool()
-		found := config.RootCAs.AppendCertsFromPEM([]byte(authorities))
+		var found bool
+		config.RootCAs, found = web.Authorities(authorities)
 		if !found {
 			o.fail("truststore.certificates", "holds no PEM certificate")
 		}

@@ -60,7 +60,7 @@ func (r *reader) newCursorDecoder(wanted []bool) func(plan.Reading) (plan.Decode
 	}
 	d := &rowDecoder{reader: r, wanted: wanted, added: make([]row.Value, len(r.Columns))}
 	d.frame.Columns = make([]row.Value, 1)
-	decode, values := formats.Cursors(selection), make([]row.Value, len(columns))
+	decode, values := declaredColumns(selection), make([]row.Value, len(columns))
 	// The derived columns are alike in all rows of a file, so they are filled once for each cursor.
 	var filledFor formats.Cursor
 	return func(in plan.Reading) (rows plan.Decoded, err error) {
@@ -75,10 +75,7 @@ func (r *reader) newCursorDecoder(wanted []bool) func(plan.Reading) (plan.Decode
 			return rows, err
 		}
 		for i, at := range columns {
-			d.added[at], err = asDeclared(values[i], selection.Declared[i].Type)
-			if err != nil {
-				return rows, fmt.Errorf("column %s: %w", selection.Declared[i].Name, err)
-			}
+			d.added[at] = values[i]
 		}
 		if len(r.derived) > 0 {
 			err = d.checkNulls(d.added)
@@ -98,10 +95,19 @@ func (r *reader) newCursorPicker(parts []plan.Part) plan.Pick {
 		field := r.value.fields[at]
 		selection.Paths, selection.Declared = append(selection.Paths, []string{field.Name}), append(selection.Declared, field)
 	}
-	decode := formats.Cursors(selection)
+	decode := declaredColumns(selection)
 	return func(in *plan.Reading, values []row.Value) (isRow bool, err error) {
-		if err := decode(in.Cursor, values); err != nil {
-			return false, err
+		err = decode(in.Cursor, values)
+		return err == nil, err
+	}
+}
+
+// declaredColumns returns a decoder of a selection that declares each of its paths, which gives them those types.
+func declaredColumns(selection formats.Selection) formats.Decoder[formats.Cursor] {
+	decode := formats.Cursors(selection)
+	return func(c formats.Cursor, values []row.Value) (err error) {
+		if err := decode(c, values); err != nil {
+			return err
 		}
 		for i := range values {
 			field := &selection.Declared[i]
@@ -110,10 +116,10 @@ func (r *reader) newCursorPicker(parts []plan.Part) plan.Pick {
 			}
 			values[i], err = asDeclared(values[i], field.Type)
 			if err != nil {
-				return false, fmt.Errorf("column %s: %w", field.Name, err)
+				return fmt.Errorf("column %s: %w", field.Name, err)
 			}
 		}
-		return true, nil
+		return nil
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/weirstream/weir/internal/codec"
+	"github.com/weirstream/weir/internal/lent"
 	"github.com/weirstream/weir/worker/graph"
 )
 
@@ -132,4 +133,43 @@ func FuzzDecode(f *testing.F) {
 			decoded.Release()
 		}
 	})
+}
+
+// borrower is a record whose tags are lent.
+type borrower struct{ Tags []string }
+
+func (borrower) NewKeeper() lent.Keeper[borrower] { return &tagKeeper{} }
+
+type tagKeeper struct{ tags []string }
+
+func (k *tagKeeper) Keep(b *borrower) {
+	k.tags = append(k.tags, b.Tags...)
+	b.Tags = k.tags[len(k.tags)-len(b.Tags):]
+}
+
+func (k *tagKeeper) Reset() { k.tags = nil }
+
+type borrowersOutbox struct {
+	outbox
+	sent *Batch[borrower]
+}
+
+func (o *borrowersOutbox) Targets() int              { return 1 }
+func (o *borrowersOutbox) Send(_ int, b graph.Batch) { o.sent = b.(*Batch[borrower]) }
+
+func TestABatchKeepsWhatWasOnlyLent(t *testing.T) {
+	out := &borrowersOutbox{}
+	emit := InTurn(codec.Codec[borrower]{}).NewSender(out).Inlet().(func(borrower, int64))
+	reused := make([]string, 1)
+	for _, reused[0] = range []string{"a", "b"} {
+		emit(borrower{reused}, 0)
+	}
+	if want := []borrower{{[]string{"a"}}, {[]string{"b"}}}; !reflect.DeepEqual(out.sent.Values, want) {
+		t.Errorf("the batch has %v, want %v", out.sent.Values, want)
+	}
+	keeper := out.sent.keeper.(*tagKeeper)
+	out.sent.Release()
+	if keeper.tags != nil {
+		t.Errorf("a batch that was released still has %v", keeper.tags)
+	}
 }

@@ -92,18 +92,13 @@ func (c *codec) Decoder(s formats.Selection) formats.Decoder[[]byte] {
 
 // warnOfSlips gives no error, because an older schema may lack a field that was added later.
 func warnOfSlips(d protoreflect.MessageDescriptor, declared types.Schema) {
-	var unread []string
+	var present []string
 	for i := range d.Fields().Len() {
-		if name := string(d.Fields().Get(i).Name()); declared.Index(name) < 0 {
-			unread = append(unread, name)
-		}
+		present = append(present, string(d.Fields().Get(i).Name()))
 	}
-	for _, name := range declared.Names() {
-		isMissing := d.Fields().ByName(protoreflect.Name(name)) == nil
-		if nearest := spelling.Nearest(name, unread); isMissing && nearest != "" {
-			warning.Once("FieldMissing", string(d.FullName())+" "+name,
-				"The message %s has no field %q, so it is null. Is %q meant?", d.FullName(), name, nearest)
-		}
+	for name, meant := range spelling.Slips(declared.Names(), present) {
+		warning.Once("FieldMissing", string(d.FullName())+" "+name,
+			"The message %s has no field %q, so it is null. Is %q meant?", d.FullName(), name, meant)
 	}
 }
 

@@ -16,7 +16,7 @@ type distinct struct {
 }
 
 func (d *distinct) add(p *part, in input, sign int64) {
-	if d.mode == onlyAdds && d.recent.repeats(p, in.value) {
+	if d.mode == onlyAdds && d.store.recent.repeats(p, in.value) {
 		return
 	}
 	if in.value.Kind() == row.Int && d.mode == onlyAdds && d.fitsKeySet(p) {

@@ -27,11 +27,10 @@ const (
 
 // functions makes the functions of one task.
 type functions struct {
-	step   string
-	store  *store
-	recent *recent
-	keyOf  func(...row.Value) row.Key
-	mode   mode
+	step  string
+	store *store
+	keyOf func(...row.Value) row.Key
+	mode  mode
 	// oneResult says that a group gives its result only once.
 	oneResult bool
 }

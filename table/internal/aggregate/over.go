@@ -29,8 +29,7 @@ func BuildOver(w operator.Wiring, op *plan.Over) operator.Outputs {
 		described.Arguments = append(described.Arguments, argumentOf(call))
 	}
 	described.Start = func(s *stream.Setup, l layout.Layout) sequence.Consumer {
-		store := newStore(jobgraph.TaskOf(s).State)
-		f := functions{step: w.Step, store: store, recent: &recent{}, keyOf: row.KeyOf, mode: removesRows}
+		f := functions{step: w.Step, store: newStore(jobgraph.TaskOf(s).State), keyOf: row.KeyOf, mode: removesRows}
 		if op.Frame.Unbounded {
 			f.mode = onlyAdds
 		}

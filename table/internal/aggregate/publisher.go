@@ -2,9 +2,7 @@ package aggregate
 
 import (
 	"cmp"
-	"encoding/binary"
 
-	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/internal/operator"
 	"github.com/weirstream/weir/table/row"
@@ -33,8 +31,7 @@ type publisher struct {
 	*summarizer
 	in        keyed
 	revisit   revisiter
-	packer    *operator.Packer
-	removed   []row.Value
+	showing   showing
 	rejecter  *operator.Rejecter[row.Row]
 	unmatched operator.Unmatched
 	touched   []touch
@@ -49,11 +46,13 @@ type touch struct {
 
 func newPublisher(s *step, setup *stream.Setup, in keyed, summarizer *summarizer, revisit revisiter) *publisher {
 	p := &publisher{
-		summarizer: summarizer, in: in, revisit: revisit, packer: operator.NewPacker(s.Stored.In(setup), resultList),
+		summarizer: summarizer, in: in, revisit: revisit,
 		rejecter:  operator.NewRejecter[row.Row](setup, s.Wiring, false),
 		unmatched: operator.NewUnmatched(setup, s.Wiring),
 		doubtful:  stream.MapOf[int64, bool](setup, doubtfulState),
 	}
+	p.showing = showing{store: p.store, packer: operator.NewPacker(s.Stored.In(setup), resultList)}
+	p.showing.emit = p.showing.replaceNext
 	if s.Changes || s.changes() {
 		stream.OnBatchEnd(setup, p.endBatch)
 		stream.BeforeCheckpoint(setup, p.settleAll)
@@ -138,51 +137,16 @@ func (p *publisher) settle(ctx *context, g *group, at spot) error {
 
 // show emits the changes from the rows that a group has shown to its results. A group that fails has none.
 func (p *publisher) show(ctx *context, g *group, at spot) (failed *failure) {
-	before, place := *g.Shown, int64(0)
-	replace := func(values []row.Value) {
-		if p.replace(ctx, &g.Shown.Rows, place, values, before.Time, at.time) {
-			g.Shown.Time = at.time
-		}
-		place++
-	}
+	s, shownBefore := &p.showing, g.Shown.Rows.Size
+	s.begin(ctx, g.Shown, at.time)
 	if g.Rows > 0 {
-		failed = p.results(g, at, replace)
+		failed = p.results(g, at, s.emit)
 	}
-	for place < before.Rows.Size {
-		replace(nil)
+	for s.place < shownBefore {
+		s.replaceNext(nil)
 	}
+	s.shown = nil
 	return failed
-}
-
-// replace puts values, or nothing, in the place of one shown row. It reports whether that changed anything.
-func (p *publisher) replace(ctx *context, rows *bag, place int64, values []row.Value, oldTime, newTime int64) bool {
-	e := entry{Key: string(binary.BigEndian.AppendUint32(nil, uint32(place))), Count: 1}
-	if values != nil {
-		e.Value = p.packer.Pack(values).List()
-	}
-	old := p.get(rows, e)
-	if old.Value == e.Value {
-		return false
-	}
-	removal, addition := row.Delete, row.Insert
-	switch {
-	case old.Count == 0:
-		p.change(rows, e)
-	case values == nil:
-		p.change(rows, old.times(-1))
-	default:
-		removal, addition = row.UpdateBefore, row.UpdateAfter
-		p.exchange(rows, old, e)
-	}
-	if old.Count > 0 {
-		p.removed = p.packer.Append(p.removed[:0], old.Value.Packed())
-		ctx.EmitAt(row.Row{Values: p.removed, Change: removal}, eventtime.ToTime(oldTime))
-		clear(p.removed)
-	}
-	if values != nil {
-		ctx.EmitAt(row.Row{Values: values, Change: addition}, eventtime.ToTime(newTime))
-	}
-	return true
 }
 
 // reject does nothing for a nil failure.

@@ -114,7 +114,7 @@ const (
 // functions returns the maker of a task's functions. It declares their store.
 func (s *step) functions(setup *stream.Setup) functions {
 	store := newStore(jobgraph.TaskOf(setup).State)
-	return functions{step: s.Step, store: store, recent: &recent{}, keyOf: s.KeyOf(setup), mode: s.mode()}
+	return functions{step: s.Step, store: store, keyOf: s.KeyOf(setup), mode: s.mode()}
 }
 
 // input adds the helper step that turns rows into keys and arguments.

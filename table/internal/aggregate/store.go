@@ -21,6 +21,7 @@ type store struct {
 	// pane is that of the group being changed, after which a bag that spills is named.
 	pane    int64
 	scratch []byte
+	recent  recent
 }
 
 func newStore(state *statebackend.Backend) *store {

@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	"github.com/weirstream/weir/internal/web"
 	"github.com/weirstream/weir/stream"
 	"github.com/weirstream/weir/table/expr"
 	"github.com/weirstream/weir/table/plan"
@@ -83,9 +84,7 @@ func (s *service) request(ctx context.Context, address, body row.Value, headers 
 		content = strings.NewReader(body.Text())
 	}
 	request, err := http.NewRequestWithContext(ctx, s.op.Method, address.Text(), content)
-	hasHost := err == nil && request.URL.Host != ""
-	isWeb := hasHost && (request.URL.Scheme == "http" || request.URL.Scheme == "https")
-	if !isWeb || strings.Contains(request.URL.RawQuery, " ") {
+	if err != nil || !web.IsAddress(request.URL) || strings.Contains(request.URL.RawQuery, " ") {
 		return nil, errors.New("its url is not a valid http or https address; put text from a record through urlEncode()")
 	}
 	if body.Kind() == row.String {

@@ -28,8 +28,10 @@ type decoding struct {
 	supply  supply
 }
 
+func (s *source) newSupply() supply { return supply{spares: s.spares, width: len(s.columns)} }
+
 func (s *source) newDecoding() *decoding {
-	d := &decoding{source: s, names: s.Declared.Names(), supply: supply{spares: s.spares, width: len(s.columns)}}
+	d := &decoding{source: s, names: s.Declared.Names(), supply: s.newSupply()}
 	for _, path := range s.columns {
 		at := -1
 		if len(path) > 0 {

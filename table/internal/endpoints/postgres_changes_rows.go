@@ -102,7 +102,7 @@ func (c captured) newDecoder(columns []pg.Column) (capture.Decoder[row.Row], err
 	if err != nil {
 		return nil, err
 	}
-	d := &capturedDecoder{decoding: &decoding{source: c.source}, input: c.input, fields: fields}
+	d := &capturedDecoder{decoding: &decoding{source: c.source, supply: c.newSupply()}, input: c.input, fields: fields}
 	for _, field := range fields {
 		d.names = append(d.names, field.Name)
 	}

@@ -207,21 +207,19 @@ func (s *source) describe(r row.Row) (origin string, data []byte) {
 // warnOfSlips logs each field that the job reads, and that a record lacks while it has an unread one of nearly that name.
 // A missing field is null, so a slip would otherwise show only as wrong results. Records may differ, so it is no error.
 func (s *source) warnOfSlips(record row.Value, origin connectors.Origin) {
-	var unread []string
+	var present []string
 	for name := range record.Members() {
-		if !slices.Contains(s.read, name) && s.Declared.Index(name) < 0 {
-			unread = append(unread, name)
+		isDeclaredOnly := s.Declared.Index(name) >= 0 && !slices.Contains(s.read, name)
+		if !isDeclaredOnly {
+			present = append(present, name)
 		}
 	}
-	for _, name := range s.read {
+	for name, meant := range spelling.Slips(s.read, present) {
 		// A record without its time is a bad one, which says so itself.
-		if _, present := record.Lookup(name); present || s.Time != nil && name == s.Time.Field {
-			continue
-		}
-		if nearest := spelling.Nearest(name, unread); nearest != "" {
+		if s.Time == nil || name != s.Time.Field {
 			warning.Once("FieldMissing", s.name+" "+name,
 				"The job reads the field %q, which %s lacks, so it is null there. Is %q meant?",
-				name, cmp.Or(origin.String(), "a record"), nearest)
+				name, cmp.Or(origin.String(), "a record"), meant)
 		}
 	}
 }

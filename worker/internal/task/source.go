@@ -18,7 +18,7 @@ const (
 	// mostOpen bounds the open splits of a source whose splits end.
 	mostOpen = 32
 	// leastChunk keeps the cost of handing a chunk over small beside that of its records.
-	leastChunk = 128
+	leastChunk = 512
 	// rateStep is the time's worth of records that a rate limit lets through at once.
 	rateStep = 10 * time.Millisecond
 )

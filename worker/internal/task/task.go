@@ -152,8 +152,7 @@ func (t *Task) loop() {
 		if worked {
 			continue
 		}
-		t.Outbox.Flush()
-		t.flushSteps()
+		t.flush()
 		// Waiting for room may have swallowed the signal of new input.
 		if t.meter.blocked == blockedBefore {
 			t.rest()
@@ -172,6 +171,22 @@ func (t *Task) tendState(slice func(*statebackend.Backend) bool) (more bool) {
 	}
 	t.running = interrupted
 	return more
+}
+
+// flush sends what the task holds before it waits. While a reader is busy with the next chunk, batches go on filling.
+func (t *Task) flush() {
+	if _, readerIsBusy := t.due(); !readerIsBusy {
+		t.Outbox.Flush()
+	}
+	t.flushSteps()
+}
+
+func (t *Task) due() (sleep time.Duration, busy bool) {
+	if !t.started {
+		return longestSleep, false
+	}
+	sleep, busy = t.feed.due()
+	return min(sleep, longestSleep), busy
 }
 
 func (t *Task) flushSteps() {
@@ -193,11 +208,7 @@ func (t *Task) each(pick func(*step) func()) {
 
 // rest sleeps until there may be work.
 func (t *Task) rest() {
-	sleep, busy := longestSleep, false
-	if t.started {
-		sleep, busy = t.feed.due()
-		sleep = min(sleep, longestSleep)
-	}
+	sleep, busy := t.due()
 	if t.Outbox.Untold() || t.meter.stale {
 		sleep = min(sleep, tellEvery-time.Since(t.lastTold))
 	}
