@@ -22,7 +22,7 @@ const zonePattern = ` ?(?:(Z|UTC|GMT)|(?:UTC|GMT)?(` + offsetPattern + `)(?: [A-
 func ParseYearFirst(text string, zone *time.Location) (time.Time, bool) {
 	// The two commonest spellings go first, since a regular expression is ten times slower.
 	if len(text) > 10 && text[10] == ' ' {
-		if wall, err := time.Parse(time.DateTime, text); err == nil {
+		if wall, ok := ParseRespelled(text, "Z"); ok {
 			return onClockOf(zone, wall), true
 		}
 	} else if t, err := time.ParseInLocation(time.RFC3339, text, zone); err == nil {
@@ -52,4 +52,14 @@ func ParseYearFirst(text string, zone *time.Location) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	return onClockOf(zone, wall), true
+}
+
+// ParseRespelled reads text that is RFC 3339 once a T stands after its date, and that ending after the rest.
+// Package time reads that one layout several times as fast as any other.
+func ParseRespelled(text, ending string) (t time.Time, ok bool) {
+	var space [40]byte
+	respelled := append(append(space[:0], text...), ending...)
+	respelled[len(time.DateOnly)] = 'T'
+	err := t.UnmarshalText(respelled)
+	return t, err == nil
 }

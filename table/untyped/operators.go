@@ -61,6 +61,11 @@ func InRange(x, from, to *expr.Expr) *expr.Expr {
 
 // Member returns of[key].
 func Member(of, key *expr.Expr) *expr.Expr {
+	isPlainSplit := of.Op == expr.OpCall && of.Function.Name == "split" && len(of.Args) == 2
+	countsFromStart := key.Op == expr.OpLiteral && key.Value.Kind() == row.Int && key.Value.Int() >= 0
+	if isPlainSplit && countsFromStart {
+		return function{params: "ssi", run: splitPart}.call("split", of.Args[0], of.Args[1], key)
+	}
 	return call("get", expr.PairOperator(member).Bind, of, key)
 }
 

@@ -100,6 +100,18 @@ func splitting(split func(s, separator string, n int) []string) expr.Operator {
 	}
 }
 
+// splitPart is split(text, separator)[index], without the array.
+func splitPart(v []row.Value) (row.Value, error) {
+	index := v[2].Int()
+	for part := range strings.SplitSeq(v[0].Text(), v[1].Text()) {
+		if index == 0 {
+			return row.OfString(part), nil
+		}
+		index--
+	}
+	return row.Value{}, nil
+}
+
 func replace(v []row.Value) (row.Value, error) {
 	text, old, replacement := v[0].Text(), v[1].Text(), v[2].Text()
 	count := strings.Count(text, old)

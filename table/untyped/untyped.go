@@ -23,10 +23,12 @@ type function struct {
 	lenient bool
 }
 
-var paramKinds = map[byte]struct {
+type paramKind struct {
 	name string
 	fits func(row.Value) bool
-}{
+}
+
+var paramKinds = map[byte]paramKind{
 	's': {"text", func(v row.Value) bool { return v.Kind() == row.String }},
 	'n': {"a number", row.Value.IsNumber},
 	'i': {"an integer", func(v row.Value) bool { return v.Kind() == row.Int }},
@@ -111,9 +113,13 @@ func (fn function) checkedCall(name string, args []*expr.Expr) (*expr.Expr, erro
 func (fn function) call(name string, args ...*expr.Expr) *expr.Expr {
 	required, optional, _ := fn.signature()
 	params := required + optional
+	kinds := make([]paramKind, len(args))
+	for i := range kinds {
+		kinds[i] = paramKinds[params[min(i, len(params)-1)]]
+	}
 	var op expr.Operator = func(values []row.Value) (row.Value, error) {
 		for i, v := range values {
-			if kind := paramKinds[params[min(i, len(params)-1)]]; !kind.fits(v) {
+			if kind := &kinds[i]; !kind.fits(v) {
 				return row.Value{}, fmt.Errorf("%s needs %s, not %s", name, kind.name, v.Describe())
 			}
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/weirstream/weir/table/cast"
 	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/row"
+	"github.com/weirstream/weir/table/timefmt"
 	"github.com/weirstream/weir/table/typed"
 	"github.com/weirstream/weir/table/types"
 )
@@ -139,14 +140,10 @@ func (s Style) parseAsRFC3339(text string, kind types.Kind) (at time.Time, ok bo
 	if !hasDateAndTime || len(text) <= dateEnd || text[dateEnd] != separator {
 		return at, false
 	}
-	var space [40]byte
-	respelled := append(space[:0], text...)
-	respelled[dateEnd] = 'T'
 	if kind == types.Timestamp {
-		respelled = append(respelled, 'Z')
+		return timefmt.ParseRespelled(text, "Z")
 	}
-	err := at.UnmarshalText(respelled)
-	return at, err == nil
+	return timefmt.ParseRespelled(text, "")
 }
 
 var exampleTime = time.Date(2026, 3, 1, 12, 30, 0, 0, time.UTC)
