@@ -25,7 +25,6 @@ func (s *shelf[P]) evict() {
 		return
 	}
 	chunk := s.clock.Advance(s.hot.Chunks())
-	chooser, _ := s.layout.(evictor[P])
 	trimmer, _ := s.layout.(trimmer[P])
 	s.hot.Visit(chunk, func(e *hashed.Entry[P]) {
 		guests := s.b.guests.BytesIn(unsafe.Pointer(e))
@@ -37,8 +36,8 @@ func (s *shelf[P]) evict() {
 			s.b.sync()
 			trimmer.trim(e)
 		case e.Flags&leaving != 0, guests > 0:
-		case chooser != nil:
-			if e.Flags&present == 0 || !chooser.spare(e) {
+		case s.evictor != nil:
+			if e.Flags&present == 0 || !s.evictor.spare(e) {
 				s.dismiss(e)
 			}
 		case !s.pinned(e) && !s.clock.Reprieve(&e.Flags, s.hot.Len()):
@@ -78,7 +77,7 @@ func (s *shelf[P]) depart(e *hashed.Entry[P]) {
 
 // reap lets go of entries whose writes are committed, unless they were used meanwhile.
 func (s *shelf[P]) reap(most int) (more bool) {
-	_, unpinned := s.layout.(evictor[P])
+	unpinned := s.evictor != nil
 	for ; len(s.departures) > 0 && s.b.store.Committed(s.departures[0].ticket); most-- {
 		if most == 0 {
 			return true
@@ -113,8 +112,8 @@ func (s *shelf[P]) release(e *hashed.Entry[P]) {
 	if e.Flags&present != 0 {
 		s.counts.evictions++
 		s.b.evicted++
-		if chooser, ok := s.layout.(evictor[P]); ok {
-			chooser.evicted(e)
+		if s.evictor != nil {
+			s.evictor.evicted(e)
 		} else {
 			s.noteCold(e.Hash)
 		}

@@ -107,8 +107,9 @@ type shelf[P any] struct {
 	shelfBase
 	hot    hashed.Map[P]
 	layout layout[P]
-	// state is the same as layout, and nil for timers.
-	state stateLayout[P]
+	// One of these is the same as layout: evictor for timers, and otherwise state.
+	state   stateLayout[P]
+	evictor evictor[P]
 	// entry is the one for id, or nil.
 	entry *hashed.Entry[P]
 	// drainAt is the chunk that the drain of the old epoch has reached.

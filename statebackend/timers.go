@@ -43,6 +43,7 @@ type timers struct {
 func newTimers(b *Backend, domain Domain) *timers {
 	t := &timers{floors: timer.NewFloors(b.groups)}
 	t.b, t.info, t.layout = b, &checkpoint.StateInfo{Name: row.TimerNames[domain], ID: uint16(domain)}, t
+	t.evictor = t
 	b.shelves = append(b.shelves, &t.shelf)
 	return t
 }
