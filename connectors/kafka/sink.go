@@ -19,7 +19,7 @@ const (
 	defaultTransactionTimeout = 15 * time.Minute
 	defaultPrefix             = "weir"
 	// linger is how long a batch may wait for more records. A writer that has filled its part of maxUnsent waits with it.
-	linger = 5 * time.Millisecond
+	linger = 2 * time.Millisecond
 	// flushPatience is how long a barrier waits for the brokers.
 	flushPatience = 2 * time.Minute
 )
