@@ -77,7 +77,8 @@ func (t Target) connect() (*Cluster, error) {
 	}
 	c := &Cluster{context: cmp.Or(t.Context, raw.CurrentContext, config.Host), host: config.Host}
 	if !t.AllNamespaces {
-		if c.namespace, _, err = loader.Namespace(); err != nil {
+		c.namespace, _, err = loader.Namespace()
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -92,7 +93,8 @@ func (t Target) connect() (*Cluster, error) {
 		config.APIPath, config.GroupVersion = path, &version
 		return rest.RESTClientFor(config)
 	}
-	if c.weir, err = client("/apis", v1alpha1.GroupVersion); err != nil {
+	c.weir, err = client("/apis", v1alpha1.GroupVersion)
+	if err != nil {
 		return nil, err
 	}
 	c.core, err = client("/api", corev1.SchemeGroupVersion)

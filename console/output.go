@@ -46,8 +46,10 @@ func (f Format) write(out io.Writer, object runtime.Object) error {
 		return err
 	}
 	data = rawControls.ReplaceAllFunc(data, func(char []byte) []byte { return fmt.Appendf(nil, `\u%04x`, bytes.Runes(char)[0]) })
-	if data = append(data, '\n'); f == "yaml" {
-		if data, err = yaml.JSONToYAML(data); err != nil {
+	data = append(data, '\n')
+	if f == "yaml" {
+		data, err = yaml.JSONToYAML(data)
+		if err != nil {
 			return err
 		}
 	}

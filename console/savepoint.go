@@ -46,7 +46,8 @@ func (c *Cluster) Savepoint(ctx context.Context, out, notes io.Writer, request S
 		began := time.Now()
 		say := func(text string) { _, _ = fmt.Fprintln(notes, printable.Line(text)) }
 		say(fmt.Sprintf("Created Savepoint %s of job %s.", savepoint.Name, request.Job))
-		if savepoint, err = c.await(ctx, savepoint, request.Timeout, say); err != nil {
+		savepoint, err = c.await(ctx, savepoint, request.Timeout, say)
+		if err != nil {
 			return err
 		}
 		status := savepoint.Status

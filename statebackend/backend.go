@@ -29,7 +29,7 @@ import (
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/statebackend/internal/cold"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 // Task says whose state a [Backend] keeps.
@@ -182,7 +182,7 @@ func (b *Backend) restoreKeyed(ctx context.Context, stored *checkpoint.Step) (er
 
 // SetKey copies key and makes it current. hash is its [keygroup.Hash].
 func (b *Backend) SetKey(key []byte, hash uint64, eventTime int64) {
-	b.id = append(row.AppendField(b.id[:0], key), 0)
+	b.id = append(coldrow.AppendField(b.id[:0], key), 0)
 	b.key = b.id[len(b.id)-1-len(key) : len(b.id)-1]
 	b.hash, b.eventTime = hash, eventTime
 	// Nothing is lent yet, so this key's entries may go too. With one hot key there are no others.

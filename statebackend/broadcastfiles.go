@@ -9,7 +9,7 @@ import (
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/statebackend/internal/broadcast"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/sorted"
 )
 
@@ -44,7 +44,7 @@ func (m *Broadcast[K, V]) load(ctx context.Context, files []checkpoint.File, int
 	parts := make([]sorted.Map[pair[K, V]], len(files))
 	err := m.readChunks(ctx, files, func(index int, fields [][]byte) (err error) {
 		if len(fields)%2 != 0 {
-			return row.ErrMalformed
+			return coldrow.ErrMalformed
 		}
 		for field := range slices.Chunk(fields, 2) {
 			key := sorted.View(field[0])
@@ -142,7 +142,7 @@ func (m *Broadcast[K, V]) appendPage(data []byte, page []sorted.Item[pair[K, V]]
 	var scratch []byte
 	for i := range page {
 		scratch = m.keys.Append(scratch[:0], page[i].Value.key)
-		data, scratch, err = m.appendValue(row.AppendField(data, scratch), scratch, &page[i].Value.value)
+		data, scratch, err = m.appendValue(coldrow.AppendField(data, scratch), scratch, &page[i].Value.value)
 		if err != nil {
 			return nil, err
 		}

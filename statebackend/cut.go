@@ -9,7 +9,7 @@ import (
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/statebackend/internal/cold"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 // epoch is where a task stands between two barriers.
@@ -52,7 +52,7 @@ func (b *Backend) Cut(checkpointID uint64) *Cut {
 		return c
 	}
 	b.finishDrain() // of a checkpoint that was given up
-	c.notes = cold.Notes{Expiry: map[uint16]row.Expiry{}}
+	c.notes = cold.Notes{Expiry: map[uint16]coldrow.Expiry{}}
 	for _, s := range b.shelves {
 		if s := s.base(); s.life.Expires() {
 			c.notes.Expiry[s.info.ID] = s.life.Expiry

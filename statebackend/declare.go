@@ -8,7 +8,7 @@ import (
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/codec"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 // Spec declares a keyed state. A bad declaration panics with an error.
@@ -27,10 +27,10 @@ func (b *Backend) declare(info checkpoint.StateInfo, mutable bool) *checkpoint.S
 		panic(fmt.Errorf("a state of step %q has no name; give it one, since restore finds it by that", b.task.Step))
 	case slices.ContainsFunc(b.declared, func(other *checkpoint.StateInfo) bool { return other.Name == info.Name }):
 		panic(fmt.Errorf("step %q declares state %q twice; give each state a name of its own", b.task.Step, info.Name))
-	case len(b.declared) == math.MaxUint16-row.FirstState:
+	case len(b.declared) == math.MaxUint16-coldrow.FirstState:
 		panic(fmt.Errorf("step %q declares more than %d states; use a map", b.task.Step, len(b.declared)))
 	}
-	info.ID = uint16(row.FirstState + len(b.declared))
+	info.ID = uint16(coldrow.FirstState + len(b.declared))
 	b.declared = append(b.declared, &info)
 	b.mutable = b.mutable || mutable
 	return &info
@@ -64,7 +64,7 @@ func Numbered(stored *checkpoint.Step, now checkpoint.StepInfo) checkpoint.StepI
 		before = stored.States
 		now.Layout = cmp.Or(stored.Layout, now.Layout)
 	}
-	next := uint16(row.FirstState)
+	next := uint16(coldrow.FirstState)
 	for _, state := range before {
 		next = max(next, state.ID+1)
 	}

@@ -5,7 +5,7 @@ import (
 	"reflect"
 
 	"github.com/weirstream/weir/internal/codec"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 // MaxValueBytes is the most that one value, map entry or list element may take once encoded.
@@ -48,7 +48,7 @@ func copyOf[T any](c *codec.Codec[T], v T) T {
 
 // encode appends the row value for v, which belongs to the entry with this id.
 func (c *coder[T]) encode(dst []byte, v *T, stamp int64, id []byte) []byte {
-	dst = row.AppendHeader(dst, c.shelf.life.Expiry.Clock, stamp)
+	dst = coldrow.AppendHeader(dst, c.shelf.life.Expiry.Clock, stamp)
 	start := len(dst)
 	dst, err := c.Append(dst, v)
 	if err != nil {
@@ -62,14 +62,14 @@ func (c *coder[T]) encode(dst []byte, v *T, stamp int64, id []byte) []byte {
 
 // decode reads a row value into v, and returns its stamp.
 func (c *coder[T]) decode(data []byte, v *T, id []byte) (stamp int64, err error) {
-	value, err := row.ParseValue(data)
+	value, err := coldrow.ParseValue(data)
 	if err != nil {
 		return 0, c.shelf.errorAt(id, err)
 	}
 	return c.decodeParsed(value, v, id)
 }
 
-func (c *coder[T]) decodeParsed(value row.Value, v *T, id []byte) (stamp int64, err error) {
+func (c *coder[T]) decodeParsed(value coldrow.Value, v *T, id []byte) (stamp int64, err error) {
 	if len(value.Payload) >= leastGuestBytes {
 		// A batch of such reads takes long, and must not keep an attempt from ending.
 		if err := c.shelf.b.store.Err(); err != nil {
@@ -83,7 +83,7 @@ func (c *coder[T]) decodeParsed(value row.Value, v *T, id []byte) (stamp int64, 
 }
 
 func (s *shelfBase) errorAt(id []byte, err error) error {
-	key, _, _ := row.CutField(id)
+	key, _, _ := coldrow.CutField(id)
 	return fmt.Errorf("state %q of step %q, key %s: %w", s.info.Name, s.b.task.Step, s.b.describeKey(key), err)
 }
 

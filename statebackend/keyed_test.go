@@ -9,7 +9,7 @@ import (
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/testenv"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 func TestHitsDoNotAllocate(t *testing.T) {
@@ -206,7 +206,7 @@ func hugeCollections(t *testing.T, budget int64, items, listBytes int, watch fun
 	store := j.backends[0].store
 	j.until("the cleared rows are gone", func() bool {
 		for range 1000 {
-			must(store.Get(row.GroupStart(0), func([]byte) error { return nil }))
+			must(store.Get(coldrow.GroupStart(0), func([]byte) error { return nil }))
 		}
 		return store.Size() < 64<<10
 	})

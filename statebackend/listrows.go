@@ -7,8 +7,8 @@ import (
 
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/hashed"
-	"github.com/weirstream/weir/statebackend/internal/row"
 )
 
 // coldEnd returns the number above those of the segments that a partial list lacks.
@@ -27,7 +27,7 @@ func (l *List[T]) readSegments(e *hashed.Entry[hotList[T]], from, end uint64, mo
 	next = end
 	must(l.b.store.Scan(bound(from), bound(end), func(at cold.Cursor) (bool, error) {
 		if len(at.Key()) != len(prefix)+8 {
-			return false, l.errorAt(id, row.ErrMalformed)
+			return false, l.errorAt(id, coldrow.ErrMalformed)
 		}
 		if size >= most {
 			next = binary.BigEndian.Uint64(at.Key()[len(prefix):])
@@ -37,10 +37,10 @@ func (l *List[T]) readSegments(e *hashed.Entry[hotList[T]], from, end uint64, mo
 		if err != nil {
 			return false, err
 		}
-		segment, err := row.ParseValue(data)
+		segment, err := coldrow.ParseValue(data)
 		for rest := segment.Payload; err == nil && len(rest) > 0; {
-			var value row.Value
-			value, rest, err = row.CutElement(rest)
+			var value coldrow.Value
+			value, rest, err = coldrow.CutElement(rest)
 			if err == nil {
 				elements = append(elements, element[T]{})
 				el := &elements[len(elements)-1]
@@ -98,14 +98,14 @@ func (l *List[T]) writeRows(e *hashed.Entry[hotList[T]]) (partly bool) {
 	for i := list.written; i < len(list.elements); i++ {
 		el := &list.elements[i]
 		b.rowValue = l.coder.encode(b.rowValue[:0], &el.value, el.stamp, l.hot.ID(e))
-		l.segment, latest = row.AppendField(l.segment, b.rowValue), max(latest, l.life.Expiry.Effective(el.stamp))
+		l.segment, latest = coldrow.AppendField(l.segment, b.rowValue), max(latest, l.life.Expiry.Effective(el.stamp))
 		if len(l.segment) < segmentBytes && i+1 < len(list.elements) {
 			continue
 		}
 		if list.firstSegment == 0 {
 			list.firstSegment = b.nextSegment
 		}
-		b.rowValue = append(row.AppendHeader(b.rowValue[:0], l.life.Expiry.Clock, latest), l.segment...)
+		b.rowValue = append(coldrow.AppendHeader(b.rowValue[:0], l.life.Expiry.Clock, latest), l.segment...)
 		b.rowKey = binary.BigEndian.AppendUint64(l.rowKey(e), b.nextSegment)
 		b.put(b.rowKey, b.rowValue, false)
 		b.nextSegment++

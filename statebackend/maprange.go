@@ -4,8 +4,8 @@ import (
 	"iter"
 
 	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/hashed"
-	"github.com/weirstream/weir/statebackend/internal/row"
 	"github.com/weirstream/weir/statebackend/internal/sorted"
 )
 
@@ -197,7 +197,7 @@ func (c *mapCursor[K, V]) needsRows(next *sorted.Item[item[K, V]]) bool {
 
 func (m *Map[K, V]) readAhead(c *mapCursor[K, V]) {
 	lower := m.prefixOf(nil, c.entry)
-	upper := row.After(lower)
+	upper := coldrow.After(lower)
 	near, far := &lower, &upper
 	if c.backward {
 		near, far = far, near

@@ -5,8 +5,8 @@ import (
 	"unsafe"
 
 	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/hashed"
-	"github.com/weirstream/weir/statebackend/internal/row"
 	"github.com/weirstream/weir/statebackend/internal/sorted"
 )
 
@@ -18,7 +18,7 @@ func (m *Map[K, V]) readRows(
 	id := m.hot.ID(e)
 	done = true
 	must(m.b.store.Walk(span, func(at cold.Cursor) (bool, error) {
-		tail := at.Key()[row.PrefixLen+len(id):]
+		tail := at.Key()[coldrow.PrefixLen+len(id):]
 		items = append(items, sorted.Item[item[K, V]]{Key: sorted.View(tail).Clone()})
 		it := &items[len(items)-1]
 		var err error
@@ -52,7 +52,7 @@ func (m *Map[K, V]) load(e *hashed.Entry[hotMap[K, V]], purpose effort) {
 		most = min(most, 2<<10)
 	}
 	prefix := m.prefixOf(nil, e)
-	rows, done := m.readRows(e, cold.Span{Lower: prefix, Upper: row.After(prefix)}, most)
+	rows, done := m.readRows(e, cold.Span{Lower: prefix, Upper: coldrow.After(prefix)}, most)
 	if !done {
 		return
 	}
@@ -113,7 +113,7 @@ func (m *Map[K, V]) Approach(k K) {
 	const fewRows = 512
 	m.runBytes, m.runWasUsed = max(m.runBytes, fewRows), false
 	prefix := m.prefixOf(nil, e)
-	span := cold.Span{Lower: m.keys.Append(slices.Clone(prefix), k), Upper: row.After(prefix)}
+	span := cold.Span{Lower: m.keys.Append(slices.Clone(prefix), k), Upper: coldrow.After(prefix)}
 	rows, isRest := m.readRows(e, span, m.runBytes)
 	m.keepRows(e, rows)
 	m.moves++

@@ -11,10 +11,10 @@ import (
 
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/codec"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
-// operatorState is state without a key. It stays in memory, and is stored as files of [row.AppendField] fields.
+// operatorState is state without a key. It stays in memory, and is stored as files of [coldrow.AppendField] fields.
 type operatorState interface {
 	name() string
 	restore(ctx context.Context, stored *checkpoint.Step) error
@@ -66,7 +66,7 @@ func (u *unkeyed[T]) appendValue(dst, scratch []byte, v *T) (_, _ []byte, err er
 	if len(scratch) > MaxValueBytes {
 		return nil, nil, u.wrap(tooLarge(len(scratch)))
 	}
-	return row.AppendField(dst, scratch), scratch, nil
+	return coldrow.AppendField(dst, scratch), scratch, nil
 }
 
 // readChunks fetches files at once, and hands each one's fields to read.
@@ -80,7 +80,7 @@ func (u *unkeyed[T]) readChunks(ctx context.Context, files []checkpoint.File, re
 			if err := u.b.task.Files.Download(ctx, file, &data); err != nil {
 				return err
 			}
-			fields, err := row.Fields(data.Bytes())
+			fields, err := coldrow.Fields(data.Bytes())
 			if err == nil {
 				err = read(i, fields)
 			}

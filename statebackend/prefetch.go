@@ -6,7 +6,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weirstream/weir/statebackend/internal/cold"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 // prefetchWidth is how many reads wait for storage at once. Fetching further ahead would gain
@@ -71,7 +71,7 @@ func (b *Backend) fetchAhead(from, to int, key func(i int) (key []byte, hash uin
 			continue
 		}
 		seen[hash] = true
-		id := append(row.AppendField(nil, key), 0)
+		id := append(coldrow.AppendField(nil, key), 0)
 		for _, s := range b.shelves[len(b.timers):] {
 			base := s.base()
 			namespaced := len(base.namespace) > 0
@@ -81,7 +81,7 @@ func (b *Backend) fetchAhead(from, to int, key func(i int) (key []byte, hash uin
 			if !namespaced && (s.holds(hash, id) || !base.mayBeCold(hash)) {
 				continue
 			}
-			rowKey := append(row.AppendPrefix(nil, b.groupOf(hash), base.info.ID), id...)
+			rowKey := append(coldrow.AppendPrefix(nil, b.groupOf(hash), base.info.ID), id...)
 			reads.Go(func() error { return b.readFirst(rowKey, base.pointRows && !namespaced) })
 		}
 	}
@@ -94,7 +94,7 @@ func (b *Backend) readFirst(rowKey []byte, exact bool) error {
 		return b.store.Get(rowKey, func([]byte) error { return nil })
 	}
 	prefix := rowKey[:len(rowKey)-1]
-	return b.store.Scan(prefix, row.After(prefix), func(at cold.Cursor) (bool, error) {
+	return b.store.Scan(prefix, coldrow.After(prefix), func(at cold.Cursor) (bool, error) {
 		_, err := at.ValueAndErr()
 		return false, err
 	})

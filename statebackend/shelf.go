@@ -8,10 +8,10 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/weirstream/weir/checkpoint"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/eviction"
 	"github.com/weirstream/weir/statebackend/internal/filter"
 	"github.com/weirstream/weir/statebackend/internal/hashed"
-	"github.com/weirstream/weir/statebackend/internal/row"
 	"github.com/weirstream/weir/statebackend/internal/ttl"
 )
 
@@ -141,7 +141,7 @@ func (s *shelf[P]) declare(b *Backend, spec Spec, info checkpoint.StateInfo, mut
 func (s *shelfBase) SetNamespace(namespace []byte) {
 	s.call, s.namespace, s.namespaceHash = 0, s.namespace[:0], hashNamespace(namespace)
 	if len(namespace) > 0 {
-		s.namespace = row.AppendField(s.namespace, namespace)
+		s.namespace = coldrow.AppendField(s.namespace, namespace)
 	}
 }
 
@@ -286,7 +286,7 @@ func (s *shelf[P]) drain(most int) (written int) {
 
 // prefixOf appends what the keys of e's rows start with.
 func (s *shelf[P]) prefixOf(dst []byte, e *hashed.Entry[P]) []byte {
-	return append(row.AppendPrefix(dst, s.b.groupOf(e.Hash), s.info.ID), s.hot.ID(e)...)
+	return append(coldrow.AppendPrefix(dst, s.b.groupOf(e.Hash), s.info.ID), s.hot.ID(e)...)
 }
 
 // rowKey is prefixOf in the backend's scratch space.

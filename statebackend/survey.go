@@ -6,8 +6,8 @@ import (
 
 	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/filter"
-	"github.com/weirstream/weir/statebackend/internal/row"
 )
 
 // survey is a pass over a state's rows that learns which entries only the cold tier has. It loads
@@ -71,18 +71,18 @@ func (s *shelfBase) endSurvey() {
 }
 
 func (s *shelf[P]) surveyRows(v *survey, effort *int) error {
-	prefix := row.AppendPrefix(nil, v.group, s.info.ID)
+	prefix := coldrow.AppendPrefix(nil, v.group, s.info.ID)
 	lower := prefix
 	if v.resume != nil {
 		lower, v.resume = v.resume, nil
 	}
-	return s.b.store.Scan(lower, row.After(prefix), func(at cold.Cursor) (bool, error) {
+	return s.b.store.Scan(lower, coldrow.After(prefix), func(at cold.Cursor) (bool, error) {
 		*effort--
 		if *effort < 0 {
 			v.resume = bytes.Clone(at.Key())
 			return false, nil
 		}
-		key, err := row.ParseKey(at.Key())
+		key, err := coldrow.ParseKey(at.Key())
 		if err != nil {
 			return false, err
 		}

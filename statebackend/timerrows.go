@@ -8,13 +8,13 @@ import (
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/statebackend/internal/cold"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 // restore notes that some key groups have stored timers, without looking for them.
 func (t *timers) restore(groups keygroup.Range, earliest int64) {
 	for group := groups.Start; group < groups.End && earliest != eventtime.End; group++ {
-		t.floors.Lower(group, earliest, row.AppendTime(nil, earliest))
+		t.floors.Lower(group, earliest, coldrow.AppendTime(nil, earliest))
 	}
 }
 
@@ -31,9 +31,9 @@ func (t *timers) refill() {
 	var reads errgroup.Group
 	for n, group := range groups {
 		reads.Go(func() error {
-			prefix := row.AppendPrefix(nil, group, t.info.ID)
+			prefix := coldrow.AppendPrefix(nil, group, t.info.ID)
 			lower := append(bytes.Clone(prefix), t.floors.ID(group)...)
-			return t.b.store.Scan(lower, row.After(prefix), func(at cold.Cursor) (bool, error) {
+			return t.b.store.Scan(lower, coldrow.After(prefix), func(at cold.Cursor) (bool, error) {
 				found[n] = append(found[n], bytes.Clone(at.Key()))
 				return len(found[n]) <= most, nil
 			})
@@ -46,9 +46,9 @@ func (t *timers) refill() {
 			t.floors.Raise(group, eventtime.End, nil)
 		}
 		for at, rowKey := range found[n] {
-			key, err := row.ParseKey(rowKey)
+			key, err := coldrow.ParseKey(rowKey)
 			must(err)
-			if id := rowKey[row.PrefixLen:]; at == most {
+			if id := rowKey[coldrow.PrefixLen:]; at == most {
 				t.floors.Raise(group, key.Time, id)
 			} else {
 				t.admit(hashTimer(keygroup.Hash(key.Key), key.Time, key.Namespace), id, key.Time)

@@ -6,8 +6,8 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/hashed"
-	"github.com/weirstream/weir/statebackend/internal/row"
 	"github.com/weirstream/weir/statebackend/internal/timer"
 	"github.com/weirstream/weir/statebackend/internal/ttl"
 )
@@ -42,7 +42,7 @@ type timers struct {
 
 func newTimers(b *Backend, domain Domain) *timers {
 	t := &timers{floors: timer.NewFloors(b.groups)}
-	t.b, t.info, t.layout = b, &checkpoint.StateInfo{Name: row.TimerNames[domain], ID: uint16(domain)}, t
+	t.b, t.info, t.layout = b, &checkpoint.StateInfo{Name: coldrow.TimerNames[domain], ID: uint16(domain)}, t
 	t.evictor = t
 	b.shelves = append(b.shelves, &t.shelf)
 	return t
@@ -59,7 +59,7 @@ func (t *timers) seek(time int64, namespace []byte) *timerEntry {
 	if len(b.id) == 0 {
 		panic(errors.New("a timer was used with no current key; use timers in a keyed step, while a record or a timer is processed"))
 	}
-	t.id = row.AppendField(append(row.AppendTime(t.id[:0], time), b.id[:len(b.id)-1]...), namespace)
+	t.id = coldrow.AppendField(append(coldrow.AppendTime(t.id[:0], time), b.id[:len(b.id)-1]...), namespace)
 	t.hash = hashTimer(b.hash, time, namespace)
 	return t.hot.Find(t.hash, t.id)
 }
@@ -166,8 +166,8 @@ func (b *Backend) PopTimer(d Domain, upTo int64) (Timer, bool) {
 	time := e.Time
 	t.popped = append(t.popped[:0], t.hot.ID(e)[8:]...)
 	t.erase(e)
-	key, rest, _ := row.CutField(t.popped)
-	namespace, _, _ := row.CutField(rest)
+	key, rest, _ := coldrow.CutField(t.popped)
+	namespace, _, _ := coldrow.CutField(rest)
 	eventTime := time
 	if d == ProcessingTime {
 		eventTime = max(b.watermark, ttl.BeforeAnyWatermark)

@@ -8,10 +8,10 @@ import (
 
 	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/filter"
 	"github.com/weirstream/weir/statebackend/internal/hashed"
 	"github.com/weirstream/weir/statebackend/internal/keylist"
-	"github.com/weirstream/weir/statebackend/internal/row"
 	"github.com/weirstream/weir/statebackend/internal/ttl"
 )
 
@@ -112,7 +112,7 @@ func (s *shelf[P]) hotKeys(yield func([]byte) bool) {
 	for chunk := range s.hot.Chunks() {
 		s.hot.Visit(chunk, func(e *hashed.Entry[P]) {
 			if more && e.Flags&present != 0 {
-				key, _, _ := row.CutField(s.hot.ID(e))
+				key, _, _ := coldrow.CutField(s.hot.ID(e))
 				more = yield(key)
 			}
 		})
@@ -122,10 +122,10 @@ func (s *shelf[P]) hotKeys(yield func([]byte) bool) {
 // coldKeys yields the keys that have rows. It holds nothing of Pebble's while it yields.
 func (s *shelfBase) coldKeys(yield func([]byte) bool) {
 	for group := s.b.groups.Start; group < s.b.groups.End; group++ {
-		prefix := row.AppendPrefix(nil, group, s.info.ID)
+		prefix := coldrow.AppendPrefix(nil, group, s.info.ID)
 		for from := prefix; from != nil; {
 			var page [][]byte
-			page, from = s.readKeys(from, row.After(prefix))
+			page, from = s.readKeys(from, coldrow.After(prefix))
 			for _, key := range page {
 				if !yield(key) {
 					return
@@ -141,7 +141,7 @@ func (s *shelfBase) readKeys(lower, upper []byte) (keys [][]byte, next []byte) {
 	s.counts.coldReads++
 	read := 0
 	must(s.b.store.Scan(lower, upper, func(at cold.Cursor) (bool, error) {
-		parsed, err := row.ParseKey(at.Key())
+		parsed, err := coldrow.ParseKey(at.Key())
 		if err != nil {
 			return false, err
 		}
@@ -150,7 +150,7 @@ func (s *shelfBase) readKeys(lower, upper []byte) (keys [][]byte, next []byte) {
 		}
 		read += len(at.Key())
 		if read >= pageBytes {
-			next = row.After(at.Key()[:row.PrefixLen+len(parsed.ID)])
+			next = coldrow.After(at.Key()[:coldrow.PrefixLen+len(parsed.ID)])
 		}
 		return next == nil, nil
 	}))

@@ -34,7 +34,8 @@ func (c planner) planClone(t reflect.Type) *plan {
 	case reflect.Struct:
 		p.kind = kindStruct
 		for f := range t.Fields() {
-			foreign := !f.IsExported() && f.Type.Kind() == reflect.Pointer && f.Type.Elem().PkgPath() != "" && f.Type.Elem().PkgPath() != f.PkgPath
+			isHiddenPointer := !f.IsExported() && f.Type.Kind() == reflect.Pointer
+			foreign := isHiddenPointer && f.Type.Elem().PkgPath() != "" && f.Type.Elem().PkgPath() != f.PkgPath
 			if _, _, omitted := parseTag(f); !foreign && !omitted {
 				p.fields = append(p.fields, field{offset: f.Offset, plan: c.planClone(f.Type)})
 			}

@@ -79,9 +79,13 @@ func (c comparison) widens(was, is *shape) bool {
 	case c.keys:
 		return false
 	case from.integer():
-		return to == kindBigInt || to == kindFloat64 && from.magnitudeBits() <= 32 || to == kindFloat32 && from.magnitudeBits() <= 16
+		fitsFloat64 := to == kindFloat64 && from.magnitudeBits() <= 32
+		fitsFloat32 := to == kindFloat32 && from.magnitudeBits() <= 16
+		return to == kindBigInt || fitsFloat64 || fitsFloat32
 	default:
-		return from == kindArray && to == kindSlice || from == kindByteArray && to == kindBytes
+		becomesSlice := from == kindArray && to == kindSlice
+		becomesBytes := from == kindByteArray && to == kindBytes
+		return becomesSlice || becomesBytes
 	}
 }
 

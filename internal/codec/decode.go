@@ -136,7 +136,8 @@ func (d *decoder) decodeStruct(p *plan, ptr unsafe.Pointer, depth int) error {
 	for next := 0; n > 0; n-- {
 		// Unless the type has changed, the fields come in order.
 		if next >= len(p.fields) || !d.takeAll(p.fields[next].label) {
-			if next = d.findField(p); next < 0 {
+			next = d.findField(p)
+			if next < 0 {
 				if err := d.skipEntry(); err != nil {
 					return err
 				}

@@ -61,7 +61,8 @@ func (p *plan) encodeStruct(dst []byte, ptr unsafe.Pointer, depth int) (_ []byte
 		case kindString:
 			dst = appendString(dst, *(*string)(at))
 		default:
-			if dst, err = f.plan.encode(dst, at, depth); err != nil {
+			dst, err = f.plan.encode(dst, at, depth)
+			if err != nil {
 				return nil, inField(f.name, err)
 			}
 		}
@@ -102,10 +103,12 @@ func (p *plan) encodeReference(dst []byte, ptr unsafe.Pointer, depth int) ([]byt
 func (p *plan) encodeMap(dst []byte, ptr unsafe.Pointer, depth int) (_ []byte, err error) {
 	dst = AppendHead(dst, majorMap, uint64(p.at(ptr).Len()))
 	for key, value := range p.entries(ptr) {
-		if dst, err = p.key.encode(dst, key, depth); err != nil {
+		dst, err = p.key.encode(dst, key, depth)
+		if err != nil {
 			return nil, err
 		}
-		if dst, err = p.elem.encode(dst, value, depth); err != nil {
+		dst, err = p.elem.encode(dst, value, depth)
+		if err != nil {
 			return nil, err
 		}
 	}

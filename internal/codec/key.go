@@ -25,7 +25,8 @@ func KeyFor[K any]() (Key[K], error) {
 		Append: func(dst []byte, k K) []byte { return p.appendKey(dst, unsafe.Pointer(&k)) },
 		Decode: func(src []byte) (k K, err error) {
 			r := keyReader{src}
-			if err = p.decodeKey(&r, unsafe.Pointer(&k)); err == nil && len(r.rest) > 0 {
+			err = p.decodeKey(&r, unsafe.Pointer(&k))
+			if err == nil && len(r.rest) > 0 {
 				err = errDamagedKey
 			}
 			if err != nil {
@@ -67,7 +68,8 @@ func keyPlan(t reflect.Type, path string) (*plan, error) {
 			return nil, err
 		}
 		name, _, _ := parseTag(sf)
-		if name = cmp.Or(name, sf.Name); taken[name] {
+		name = cmp.Or(name, sf.Name)
+		if taken[name] {
 			return nil, refuse(path+"."+sf.Name, "is named %q, and so is another field; change its tag", name)
 		}
 		taken[name] = true

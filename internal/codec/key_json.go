@@ -33,7 +33,8 @@ type keyPrinter struct {
 
 func (p *keyPrinter) print(index, depth int) error {
 	// A key's type is never recursive, so it cannot be deeper than its schema is long.
-	if p.parts++; depth >= len(p.schema) || p.parts > maxKeyParts {
+	p.parts++
+	if depth >= len(p.schema) || p.parts > maxKeyParts {
 		return errDamagedKey
 	}
 	switch s := &p.schema[index]; s.Kind {
@@ -76,7 +77,9 @@ func KeyFromJSON(info Info, text string) ([]byte, error) {
 	}
 	v, err := parseJSON([]byte(text))
 	root := info.Schema[0]
-	if _, quoted := v.(string); err != nil || !quoted && !root.JSON && kindString <= root.Kind && root.Kind <= kindTime {
+	_, quoted := v.(string)
+	needsQuotes := !root.JSON && kindString <= root.Kind && root.Kind <= kindTime
+	if err != nil || needsQuotes && !quoted {
 		v = text
 	}
 	key, err := info.Schema.appendKey(nil, 0, v)
@@ -107,7 +110,8 @@ func (all schema) appendKey(dst []byte, index int, v any) (_ []byte, err error) 
 			if !ok {
 				return nil, fmt.Errorf("field %s is missing", f.Name)
 			}
-			if dst, err = all.appendKey(dst, f.Type, member); err != nil {
+			dst, err = all.appendKey(dst, f.Type, member)
+			if err != nil {
 				return nil, inField(f.Name, err)
 			}
 		}

@@ -100,11 +100,13 @@ func (r *keyReader) integer() (n uint64, negative bool, err error) {
 		return 0, false, err
 	}
 	var flip byte
-	if negative = first[0] < keyZero; negative {
+	negative = first[0] < keyZero
+	if negative {
 		flip = 0xff
 	}
 	digits, err := r.take(int(first[0] ^ flip - keyZero))
-	if err != nil || len(digits) > 8 || len(digits) > 0 && digits[0] == flip {
+	hasLeadingZero := len(digits) > 0 && digits[0] == flip
+	if err != nil || len(digits) > 8 || hasLeadingZero {
 		return 0, false, errDamagedKey
 	}
 	for _, digit := range digits {
@@ -154,7 +156,8 @@ func (r *keyReader) time() (time.Time, error) {
 		return time.Time{}, err
 	}
 	nanos, negative, err := r.integer()
-	if err != nil || negative || nanos >= 1e9 || seconds > math.MaxInt64 {
+	isTooLarge := nanos >= 1e9 || seconds > math.MaxInt64
+	if err != nil || negative || isTooLarge {
 		return time.Time{}, errDamagedKey
 	}
 	return time.Unix(joinSign(seconds, before1970), int64(nanos)).UTC(), nil

@@ -13,8 +13,9 @@ const mapOverhead = 48
 // detach replaces all mutable memory that the value at ptr refers to with copies.
 func (p *plan) detach(ptr unsafe.Pointer, depth int) {
 	k := p.typ.Kind()
+	canBeNil := k == reflect.Slice || k == reflect.Map || k == reflect.Pointer
 	switch {
-	case !p.mutable, (k == reflect.Slice || k == reflect.Map || k == reflect.Pointer) && isNil(ptr):
+	case !p.mutable, canBeNil && isNil(ptr):
 		return
 	case k == reflect.Interface:
 		detachAny((*any)(ptr), depth+1)
@@ -144,7 +145,8 @@ func (p *plan) mapSize(ptr unsafe.Pointer, depth int) int {
 	total, sample := 0, 0
 	for key, value := range p.entries(ptr) {
 		total += p.key.heapSize(key, depth) + p.elem.heapSize(value, depth)
-		if sample++; sample == sizeSample {
+		sample++
+		if sample == sizeSample {
 			break
 		}
 	}

@@ -34,7 +34,8 @@ type valuePrinter struct {
 
 func (p *valuePrinter) print(index, depth int) error {
 	// Unlike a plan, this counts structs as levels too.
-	if depth++; depth > 4*maxDepth {
+	depth++
+	if depth > 4*maxDepth {
 		return errTooDeep
 	}
 	if p.take(cborNull) || p.take(cborUndefined) {
@@ -165,7 +166,8 @@ func (p *valuePrinter) printMap(s *shape, depth int) error {
 				return err
 			}
 		}
-		if members[name], err = p.capture(s.Elem, depth); err != nil {
+		members[name], err = p.capture(s.Elem, depth)
+		if err != nil {
 			return err
 		}
 	}

@@ -70,7 +70,8 @@ func (c planner) planParts(p *plan, path string) (err error) {
 		p.kind, p.len, path = kindArray, t.Len(), path+"[]"
 	case reflect.Map:
 		p.kind = kindMap
-		if p.key, err = c.plan(t.Key(), path+"[key]"); err != nil {
+		p.key, err = c.plan(t.Key(), path+"[key]")
+		if err != nil {
 			return err
 		}
 		if p.key.mutable && !hasOwnKind(t.Key()) {
@@ -88,7 +89,8 @@ func (c planner) planParts(p *plan, path string) (err error) {
 	default:
 		return refuse(path, "is a %s, which cannot be stored; %s, or %s", t.Kind(), leaveOut, ownCodec)
 	}
-	if p.elem, err = c.plan(t.Elem(), path); err != nil {
+	p.elem, err = c.plan(t.Elem(), path)
+	if err != nil {
 		return err
 	}
 	p.indirect = p.kind != kindArray || p.elem.indirect
@@ -110,13 +112,14 @@ func (c planner) addFields(p *plan, t reflect.Type, base uintptr, path string) e
 	for sf := range t.Fields() {
 		path := path + "." + sf.Name
 		name, options, omitted := parseTag(sf)
+		isEmbeddedStruct := sf.Anonymous && name == "" && sf.Type.Kind() == reflect.Struct
 		switch {
 		case sf.Name == "_" && t == p.typ && slices.Contains(options, "toarray"):
 			p.kind = kindTuple
 			continue
 		case sf.Name == "_" || omitted:
 			continue
-		case sf.Anonymous && name == "" && sf.Type.Kind() == reflect.Struct && !hasOwnKind(sf.Type) && !sf.Type.ConvertibleTo(timeType):
+		case isEmbeddedStruct && !hasOwnKind(sf.Type) && !sf.Type.ConvertibleTo(timeType):
 			if err := c.addFields(p, sf.Type, base+sf.Offset, path); err != nil {
 				return err
 			}
@@ -138,7 +141,8 @@ func (c planner) addFields(p *plan, t reflect.Type, base uintptr, path string) e
 			return refuse(path, "is stored as %q, and so is another field; rename one with a `cbor:\"name\"` tag", f.name)
 		}
 		var err error
-		if f.plan, err = c.plan(sf.Type, path); err != nil {
+		f.plan, err = c.plan(sf.Type, path)
+		if err != nil {
 			return err
 		}
 		p.fields = append(p.fields, f)
@@ -229,7 +233,9 @@ func borrowedFrom(t reflect.Type, hasMethods func(reflect.Type) bool) string {
 // cloneMethod returns the method Clone() T as a function of a T or a *T.
 func cloneMethod(t reflect.Type) reflect.Value {
 	for _, receiver := range []reflect.Type{t, reflect.PointerTo(t)} {
-		if m, ok := receiver.MethodByName("Clone"); ok && m.Type.NumIn() == 1 && m.Type.NumOut() == 1 && m.Type.Out(0) == t {
+		m, found := receiver.MethodByName("Clone")
+		takesNothing := found && m.Type.NumIn() == 1
+		if takesNothing && m.Type.NumOut() == 1 && m.Type.Out(0) == t {
 			return m.Func
 		}
 	}

@@ -38,7 +38,8 @@ func (r *Row) members(group *parquet.Column) (columns []*Column) {
 		if stored.Repeated() {
 			c = collection(List, stored, c)
 		}
-		if c.Name = stored.Name(); len(c.leaves) > 0 {
+		c.Name = stored.Name()
+		if len(c.leaves) > 0 {
 			columns = append(columns, c)
 		}
 	}
@@ -115,11 +116,13 @@ func (r *Row) leafColumn(stored *parquet.Column) *Column {
 		c.Kind = Date
 	case *format.DecimalType:
 		const mostPlaces = 1000
-		if c.Kind, c.Scale = Decimal, int(logical.Scale); c.Scale < 0 || c.Scale > mostPlaces {
+		c.Kind, c.Scale = Decimal, int(logical.Scale)
+		if c.Scale < 0 || c.Scale > mostPlaces {
 			panic("column " + l.name() + " has an impossible scale")
 		}
 	case *format.IntType:
-		if c.unsigned = !logical.IsSigned; c.unsigned && c.Kind == Int64 {
+		c.unsigned = !logical.IsSigned
+		if c.unsigned && c.Kind == Int64 {
 			c.Kind = Uint64
 		} else if c.unsigned {
 			c.Kind = Int64
@@ -127,7 +130,8 @@ func (r *Row) leafColumn(stored *parquet.Column) *Column {
 	case *format.TimeType:
 		c.Kind, c.unit = Time, durationOf(logical.Unit)
 	case *format.TimestampType:
-		if c.Kind, c.unit = Timestamp, durationOf(logical.Unit); logical.IsAdjustedToUTC {
+		c.Kind, c.unit = Timestamp, durationOf(logical.Unit)
+		if logical.IsAdjustedToUTC {
 			c.Kind = Instant
 		}
 	}

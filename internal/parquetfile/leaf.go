@@ -86,14 +86,16 @@ func (l *leaf) refill() bool {
 			if l.widened {
 				narrow(l.batch[:n])
 			}
-			if l.ahead = l.batch[:n]; n > 0 {
+			l.ahead = l.batch[:n]
+			if n > 0 {
 				return true
 			}
 			parquet.Release(l.page)
 			l.page, l.reader = nil, nil
 		}
 		page, err := l.pages.ReadPage()
-		if l.check(err); err != nil {
+		l.check(err)
+		if err != nil {
 			return false
 		}
 		l.page, l.reader = page, page.Values()

@@ -63,7 +63,8 @@ func pack(dst io.Writer, staged func() io.Reader) (err error) {
 	}
 	settled := h.Record
 	if !settled.isSettled() {
-		if settled, err = infer(h.Record, r); err != nil {
+		settled, err = infer(h.Record, r)
+		if err != nil {
 			return err
 		}
 		r.Reset(staged())

@@ -102,7 +102,9 @@ func groupsOf(file *parquet.File) (groups []group, err error) {
 			if chunk.FilePath != "" {
 				return nil, errors.New("the file only describes other files; leave it out with a glob")
 			}
-			if size < 0 || size > file.Size() || described.NumRows < 0 || chunk.MetaData.NumValues < described.NumRows {
+			fitsFile := size >= 0 && size <= file.Size()
+			hasItsRows := described.NumRows >= 0 && chunk.MetaData.NumValues >= described.NumRows
+			if !fitsFile || !hasItsRows {
 				return nil, damaged(fmt.Sprintf("the sizes of row group %d are impossible", i+1))
 			}
 			g.size += size
@@ -175,9 +177,11 @@ type records[T, Origin any] struct {
 }
 
 func (r *records[T, Origin]) Next(at Origin) (v T, err error) {
-	if r.row.number++; r.row.number >= r.rows {
+	r.row.number++
+	if r.row.number >= r.rows {
 		r.Close()
-		if r.groups = r.groups[min(1, len(r.groups)):]; len(r.groups) == 0 {
+		r.groups = r.groups[min(1, len(r.groups)):]
+		if len(r.groups) == 0 {
 			return v, io.EOF
 		}
 		r.row.group, r.row.number, r.rows = r.groups[0].index, 0, r.groups[0].rows

@@ -91,12 +91,13 @@ func (f Field) isSettled() bool {
 
 func (f Field) validate() error {
 	parts := map[Kind]int{List: 1, Map: 2, Struct: len(f.Fields)}
+	hasValidDigits := f.Scale >= 0 && f.Precision >= max(1, f.Scale) && f.Precision <= maxDecimalDigits
 	switch {
 	case f.Kind >= Interval || len(f.Fields) != parts[f.Kind]:
 		return fmt.Errorf("the field %q has no type that can be written", f.Name)
 	case f.Kind == Struct && len(f.Fields) == 0 && !f.Open:
 		return fmt.Errorf("Parquet cannot hold %q, which has no fields", f.Name) //nolint:staticcheck // a name
-	case f.Kind == Decimal && (f.Precision < max(1, f.Scale) || f.Precision > maxDecimalDigits || f.Scale < 0):
+	case f.Kind == Decimal && !hasValidDigits:
 		return fmt.Errorf("the field %q is a decimal(%d, %d), but one has 1 to 38 digits", f.Name, f.Precision, f.Scale)
 	}
 	names := map[string]bool{}
@@ -118,7 +119,8 @@ func (f Field) node() parquet.Node {
 	if f.Kind < List {
 		n = parquet.Encoded(n, &parquet.Plain)
 	}
-	if f.Kind == Text || f.Kind >= Int8 && f.Kind <= Float64 || f.Kind == Date {
+	isNumber := f.Kind >= Int8 && f.Kind <= Float64
+	if f.Kind == Text || isNumber || f.Kind == Date {
 		n = parquet.Encoded(n, &parquet.RLEDictionary)
 	}
 	if f.ID != 0 {

@@ -223,7 +223,8 @@ var decimalLimits = func() (limits [maxDecimalDigits + 1]*big.Int) {
 }()
 
 func (f *Field) decimalValue(v item) (_ parquet.Value, ok bool) {
-	if v.kind != Decimal && v.kind != Int64 || v.extra > int64(f.Scale) || v.extra < 0 {
+	isExact := v.kind == Decimal || v.kind == Int64
+	if !isExact || v.extra > int64(f.Scale) || v.extra < 0 {
 		return parquet.Value{}, false
 	}
 	n := v.unscaled()

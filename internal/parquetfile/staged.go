@@ -123,7 +123,8 @@ func (s *items) sized() []byte {
 }
 
 func (s *items) next() (v item) {
-	switch v.kind = Kind(s.take(1)[0]); v.kind {
+	v.kind = Kind(s.take(1)[0])
+	switch v.kind {
 	case Null:
 	case Bool, Int64:
 		v.n = s.varint()

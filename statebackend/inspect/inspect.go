@@ -19,8 +19,8 @@ import (
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/disk"
-	"github.com/weirstream/weir/statebackend/internal/row"
 )
 
 const blockCacheBytes, diskCacheBytes = 16 << 20, 512 << 20
@@ -85,7 +85,7 @@ func (s *Snapshot) scanKeyed(ctx context.Context, step *checkpoint.Step, visit f
 			return err
 		}
 		for group := part.Groups.Start; group < part.Groups.End && err == nil; group++ {
-			err = r.scan(row.GroupStart(group), func(key, value []byte) error { return visit(r, key, value) })
+			err = r.scan(coldrow.GroupStart(group), func(key, value []byte) error { return visit(r, key, value) })
 		}
 		r.store.Close()
 		if err != nil {
@@ -104,9 +104,9 @@ func (s *Snapshot) scanOperator(ctx context.Context, file checkpoint.File, r Row
 	if r.State.MapKey != nil {
 		width = 2
 	}
-	fields, err := row.Fields(data.Bytes())
+	fields, err := coldrow.Fields(data.Bytes())
 	if err != nil || len(fields)%width != 0 {
-		return fmt.Errorf("%s: %w", file.Name, row.ErrMalformed)
+		return fmt.Errorf("%s: %w", file.Name, coldrow.ErrMalformed)
 	}
 	for item := range slices.Chunk(fields, width) {
 		r.value = item[width-1]
@@ -142,7 +142,7 @@ func (s *Snapshot) Get(ctx context.Context, step *checkpoint.Step, keyJSON strin
 	}
 	defer r.store.Close()
 	for _, state := range step.States {
-		prefix := row.AppendField(row.AppendPrefix(nil, group, state.ID), key)
+		prefix := coldrow.AppendField(coldrow.AppendPrefix(nil, group, state.ID), key)
 		if err := r.scan(prefix, func(key, value []byte) error { return r.show(key, value, visit) }); err != nil {
 			return err
 		}
@@ -157,7 +157,7 @@ type reader struct {
 	step  *checkpoint.Step
 	task  int
 	// now is the snapshot's time by each clock.
-	now [row.EventClock + 1]int64
+	now [coldrow.EventClock + 1]int64
 	row Row
 }
 
@@ -167,13 +167,13 @@ func (s *Snapshot) open(ctx context.Context, step *checkpoint.Step, task int, gr
 	}
 	store, err := cold.Open(ctx, cold.Config{Shared: &s.shared, Groups: groups, Stored: step, Source: s.files, ReadOnly: true})
 	r := &reader{ctx: ctx, store: store, step: step, task: task}
-	r.now[row.ProcessingClock] = eventtime.FromTime(s.manifest.Time)
-	r.now[row.EventClock] = min(step.Parts[task].Watermark, step.Parts[task].EarliestEventTimer)
+	r.now[coldrow.ProcessingClock] = eventtime.FromTime(s.manifest.Time)
+	r.now[coldrow.EventClock] = min(step.Parts[task].Watermark, step.Parts[task].EarliestEventTimer)
 	return r, err
 }
 
 func (r *reader) scan(prefix []byte, visit func(key, value []byte) error) error {
-	return r.store.Scan(prefix, row.After(prefix), func(at cold.Cursor) (bool, error) {
+	return r.store.Scan(prefix, coldrow.After(prefix), func(at cold.Cursor) (bool, error) {
 		value, err := at.ValueAndErr()
 		if err == nil {
 			err = r.ctx.Err()
@@ -185,7 +185,7 @@ func (r *reader) scan(prefix []byte, visit func(key, value []byte) error) error 
 	})
 }
 
-func (r *reader) expired(state uint16, value row.Value) bool {
+func (r *reader) expired(state uint16, value coldrow.Value) bool {
 	expiry := r.store.Notes().Expiry[state]
-	return expiry.Clock <= row.EventClock && expiry.Expired(expiry.StampOf(value), r.now[expiry.Clock])
+	return expiry.Clock <= coldrow.EventClock && expiry.Expired(expiry.StampOf(value), r.now[expiry.Clock])
 }

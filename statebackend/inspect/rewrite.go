@@ -11,8 +11,8 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/keygroup"
 	"github.com/weirstream/weir/statebackend/internal/cold"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/disk"
-	"github.com/weirstream/weir/statebackend/internal/row"
 )
 
 const rewriteBufferBytes = 16 << 20
@@ -100,17 +100,17 @@ func (s *Snapshot) regroup(ctx context.Context, step *checkpoint.Step, dest *che
 			notes.Merge(r.store.Notes())
 			last = r
 		}
-		key, err := row.ParseKey(rowKey)
+		key, err := coldrow.ParseKey(rowKey)
 		if err != nil {
 			return err
 		}
-		if purge && key.State >= row.FirstState {
-			if value, err := row.ParseValue(data); err != nil || r.expired(key.State, value) {
+		if purge && key.State >= coldrow.FirstState {
+			if value, err := coldrow.ParseValue(data); err != nil || r.expired(key.State, value) {
 				return err
 			}
 		}
-		newKey = row.AppendPrefix(newKey[:0], keygroup.Of(keygroup.Hash(key.Key), groups.End), key.State)
-		newKey = append(newKey, rowKey[row.PrefixLen:]...)
+		newKey = coldrow.AppendPrefix(newKey[:0], keygroup.Of(keygroup.Hash(key.Key), groups.End), key.State)
+		newKey = append(newKey, rowKey[coldrow.PrefixLen:]...)
 		buffer.Put(newKey, data, false)
 		if buffer.Len() < rewriteBufferBytes {
 			return nil

@@ -9,15 +9,15 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/codec"
 	"github.com/weirstream/weir/internal/eventtime"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 // TimerKind is the kind of the two states that stand for a step's timers.
 const TimerKind = "Timer"
 
-var timerStates = [row.FirstState]checkpoint.StateInfo{
-	{Name: row.TimerNames[0], Kind: TimerKind},
-	{Name: row.TimerNames[1], Kind: TimerKind, ID: 1},
+var timerStates = [coldrow.FirstState]checkpoint.StateInfo{
+	{Name: coldrow.TimerNames[0], Kind: TimerKind},
+	{Name: coldrow.TimerNames[1], Kind: TimerKind, ID: 1},
 }
 
 // Row is one value, map entry, list element or timer. The rows of one state and key follow one another, except for timers.
@@ -53,7 +53,7 @@ func keyJSON(info *codec.Info, key []byte) (json.RawMessage, error) {
 
 // Value returns the value as JSON. A timer's is its time.
 func (r *Row) Value() (json.RawMessage, error) {
-	if r.State.ID < row.FirstState && r.State.Kind == TimerKind {
+	if r.State.ID < coldrow.FirstState && r.State.Kind == TimerKind {
 		return json.Marshal(eventtime.ToTime(r.time).Format(time.RFC3339Nano))
 	}
 	return codec.ValueJSON(r.State.Value, r.value)
@@ -61,16 +61,16 @@ func (r *Row) Value() (json.RawMessage, error) {
 
 // show visits what a stored row holds.
 func (r *reader) show(rowKey, data []byte, visit func(*Row) error) error {
-	key, err := row.ParseKey(rowKey)
+	key, err := coldrow.ParseKey(rowKey)
 	if err != nil {
 		return err
 	}
 	out := &r.row
 	*out = Row{
-		Group: row.Group(rowKey), Task: r.task, RawKey: key.Key, Namespace: key.Namespace,
+		Group: coldrow.Group(rowKey), Task: r.task, RawKey: key.Key, Namespace: key.Namespace,
 		Size: len(rowKey) + len(data), keyInfo: r.step.Key,
 	}
-	if key.State < row.FirstState {
+	if key.State < coldrow.FirstState {
 		out.State, out.time = &timerStates[key.State], key.Time
 		return visit(out)
 	}
@@ -79,7 +79,7 @@ func (r *reader) show(rowKey, data []byte, visit func(*Row) error) error {
 		return fmt.Errorf("step %q has rows of state number %d, which its manifest does not describe", r.step.Name, key.State)
 	}
 	out.State = &r.step.States[at]
-	value, err := row.ParseValue(data)
+	value, err := coldrow.ParseValue(data)
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (r *reader) show(rowKey, data []byte, visit func(*Row) error) error {
 	}
 	// The first element of a segment answers for its key.
 	for rest, unclaimed := value.Payload, out.Size; len(rest) > 0; unclaimed = len(rest) {
-		value, rest, err = row.CutElement(rest)
+		value, rest, err = coldrow.CutElement(rest)
 		if err != nil {
 			return err
 		}

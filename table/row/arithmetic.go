@@ -13,7 +13,9 @@ const maxDigits = 100
 var errTooManyDigits = fmt.Errorf("arithmetic takes integers of at most %d digits", maxDigits)
 
 func (v Value) hasTooManyDigits() bool {
-	return v.kind == BigInt && len(v.wholePart()) > maxDigits || v.kind == Decimal && len(v.text) > maxDigits
+	isLongInteger := v.kind == BigInt && len(v.wholePart()) > maxDigits
+	isLongDecimal := v.kind == Decimal && len(v.text) > maxDigits
+	return isLongInteger || isLongDecimal
 }
 
 // Add returns the sum of two numbers. Integers and decimals stay exact, however large.
@@ -54,10 +56,11 @@ var errByZero = errors.New("division by zero")
 
 // Divide returns the quotient of two numbers, with its fraction.
 func Divide(a, b Value) (Value, error) {
+	areIntegers := a.kind == Int && b.kind == Int
 	switch {
 	case b.Float() == 0:
 		return Value{}, errByZero
-	case a.kind == Int && b.kind == Int && b.n > 0 && a.n%b.n == 0:
+	case areIntegers && b.n > 0 && a.n%b.n == 0:
 		return OfInt(a.n / b.n), nil
 	}
 	return OfFloat(a.Float() / b.Float())

@@ -48,7 +48,8 @@ const (
 
 // cutHead returns the argument of the item that data starts with, and the size of its head.
 func cutHead(data string) (n uint64, size int) {
-	if n = uint64(data[0] &^ majorMask); n < 24 {
+	n = uint64(data[0] &^ majorMask)
+	if n < 24 {
 		return n, 1
 	}
 	size = 1 + 1<<(n-24)

@@ -44,7 +44,8 @@ func checkedItem(data string) (item, rest string, ok bool) {
 		ok = fitsString(tag, major, content[end:end+int(n)])
 		end += int(n)
 	default:
-		ok = tag == "" && (content[0] >= itemFalse && content[0] <= itemNull || content[0] == itemFloat)
+		isWord := content[0] >= itemFalse && content[0] <= itemNull
+		ok = tag == "" && (isWord || content[0] == itemFloat)
 	}
 	return data[:len(tag)+end], content[end:], ok
 }
@@ -74,7 +75,8 @@ func fitsString(tag string, major byte, content string) bool {
 		}
 		items, isArray := enclosed(content, openArray)
 		count, ok := checkedItems(items)
-		return isArray && ok && (tag == tagPacked || count%2 == 0)
+		isComplete := tag == tagPacked || count%2 == 0
+		return isArray && ok && isComplete
 	}
 	return false
 }
@@ -99,7 +101,8 @@ func isRecordBody(body string) bool {
 		if !ok || name[0]&majorMask != majorText {
 			return false
 		}
-		if _, body, ok = checkedItem(rest); !ok {
+		_, body, ok = checkedItem(rest)
+		if !ok {
 			return false
 		}
 	}

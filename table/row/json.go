@@ -159,7 +159,8 @@ func validEnd(text string, i int) int {
 		case '[', '{':
 			depth++
 		case ']', '}':
-			if depth--; depth < 0 {
+			depth--
+			if depth < 0 {
 				return i
 			}
 		case ',', ':':

@@ -39,9 +39,11 @@ func (s *scanner) at(i int) byte {
 	return 0
 }
 
+func isSpace(c byte) bool { return c == ' ' || c == '\t' || c == '\r' || c == '\n' }
+
 func (s *scanner) space(i int) int {
 	for ; i < len(s.text); i++ {
-		if c := s.text[i]; c > ' ' || c != ' ' && c != '\t' && c != '\r' && c != '\n' {
+		if c := s.text[i]; c > ' ' || !isSpace(c) {
 			break
 		}
 		s.spaces++
@@ -86,16 +88,19 @@ func (s *scanner) container(i, depth int, closer byte) int {
 		s.err = fmt.Errorf("arrays and objects nest deeper than the limit of %d levels", MaxDepth)
 		return -1
 	}
-	if i = s.space(i + 1); s.at(i) == closer {
+	i = s.space(i + 1)
+	if s.at(i) == closer {
 		return i + 1
 	}
 	for more := true; more; {
 		if closer == '}' {
-			if _, i = s.name(i); i < 0 {
+			_, i = s.name(i)
+			if i < 0 {
 				return -1
 			}
 		}
-		if i = s.value(s.space(i), depth); i < 0 {
+		i = s.value(s.space(i), depth)
+		if i < 0 {
 			return -1
 		}
 		i, more = s.separator(i, closer)
@@ -112,7 +117,8 @@ func (s *scanner) name(i int) (quoted string, next int) {
 	if end < 0 {
 		return "", -1
 	}
-	if next = s.space(end); s.at(next) != ':' {
+	next = s.space(end)
+	if s.at(next) != ':' {
 		return "", s.fail(next, "':'")
 	}
 	return s.text[i:end], next + 1
@@ -120,7 +126,8 @@ func (s *scanner) name(i int) (quoted string, next int) {
 
 // separator scans what follows a member, and reports whether another member must come.
 func (s *scanner) separator(i int, closer byte) (next int, more bool) {
-	switch i = s.space(i); s.at(i) {
+	i = s.space(i)
+	switch s.at(i) {
 	case ',':
 		return s.space(i + 1), true
 	case closer:
@@ -131,12 +138,14 @@ func (s *scanner) separator(i int, closer byte) (next int, more bool) {
 
 func (s *scanner) string(i int) int {
 	for i++; ; {
-		switch i = plainEnd(s.text, i); s.at(i) {
+		i = plainEnd(s.text, i)
+		switch s.at(i) {
 		case '"':
 			return i + 1
 		case '\\':
 			s.escaped = true
-			if i = s.escape(i + 1); i < 0 {
+			i = s.escape(i + 1)
+			if i < 0 {
 				return -1
 			}
 		default:
@@ -239,12 +248,14 @@ func numberEnd(text string, i int) (end int, ok bool) {
 		return i, false
 	}
 	if is('.', '.') {
-		if i++; !digits() {
+		i++
+		if !digits() {
 			return i, false
 		}
 	}
 	if is('e', 'E') {
-		if i++; is('+', '-') {
+		i++
+		if is('+', '-') {
 			i++
 		}
 		if !digits() {

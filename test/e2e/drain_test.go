@@ -13,7 +13,7 @@ import (
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/test/internal/kubetest"
-	"github.com/weirstream/weir/test/internal/tally/row"
+	"github.com/weirstream/weir/test/internal/tally/tallied"
 )
 
 // awaitBudget waits until the disruption budget of a job of two pods lets one go.
@@ -43,7 +43,7 @@ func wantNothingReplayed(job kubetest.Job, disturb func(workers []string)) *v1al
 	if after := resumedFrom(job, now); after <= before {
 		job.T.Errorf("the job had resumed from checkpoint %d, and now from %d", before, after)
 	}
-	job.Must(row.Check(job.Rows()))
+	job.Must(tallied.Check(job.Rows()))
 	return now
 }
 

@@ -80,7 +80,8 @@ func bind(t reflect.Type, header []string) ([]binding, error) {
 		if f.Anonymous && !f.IsExported() && f.Type.Kind() == reflect.Pointer {
 			return nil, fmt.Errorf("%v embeds a pointer to the unexported %s, which cannot be filled", t, f.Name)
 		}
-		if !f.IsExported() || name == "-" || f.Anonymous && name == "" {
+		isEmbedded := f.Anonymous && name == ""
+		if !f.IsExported() || name == "-" || isEmbedded {
 			continue
 		}
 		name = cmp.Or(name, f.Name)

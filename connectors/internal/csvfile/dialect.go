@@ -11,6 +11,7 @@ package csvfile
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"unicode"
 )
 
@@ -54,6 +55,7 @@ func (d Dialect) quote() rune {
 }
 
 func canSeparate(r rune) bool {
-	return r > 0 && r < unicode.MaxASCII && r != '"' && r != ' ' && r != '\r' && r != '\n' &&
-		!unicode.IsLetter(r) && !unicode.IsDigit(r)
+	isASCII := r > 0 && r < unicode.MaxASCII
+	hasOtherUse := strings.ContainsRune("\" \r\n", r) || unicode.IsLetter(r) || unicode.IsDigit(r)
+	return isASCII && !hasOtherUse
 }

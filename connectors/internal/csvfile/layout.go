@@ -78,7 +78,8 @@ func FindLayout(head []byte, d Dialect) (*Layout, error) {
 		return nil, errors.New("line 1: the first 256 KiB hold no complete header")
 	}
 	l.DataStart, l.written = rows[0].end, rows[0].cells
-	if err = vetHeader(rows, d); err == nil {
+	err = vetHeader(rows, d)
+	if err == nil {
 		err = l.name(l.written)
 	}
 	if err != nil {
@@ -177,7 +178,10 @@ func vetHeader(rows []sampled, d Dialect) error {
 		outgrows := width(row.cells) > width(header) || words+numeric >= 2*(names+numbers)
 		if outgrows && numeric == 0 && words > most {
 			likely, most, fuller, below = &rows[i], words, 0, 0
-		} else if below++; outgrows {
+			continue
+		}
+		below++
+		if outgrows {
 			fuller++
 		}
 	}
@@ -216,7 +220,8 @@ func (l *Layout) name(written []string) error {
 			name = "column" + strconv.Itoa(i+1)
 		}
 		base := name
-		if uses[base]++; uses[base] > 1 || unnamed && taken[base] {
+		uses[base]++
+		if uses[base] > 1 || unnamed && taken[base] {
 			for n := max(2, uses[base]); taken[name]; n++ {
 				name = base + "_" + strconv.Itoa(n)
 			}

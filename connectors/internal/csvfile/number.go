@@ -58,6 +58,7 @@ func plainNumber(s string) string {
 	if point {
 		fraction, rest = cutDigits(rest)
 	}
+	isLongWithPlus := plus && len(whole) > longestSigned
 	switch {
 	case whole == "" && fraction == "", len(whole) > 1 && whole[0] == '0', point && fraction == "":
 		return ""
@@ -68,7 +69,7 @@ func plainNumber(s string) string {
 		if _, err := strconv.ParseFloat(s, 64); err != nil {
 			return ""
 		}
-	case !point && (plus && len(whole) > longestSigned || !fits64Bits(sign, whole)):
+	case !point && (isLongWithPlus || !fits64Bits(sign, whole)):
 		return ""
 	}
 	if whole == "" {

@@ -87,10 +87,12 @@ func (x syntax) split(cells []string, rest string) ([]string, error) {
 		rest = strings.TrimLeft(rest, padding)
 		if x.startsWithQuote(rest) {
 			var closed bool
-			if cell, rest, closed = x.cutQuoted(rest[1:]); !closed {
+			cell, rest, closed = x.cutQuoted(rest[1:])
+			if !closed {
 				return cells, ErrOpenQuote
 			}
-			if rest = strings.TrimLeft(rest, padding); rest != "" && rest[0] != x.separator {
+			rest = strings.TrimLeft(rest, padding)
+			if rest != "" && rest[0] != x.separator {
 				return cells, fmt.Errorf("cell %d goes on after its closing quote; double each quote inside a quoted cell%s",
 					len(cells)+1, orNoQuotes)
 			}
@@ -118,7 +120,8 @@ func (x syntax) cutQuoted(s string) (cell, rest string, closed bool) {
 		if skip < 0 {
 			return "", "", false
 		}
-		if i += skip; !x.startsWithQuote(s[i+1:]) {
+		i += skip
+		if !x.startsWithQuote(s[i+1:]) {
 			quote := s[i : i+1]
 			return strings.ReplaceAll(s[:i], quote+quote, quote), s[i+1:], true
 		}

@@ -107,7 +107,8 @@ func (r Row) AppendJSON(dst []byte) ([]byte, error) {
 			dst = append(dst, ',')
 		}
 		var err error
-		if dst, err = r.AppendCell(append(dst, c.key...), i); err != nil {
+		dst, err = r.AppendCell(append(dst, c.key...), i)
+		if err != nil {
 			return dst, err
 		}
 	}

@@ -10,9 +10,11 @@ import (
 	"fmt"
 	"reflect"
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
 
+	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/weirstream/weir/api/v1alpha1"
@@ -130,7 +132,22 @@ func SyntaxError(file, text string, err error) error {
 			return fmt.Errorf("%s:%d: this is not valid YAML (%s); put the whole value in quotes", file, i+1, part[2])
 		}
 	}
+	if problem := part[2]; problem == "did not find expected key" || problem == "did not find expected '-' indicator" {
+		return fmt.Errorf("%s:%d: this is not valid YAML: %s; check the line's indentation", file, firstLineWith(problem, source), problem)
+	}
 	return fmt.Errorf("%s:%d: this is not valid YAML: %s", file, max(line, 1), part[2])
+}
+
+// firstLineWith returns how many lines it takes for the parser to meet that problem.
+func firstLineWith(problem string, source []string) int {
+	return sort.Search(len(source), func(count int) bool {
+		decoder := yaml.NewDecoder(strings.NewReader(strings.Join(source[:count], "\n")))
+		var err error
+		for err == nil {
+			err = decoder.Decode(new(yaml.Node))
+		}
+		return strings.HasSuffix(err.Error(), problem)
+	})
 }
 
 // keepOrder has results list their fields as the file does, which a Go map cannot remember.

@@ -56,7 +56,9 @@ func cutSeconds(v row.Value, t *types.Type) (minute string, seconds time.Duratio
 func parseSeconds(text string, places int) (seconds time.Duration, ok bool) {
 	tens, ones := text[0]-'0', text[1]-'0'
 	fraction, hasPoint := strings.CutPrefix(text[2:], ".")
-	if tens > 5 || ones > 9 || hasPoint == (fraction == "") || len(fraction) > places {
+	isSecond := tens <= 5 && ones <= 9
+	fractionFits := hasPoint == (fraction != "") && len(fraction) <= places
+	if !isSecond || !fractionFits {
 		return 0, false
 	}
 	seconds, unit := time.Duration(10*tens+ones)*time.Second, time.Second

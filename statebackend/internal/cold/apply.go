@@ -5,7 +5,7 @@ import (
 
 	"github.com/cockroachdb/pebble/v2"
 
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 func (s *Store) applyAll(b *Buffer) error {
@@ -80,7 +80,7 @@ type clearer struct {
 func (c *clearer) clear(prefix []byte) (err error) {
 	const few = 128
 	if c.blind {
-		return c.batch.DeleteRange(prefix, row.After(prefix), nil)
+		return c.batch.DeleteRange(prefix, coldrow.After(prefix), nil)
 	}
 	if c.rows == nil {
 		c.rows, err = c.tablet.db.NewIter(nil)
@@ -88,7 +88,7 @@ func (c *clearer) clear(prefix []byte) (err error) {
 			return err
 		}
 	}
-	upper := row.After(prefix)
+	upper := coldrow.After(prefix)
 	c.rows.SetBounds(prefix, upper)
 	for n, more := 0, c.rows.First(); more; n, more = n+1, c.rows.Next() {
 		if n == few {

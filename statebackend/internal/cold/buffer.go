@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"github.com/weirstream/weir/internal/keygroup"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 type operation uint8
@@ -76,7 +76,7 @@ func (b *Buffer) add(op operation, key, value []byte) {
 	*changes = append(*changes, change{
 		head:   [2]uint64{binary.BigEndian.Uint64(head[:]), binary.BigEndian.Uint64(head[8:])},
 		offset: uint32((len(b.data)-1)*pageBytes + len(*data)), keyLen: uint32(len(key)), valueLen: uint32(len(value)),
-		group: uint16(row.Group(key)), op: op,
+		group: uint16(coldrow.Group(key)), op: op,
 	})
 	*data = append(append(*data, key...), value...)
 	b.count++

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/weirstream/weir/internal/keygroup"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 func TestSortedChangesHaveTheEffectOfThoseMade(t *testing.T) {
@@ -27,7 +27,7 @@ func TestSortedChangesHaveTheEffectOfThoseMade(t *testing.T) {
 		b.reset()
 		for range random.IntN(60) {
 			op, value := operation(random.IntN(4)), strings.Repeat(string(rune('a'+random.IntN(26))), []int{1, 1, 1, 1, 1, 1, pageBytes / 9, pageBytes + 1}[random.IntN(1+random.IntN(8))])
-			key := row.AppendField(row.AppendPrefix(nil, 3+random.IntN(2), 2), []byte([]string{"k", "a key that is longer than the head"}[random.IntN(2)]))
+			key := coldrow.AppendField(coldrow.AppendPrefix(nil, 3+random.IntN(2), 2), []byte([]string{"k", "a key that is longer than the head"}[random.IntN(2)]))
 			if op != opClear {
 				key = append(key, []string{"", "\x00", "x"}[random.IntN(3)]...)
 			}

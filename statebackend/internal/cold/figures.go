@@ -3,7 +3,7 @@ package cold
 import (
 	"slices"
 
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 // Figures describes a store now. Counts run from its opening.
@@ -79,8 +79,8 @@ func (s *Store) StateSize(state uint16) (size int64) {
 	s.anyDB(func(t *tablet) bool {
 		n := min(samples, t.groups.Len())
 		for i := range n {
-			prefix := row.AppendPrefix(nil, t.groups.Start+i*t.groups.Len()/n, state)
-			if bytes, err := t.db.EstimateDiskUsage(prefix, row.After(prefix)); err == nil {
+			prefix := coldrow.AppendPrefix(nil, t.groups.Start+i*t.groups.Len()/n, state)
+			if bytes, err := t.db.EstimateDiskUsage(prefix, coldrow.After(prefix)); err == nil {
 				size += int64(bytes) * int64(t.groups.Len()) / int64(n)
 			}
 		}

@@ -9,8 +9,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/disk"
-	"github.com/weirstream/weir/statebackend/internal/row"
 )
 
 // headStart lets the first reads of all tasks go ahead of downloads, whose number grows with the state.
@@ -101,11 +101,11 @@ func (s *Store) needed(t *tablet) (tables, blobs []string, err error) {
 }
 
 func groupsOf(table pebble.SSTableInfo) keygroup.Range {
-	end := row.Group(table.Largest.UserKey)
-	if len(table.Largest.UserKey) > len(row.GroupStart(0)) { // or else it is the exclusive bound that an excision left
+	end := coldrow.Group(table.Largest.UserKey)
+	if len(table.Largest.UserKey) > len(coldrow.GroupStart(0)) { // or else it is the exclusive bound that an excision left
 		end++
 	}
-	return keygroup.Range{Start: row.Group(table.Smallest.UserKey), End: end}
+	return keygroup.Range{Start: coldrow.Group(table.Smallest.UserKey), End: end}
 }
 
 // excise removes the rows of other tasks' key groups. It rewrites nothing.
@@ -120,7 +120,7 @@ func (s *Store) excise() error {
 			if !slices.ContainsFunc(slices.Concat(levels...), holdsForeign) {
 				continue
 			}
-			if err := t.db.Excise(s.ctx, pebble.KeyRange{Start: row.GroupStart(foreign.Start), End: row.GroupStart(foreign.End)}); err != nil {
+			if err := t.db.Excise(s.ctx, pebble.KeyRange{Start: coldrow.GroupStart(foreign.Start), End: coldrow.GroupStart(foreign.End)}); err != nil {
 				return err
 			}
 		}

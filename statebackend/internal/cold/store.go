@@ -22,8 +22,8 @@ import (
 	"github.com/weirstream/weir/checkpoint"
 	"github.com/weirstream/weir/internal/jobconfig"
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/disk"
-	"github.com/weirstream/weir/statebackend/internal/row"
 )
 
 // Shared is what the stores of one worker have in common.
@@ -203,7 +203,7 @@ func (s *Store) tabletOf(group int) *tablet {
 func (s *Store) Get(key []byte, read func(value []byte) error) (err error) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
-	t := s.tabletOf(row.Group(key))
+	t := s.tabletOf(coldrow.Group(key))
 	if t.db == nil {
 		return nil
 	}
@@ -245,7 +245,7 @@ func (s *Store) Walk(span Span, visit func(Cursor) (more bool, err error)) error
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	s.traffic.scans.Add(1)
-	return s.explain(s.tabletOf(row.Group(span.Lower)).walk(span, visit))
+	return s.explain(s.tabletOf(coldrow.Group(span.Lower)).walk(span, visit))
 }
 
 // Close stops all work and closes the databases. The local copies of stored files stay.

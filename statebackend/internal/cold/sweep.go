@@ -5,13 +5,13 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 // Rule says which rows of a state may go: those that had expired at Horizon.
 type Rule struct {
 	State   uint16
-	Expiry  row.Expiry
+	Expiry  coldrow.Expiry
 	Horizon int64
 }
 
@@ -79,13 +79,13 @@ func (s *Store) sweepStep() error {
 func (s *Store) sweepRows(expired *Buffer, deadline time.Time) error {
 	w := &s.writer.sweep
 	rule := w.rules[w.rule]
-	prefix := row.AppendPrefix(nil, w.group, rule.State)
+	prefix := coldrow.AppendPrefix(nil, w.group, rule.State)
 	lower := prefix
 	if w.resume != nil {
 		lower, w.resume = w.resume, nil
 	}
 	seen := 0
-	return s.tabletOf(w.group).scan(lower, row.After(prefix), func(at Cursor) (bool, error) {
+	return s.tabletOf(w.group).scan(lower, coldrow.After(prefix), func(at Cursor) (bool, error) {
 		seen++
 		if seen%256 == 0 && time.Now().After(deadline) {
 			w.resume = bytes.Clone(at.Key())
@@ -95,7 +95,7 @@ func (s *Store) sweepRows(expired *Buffer, deadline time.Time) error {
 		if err != nil {
 			return false, err
 		}
-		value, err := row.ParseValue(data)
+		value, err := coldrow.ParseValue(data)
 		if err == nil && rule.Expiry.Expired(rule.Expiry.StampOf(value), rule.Horizon) {
 			expired.Delete(at.Key())
 		}

@@ -15,8 +15,8 @@ import (
 	"github.com/weirstream/weir/internal/control"
 	"github.com/weirstream/weir/internal/eventtime"
 	"github.com/weirstream/weir/internal/keygroup"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 	"github.com/weirstream/weir/statebackend/internal/disk"
-	"github.com/weirstream/weir/statebackend/internal/row"
 )
 
 const (
@@ -52,14 +52,14 @@ type Notes struct {
 	// NextSegment is above the number of every list segment.
 	NextSegment uint64 `json:"nextSegment,omitempty"`
 	// Expiry holds the time to live of the states that have one, by state ID.
-	Expiry map[uint16]row.Expiry `json:"expiry,omitempty"`
+	Expiry map[uint16]coldrow.Expiry `json:"expiry,omitempty"`
 }
 
 // Merge adds the notes of other rows of the same step.
 func (n *Notes) Merge(other Notes) {
 	n.NextSegment = max(n.NextSegment, other.NextSegment)
 	if n.Expiry == nil {
-		n.Expiry = map[uint16]row.Expiry{}
+		n.Expiry = map[uint16]coldrow.Expiry{}
 	}
 	for id, expiry := range other.Expiry {
 		since := eventtime.None

@@ -7,7 +7,7 @@ import (
 	"github.com/cockroachdb/pebble/v2"
 
 	"github.com/weirstream/weir/internal/keygroup"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 const (
@@ -129,7 +129,7 @@ func (s *Store) compact(t *tablet) {
 	t.compacting.Store(true)
 	s.group.Go(func() {
 		defer t.compacting.Store(false)
-		if err := t.db.Compact(s.ctx, row.GroupStart(0), row.GroupStart(keygroup.MaxCount), false); err != nil {
+		if err := t.db.Compact(s.ctx, coldrow.GroupStart(0), coldrow.GroupStart(keygroup.MaxCount), false); err != nil {
 			s.config.Logger.Debug("a compaction failed", "error", err)
 		}
 	})
@@ -202,7 +202,7 @@ func (s *Store) moveStep() error {
 			group = left.End - 1
 			left.End, gained.Start = group, group
 		}
-		err := from.scan(row.GroupStart(group), row.GroupStart(group+1), func(at Cursor) (bool, error) {
+		err := from.scan(coldrow.GroupStart(group), coldrow.GroupStart(group+1), func(at Cursor) (bool, error) {
 			value, err := at.ValueAndErr()
 			if err == nil {
 				copied += len(at.Key()) + len(value)

@@ -7,7 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 // A List has no pointer for each key, since there may be millions.
@@ -27,14 +27,14 @@ func Of(keys iter.Seq[[]byte]) *List {
 	l := &List{fields: make([]byte, 0, size), starts: make([]int, 0, count)}
 	for key := range keys {
 		l.starts = append(l.starts, len(l.fields))
-		l.fields = row.AppendField(l.fields, key)
+		l.fields = coldrow.AppendField(l.fields, key)
 	}
 	slices.SortFunc(l.starts, func(a, b int) int { return bytes.Compare(l.at(a), l.at(b)) })
 	return l
 }
 
 func (l *List) at(start int) []byte {
-	key, _, _ := row.CutField(l.fields[start:])
+	key, _, _ := coldrow.CutField(l.fields[start:])
 	return key
 }
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/weirstream/weir/internal/eventtime"
-	"github.com/weirstream/weir/statebackend/internal/row"
+	"github.com/weirstream/weir/statebackend/internal/coldrow"
 )
 
 // BeforeAnyWatermark is the event time of a processing-time timer while there is no watermark.
@@ -29,7 +29,7 @@ type Policy struct {
 type Lifetime struct {
 	Policy
 	// Expiry is what a checkpoint keeps of it.
-	Expiry row.Expiry
+	Expiry coldrow.Expiry
 	// HotPass and ColdPass are the last passes over each tier to have started.
 	HotPass, ColdPass Pass
 }
@@ -45,19 +45,19 @@ func New(policy Policy) Lifetime {
 	if policy.Duration == 0 {
 		return Lifetime{}
 	}
-	expiry := row.Expiry{TTL: policy.Duration, Clock: row.ProcessingClock}
+	expiry := coldrow.Expiry{TTL: policy.Duration, Clock: coldrow.ProcessingClock}
 	if policy.EventTime {
-		expiry.Clock = row.EventClock
+		expiry.Clock = coldrow.EventClock
 	}
 	never := Pass{Horizon: eventtime.None}
 	return Lifetime{Policy: policy, Expiry: expiry, HotPass: never, ColdPass: never}
 }
 
 // Expires reports whether values have a time to live at all.
-func (l *Lifetime) Expires() bool { return l.Expiry.Clock != row.NoClock }
+func (l *Lifetime) Expires() bool { return l.Expiry.Clock != coldrow.NoClock }
 
 // Resume sets the time from which restored values without a stamp age. before is what the checkpoint kept.
-func (l *Lifetime) Resume(before row.Expiry, watermark int64, now func() int64) {
+func (l *Lifetime) Resume(before coldrow.Expiry, watermark int64, now func() int64) {
 	switch {
 	case !l.Expires():
 	case before.Clock == l.Expiry.Clock:

@@ -44,6 +44,7 @@ func (w writer) root(dst []byte, n *node, v row.Value) ([]byte, error) {
 
 func (w writer) value(dst []byte, n *node, v row.Value) ([]byte, error) {
 	hasMembers := v.Kind() == row.Object || v.Kind() == row.Map
+	mayConvert := hasMembers && !w.exact
 	switch {
 	case n.kind == unionKind:
 		return w.branch(dst, n, v)
@@ -54,9 +55,9 @@ func (w writer) value(dst []byte, n *node, v row.Value) ([]byte, error) {
 		if parts, ok := formats.DecimalParts(v); ok {
 			return w.record(dst, n, parts)
 		}
-	case n.kind == recordKind && (v.Kind() == row.Object || hasMembers && !w.exact):
+	case n.kind == recordKind && (v.Kind() == row.Object || mayConvert):
 		return w.record(dst, n, v)
-	case n.kind == mapKind && (v.Kind() == row.Map || hasMembers && !w.exact):
+	case n.kind == mapKind && (v.Kind() == row.Map || mayConvert):
 		return w.entries(dst, n, v)
 	case n.kind == arrayKind && v.Kind() == row.Array:
 		return w.elements(dst, n, v)

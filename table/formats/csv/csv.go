@@ -50,7 +50,8 @@ func (d *decoder) decode(cells file.Row, values []row.Value) (err error) {
 		if n > 0 {
 			d.object = append(d.object, ',')
 		}
-		if d.object, err = c.appendCell(append(d.object, c.label...), cells); err != nil {
+		d.object, err = c.appendCell(append(d.object, c.label...), cells)
+		if err != nil {
 			return err
 		}
 	}

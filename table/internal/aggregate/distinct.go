@@ -73,11 +73,12 @@ func (d *distinct) take(p *part, e entry) {
 // insert adds to a set from which nothing is removed, and reports whether the entry is known to be new.
 func (d *distinct) insert(p *part, e entry) (isNew bool) {
 	seen := p.read().Seen
+	isCountedOnce := !d.keepsValues && d.oneResult
 	switch {
 	case d.fitsKeySet(p):
 		d.key = append(d.key[:0], e.Key...)
 		return d.insertKey(p)
-	case !d.keepsValues && d.oneResult && seen.spilled() && seen.Size > largeSet:
+	case isCountedOnce && seen.spilled() && seen.Size > largeSet:
 		d.store.insertUnread(seen, e)
 		return false
 	}

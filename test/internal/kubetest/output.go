@@ -11,7 +11,7 @@ import (
 
 	"github.com/weirstream/weir/api/v1alpha1"
 	"github.com/weirstream/weir/internal/objstore"
-	"github.com/weirstream/weir/test/internal/tally/row"
+	"github.com/weirstream/weir/test/internal/tally/tallied"
 )
 
 // Folder opens a folder in storage.
@@ -70,15 +70,15 @@ func (j Job) Lines(names ...string) []string {
 }
 
 // Rows reads the output of a tally job.
-func (j Job) Rows() []row.Row {
+func (j Job) Rows() []tallied.Row {
 	j.T.Helper()
 	return j.rowsIn(j.PartNames())
 }
 
-func (j Job) rowsIn(names []string) []row.Row {
+func (j Job) rowsIn(names []string) []tallied.Row {
 	j.T.Helper()
 	lines := j.Lines(names...)
-	rows := make([]row.Row, len(lines))
+	rows := make([]tallied.Row, len(lines))
 	for i, line := range lines {
 		j.Must(json.Unmarshal([]byte(line), &rows[i]))
 	}
@@ -92,12 +92,12 @@ func (j Job) Writes(version string) {
 	j.Await(j.Name+" to write output as "+version, func() bool {
 		added := slices.DeleteFunc(j.PartNames(), func(name string) bool { return slices.Contains(old, name) })
 		old = append(old, added...)
-		return slices.ContainsFunc(j.rowsIn(added), func(r row.Row) bool { return r.Version == version })
+		return slices.ContainsFunc(j.rowsIn(added), func(r tallied.Row) bool { return r.Version == version })
 	})
 }
 
 // StopAndCheck suspends a tally job, and checks that its output follows exactly on that of the jobs before it.
-func (j Job) StopAndCheck(before ...row.Row) []row.Row {
+func (j Job) StopAndCheck(before ...tallied.Row) []tallied.Row {
 	j.T.Helper()
 	j.Edit(Suspended(true))
 	j.Ready(v1alpha1.JobSuspended)
@@ -105,6 +105,6 @@ func (j Job) StopAndCheck(before ...row.Row) []row.Row {
 	if len(rows) == 0 {
 		j.T.Fatalf("%s has written nothing", j.Name)
 	}
-	j.Must(row.Check(slices.Concat(before, rows)))
+	j.Must(tallied.Check(slices.Concat(before, rows)))
 	return rows
 }

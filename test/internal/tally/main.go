@@ -11,7 +11,7 @@ import (
 	"github.com/weirstream/weir/connectors/file"
 	"github.com/weirstream/weir/connectors/generator"
 	"github.com/weirstream/weir/stream"
-	"github.com/weirstream/weir/test/internal/tally/row"
+	"github.com/weirstream/weir/test/internal/tally/tallied"
 )
 
 var (
@@ -33,11 +33,11 @@ func define(job *stream.Job) {
 	if *out == "" {
 		job.Fail(errors.New("-out is missing"))
 	}
-	byKey := stream.KeyBy(read(job), func(index int64) int64 { return index % row.Keys })
-	rows := stream.Process(byKey, "tally", func(s *stream.Setup) stream.Func[int64, row.Row] {
+	byKey := stream.KeyBy(read(job), func(index int64) int64 { return index % tallied.Keys })
+	rows := stream.Process(byKey, "tally", func(s *stream.Setup) stream.Func[int64, tallied.Row] {
 		if *textState {
 			stream.Value[string](s, "seen")
-			return func(*stream.Context[row.Row], int64) error { return nil }
+			return func(*stream.Context[tallied.Row], int64) error { return nil }
 		}
 		seen := stream.Value[int64](s, "seen")
 		if *gate != "" {
@@ -46,28 +46,28 @@ func define(job *stream.Job) {
 		if *trap != "" {
 			s.OnCheckpoint(func() error { return passTrap(*trap) })
 		}
-		return func(ctx *stream.Context[row.Row], index int64) error {
+		return func(ctx *stream.Context[tallied.Row], index int64) error {
 			if *panics {
 				panic(fmt.Sprintf("version %s is broken", *version))
 			}
 			time.Sleep(*cost)
 			before, _ := seen.Get()
 			seen.Set(before + 1)
-			ctx.Emit(row.Row{Index: index, Nth: before + 1, Version: *version})
+			ctx.Emit(tallied.Row{Index: index, Nth: before + 1, Version: *version})
 			return nil
 		}
 	})
 	if *extraStep {
 		rows = rememberLast(rows)
 	}
-	stream.Write(rows, "out", file.Sink[row.Row](*out))
+	stream.Write(rows, "out", file.Sink[tallied.Row](*out))
 }
 
-func rememberLast(rows stream.Stream[row.Row]) stream.Stream[row.Row] {
-	byKey := stream.KeyBy(rows, func(r row.Row) int64 { return r.Index % row.Keys })
-	return stream.Process(byKey, "extra", func(s *stream.Setup) stream.Func[row.Row, row.Row] {
+func rememberLast(rows stream.Stream[tallied.Row]) stream.Stream[tallied.Row] {
+	byKey := stream.KeyBy(rows, func(r tallied.Row) int64 { return r.Index % tallied.Keys })
+	return stream.Process(byKey, "extra", func(s *stream.Setup) stream.Func[tallied.Row, tallied.Row] {
 		last := stream.Value[int64](s, "last")
-		return func(ctx *stream.Context[row.Row], r row.Row) error {
+		return func(ctx *stream.Context[tallied.Row], r tallied.Row) error {
 			last.Set(r.Index)
 			ctx.Emit(r)
 			return nil
@@ -79,7 +79,7 @@ func read(job *stream.Job) stream.Stream[int64] {
 	if *arrivals != "" {
 		return stream.Read(job, "numbers", queue{*arrivals})
 	}
-	options := []generator.Option{generator.Splits(row.Splits)}
+	options := []generator.Option{generator.Splits(tallied.Splits)}
 	if *count > 0 {
 		options = append(options, generator.Count(*count))
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/weirstream/weir/internal/objstore"
 	"github.com/weirstream/weir/stream"
-	"github.com/weirstream/weir/test/internal/tally/row"
+	"github.com/weirstream/weir/test/internal/tally/tallied"
 )
 
 // queue is a source with a backlog, like a topic. A test fills it by raising a number in storage.
@@ -15,7 +15,7 @@ type queue struct{ url string }
 
 func (queue) Discover(context.Context, stream.Discovery) (stream.Listing, error) {
 	listing := stream.Listing{Endless: true}
-	for split := range row.Splits {
+	for split := range tallied.Splits {
 		name := strconv.Itoa(split)
 		listing.Splits = append(listing.Splits, stream.Split{Name: name, Position: []byte(name)})
 	}
@@ -45,10 +45,10 @@ func (r *queueReader) Read(ctx context.Context, out *stream.Records[int64]) erro
 	if err != nil {
 		return err
 	}
-	for ; r.next < arrived && !out.Full() && out.Len() < 50; r.next += row.Splits {
+	for ; r.next < arrived && !out.Full() && out.Len() < 50; r.next += tallied.Splits {
 		out.Add(r.next)
 	}
-	out.SetBacklog(max(arrived-r.next, 0) / row.Splits)
+	out.SetBacklog(max(arrived-r.next, 0) / tallied.Splits)
 	if out.Len() == 0 {
 		out.CaughtUp()
 		time.Sleep(200 * time.Millisecond)

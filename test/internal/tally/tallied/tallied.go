@@ -1,5 +1,5 @@
-// Package row is the output of the tally job, and the check that it is exact.
-package row
+// Package tallied is the output of the tally job, and the check that it is exact.
+package tallied
 
 import (
 	"cmp"

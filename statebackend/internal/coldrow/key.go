@@ -1,4 +1,4 @@
-// Package row is the stored form of keyed state. It cannot change without a new checkpoint format.
+// Package coldrow is the stored form of keyed state. It cannot change without a new checkpoint format.
 //
 //	key:   [group:2][state:2][id][tail]       a value, a map entry or a list segment
 //	       [group:2][domain:2][time:8][id]    a timer
@@ -7,7 +7,7 @@
 //
 // The tail is empty for a value, the canonical key of a map entry, or a list segment's number.
 // All functions are pure, and parsers take any bytes.
-package row
+package coldrow
 
 import (
 	"bytes"
