@@ -20,7 +20,7 @@ const (
 )
 
 // ErrNotUTF8 is the fault of text in another character set.
-var ErrNotUTF8 = errors.New("the text is not UTF-8; save the file as UTF-8, or set encoding, for example to windows-1252")
+var ErrNotUTF8 = errors.New("the text is not UTF-8; save the file as UTF-8, or in YAML or Go set encoding, for example to windows-1252")
 
 // A Layout is the shape of one CSV file.
 type Layout struct {

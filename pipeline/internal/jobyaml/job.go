@@ -133,7 +133,8 @@ func SyntaxError(file, text string, err error) error {
 		}
 	}
 	if problem := part[2]; problem == "did not find expected key" || problem == "did not find expected '-' indicator" {
-		return fmt.Errorf("%s:%d: this is not valid YAML: %s; check the line's indentation", file, firstLineWith(problem, source), problem)
+		return fmt.Errorf("%s:%d: this is not valid YAML: %s; check the indentation here and in the block above",
+			file, firstLineWith(problem, source), problem)
 	}
 	return fmt.Errorf("%s:%d: this is not valid YAML: %s", file, max(line, 1), part[2])
 }

@@ -23,6 +23,7 @@ func TestWhatIsReadIsWrittenAsFlinkDoes(t *testing.T) {
 		{JSON{}, "a DOUBLE, b DOUBLE, c FLOAT, d BYTES", `{"a":1,"b":"NaN","c":1e10,"d":"/w=="}`, `{"a":1.0,"b":"NaN","c":1.0E10,"d":"/w=="}`},
 		{JSON{}, "a TIMESTAMP(3), b TIMESTAMP_LTZ(3)", `{"a":"2026-03-01 12:00:00.1204","b":"2026-03-01 12:00:00Z"}`, `{"a":"2026-03-01 12:00:00.12","b":"2026-03-01 12:00:00Z"}`},
 		{JSON{}, "a TIMESTAMP(3)", `{"a":"2026-03-01T12:00:00"}`, "error: 'ISO-8601'"},
+		{JSON{}, "a TIMESTAMP(3)", `{"a":"2026-03-01T12:00:00Z"}`, "error: 'ISO-8601'; a time that ends in Z"},
 		{JSON{}, "a TIMESTAMP(3)", `{"a":1700000000}`, "error: TO_TIMESTAMP_LTZ"},
 		{JSON{Style: Style{ISO: true}}, "a TIMESTAMP(3)", `{"a":"2026-03-01T12:00"}`, `{"a":"2026-03-01T12:00:00"}`},
 		{JSON{}, "a TINYINT", `{"a":128}`, "error: TINYINT"},

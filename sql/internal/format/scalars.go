@@ -148,17 +148,21 @@ func (s Style) parseAsRFC3339(text string, kind types.Kind) (at time.Time, ok bo
 
 var exampleTime = time.Date(2026, 3, 1, 12, 30, 0, 0, time.UTC)
 
-func (s Style) clockHint(v row.Value, t types.Type) string {
-	switch text := v.Text(); {
-	case t.Kind != types.Timestamp && t.Kind != types.Instant:
-	case cast.ParseNumber(text).IsNumber():
-		return "; read a number as BIGINT, and compute the time with TO_TIMESTAMP_LTZ"
-	case strings.Contains(text, "T") && !s.ISO:
-		return "; for JSON, set 'json.timestamp-format.standard' = 'ISO-8601'"
-	case strings.HasSuffix(text, "Z") != (t.Kind == types.Instant):
-		return "; a time that ends in Z is a TIMESTAMP_LTZ, and one without is a TIMESTAMP"
+func (s Style) clockHint(v row.Value, t types.Type) (hint string) {
+	text := v.Text()
+	if t.Kind != types.Timestamp && t.Kind != types.Instant {
+		return ""
 	}
-	return ""
+	if cast.ParseNumber(text).IsNumber() {
+		return "; read a number as BIGINT, and compute the time with TO_TIMESTAMP_LTZ"
+	}
+	if strings.Contains(text, "T") && !s.ISO {
+		hint = "; for JSON, set 'json.timestamp-format.standard' = 'ISO-8601'"
+	}
+	if strings.HasSuffix(text, "Z") != (t.Kind == types.Instant) {
+		hint += "; a time that ends in Z is a TIMESTAMP_LTZ, and one without is a TIMESTAMP"
+	}
+	return hint
 }
 
 // spell returns the text of a value that is neither null nor nested, and whether JSON writes that without quotes.

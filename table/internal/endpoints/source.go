@@ -106,7 +106,7 @@ func readOptions[T any](op *plan.Source, eventTime func(T) time.Time, hooks read
 	}
 	if op.Decoding != nil {
 		hooks.Advice = "mend the input or the table's declaration; " +
-			"with its format's option ignore-parse-errors, a field that cannot be read is null"
+			"its format's option ignore-parse-errors passes over most such faults"
 	}
 	t := op.Time
 	if t == nil {
