@@ -14,7 +14,7 @@ import (
 )
 
 // To returns v as a value of the type. It takes what plainly spells such a value, as "7" does an integer, and
-// rounds only to the places that a decimal or a time was declared with. It also reverses [row.Key.Values].
+// rounds only to the places that a decimal or a time was declared with. It also reverses [row.Key.AppendValues].
 func To(v row.Value, t types.Type) (row.Value, error) {
 	if v.IsNull() {
 		if t.NotNull {

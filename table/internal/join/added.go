@@ -6,8 +6,8 @@ import (
 	"github.com/weirstream/weir/table/row"
 )
 
-// addedRow is a row that nothing will change or look for. Such rows are stored in a list, which takes a third of
-// a map's memory and is written many rows at a time. Its fields are part of the stored format.
+// addedRow is a row that nothing will change or look for. Such rows are stored in a list, which takes less
+// memory than a map and is written many rows at a time. Its fields are part of the stored format.
 type addedRow struct {
 	_    struct{} `cbor:",toarray"`
 	Row  row.Packed

@@ -1,6 +1,6 @@
 // Package join builds the operators that match the rows of two inputs by key: joins and lookups.
 //
-// Each stores one copy of a row, as an entry of an ordered map, so a key may have any number of rows.
+// Each stores one copy of a row, as an entry of an ordered map or a list, so a key may have any number of rows.
 // None emits the removal of a row that it has not emitted.
 package join
 
