@@ -1,17 +1,17 @@
 package kafka
 
 import (
-	"bytes"
 	"encoding/binary"
 	"slices"
+	"sync"
 
 	"github.com/twmb/franz-go/pkg/kgo"
 	"github.com/twmb/franz-go/pkg/kmsg"
 )
 
 const (
-	// These are about what the client keeps for a record and for a header, beside their bytes.
-	recordOverhead = 200
+	// These are about what a batch and a header take beside their bytes.
+	batchOverhead  = 200
 	headerOverhead = 48
 
 	// The places of fields in a batch. Formats before Kafka 0.11 have no epoch.
@@ -20,6 +20,24 @@ const (
 )
 
 var decompressor = kgo.DefaultDecompressor()
+
+// A scratch is the memory that the client parses a batch into. It implements [kgo.PoolRecords].
+type scratch struct{ records []kgo.Record }
+
+var scratches = sync.Pool{New: func() any { return new(scratch) }}
+
+func (s *scratch) GetRecords(n int) []kgo.Record {
+	s.records = slices.Grow(s.records[:0], n)[:n]
+	return s.records
+}
+
+func (*scratch) PutRecords([]kgo.Record) {}
+
+func (s *scratch) release() {
+	clear(s.records)
+	s.records = s.records[:0]
+	scratches.Put(s)
+}
 
 // fill decompresses an answer's batches, one by one, for as long as the queue has room. It reports whether it put any.
 func (q *queue) fill(from cursor, answer *kmsg.FetchResponseTopicPartition) (advanced bool) {
@@ -30,8 +48,7 @@ func (q *queue) fill(from cursor, answer *kmsg.FetchResponseTopicPartition) (adv
 		if length <= formatAt || length > len(rest) {
 			break // a broker cuts its answer at the size that was asked for
 		}
-		// The copy keeps a batch from holding on to the whole answer.
-		answer.RecordBatches, rest = bytes.Clone(rest[:length]), rest[length:]
+		answer.RecordBatches, rest = rest[:length], rest[length:]
 		b, err := q.decode(from, answer)
 
 		c.mu.Lock()
@@ -52,9 +69,11 @@ func (q *queue) fill(from cursor, answer *kmsg.FetchResponseTopicPartition) (adv
 
 // decode takes an answer that holds one batch, and removes the aborted transaction that the batch ends, if any.
 func (q *queue) decode(from cursor, answer *kmsg.FetchResponseTopicPartition) (*batch, error) {
+	space := scratches.Get().(*scratch)
+	defer space.release()
 	opts := kgo.ProcessFetchPartitionOpts{
 		Topic: q.Topic, Partition: q.Partition, Offset: from.offset,
-		IsolationLevel: kgo.ReadCommitted(), KeepControlRecords: true,
+		IsolationLevel: kgo.ReadCommitted(), KeepControlRecords: true, Pools: []kgo.Pool{space},
 	}
 	if q.consumer.readUncommitted {
 		opts.IsolationLevel = kgo.ReadUncommitted()
@@ -64,9 +83,7 @@ func (q *queue) decode(from cursor, answer *kmsg.FetchResponseTopicPartition) (*
 	if raw[formatAt] == formatWithEpoch {
 		b.next.epoch = max(noEpoch, int32(binary.BigEndian.Uint32(raw[epochAt:])))
 	}
-	parsed, next := kgo.ProcessFetchPartition(opts, answer, decompressor, func(m kgo.FetchBatchMetrics) {
-		b.size = max(len(raw), m.UncompressedBytes) + (m.NumRecords+1)*recordOverhead
-	})
+	parsed, next := kgo.ProcessFetchPartition(opts, answer, decompressor, nil)
 	b.next.offset = next
 	if len(parsed.Records) > 0 && parsed.Records[0].Attrs.IsControl() {
 		marker := parsed.Records[0]
@@ -74,11 +91,10 @@ func (q *queue) decode(from cursor, answer *kmsg.FetchResponseTopicPartition) (*
 			func(t kmsg.FetchResponseTopicPartitionAbortedTransaction) bool {
 				return t.ProducerID == marker.ProducerID && t.FirstOffset <= marker.Offset
 			})
-	} else if len(parsed.Records) > 0 {
-		b.records = parsed.Records
+	} else {
+		b.records = pack(parsed.Records)
 	}
-	for _, r := range b.records {
-		b.size += len(r.Headers) * headerOverhead
-	}
+	// What was left out counts too, since the size tells how much the next batches will grow.
+	b.size = max(len(raw), b.records.size) + batchOverhead
 	return b, parsed.Err
 }

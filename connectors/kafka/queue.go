@@ -1,10 +1,6 @@
 package kafka
 
-import (
-	"time"
-
-	"github.com/twmb/franz-go/pkg/kgo"
-)
+import "time"
 
 // noEpoch stands for a leader epoch that is not known.
 const noEpoch = -1
@@ -19,7 +15,7 @@ type cursor struct {
 
 // A batch is what a producer wrote at once, decompressed. It has no records if they were aborted or compacted away.
 type batch struct {
-	records []*kgo.Record
+	records packed
 	next    cursor
 	// size is the memory that it holds.
 	size int

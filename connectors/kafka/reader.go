@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	"github.com/twmb/franz-go/pkg/kerr"
@@ -173,41 +172,29 @@ func (r *reader[T]) advance(to cursor) {
 
 func (r *reader[T]) emitBatch(ctx context.Context, b *batch, out *stream.Records[T]) error {
 	p := &r.position
-	first, _ := slices.BinarySearchFunc(b.records, p.Offset, func(record *kgo.Record, offset int64) int {
-		return cmp.Compare(record.Offset, offset)
-	})
-	for _, fetched := range b.records[first:] {
-		if p.bounded() && fetched.Offset >= p.End {
+	record := Record{Topic: p.Topic, Partition: p.Partition}
+	for i := b.records.firstFrom(p.Offset); i < len(b.records.entries); i++ {
+		b.records.unpack(i, &record)
+		if p.bounded() && record.Offset >= p.End {
 			break
 		}
 		if out.Full() {
 			return nil
 		}
-		if err := r.emit(ctx, fetched, out); err != nil {
+		if err := r.emit(ctx, &record, out); err != nil {
 			return err
 		}
-		r.advance(cursor{fetched.Offset + 1, b.next.epoch})
+		r.advance(cursor{record.Offset + 1, b.next.epoch})
 	}
 	r.advance(b.next)
 	return nil
 }
 
-func (r *reader[T]) emit(ctx context.Context, fetched *kgo.Record, out *stream.Records[T]) error {
-	p := &r.position
-	record := Record{
-		Topic: p.Topic, Partition: p.Partition, Offset: fetched.Offset,
-		Key: fetched.Key, Value: fetched.Value, Timestamp: fetched.Timestamp.UTC(),
-	}
-	if len(fetched.Headers) > 0 {
-		record.Headers = make([]Header, len(fetched.Headers))
-		for i, h := range fetched.Headers {
-			record.Headers[i] = Header(h)
-		}
-	}
-	at := r.place.At(fetched.Offset)
-	v, err := r.decode(record, at)
+func (r *reader[T]) emit(ctx context.Context, record *Record, out *stream.Records[T]) error {
+	at := r.place.At(record.Offset)
+	v, err := r.decode(*record, at)
 	if err != nil {
-		v, err = r.decodeAgain(ctx, record, at, err)
+		v, err = r.decodeAgain(ctx, *record, at, err)
 	}
 	switch {
 	case err == nil:
@@ -215,7 +202,7 @@ func (r *reader[T]) emit(ctx context.Context, fetched *kgo.Record, out *stream.R
 	case retry.IsPassing(err):
 		return fmt.Errorf("%v: %w", at, err)
 	case !errors.Is(err, readhook.ErrSkip):
-		out.Reject(stream.BadRecord{Origin: at.String(), Error: err.Error(), Data: bytes.Clone(fetched.Value)})
+		out.Reject(stream.BadRecord{Origin: at.String(), Error: err.Error(), Data: bytes.Clone(record.Value)})
 	}
 	return nil
 }

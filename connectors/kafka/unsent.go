@@ -10,6 +10,9 @@ import (
 // maxUnsent bounds the records that all Kafka sinks in a process hold until the brokers have them.
 const maxUnsent = 16 << 20
 
+// recordOverhead is about what the client keeps for a record, beside its bytes.
+const recordOverhead = 200
+
 // openProducers counts those that divide maxUnsent.
 var openProducers atomic.Int32
 
