@@ -184,6 +184,9 @@ func (e *Engine) Warm(ctx context.Context, files *checkpoint.Files, step *checkp
 	return store.Fetch()
 }
 
+// HotBytes returns the size of all tasks' hot tiers.
+func (e *Engine) HotBytes() int64 { return e.budget.HotBytes() }
+
 func (e *Engine) join(b *Backend) {
 	e.mu.Lock()
 	defer e.mu.Unlock()

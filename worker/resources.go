@@ -57,7 +57,8 @@ func (r *resources) engineFor(settings jobconfig.State, unused bool) (*stateback
 	if err != nil {
 		return nil, err
 	}
-	r.engine, r.settings, r.ungovern = engine, settings, memory.Govern(settings.MemoryBytes, r.options.MemoryLimit)
+	r.engine, r.settings = engine, settings
+	r.ungovern = memory.Govern(memory.User{Budget: settings.MemoryBytes, HotBytes: engine.HotBytes}, r.options.MemoryLimit)
 	return engine, nil
 }
 

@@ -89,6 +89,16 @@ func (b *Budget) Sizes() (total, blocks int64) {
 	return b.config.Total, b.blocks
 }
 
+// HotBytes returns the size of all hot tiers.
+func (b *Budget) HotBytes() (bytes int64) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, m := range b.members {
+		bytes += m.HotBytes.Load()
+	}
+	return bytes
+}
+
 // Join gives a task of a step its share.
 func (b *Budget) Join(step string, account *Account, store Store) {
 	b.mu.Lock()

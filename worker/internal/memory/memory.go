@@ -9,6 +9,7 @@ import (
 	"os"
 	"runtime/debug"
 	"runtime/metrics"
+	"slices"
 	"sync"
 	"time"
 )
@@ -35,31 +36,38 @@ func limitFor(budget, container, live, scannable int64) int64 {
 	return limit
 }
 
+// A User is a worker's state engine, as the governor sees it.
+type User struct {
+	Budget int64
+	// HotBytes returns the size of the state that is in memory.
+	HotBytes func() int64
+}
+
 var governor struct {
 	sync.Mutex
 	budget, container int64
-	users             int
+	users             []*User
 	stop              func()
 }
 
-// Govern adds a budget until stop is called. container is the container's limit, or zero.
-func Govern(budget, container int64) (stop func()) {
+// Govern adds a user's budget until stop is called. container is the container's limit, or zero.
+func Govern(user User, container int64) (stop func()) {
 	if os.Getenv("GOMEMLIMIT") != "" {
 		return func() {}
 	}
 	governor.Lock()
 	defer governor.Unlock()
-	governor.budget, governor.container = governor.budget+budget, container
-	governor.users++
-	if governor.users == 1 {
+	governor.budget, governor.container = governor.budget+user.Budget, container
+	governor.users = append(governor.users, &user)
+	if len(governor.users) == 1 {
 		governor.stop = start()
 	}
 	return func() {
 		governor.Lock()
 		defer governor.Unlock()
-		governor.budget -= budget
-		governor.users--
-		if governor.users == 0 {
+		governor.budget -= user.Budget
+		governor.users = slices.DeleteFunc(governor.users, func(other *User) bool { return other == &user })
+		if len(governor.users) == 0 {
 			governor.stop()
 		}
 	}
@@ -85,7 +93,11 @@ func start() (stop func()) {
 		if limit := limitFor(governor.budget, governor.container, live, scannable); limit != debug.SetMemoryLimit(-1) {
 			debug.SetMemoryLimit(limit)
 		}
-		pacer.observe(live, int64(heap[2].Value.Uint64()))
+		var state int64
+		for _, user := range governor.users {
+			state += user.HotBytes()
+		}
+		pacer.observe(live, state, int64(heap[2].Value.Uint64()))
 		timer.Reset(every)
 	})
 	return func() {

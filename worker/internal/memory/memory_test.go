@@ -22,7 +22,8 @@ func TestLimit(t *testing.T) {
 func TestSettingsReturnAfterTheLastUser(t *testing.T) {
 	t.Setenv("GOMEMLIMIT", "")
 	before := debug.SetMemoryLimit(-1)
-	first, second := Govern(1<<30, 0), Govern(1<<30, 0)
+	user := User{Budget: 1 << 30, HotBytes: func() int64 { return 0 }}
+	first, second := Govern(user, 0), Govern(user, 0)
 	if first(); debug.SetMemoryLimit(-1) == before {
 		t.Error("the limit is gone while a worker still runs")
 	}

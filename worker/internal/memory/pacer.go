@@ -13,10 +13,12 @@ const (
 	// busyBytes is what a busy process allocates between two looks, and busyRoom the garbage that it may gather.
 	busyBytes = 1 << 20
 	busyRoom  = 32 << 20
+	// roomPerState is the further garbage that it may gather for each byte of state in memory.
+	roomPerState = 3
 )
 
-// pacer gives a small heap more room for garbage while much is being made. A busy job with little state would
-// otherwise spend a tenth of its time on collections, and an idle one needs no room. The soft limit still holds.
+// pacer gives the heap more room for garbage while much is being made. A busy job whose state leaves most of its budget
+// free would otherwise spend a tenth of its time on collections, and an idle one needs no room. The soft limit still holds.
 type pacer struct {
 	// overruled means that the user has set GOGC.
 	overruled bool
@@ -26,9 +28,9 @@ type pacer struct {
 
 func newPacer() *pacer { return &pacer{overruled: os.Getenv("GOGC") != "", percent: usualPercent} }
 
-// observe takes the live heap, and all bytes that were ever allocated.
-func (p *pacer) observe(live, allocated int64) {
-	p.set(percentFor(live, allocated-p.allocated))
+// observe takes the live heap, the state in it, and all bytes that were ever allocated.
+func (p *pacer) observe(live, state, allocated int64) {
+	p.set(percentFor(live, state, allocated-p.allocated))
 	p.allocated = allocated
 }
 
@@ -39,10 +41,13 @@ func (p *pacer) set(percent int) {
 	}
 }
 
-// percentFor goes in whole steps, since each change stops the world.
-func percentFor(live, allocatedLately int64) int {
+// percentFor goes in steps, since each change stops the world.
+func percentFor(live, state, allocatedLately int64) int {
 	if allocatedLately < busyBytes {
 		return usualPercent
 	}
-	return usualPercent * int(max(1, busyRoom/max(live, smallestHeap)))
+	const step = 25
+	room := busyRoom + roomPerState*min(state, live)
+	percent := int(100 * room / max(live, smallestHeap))
+	return max(usualPercent, percent-percent%step)
 }
