@@ -15,6 +15,8 @@ type Function struct {
 	ReadsFrame bool
 	// Volatile says that two evaluations for one row may differ.
 	Volatile bool
+	// Form, if it is set, is the same only for functions that do the same.
+	Form string
 }
 
 // A Binder makes the term of a call.

@@ -45,6 +45,9 @@ type Frame struct {
 	operands  []row.Value
 	builder   row.Builder
 	row       []row.Value
+	// shared has the values that [Share] keeps, and known a bit for each that is of this row.
+	shared []row.Value
+	known  uint64
 }
 
 // Release lets go of the row, which may be large, when no other may come for a while.
@@ -53,6 +56,8 @@ func (f *Frame) Release() {
 	clear(f.row)
 	clear(f.Computed)
 	clear(f.variables)
+	clear(f.shared)
+	f.known = 0
 }
 
 // Spend charges the evaluation for that many bytes.

@@ -23,6 +23,20 @@ func (c *Calc) reads(int) []**expr.Expr {
 	return append(slices.Concat(pointers(c.Computed), c.Columns.pointers()), &c.Condition)
 }
 
+// Shared returns a copy whose expressions have been through [expr.Share].
+func (c *Calc) Shared() *Calc {
+	shared := &Calc{Condition: c.Condition, Computed: slices.Clone(c.Computed), Columns: slices.Clone(c.Columns)}
+	places := slices.DeleteFunc(shared.reads(0), func(place **expr.Expr) bool { return *place == nil })
+	exprs := make([]*expr.Expr, len(places))
+	for i, place := range places {
+		exprs[i] = *place
+	}
+	for i, e := range expr.Share(exprs) {
+		*places[i] = e
+	}
+	return shared
+}
+
 func (c *Calc) carried() []*Columns { return []*Columns{&c.Columns} }
 
 // Describe implements [Op].

@@ -102,15 +102,19 @@ func (o overload) apply(c call) (_ *expr.Expr, err error) {
 			}
 		}
 	}
+	var e *expr.Expr
 	switch {
 	case o.resolve != nil:
 		return o.resolve(c)
 	case o.lenient:
-		return c.lenient(o.result, o.run), nil
+		e = c.lenient(o.result, o.run)
 	case o.bind != nil:
-		return c.bound(o.result, o.bind), nil
+		e = c.bound(o.result, o.bind)
+	default:
+		e = c.strict(o.result, o.run)
 	}
-	return c.strict(o.result, o.run), nil
+	e.Function.Form = c.name + " " + o.params
+	return e, nil
 }
 
 // preparing binds a strict function that works something out from the text of one argument, such as a pattern.

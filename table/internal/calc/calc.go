@@ -23,6 +23,7 @@ func Build(w operator.Wiring, op *plan.Calc) operator.Outputs {
 }
 
 func calculate(w operator.Wiring, input int, name string, op *plan.Calc) operator.Rows {
+	op = op.Shared()
 	var condition *expr.Program
 	if op.Condition != nil {
 		condition = expr.MustCompile(op.Condition)
