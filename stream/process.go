@@ -165,6 +165,7 @@ func consumeKeyed[In, Out any](ctx *Context[Out], b *link.Batch[In], f Func[In, 
 	caller := t.enter()
 	t.env.Counters.Records += int64(b.Len())
 	t.inBatch = true
+	b.Warm()
 	for i := 0; i < b.Len(); t.doing = idle {
 		end := t.state.Prefetch(i, b.Len(), b.Key)
 		for t.doing = keyed; i < end; i++ {

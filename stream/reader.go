@@ -112,6 +112,9 @@ func (s *sourceTask[T]) emitChunk(chunk graph.Chunk, clock *graph.SplitClock) {
 	for _, bad := range buffer.Rejected {
 		s.reject(bad)
 	}
+	if s.Warm != nil {
+		s.Warm(buffer.Values)
+	}
 	if s.eventTime == nil {
 		for i := range buffer.Values {
 			s.emit(buffer.Values[i], eventtime.None)

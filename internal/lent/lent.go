@@ -10,6 +10,8 @@ type Record[T any] interface{ NewKeeper() Keeper[T] }
 type Keeper[T any] interface {
 	// Keep makes a record refer to the keeper's memory in place of what was lent.
 	Keep(record *T)
+	// Warm pulls the kept memory into the cache of the core that is about to read it.
+	Warm()
 	// Reset ends the life of all records that were kept, and reuses their memory.
 	Reset()
 }

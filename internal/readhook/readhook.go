@@ -18,6 +18,8 @@ type Hooks[T any] struct {
 	Stamp func(record *T, watermark int64)
 	// Describe names a record for a warning or an error. An empty origin stands for its split.
 	Describe func(record T) (origin string, data []byte)
+	// Warm is given records that are about to be passed on, to pull them into the cache of its core.
+	Warm func(records []T)
 	// Spent is given records that have been passed on, so that memory which they only lent can be used again.
 	Spent func(records []T)
 	// Advice is the way out for a bad record that nothing reads, in the terms of the front end.

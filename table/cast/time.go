@@ -32,9 +32,27 @@ func onTheClock(v row.Value, t types.Type) (row.Value, bool) {
 	return row.OfInstant(at), true
 }
 
+// lastDigits has the nanoseconds that the last digit of each precision stands for.
+var lastDigits = [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+
+// KeepsItsDigits reports whether v is a timestamp, with or without a zone, that [Relabelled] casts to t.
+func KeepsItsDigits(v row.Value, t *types.Type) bool {
+	isTimestamp := v.Kind() == row.Timestamp || v.Kind() == row.Instant
+	wantsTimestamp := t.Kind == types.Timestamp || t.Kind == types.Instant
+	return isTimestamp && wantsTimestamp && v.Time().Nanosecond()%lastDigits[t.Precision] == 0
+}
+
+// Relabelled is a quick [To] for a value that [KeepsItsDigits].
+func Relabelled(v row.Value, kind types.Kind) row.Value {
+	if kind == types.Instant {
+		return row.OfInstant(v.Time())
+	}
+	return row.OfTimestamp(v.Time())
+}
+
 // Truncate keeps that many digits after the seconds of t.
 func Truncate(t time.Time, precision int) time.Time {
-	if excess := t.Nanosecond() % int(math.Pow10(9-precision)); excess > 0 {
+	if excess := t.Nanosecond() % lastDigits[precision]; excess > 0 {
 		return t.Add(-time.Duration(excess))
 	}
 	return t

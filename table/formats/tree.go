@@ -32,6 +32,14 @@ func (s Selection) Tree() *Tree {
 // IsWanted reports whether the value is wanted whole.
 func (t *Tree) IsWanted() bool { return len(t.ends) > 0 }
 
+// Leaf returns the position of the path that ends here, if that is the only one.
+func (t *Tree) Leaf() (at int, isLeaf bool) {
+	if len(t.ends) != 1 || t.Fields != nil {
+		return 0, false
+	}
+	return t.ends[0], true
+}
+
 // Fill sets the values of all the paths that go through v.
 func (t *Tree) Fill(values []row.Value, v row.Value) {
 	for _, at := range t.ends {

@@ -25,6 +25,8 @@ type Reading struct {
 	// Cursor takes the place of Record for a file that is not text.
 	Cursor formats.Cursor
 	Origin connectors.Origin
+	// IsUTF8 says that the connector has checked the Value.
+	IsUTF8 bool
 }
 
 // Decoded has the rows that a record adds and removes, each with the declared fields, or nil.

@@ -15,6 +15,9 @@ func (k *Keeper) Keep(r *Row) {
 	r.Values = k.values[start:len(k.values):len(k.values)]
 }
 
+// Warm implements [lent.Keeper].
+func (k *Keeper) Warm() { warm(k.values) }
+
 // Reset lets go of all values.
 func (k *Keeper) Reset() {
 	clear(k.values)

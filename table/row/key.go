@@ -140,7 +140,12 @@ func appendOrderedPositive(dst []byte, n int64) []byte {
 }
 
 func appendTerminated(dst []byte, text string) []byte {
-	for i := range len(text) {
+	plain := strings.IndexByte(text, 0)
+	if plain < 0 {
+		plain = len(text)
+	}
+	dst = append(dst, text[:plain]...)
+	for i := plain; i < len(text); i++ {
 		dst = append(dst, text[i])
 		if text[i] == 0 {
 			dst = append(dst, 0xff)
@@ -150,6 +155,9 @@ func appendTerminated(dst []byte, text string) []byte {
 }
 
 func invert(data []byte) {
+	for ; len(data) >= 8; data = data[8:] {
+		binary.LittleEndian.PutUint64(data, ^binary.LittleEndian.Uint64(data))
+	}
 	for i := range data {
 		data[i] = ^data[i]
 	}

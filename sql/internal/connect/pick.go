@@ -15,7 +15,7 @@ import (
 type rowPicker struct {
 	*reader
 	parts []plan.Part
-	pick  format.Pick
+	pick  plan.Pick
 	// picked receives the parts that the format has, whose places among all parts are in pickedAt.
 	picked   []row.Value
 	pickedAt []int
@@ -66,7 +66,7 @@ func isOpenTo(t types.Type, path []string) bool {
 
 func (p *rowPicker) read(in *plan.Reading, values []row.Value) (isRow bool, err error) {
 	if len(p.picked) == len(values) {
-		isRow, err = p.pick(in.Value, values)
+		isRow, err = p.pick(in, values)
 	} else {
 		isRow, err = p.readWithDerived(in, values)
 	}
@@ -82,7 +82,7 @@ func (p *rowPicker) read(in *plan.Reading, values []row.Value) (isRow bool, err 
 }
 
 func (p *rowPicker) readWithDerived(in *plan.Reading, values []row.Value) (isRow bool, err error) {
-	isRow, err = p.pick(in.Value, p.picked)
+	isRow, err = p.pick(in, p.picked)
 	if !isRow {
 		return false, err
 	}

@@ -50,17 +50,17 @@ func (j JSON) NewDecoder(fields types.Schema, wanted []bool) Decoder {
 }
 
 func parse(parser *row.Decoder, data []byte, found []row.Value) error {
-	err := view(parser, data, found)
+	err := view(parser, data, false, found)
 	row.DetachAll(found)
 	return err
 }
 
 // view is parse for a caller that detaches the values.
-func view(parser *row.Decoder, data []byte, found []row.Value) error {
+func view(parser *row.Decoder, data []byte, isUTF8 bool, found []row.Value) error {
 	if err := framing.NotJSON(data); err != nil {
 		return err
 	}
-	if !utf8.Valid(data) {
+	if !isUTF8 && !utf8.Valid(data) {
 		return errNotUTF8
 	}
 	return parser.View(data, found)

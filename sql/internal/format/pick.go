@@ -13,13 +13,9 @@ import (
 
 // A Picker is a format that can read fields of nested rows without putting those rows together.
 type Picker interface {
-	// NewPick returns nil if the format's settings need whole fields.
-	NewPick(fields types.Schema, parts []plan.Part) Pick
+	// NewPick returns nil if the format's settings need whole fields. What it returns reads only a Value.
+	NewPick(fields types.Schema, parts []plan.Part) plan.Pick
 }
-
-// A Pick reads a line or a message into a value for each of its parts, and reports whether that was a row.
-// It keeps no reference to data.
-type Pick func(data []byte, values []row.Value) (isRow bool, err error)
 
 // picked is a part with what its value needs.
 type picked struct {
@@ -51,9 +47,12 @@ func convertAll(read conversion, values []row.Value, parts []picked) (err error)
 		if values[i].IsNull() || cast.IsPlainly(values[i], p.Kind) {
 			continue
 		}
-		if p.timestamps != nil {
+		switch {
+		case p.timestamps != nil:
 			values[i], err = p.timestamps.convert(values[i], &p.Type)
-		} else {
+		case cast.KeepsItsDigits(values[i], &p.Type):
+			values[i] = cast.Relabelled(values[i], p.Kind)
+		default:
 			values[i], err = read(values[i], p.Type)
 		}
 		if err != nil {
@@ -63,7 +62,7 @@ func convertAll(read conversion, values []row.Value, parts []picked) (err error)
 	return nil
 }
 
-// outcome is what a [Pick] returns for a record that has been read, or has failed.
+// outcome is what a [plan.Pick] returns for a record that has been read, or has failed.
 func (l leniency) outcome(err error) (isRow bool, _ error) {
 	if err != nil && bool(l) && !retry.IsPassing(err) {
 		return false, nil
@@ -72,7 +71,7 @@ func (l leniency) outcome(err error) (isRow bool, _ error) {
 }
 
 // NewPick implements [Picker].
-func (j JSON) NewPick(fields types.Schema, parts []plan.Part) Pick {
+func (j JSON) NewPick(fields types.Schema, parts []plan.Part) plan.Pick {
 	if j.FailOnMissingField {
 		return nil
 	}
@@ -87,13 +86,13 @@ func (j JSON) NewPick(fields types.Schema, parts []plan.Part) Pick {
 			all[i].timestamps = &minuteReader{read: read}
 		}
 	}
-	return func(data []byte, values []row.Value) (bool, error) {
-		if len(bytes.TrimSpace(data)) == 0 {
+	return func(in *plan.Reading, values []row.Value) (bool, error) {
+		if len(bytes.TrimSpace(in.Value)) == 0 {
 			return false, nil
 		}
-		err := view(parser, data, values)
+		err := view(parser, in.Value, in.IsUTF8, values)
 		if err == nil && parser.MetNonObject() {
-			_, err = decodeWhole(data) // which names what stands in place of a nested row
+			_, err = decodeWhole(in.Value) // which names what stands in place of a nested row
 		}
 		if err == nil {
 			err = convertAll(read, values, all)
@@ -104,14 +103,14 @@ func (j JSON) NewPick(fields types.Schema, parts []plan.Part) Pick {
 }
 
 // NewPick implements [Picker].
-func (c Coded) NewPick(fields types.Schema, parts []plan.Part) Pick {
+func (c Coded) NewPick(fields types.Schema, parts []plan.Part) plan.Pick {
 	all, paths := pickedOf(fields, parts)
 	decode := c.Decoder(selectionOf(fields, paths))
-	return func(data []byte, values []row.Value) (bool, error) {
-		if data == nil {
+	return func(in *plan.Reading, values []row.Value) (bool, error) {
+		if in.Value == nil {
 			return false, nil
 		}
-		err := decode(data, values)
+		err := decode(in.Value, values)
 		if err == nil {
 			err = convertAll(CastColumn, values, all)
 		}

@@ -51,6 +51,13 @@ func (b *Batch[T]) addKey(key []byte, hash uint64) {
 	b.keys = append(b.keys, keyEnd{hash: hash, start: uint32(start), end: uint32(len(b.arena))})
 }
 
+// Warm readies a batch that another core may have filled.
+func (b *Batch[T]) Warm() {
+	if b.keeper != nil {
+		b.keeper.Warm()
+	}
+}
+
 // Release gives the batch back for reuse.
 func (b *Batch[T]) Release() {
 	clear(b.Values)

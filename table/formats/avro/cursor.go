@@ -83,6 +83,11 @@ func (c *cursor) keep(taken []byte) string {
 
 // choice reads which of a union's branches or an enum's symbols follows.
 func (c *cursor) choice(count int) (at int, ok bool) {
+	// Nearly always it is one byte, which has the choice in its upper seven bits.
+	if c.at < len(c.data) && c.data[c.at]&0x81 == 0 && int(c.data[c.at]>>1) < count {
+		c.at++
+		return int(c.data[c.at-1] >> 1), true
+	}
 	n := c.long()
 	if n < 0 || n >= int64(count) {
 		c.fail(fmt.Errorf("the data has choice %d of %d, so it is damaged or was written with another schema", n, count))

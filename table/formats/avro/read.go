@@ -16,22 +16,29 @@ import (
 	"github.com/weirstream/weir/table/types"
 )
 
-// A picker reads one value, and sets those of the selected paths that go through it. It skips the rest.
+// A picker reads one value, and sets those of the selected paths that go through it, which must be null. It skips the rest.
 type picker func(c *cursor, values []row.Value)
 
 func newPicker(r *reading, t *formats.Tree) picker {
-	switch {
-	case t.IsWanted() || r.misfit != nil:
-	case r.written.kind == recordKind:
+	at, isLeaf := t.Leaf()
+	switch kind := r.written.kind; {
+	case r.misfit != nil:
+	case kind == nullKind:
+		return func(*cursor, []row.Value) {}
+	case isLeaf && (kind == intKind || kind == longKind):
+		return func(c *cursor, values []row.Value) { values[at] = c.integer(r) }
+	case isLeaf && kind == stringKind:
+		return func(c *cursor, values []row.Value) { values[at] = c.content(r, c.take(c.long())) }
+	case kind == recordKind && !t.IsWanted():
 		return recordPicker(r, t)
-	case r.written.kind == unionKind:
+	case kind == unionKind:
 		branches := make([]picker, len(r.branches))
 		for i, branch := range r.branches {
 			branches[i] = newPicker(branch, t)
 		}
 		return func(c *cursor, values []row.Value) {
-			if at, ok := c.choice(len(branches)); ok {
-				branches[at](c, values)
+			if chosen, ok := c.choice(len(branches)); ok {
+				branches[chosen](c, values)
 			}
 		}
 	}

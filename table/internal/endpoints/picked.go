@@ -66,14 +66,17 @@ func (s *source) pickers() (d decoders[row.Row], ok bool) {
 		}
 	}}
 	// A reading is large, so each decoder sets only the field that it has.
-	d.line = func(line []byte, origin connectors.Origin) (r row.Row, err error) {
-		s.checkSpelling(line, origin)
-		p := pool.Get().(*picking)
-		p.reading.Value, r.Origin = line, origin
-		r.Values, r.Time, err = p.row(origin)
-		pool.Put(p)
-		return r, err
+	ofLines := func(isUTF8 bool) decodeFunc[[]byte, row.Row] {
+		return func(line []byte, origin connectors.Origin) (r row.Row, err error) {
+			s.checkSpelling(line, origin)
+			p := pool.Get().(*picking)
+			p.reading.Value, p.reading.IsUTF8, r.Origin = line, isUTF8, origin
+			r.Values, r.Time, err = p.row(origin)
+			pool.Put(p)
+			return r, err
+		}
 	}
+	d.line, d.text = ofLines(true), ofLines(false)
 	d.cursor = func(c formats.Cursor, origin connectors.Origin) (r row.Row, err error) {
 		p := pool.Get().(*picking)
 		p.reading.Cursor, r.Origin = c, origin
@@ -89,7 +92,6 @@ func (s *source) pickers() (d decoders[row.Row], ok bool) {
 		pool.Put(p)
 		return r, err
 	}
-	d.text = d.line
 	return d, true
 }
 

@@ -55,7 +55,7 @@ func (all *Sources) Build(w operator.Wiring, op *plan.Source) operator.Outputs {
 	// The stream rejects a record that is too far ahead, and then it must still be whole.
 	s.keepsWhole = w.BadRead && op.Time != nil && op.Time.MaxAhead != nil
 	options := readOptions(op, func(r row.Row) time.Time { return time.Unix(0, r.Time) },
-		readhook.Hooks[row.Row]{Stamp: s.stamp, Describe: s.describe, Spent: s.spares.takeBack})
+		readhook.Hooks[row.Row]{Stamp: s.stamp, Describe: s.describe, Warm: row.Warm, Spent: s.spares.takeBack})
 	if op.After != nil {
 		options = append(options, stream.After(all.rows[op.After]))
 	}
@@ -110,7 +110,8 @@ func readOptions[T any](op *plan.Source, eventTime func(T) time.Time, hooks read
 	}
 	t := op.Time
 	if t == nil {
-		return append(options, readhook.Option[stream.ReadOption](readhook.Hooks[T]{Spent: hooks.Spent, Advice: hooks.Advice}))
+		untimed := readhook.Hooks[T]{Warm: hooks.Warm, Spent: hooks.Spent, Advice: hooks.Advice}
+		return append(options, readhook.Option[stream.ReadOption](untimed))
 	}
 	hooks.KeepLate = hooks.KeepLate || t.KeepLate
 	options = append(options,
