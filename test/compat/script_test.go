@@ -16,7 +16,7 @@ import (
 )
 
 // scripts has every kind of state that only SQL makes.
-var scripts = []string{"script", "join"}
+var scripts = []string{"script", "join", "distinct"}
 
 // scriptJob borrows the settings of the job of tables.
 func scriptJob(t *testing.T, name, rowsPerSecond string) worker.Local {

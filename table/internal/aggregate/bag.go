@@ -46,6 +46,8 @@ type bag struct {
 	Owed int64 `cbor:"owed"`
 	// Uncounted says that Size may include repeats, since [store.insertUnread] has been at work.
 	Uncounted bool `cbor:"uncounted"`
+	// Blocks says that integers share their entries; see [blockMark].
+	Blocks bool `cbor:"blocks"`
 	// Home is the namespace of the entries in the store, and empty while they are here.
 	Home string `cbor:"home"`
 	// Floor is a place in the store that no positive entry lies before. It spares reads a walk over deletions.
@@ -66,6 +68,8 @@ func (b *bag) owes() bool { return b != nil && b.Owed > 0 }
 func (b *bag) empty() bool { return b.len() == 0 && !b.owes() }
 
 func (b *bag) spilled() bool { return b != nil && b.Home != "" }
+
+func (b *bag) hasBlocks() bool { return b != nil && b.Blocks }
 
 func (b *bag) heapSize() int {
 	if b == nil {

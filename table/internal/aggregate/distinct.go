@@ -19,10 +19,9 @@ func (d *distinct) add(p *part, in input, sign int64) {
 	if d.mode == onlyAdds && d.store.recent.repeats(p, in.value) {
 		return
 	}
-	if in.value.Kind() == row.Int && d.mode == onlyAdds && d.fitsKeySet(p) {
-		// This is the usual case, and needs no key of its own.
-		d.key = in.value.AppendCanonical(d.key[:0])
-		if d.insertKey(p) {
+	// Counting integers is the usual case, and needs no key of its own.
+	if in.value.Kind() == row.Int && d.mode == onlyAdds && (d.fitsKeySet(p) || p.read().Seen.hasBlocks()) {
+		if d.insertInteger(p, in.value) {
 			d.function.add(p, input{}, 1)
 		}
 		return
@@ -38,7 +37,7 @@ func (d *distinct) merge(p, from *part, sign int64) {
 	for e := range from.read().Keys.all() {
 		d.take(p, e.times(sign))
 	}
-	for e := range d.store.all(from.read().Seen) {
+	for e := range d.store.members(from.read().Seen) {
 		d.take(p, e.times(sign))
 	}
 }
@@ -78,11 +77,28 @@ func (d *distinct) insert(p *part, e entry) (isNew bool) {
 	case d.fitsKeySet(p):
 		d.key = append(d.key[:0], e.Key...)
 		return d.insertKey(p)
-	case isCountedOnce && seen.spilled() && seen.Size > largeSet:
+	case isCountedOnce && !seen.hasBlocks() && seen.spilled() && seen.Size > largeSet:
 		d.store.insertUnread(seen, e)
 		return false
 	}
-	return d.store.insert(p.seen(), e)
+	return d.insertInBag(p.seen(), e)
+}
+
+func (d *distinct) insertInteger(p *part, v row.Value) (isNew bool) {
+	if d.fitsKeySet(p) {
+		d.key = v.AppendCanonical(d.key[:0])
+		return d.insertKey(p)
+	}
+	return d.store.insertInteger(p.seen(), v.Int())
+}
+
+func (d *distinct) insertInBag(b *bag, e entry) (isNew bool) {
+	if b.Blocks {
+		if n, isInteger := integerIn(e.Key); isInteger {
+			return d.store.insertInteger(b, n)
+		}
+	}
+	return d.store.insert(b, e)
 }
 
 func (d *distinct) fitsKeySet(p *part) bool { return !d.keepsValues && p.read().Seen == nil }
@@ -93,8 +109,10 @@ func (d *distinct) insertKey(p *part) (isNew bool) {
 	d.key = slices.Grow(d.key, len("\n"))
 	isNew = keys.insert(d.key)
 	if len(*keys) > maxInline {
+		// A block must be read to be changed, which a set that is counted only once can do without.
+		p.seen().Blocks = !d.oneResult
 		for e := range keys.all() {
-			d.store.insert(p.seen(), e)
+			d.insertInBag(p.seen(), e)
 		}
 		*keys = nil
 	}

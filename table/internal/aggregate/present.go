@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/weirstream/weir/checkpoint"
@@ -148,7 +149,10 @@ func (p *partJSON) present(function plan.AggregateFunction) any {
 			values = append(values, json.RawMessage(e.Key))
 		}
 		for _, e := range m.Seen.Entries {
-			values = append(values, json.RawMessage(e.Key))
+			mask, _ := strconv.ParseInt(string(e.Value), 10, 64) // Only a block needs one.
+			for key := range keysIn(e.Key, mask) {
+				values = append(values, json.RawMessage(key))
+			}
 		}
 		return map[string]any{"count": p.Count, "values": values}
 	case function == plan.Collect:
