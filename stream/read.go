@@ -63,7 +63,7 @@ func timingOf[T any](r *reading) *timing[T] {
 	if r.hooks != nil {
 		t.Hooks = r.hooks.(readhook.Hooks[T])
 	}
-	s.keepsLate, s.advice = t.KeepLate, t.Advice
+	s.keepsLate, s.node.Advice = t.KeepLate, t.Advice
 	return t
 }
 

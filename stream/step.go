@@ -41,8 +41,6 @@ type step struct {
 	mutable bool
 	// broadcast says that the step has a stream of updates.
 	broadcast bool
-	// advice, if set, says what to do about a bad record that nothing reads.
-	advice string
 }
 
 func (s *step) errorf(format string, args ...any) error {

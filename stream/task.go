@@ -109,7 +109,7 @@ func (t *task) reject(bad BadRecord) {
 	if t.bad == nil {
 		advice := fmt.Sprintf("mend the input, or send the bad records of %q to a sink (in YAML, with from: [%[1]s.errors])",
 			t.step.node.Name)
-		panic(fmt.Errorf("%s: %s; %s", cmp.Or(bad.Origin, "a record"), bad.Error, cmp.Or(t.step.advice, advice)))
+		panic(fmt.Errorf("%s: %s; %s", cmp.Or(bad.Origin, "a record"), bad.Error, cmp.Or(t.step.node.Advice, advice)))
 	}
 	t.bad(bad, eventtime.None)
 }

@@ -117,6 +117,14 @@ func TestAScriptGainsAColumnButKeepsItsTypes(t *testing.T) {
 	testenv.WantError(t, job.end(), "price as DECIMAL(5, 2)", "dropState")
 }
 
+func TestAScriptIsToldWhatToDoAboutAValueThatDoesNotFit(t *testing.T) {
+	t.Parallel()
+	db := testenv.Postgres(t)
+	db.Exec(t, "CREATE TABLE t (id int PRIMARY KEY, price numeric); INSERT INTO t VALUES (1, 123456.5)")
+	script := "CREATE TABLE t (id INT, price DECIMAL(5, 2)) " + with(db, "t") + "SELECT * FROM t;"
+	testenv.WantError(t, run(t, t.TempDir(), "job.sql", script).end(), "123456.5", "declare the column with a type")
+}
+
 func TestTablesShareTheirSlotAndTheirWatermark(t *testing.T) {
 	t.Parallel()
 	db := testenv.Postgres(t)

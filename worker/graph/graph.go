@@ -25,6 +25,8 @@ type Node struct {
 	Ports int
 	// WatermarkLag holds the watermark back after a keyed step that emits records that much after their time.
 	WatermarkLag time.Duration
+	// Advice, if set, says what to do about a bad record that nothing reads.
+	Advice string
 
 	// Inherit is set on a step with a Layout, which is the one that it has when it starts empty. It returns the layout
 	// after taking over a stored step and sentences about what starts empty, or else why the step cannot.

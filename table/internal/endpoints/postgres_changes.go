@@ -94,7 +94,13 @@ func (all *Sources) buildCaptured(w operator.Wiring, s *source, input *plan.Post
 		declared.Meanings = append(declared.Meanings, field.Name+typeFollows+field.Type.String())
 	}
 	stored := &layout.Step{Name: table.Step, Kind: "captured table", Lists: []layout.List{declared}}
-	rows := capture.Read(all.logOf(input.Config.Database), w.Name, table, c.emit, stored.Option(), keepsTypes(declared))
+	options := []stream.StepOption{stored.Option(), keepsTypes(declared)}
+	if w.Advice != nil { // so bad rows cannot be read
+		options = append(options, jobgraph.StepOption[stream.StepOption](func(n *graph.Node) {
+			n.Advice = "declare the column with a type that takes the value"
+		}))
+	}
+	rows := capture.Read(all.logOf(input.Config.Database), w.Name, table, c.emit, options...)
 	return operator.Outputs{Main: rows, Bad: operator.BadOf(rows)}
 }
 
