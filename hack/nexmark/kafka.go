@@ -47,7 +47,7 @@ func (b *broker) start(ctx context.Context) error {
 	java := func(args ...string) *exec.Cmd {
 		// The quick compiler alone is done before any measurement, and leaves the cores to the engines.
 		options := []string{
-			"-Xmx1g", "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
+			"-Xms1g", "-Xmx1g", "-XX:TieredStopAtLevel=1", "-Dorg.slf4j.simpleLogger.defaultLogLevel=error",
 			"-cp", strings.TrimSpace(string(jars)) + "/*",
 		}
 		cmd := exec.CommandContext(ctx, "java", append(options, args...)...)
