@@ -51,7 +51,7 @@ func (m *SuccessMarker) validate(partitioned bool) error {
 		return fmt.Errorf("the success marker's period is %v, but must divide a day, as 15m, 1h and 24h do", m.Period)
 	case m.Period > 0 && !partitioned:
 		return errors.New("the success marker has a period, but no partitions; add partitionBy, or remove the period")
-	case m.Period > 0 && m.End != nil, m.ProcessingTime && (m.Period > 0 || m.End != nil):
+	case m.Period > 0 && m.End != nil, m.ProcessingTime && goesByEventTime:
 		return errors.New("the success marker takes only one of Period, End and ProcessingTime")
 	case m.Name != "" && (!markerName.MatchString(m.Name) || m.Name == ".weir"):
 		return fmt.Errorf("the success marker's name %q must be '_' or '.' and then letters or digits", m.Name)

@@ -20,7 +20,8 @@ func (d *distinct) add(p *part, in input, sign int64) {
 		return
 	}
 	// Counting integers is the usual case, and needs no key of its own.
-	if in.value.Kind() == row.Int && d.mode == onlyAdds && (d.fitsKeySet(p) || p.read().Seen.hasBlocks()) {
+	addsInteger := in.value.Kind() == row.Int && d.mode == onlyAdds
+	if addsInteger && (d.fitsKeySet(p) || p.read().Seen.hasBlocks()) {
 		if d.insertInteger(p, in.value) {
 			d.function.add(p, input{}, 1)
 		}
@@ -73,11 +74,12 @@ func (d *distinct) take(p *part, e entry) {
 func (d *distinct) insert(p *part, e entry) (isNew bool) {
 	seen := p.read().Seen
 	isCountedOnce := !d.keepsValues && d.oneResult
+	isLarge := seen.spilled() && seen.Size > largeSet
 	switch {
 	case d.fitsKeySet(p):
 		d.key = append(d.key[:0], e.Key...)
 		return d.insertKey(p)
-	case isCountedOnce && !seen.hasBlocks() && seen.spilled() && seen.Size > largeSet:
+	case isCountedOnce && isLarge && !seen.Blocks:
 		d.store.insertUnread(seen, e)
 		return false
 	}
