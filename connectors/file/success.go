@@ -43,8 +43,11 @@ func (m SuccessMarker) applyToSink(c *sinkConfig) { c.success = &m }
 var markerName = regexp.MustCompile(`^[_.][A-Za-z0-9][\w.-]{0,100}$`)
 
 func (m *SuccessMarker) validate(partitioned bool) error {
+	if m == nil {
+		return nil
+	}
+	goesByEventTime := m.Period > 0 || m.End != nil
 	switch {
-	case m == nil:
 	case m.Period < 0 || m.Delay < 0:
 		return errors.New("the success marker's period and delay cannot be negative")
 	case m.Period > 0 && 24*time.Hour%m.Period != 0:

@@ -98,8 +98,10 @@ func avroName(f Field) string {
 	var name []byte
 	for i, r := range f.Name {
 		isDigit := r >= '0' && r <= '9'
+		isLower := r >= 'a' && r <= 'z'
+		isUpper := r >= 'A' && r <= 'Z'
 		switch {
-		case r == '_', r >= 'a' && r <= 'z', r >= 'A' && r <= 'Z', isDigit && i > 0:
+		case r == '_', isLower, isUpper, isDigit && i > 0:
 			name = append(name, byte(r))
 		case isDigit:
 			name = append(name, '_', byte(r))

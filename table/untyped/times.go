@@ -102,9 +102,10 @@ func checkTimeArguments(function string, args []*expr.Expr) error {
 		text := arg.Value.Text()
 		var err error
 		formats := function == "formatTime" || function == "Format"
+		endsWithZone := function == "date" || function == "formatTime"
 		switch {
 		case arg.Op != expr.OpLiteral || arg.Value.Kind() != row.String:
-		case i == 2 && (function == "date" || function == "formatTime"), i == 1 && function == "In":
+		case i == 2 && endsWithZone, i == 1 && function == "In":
 			_, err = timefmt.Zone(text)
 		case i == 1 && function == "date":
 			_, err = timefmt.New(text, nil)

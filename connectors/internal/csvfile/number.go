@@ -59,8 +59,10 @@ func plainNumber(s string) string {
 		fraction, rest = cutDigits(rest)
 	}
 	isLongWithPlus := plus && len(whole) > longestSigned
+	lacksDigits := fraction == "" && (whole == "" || point)
+	hasLeadingZero := len(whole) > 1 && whole[0] == '0'
 	switch {
-	case whole == "" && fraction == "", len(whole) > 1 && whole[0] == '0', point && fraction == "":
+	case lacksDigits, hasLeadingZero:
 		return ""
 	case rest != "":
 		if rest[0] != 'e' && rest[0] != 'E' || strings.Contains(rest, "_") {

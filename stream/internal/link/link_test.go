@@ -147,6 +147,8 @@ func (k *tagKeeper) Keep(b *borrower) {
 	b.Tags = k.tags[len(k.tags)-len(b.Tags):]
 }
 
+func (k *tagKeeper) Warm() {}
+
 func (k *tagKeeper) Reset() { k.tags = nil }
 
 type borrowersOutbox struct {
