@@ -136,7 +136,8 @@ func (r *reader[T]) inspectHead() error {
 		return err
 	}
 	if isBinary(head) {
-		return faultf("the file is not UTF-8 text; leave it out with a glob, or set encoding or compression")
+		return faultf("the file is not UTF-8 text; save it as that, or leave it out with a glob; " +
+			"in YAML and Go, you can also set encoding or compression")
 	}
 	r.position.Array = !r.position.shared() && r.source.isArray(head)
 	return nil

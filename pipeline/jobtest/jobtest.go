@@ -13,7 +13,10 @@ import (
 	"strings"
 )
 
-const suffix = ".test.yaml"
+const (
+	suffix      = ".test.yaml"
+	wrongSuffix = ".test.yml"
+)
 
 // jobExtensions are what the name of a job's file may have in place of the suffix.
 var jobExtensions = []string{"", ".yaml", ".yml", ".sql"}
@@ -46,8 +49,8 @@ func Find(path string) (found []string, err error) {
 		return findUnder(path)
 	case strings.HasSuffix(path, suffix):
 		return []string{path}, nil
-	case strings.HasSuffix(path, ".test.yml"):
-		return nil, fmt.Errorf("the name of a file of cases ends in %s; rename %s", suffix, path)
+	case strings.HasSuffix(path, wrongSuffix):
+		return nil, misnamed(path)
 	}
 	candidates := []string{path + suffix, strings.TrimSuffix(path, filepath.Ext(path)) + suffix}
 	for _, candidate := range slices.Compact(candidates) {
@@ -67,8 +70,11 @@ func findUnder(folder string) (found []string, err error) {
 		case err != nil:
 		case path != folder && entry.IsDir() && strings.HasPrefix(entry.Name(), "."):
 			return filepath.SkipDir
-		case strings.HasSuffix(path, suffix) && !strings.HasPrefix(entry.Name(), "."):
+		case strings.HasPrefix(entry.Name(), "."):
+		case strings.HasSuffix(path, suffix):
 			found = append(found, path)
+		case strings.HasSuffix(path, wrongSuffix):
+			return misnamed(path)
 		}
 		return err
 	})
@@ -76,6 +82,10 @@ func findUnder(folder string) (found []string, err error) {
 		err = fmt.Errorf("the folder %s has no file whose name ends in %s", folder, suffix)
 	}
 	return found, err
+}
+
+func misnamed(path string) error {
+	return fmt.Errorf("the name of a file of cases ends in %s; rename %s", suffix, path)
 }
 
 func isFile(path string) bool {

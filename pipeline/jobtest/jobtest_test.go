@@ -115,3 +115,14 @@ func TestAJobStandsForItsCases(t *testing.T) {
 	_, err := Find(t.TempDir())
 	testenv.WantError(t, err, "has no file whose name ends in .test.yaml")
 }
+
+func TestAMisnamedFileOfCasesIsNotOverlooked(t *testing.T) {
+	folder := t.TempDir()
+	for _, name := range []string{"a.test.yaml", "b.test.yml"} {
+		if err := os.WriteFile(filepath.Join(folder, name), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	_, err := Find(folder)
+	testenv.WantError(t, err, "rename "+filepath.Join(folder, "b.test.yml"))
+}

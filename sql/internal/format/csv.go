@@ -38,7 +38,7 @@ func (c CSV) NewDecoder(fields types.Schema, wanted []bool) Decoder {
 	values := make([]row.Value, len(fields))
 	return leniency(c.IgnoreErrors).records(func(data []byte) (none plan.Decoded, err error) {
 		line := strings.TrimRight(string(data), "\r\n")
-		if line == "" || c.AllowComments && strings.HasPrefix(strings.TrimLeft(line, " "), "#") {
+		if c.holdsNoRow(line, len(fields)) {
 			return none, nil
 		}
 		if !utf8.ValidString(line) {
@@ -51,9 +51,13 @@ func (c CSV) NewDecoder(fields types.Schema, wanted []bool) Decoder {
 		if len(cells) == len(fields)+1 && cells[len(fields)] == "" {
 			cells = cells[:len(fields)] // a separator at the line's end
 		}
-		if len(cells) > len(fields) || len(cells) < len(fields) && !c.IgnoreErrors {
-			return none, fmt.Errorf("the row has %d cells, but the table has %d columns; 'csv.field-delimiter' is %q",
+		if len(cells) != len(fields) {
+			err := fmt.Errorf("the row has %d cells, but the table has %d columns; 'csv.field-delimiter' is %q",
 				len(cells), len(fields), c.Separator)
+			if len(cells) > len(fields) || !c.IgnoreErrors {
+				return none, err
+			}
+			warnOfNull(err)
 		}
 		clear(values)
 		for i, cell := range cells {
@@ -67,6 +71,15 @@ func (c CSV) NewDecoder(fields types.Schema, wanted []bool) Decoder {
 		}
 		return plan.Decoded{Added: values}, nil
 	})
+}
+
+// holdsNoRow reports whether a line is empty or a comment. Spaces alone are a row only where they can be all of its cells.
+func (c CSV) holdsNoRow(line string, columns int) bool {
+	content := strings.TrimLeft(line, " ")
+	if content != "" {
+		return c.AllowComments && content[0] == '#'
+	}
+	return line == "" || columns > 1 && c.Separator != ' '
 }
 
 func withHeaderHint(err error, cell, column string) error {

@@ -12,7 +12,6 @@ import (
 	"fmt"
 
 	"github.com/weirstream/weir/connectors"
-	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/table/plan"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
@@ -38,27 +37,5 @@ type Bound interface {
 type Decoder func(data []byte) (plan.Decoded, error)
 
 var errNotUTF8 = errors.New("the text is not UTF-8")
-
-// leniency says whether a value that cannot be read is null, and a record that cannot be read is passed over.
-type leniency bool
-
-func (l leniency) value(v row.Value, err error) (row.Value, error) {
-	if err != nil && l {
-		return row.Value{}, nil
-	}
-	return v, err
-}
-
-func (l leniency) records(decode Decoder) Decoder {
-	if !l {
-		return decode
-	}
-	return func(data []byte) (plan.Decoded, error) {
-		if rows, err := decode(data); err == nil || retry.IsPassing(err) {
-			return rows, err
-		}
-		return plan.Decoded{}, nil
-	}
-}
 
 func inField(name string, err error) error { return fmt.Errorf("field %q: %w", name, err) }

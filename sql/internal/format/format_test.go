@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/weirstream/weir/internal/testenv"
+	"github.com/weirstream/weir/internal/warning"
 	"github.com/weirstream/weir/table/row"
 	"github.com/weirstream/weir/table/types"
 )
@@ -40,6 +41,8 @@ func TestWhatIsReadIsWrittenAsFlinkDoes(t *testing.T) {
 		{escaped, "a STRING, b STRING", `a\,\\,NA`, `"a,\\",NA`},
 		{csv, "id INT", `id`, "error: header"},
 		{csv, "a INT, b INT", `1;2`, "error: field-delimiter"},
+		{csv, "a INT, b INT", `  `, "nothing"},
+		{csv, "a STRING", `  `, `"  "`},
 		{lenient, "a INT, b INT, c INT", `x,2`, `,2,`},
 		{Raw{}, "a SMALLINT", "\xff\xfe", "\xff\xfe"},
 		{Raw{LittleEndian: true}, "a INT", "\x01", "error: has 4"},
@@ -48,6 +51,29 @@ func TestWhatIsReadIsWrittenAsFlinkDoes(t *testing.T) {
 		cause, isError := strings.CutPrefix(c.want, "error: ")
 		if got != c.want && (!isError || !strings.HasPrefix(got, "error: ") || !strings.Contains(got, cause)) {
 			t.Errorf("%s as (%s) gives %s, want %s", c.in, c.schema, got, c.want)
+		}
+	}
+}
+
+func TestWhatIsIgnoredIsWarnedOf(t *testing.T) {
+	csv := CSV{Separator: ',', IgnoreErrors: true}
+	fields := testenv.Must(types.ParseSchema("a STRING, b INT"))(t)
+	for _, c := range []struct {
+		format   Format
+		in, want string
+	}{
+		{csv, "x,1", ""},
+		{csv, "x\xff,1", "records are skipped. In one of them, the text is not UTF-8."},
+		{csv, "x;1", "read as null. For one of them, the row has 1 cells"},
+		{csv, "x,y", `read as null. For one of them, text ("y") does not fit the type INT.`},
+		{JSON{IgnoreErrors: true}, `{"a":`, "records are skipped"},
+	} {
+		var said string
+		log := warning.Open(func(w warning.Warning) { said += w.Message })
+		rewritten(c.format, fields, c.in)
+		log.Close()
+		if !strings.Contains(said, c.want) || c.want == "" && said != "" {
+			t.Errorf("%q warns %q, want %q", c.in, said, c.want)
 		}
 	}
 }

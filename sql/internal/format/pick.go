@@ -3,7 +3,6 @@ package format
 import (
 	"bytes"
 
-	"github.com/weirstream/weir/internal/retry"
 	"github.com/weirstream/weir/table/cast"
 	"github.com/weirstream/weir/table/formats"
 	"github.com/weirstream/weir/table/plan"
@@ -60,14 +59,6 @@ func convertAll(read conversion, values []row.Value, parts []picked) (err error)
 		}
 	}
 	return nil
-}
-
-// outcome is what a [plan.Pick] returns for a record that has been read, or has failed.
-func (l leniency) outcome(err error) (isRow bool, _ error) {
-	if err != nil && bool(l) && !retry.IsPassing(err) {
-		return false, nil
-	}
-	return err == nil, err
 }
 
 // NewPick implements [Picker].

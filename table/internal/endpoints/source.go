@@ -105,8 +105,7 @@ func readOptions[T any](op *plan.Source, eventTime func(T) time.Time, hooks read
 		options = append(options, stream.Preload())
 	}
 	if op.Decoding != nil {
-		hooks.Advice = "mend the input or the table's declaration; " +
-			"its format's option ignore-parse-errors passes over most such faults"
+		hooks.Advice = "mend the input or the table's declaration"
 	}
 	t := op.Time
 	if t == nil {
