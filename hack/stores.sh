@@ -26,6 +26,11 @@ if [[ ! -d $azurite ]]; then
   npm install --prefix "$azurite.part" --no-audit --no-fund --ignore-scripts --loglevel error "azurite@$AZURITE" >&2
   mv "$azurite.part" "$azurite"
 fi
+# Azurite sweeps up deleted blobs every ten minutes, and after a soak's many it answers nothing for longer than
+# any test waits. It has no flag for that, so the interval becomes a day.
+constants=$azurite/node_modules/azurite/dist/src/blob/utils/constants.js
+daily='exports.DEFAULT_GC_INTERVAL_MS = 24 * 60 * 60 * 1000;'
+grep -qF "$daily" "$constants" || printf '\n%s\n' "$daily" >>"$constants"
 ln -sfn "$azurite/node_modules/.bin/azurite-blob" "$cache/tools/azurite-blob"
 
 if [[ ! -d $jars ]]; then
